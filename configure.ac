@@ -1,0 +1,71 @@
+AC_PREREQ([2.69])
+AC_INIT([libcounter], [1.0.0])
+AC_CONFIG_SRCDIR([libcounter/format/name.h])
+AC_CONFIG_AUX_DIR([.aux])
+AC_CONFIG_MACRO_DIRS([.aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_CXX
+AM_PROG_AS
+AM_PROG_AR
+AC_PROG_LN_S
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([libcounter needs Linux])])
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith"
+WARNINGS="$WARNINGS -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_ARG_ENABLE([tools],
+  [AS_HELP_STRING([--disable-tools], [build the library alone, which needs only libc])],
+  [], [enable_tools=yes])
+AM_CONDITIONAL([TOOLS], [test "$enable_tools" = yes])
+
+# CTR_OPTIONAL(name, PREFIX, purpose, test): on when found. The test sets found=yes.
+AC_DEFUN([CTR_OPTIONAL], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do without $3])])
+  found=no
+  AS_IF([test "$with_$1" != no && test "$enable_tools" = yes], [$4])
+  AS_IF([test "$found" = yes], [AC_DEFINE([HAVE_$2], [1], [Define if $1 is there.])],
+        [test "$with_$1" = yes], [AC_MSG_ERROR([$1 was asked for, but not found])])
+  AM_CONDITIONAL([HAVE_$2], [test "$found" = yes])
+])
+
+AS_IF([test "$enable_tools" = yes], [
+  PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
+  PKG_CHECK_MODULES([LIBEVENT], [libevent_core >= 2.1 libevent_extra >= 2.1])
+])
+CTR_OPTIONAL([ncursesw], [NCURSESW], [ctr-watch's full screen],
+  [PKG_CHECK_MODULES([NCURSESW], [ncursesw], [found=yes], [:])])
+CTR_OPTIONAL([libpfm], [LIBPFM], [processors' own event names in ctr-run],
+  [AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
+    [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([LIBPFM_LIBS], [-lpfm])])])])
+CTR_OPTIONAL([elfutils], [ELFUTILS], [libcounter-calls],
+  [PKG_CHECK_MODULES([ELFUTILS], [libdw libelf], [found=yes], [:])])
+CTR_OPTIONAL([check], [CHECK], [the unit tests],
+  [PKG_CHECK_MODULES([CHECK], [check], [found=yes], [:])])
+
+# CTR_DIRECTORY(variable, purpose, default)
+AC_DEFUN([CTR_DIRECTORY], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [where to install $2])],
+    [$1=$withval], [$1='$3'])
+  AC_SUBST([$1])
+])
+CTR_DIRECTORY([systemdsystemunitdir], [countd.service], [${prefix}/lib/systemd/system])
+CTR_DIRECTORY([bashcompletiondir], [bash completions], [${datadir}/bash-completion/completions])
+CTR_DIRECTORY([zshcompletiondir], [zsh completions], [${datadir}/zsh/site-functions])
+AM_CONDITIONAL([SYSTEMD], [test "$systemdsystemunitdir" != no])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
