@@ -1,0 +1,29 @@
+/* Finds arenas, in a directory or by process. */
+#ifndef CTR_READ_FIND_H
+#define CTR_READ_FIND_H
+
+#include "read/arena.h"
+
+#include <sys/types.h>
+
+/* $CTR_DIR, or /dev/shm; "" when publishing is off. */
+const char *ctr_directory(void);
+
+/* Whether a file's name has the form of an arena's. */
+bool ctr_is_arena_name(const char *name);
+
+/* Gets each arena, to close; or NULL, and why the file at path could not be opened as one. */
+typedef void ctr_found(void *context, const char *path, struct ctr_arena *arena,
+                       const struct ctr_error *error);
+
+int ctr_find_in_directory(const char *directory, ctr_found *found, void *context,
+                          struct ctr_error *error);
+
+/*
+ * The arenas that pid writes to, wherever they are; or else those that it created in directory.
+ * Finding none is no failure; -ESRCH means that, besides, there is no such process.
+ */
+int ctr_find_by_pid(pid_t pid, const char *directory, ctr_found *found, void *context,
+                    struct ctr_error *error);
+
+#endif

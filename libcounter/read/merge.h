@@ -1,0 +1,32 @@
+/* Orders a snapshot's series, adds them up, and takes one snapshot from another. */
+#ifndef CTR_READ_MERGE_H
+#define CTR_READ_MERGE_H
+
+#include "read/snapshot.h"
+
+/* By name, then labels, then kind. */
+int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b);
+int ctr_labels_compare(const char *const *a, const char *const *b);
+
+/* Series by program, pid, arena, then as above; marks by time. */
+void ctr_snapshot_sort(struct ctr_snapshot *snapshot);
+
+/* Adds more to total. The result's memory comes from the pool. Returns 0 or -ENOMEM. */
+int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
+                    const struct ctr_reading *more);
+
+enum ctr_merge { CTR_BY_PROGRAM, CTR_BY_PROGRAM_AND_USER };
+
+/*
+ * Leaves one origin for each group, and in it one series for each name, labels and kind, sorted.
+ * Runs are added run by run, and dropped where their numbers differ. Returns 0 or -ENOMEM.
+ */
+int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by);
+
+/*
+ * Turns each series of after, but for gauges, into its increase since before. One that before
+ * lacks, in the same arena, rose from zero. Sorts both. Returns 0 or -ENOMEM.
+ */
+int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *before);
+
+#endif

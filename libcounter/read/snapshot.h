@@ -1,0 +1,104 @@
+/*
+ * The snapshot: every source produces one, and every output consumes one. It owns all that it
+ * points to, and its text is valid UTF-8 and never NULL. A zeroed snapshot is empty.
+ */
+#ifndef CTR_READ_SNAPSHOT_H
+#define CTR_READ_SNAPSHOT_H
+
+#include "read/distribution.h"
+
+#include <libcounter-reader.h>
+#include <stdbool.h>
+
+/* Why a writer could not publish a series. */
+enum ctr_refusal { CTR_REFUSED_ROOM, CTR_REFUSED_CLASH, CTR_REFUSED_LIMIT, CTR_REFUSALS };
+
+/* Where series come from: an arena, another program's file, or a program's merged arenas. */
+struct ctr_origin {
+    const char *arena;  /* the file's name; "" once merged */
+    const char *path;   /* "" if not known */
+    const char *source; /* "libcounter", "jvm" and so on */
+    const char *program;
+    int64_t pid;     /* 0 if merged or not known */
+    int64_t uid;     /* or CTR_UNKNOWN */
+    int64_t started; /* nanoseconds since the epoch; 0 if not known */
+    int64_t size;    /* bytes in use */
+    int64_t series_count; /* before any filter */
+    int64_t unpublished[CTR_REFUSALS];
+    unsigned stripes;
+    enum ctr_state state;
+    bool kept;
+    struct ctr_origin *next;
+};
+
+struct ctr_reading {
+    ctr_value value;                             /* a distribution's is its count */
+    const struct ctr_distribution *distribution; /* for histograms and timers, else NULL */
+};
+
+struct ctr_series {
+    struct ctr_reading reading;
+    const struct ctr_origin *origin;
+    const char *name;          /* folded */
+    const char *const *labels; /* key, value, ..., NULL; sorted by key */
+    const char *category, *title, *help;
+    const struct ctr_reading *runs; /* each run's, when ctr-run repeated a command */
+    unsigned run_count;
+    enum ctr_kind kind;
+};
+
+struct ctr_mark_entry {
+    const struct ctr_origin *origin;
+    const char *text;
+    int64_t time; /* nanoseconds since the epoch */
+    int64_t pid;
+};
+
+struct ctr_snapshot {
+    int64_t time;   /* nanoseconds since the epoch; 0 if not known */
+    int64_t window; /* nanoseconds that the values are an increase over; 0 for plain values */
+    struct ctr_origin *origins, *last_origin;
+    struct ctr_series *series;
+    size_t series_count, series_capacity;
+    struct ctr_mark_entry *marks;
+    size_t mark_count, mark_capacity;
+    struct ctr_pool pool;
+};
+
+#define ctr_each_series(each, snapshot)                                                            \
+    for (struct ctr_series * (each) = (snapshot)->series;                                          \
+         (each) && (each) < (snapshot)->series + (snapshot)->series_count; (each)++)
+#define ctr_each_origin(each, snapshot)                                                            \
+    for (struct ctr_origin * (each) = (snapshot)->origins; each; (each) = (each)->next)
+
+/*
+ * These copy a draft and all that it points to, but for its origin, which must be one of this
+ * snapshot's. In a draft, text may be NULL or any bytes, and labels NULL or in any order. They
+ * return NULL when memory runs out. Adding a series or a mark may move the others.
+ */
+struct ctr_origin *ctr_snapshot_add_origin(struct ctr_snapshot *snapshot,
+                                           const struct ctr_origin *draft);
+struct ctr_series *ctr_snapshot_add_series(struct ctr_snapshot *snapshot,
+                                           const struct ctr_series *draft);
+struct ctr_mark_entry *ctr_snapshot_add_mark(struct ctr_snapshot *snapshot,
+                                             const struct ctr_mark_entry *draft);
+
+/* Takes back an origin, and those added after it, with their series and marks. */
+void ctr_snapshot_retract(struct ctr_snapshot *snapshot, const struct ctr_origin *origin);
+
+/* Frees everything, and leaves the snapshot empty. */
+void ctr_snapshot_release(struct ctr_snapshot *snapshot);
+
+static inline bool ctr_has_distribution(enum ctr_kind kind)
+{
+    return kind == CTR_KIND_HISTOGRAM || kind == CTR_KIND_TIMER;
+}
+
+/* The manual's words. The reverse ignores case, and gives 0 for any other word. */
+const char *ctr_kind_name(enum ctr_kind kind);
+const char *ctr_state_name(enum ctr_state state);
+const char *ctr_refusal_name(enum ctr_refusal refusal);
+enum ctr_kind ctr_kind_named(const char *word);
+enum ctr_state ctr_state_named(const char *word);
+
+#endif
