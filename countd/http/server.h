@@ -1,0 +1,26 @@
+/* Serves /v1/ on a Unix socket, and /metrics on TCP, from countd's one event loop. */
+#ifndef COUNTD_HTTP_SERVER_H
+#define COUNTD_HTTP_SERVER_H
+
+#include "read/error.h"
+
+struct event_base;
+struct sampler;
+struct server;
+
+/*
+ * Starts to serve on $CTR_SOCKET, or else on $CTR_DIR/countd.UID.sock, and on address if that is
+ * not NULL. A stale socket is replaced; one that a countd answers on is refused. The error names
+ * the path or the address. The caller must ignore SIGPIPE, and should give the base two
+ * priorities or more and sampling the first: serving takes the default one.
+ */
+int server_start(struct event_base *base, struct sampler *sampler, const char *address,
+                 struct server **server, struct ctr_error *error);
+
+/* Makes the socket again if it was removed, as with its directory. Cheap: call it at each rescan. */
+void server_check(struct server *server);
+
+/* Drops every client, and removes the socket. Accepts NULL. */
+void server_stop(struct server *server);
+
+#endif
