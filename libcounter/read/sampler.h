@@ -1,0 +1,63 @@
+/*
+ * Reads an open arena again and again: its series once each, then only their numbers.
+ * A failure means that the file is damaged, or was cut short; values are then not to be used.
+ */
+#ifndef CTR_READ_SAMPLER_H
+#define CTR_READ_SAMPLER_H
+
+#include "format/buckets.h"
+#include "read/arena.h"
+
+#include <sys/stat.h>
+
+/*
+ * Gets a series with no origin and no reading. Its text is within the limits but may be any bytes,
+ * and lasts only for the call. Anything but 0 stops the listing, which returns it, and offers the
+ * same series again next time.
+ */
+typedef int ctr_series_visitor(void *context, size_t index, const struct ctr_series *draft);
+
+/*
+ * Lists the series defined since the last call. Their indices count up from 0, and hold until the
+ * close. With nothing new it makes no system call.
+ */
+int ctr_arena_catalog(struct ctr_arena *arena, ctr_series_visitor *visit, void *context,
+                      struct ctr_error *error);
+
+/* How many series have been listed. */
+size_t ctr_arena_count(const struct ctr_arena *arena);
+
+/*
+ * Sets values[index] for each listed series: a counter's or a gauge's value, and 0 for the other
+ * kinds. It makes no system call and allocates nothing.
+ */
+int ctr_arena_sample(struct ctr_arena *arena, int64_t *values, struct ctr_error *error);
+
+/* Reads a listed histogram or timer. The result points into buckets. */
+int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
+                           struct ctr_distribution *distribution,
+                           struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
+
+/* The same for a mark, which has no origin. */
+typedef int ctr_mark_visitor(void *context, const struct ctr_mark_entry *draft);
+
+/*
+ * Lists the marks that the arena still holds, oldest first, but for the first *seen that were
+ * ever made, and moves *seen past them. It starts at 0.
+ */
+int ctr_arena_marks(struct ctr_arena *arena, uint64_t *seen, ctr_mark_visitor *visit, void *context,
+                    struct ctr_error *error);
+
+/*
+ * Its state now, in one system call, or a negative errno. Ask before sampling: what is read after
+ * an arena has ended is final.
+ */
+int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error);
+
+/* The file's owner, mode and inode, as of the opening or the last ctr_arena_describe(). */
+const struct stat *ctr_arena_stat(const struct ctr_arena *arena);
+
+/* Unlinks its path, if it has ended and the path still names it; -EBUSY if it is live. */
+int ctr_arena_remove(struct ctr_arena *arena, struct ctr_error *error);
+
+#endif
