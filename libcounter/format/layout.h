@@ -1,0 +1,212 @@
+/*
+ * Version 1 of the arena, stated once.
+ *
+ *   header ──first_block──▶ block ──next──▶ block ...      128 series each: a list, then cells
+ *                             └─records[slot]─▶ record     kind, name, labels, help
+ *                                                 └─histogram─▶ min, max ──rows[stripe]─▶ row
+ *
+ * Integers are in the writer's byte order. A link is a uint32_t count of bytes from the start of
+ * the file; 0 is none. Nothing moves or is freed. A writer fills a part, then stores its link with
+ * release order; a reader loads links, and every word that changes, atomically.
+ *
+ * The file is sparse. Every part lies below header.used, and there is no hole below that, so a
+ * reader touches nothing above it. used grows before a link is stored: a link past the used that
+ * a reader last saw calls for loading used again. A copy may be cut at used.
+ */
+#ifndef CTR_FORMAT_LAYOUT_H
+#define CTR_FORMAT_LAYOUT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "format/buckets.h"
+#include "format/name.h"
+
+#define CTR_LAYOUT_MAGIC "ctrarena" /* 8 bytes, no NUL */
+#define CTR_LAYOUT_VERSION 1
+#define CTR_LAYOUT_MAX_SIZE 0xffff0000U
+#define CTR_LAYOUT_LINE 128 /* what two CPUs never share */
+#define CTR_LAYOUT_SLOTS 128
+#define CTR_LAYOUT_MAX_SPARES 8
+#define CTR_LAYOUT_MARKS 64
+#define CTR_LAYOUT_REFUSED 128
+
+/* Bytes of the file that carry open-file-description write locks; see format/lifetime.h. */
+enum ctr_layout_lock {
+    CTR_LAYOUT_LOCK_LIVE,   /* held until the last writer's mapping is gone */
+    CTR_LAYOUT_LOCK_MEMBER, /* the same, but each writer lets go of it in exit() */
+    CTR_LAYOUT_LOCK_TRACE,  /* held by ctr-trace */
+};
+
+enum ctr_layout_flag {
+    CTR_LAYOUT_KEPT = 1 << 0,    /* CTR_KEEP=1: only ctr-rm removes it */
+    CTR_LAYOUT_PREEMPT = 1 << 1, /* CTR_PREEMPT=1: without it, a timer's preempted is unknown */
+    CTR_LAYOUT_EXITED = 1 << 2,  /* once no longer live, it is "exited" and not "dead" */
+};
+
+/* The same numbers as enum ctr_kind. A reader skips a record of a kind that it does not know. */
+enum ctr_layout_kind {
+    CTR_LAYOUT_COUNTER = 1,
+    CTR_LAYOUT_GAUGE,
+    CTR_LAYOUT_HISTOGRAM,
+    CTR_LAYOUT_TIMER,
+};
+
+/* Why a series was not published. */
+enum ctr_layout_reason {
+    CTR_LAYOUT_NO_ROOM,    /* CTR_SIZE, a resource limit or a full file system */
+    CTR_LAYOUT_KIND_CLASH, /* its name is another kind's */
+    CTR_LAYOUT_PAST_LIMIT, /* one of format/name.h */
+    CTR_LAYOUT_INVALID,    /* an empty name or key, a repeated key, a key with no value */
+    CTR_LAYOUT_REASONS,
+};
+
+struct ctr_layout_header {
+    /* Fixed before the file has a name, except as noted. Writers read these often. */
+    char magic[8];
+    uint32_t version;
+    uint32_t flags;     /* EXITED is set later */
+    uint64_t id;        /* random: tells arenas apart, whatever their file is called */
+    int64_t start_time; /* nanoseconds since the epoch */
+    int64_t end_time;   /* the same; stored before EXITED, and 0 until then */
+    int32_t pid;        /* the creator's, in its own namespace */
+    uint32_t program;   /* link to a string, which ctr_set_program() replaces */
+    uint32_t size;      /* the most that used can become */
+    uint32_t stripes;   /* 1 to CTR_MAX_STRIPES */
+    uint32_t spares;    /* further stripes, for atomic adds beside rseq ones */
+    uint32_t span_cost; /* nanoseconds taken off each span; 0 until a timer is defined */
+    /* Recording is on while trace_until is not 0. format/trace.h has the meaning of all three. */
+    int64_t trace_until;
+    int64_t trace_longer_than;
+    uint32_t trace_ring;
+    uint32_t reserved_fixed[11];
+
+    /* To take room: back the file past the new end, raise committed, compare-and-swap used. */
+    uint32_t used;
+    uint32_t committed;
+    /*
+     * Rises after a record is listed in its block, and after program changes. A reader loads it
+     * first; while it stays the same, there is nothing new to find.
+     */
+    uint32_t generation;
+    uint32_t first_block;
+    uint32_t last_block; /* writers only: where to start looking for a free slot */
+    uint32_t marks;      /* link to CTR_LAYOUT_MARKS marks; 0 before the first */
+    uint64_t mark_count;
+    uint64_t dropped; /* observations and marks for which there was no room */
+    uint32_t unpublished[CTR_LAYOUT_REASONS];      /* series, by reason */
+    uint32_t unpublished_name[CTR_LAYOUT_REASONS]; /* link to the first one's name, or 0 */
+    uint32_t root;                                 /* writers only: the trie of records */
+    uint32_t reserved_changing[13];
+
+    /* Writers only: hashes of the first unpublished series, so that each counts once. */
+    uint32_t refused[CTR_LAYOUT_REFUSED];
+};
+
+/*
+ * Aligned to CTR_LAYOUT_LINE. A slot's value is the sum, modulo 2^64, of cells[i][slot] for i
+ * below ctr_layout_cell_rows(): first the base that CTR_SET moves, then the stripes, then the
+ * spares. That is a counter's or a gauge's value, and a timer's open (show less than 0 as 0).
+ */
+struct ctr_layout_block {
+    uint32_t next;   /* always greater than this block's own offset */
+    uint32_t number; /* 0, 1, ... along the chain */
+    uint32_t taken;  /* writers only: slots handed out */
+    uint32_t reserved[29];
+    /* Links, each stored once, in any order. One may stay 0 for good while later ones fill. */
+    uint32_t records[CTR_LAYOUT_SLOTS];
+    uint64_t cells[][CTR_LAYOUT_SLOTS];
+};
+
+/* Aligned to 4. What a reader needs of it never changes. No two have the same name and labels. */
+struct ctr_layout_record {
+    uint32_t children[4]; /* writers only, as are the next four */
+    uint32_t hash;
+    uint32_t block;
+    uint8_t slot;
+    uint8_t listed;
+    uint8_t kind;
+    uint8_t label_count;
+    uint32_t histogram; /* link, for a histogram or a timer */
+    uint32_t text_size;
+    /*
+     * Strings, each ending in NUL: the folded name; label_count keys and values, alternating and
+     * sorted by key as strcmp() does; category; title; help. All but the name are as written.
+     */
+    char text[];
+};
+
+/*
+ * Aligned to CTR_LAYOUT_LINE. min and max are widened before a bucket is added to, so a reader
+ * that loads them first need only read the buckets between them. While empty, min > max.
+ */
+struct ctr_layout_histogram {
+    int64_t min;
+    int64_t max;
+    uint32_t rows[]; /* ctr_layout_stripes() links, each 0 until that stripe observes */
+};
+
+/* Aligned to CTR_LAYOUT_LINE. A histogram is the sum of its rows; its count, that of its buckets.
+ */
+struct ctr_layout_row {
+    uint64_t sum; /* modulo 2^64 */
+    /* Timers only. */
+    uint64_t below_floor; /* these spans are in the buckets too */
+    uint64_t preempted;   /* these are not */
+    uint64_t last_stamp;  /* the timer's last is that of the row where this is greatest; 0: none */
+    int64_t last;
+    uint64_t reserved[11];
+    uint64_t buckets[CTR_BUCKETS];
+};
+
+/*
+ * Aligned to 8. Mark number n, from 1 to mark_count, is at index (n - 1) % CTR_LAYOUT_MARKS. A
+ * reader copies it, and skips it unless its number is n and its check is ctr_layout_mark_check().
+ */
+struct ctr_layout_mark {
+    uint32_t check;
+    int32_t pid;
+    uint64_t number;
+    int64_t time;                /* nanoseconds since the epoch */
+    char text[CTR_MAX_NAME + 1]; /* padded with NULs */
+};
+
+_Static_assert(offsetof(struct ctr_layout_header, trace_until) == 64, "frozen");
+_Static_assert(offsetof(struct ctr_layout_header, used) == CTR_LAYOUT_LINE, "frozen");
+_Static_assert(offsetof(struct ctr_layout_header, refused) == 2 * CTR_LAYOUT_LINE, "frozen");
+_Static_assert(sizeof(struct ctr_layout_header) == 768, "frozen");
+_Static_assert(offsetof(struct ctr_layout_block, cells) == 5 * CTR_LAYOUT_LINE, "frozen");
+_Static_assert(offsetof(struct ctr_layout_record, text) == 36, "frozen");
+_Static_assert(offsetof(struct ctr_layout_histogram, rows) == 16, "frozen");
+_Static_assert(sizeof(struct ctr_layout_row) == 61 * CTR_LAYOUT_LINE, "frozen");
+_Static_assert(sizeof(struct ctr_layout_mark) == 280, "frozen");
+
+/* A reader passes these three a checked copy of the header. */
+static inline uint32_t ctr_layout_stripes(const struct ctr_layout_header *header)
+{
+    return header->stripes + header->spares;
+}
+
+static inline uint32_t ctr_layout_cell_rows(const struct ctr_layout_header *header)
+{
+    return 1 + ctr_layout_stripes(header);
+}
+
+static inline size_t ctr_layout_block_size(const struct ctr_layout_header *header)
+{
+    return sizeof(struct ctr_layout_block) +
+           ctr_layout_cell_rows(header) * sizeof(uint64_t[CTR_LAYOUT_SLOTS]);
+}
+
+/* 32-bit FNV-1a of all that follows check. */
+static inline uint32_t ctr_layout_mark_check(const struct ctr_layout_mark *mark)
+{
+    const unsigned char *bytes = (const unsigned char *)mark;
+    uint32_t hash = 0x811c9dc5;
+
+    for (size_t i = sizeof mark->check; i < sizeof *mark; i++)
+        hash = (hash ^ bytes[i]) * 0x01000193;
+    return hash;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* When an arena is live, and who removes it afterwards: the rules that writers and countd share. */
+#ifndef CTR_FORMAT_LIFETIME_H
+#define CTR_FORMAT_LIFETIME_H
+
+#include <fcntl.h>
+#include <stdbool.h>
+
+#include "format/layout.h"
+
+#define CTR_DEFAULT_DIR "/dev/shm"
+
+/* Then PROGRAM.PID.RANDOM. PROGRAM is only a hint, made safe and cut short: trust the header. */
+#define CTR_FILE_PREFIX "ctr."
+
+/*
+ * countd keeps a regular file of this name in $CTR_DIR, with its effective uid, and sets its
+ * modification time at least every CTR_HEARTBEAT_SECONDS / 4, leaving it behind when it stops.
+ * While the file of an arena's owner, or root's, is owned by that uid, has one link and is at most
+ * CTR_HEARTBEAT_SECONDS old, writers remove nothing: countd does, once it has counted an arena.
+ */
+#define CTR_HEARTBEAT_FORMAT "countd.%u.alive"
+#define CTR_HEARTBEAT_SECONDS 60
+
+/*
+ * Pruning. Among one owner's arenas of one program that are neither live nor KEPT, this many stay:
+ * those with the latest start_time. countd also removes each EXITED one that is not KEPT, as its
+ * last writer would have.
+ */
+#define CTR_ENDED_TO_KEEP 8
+
+/*
+ * 1 if a writer holds this lock on the file, 0 if none does, -1 with errno. A read-only descriptor
+ * will do. Only write locks are seen, so a mere reader cannot make an arena look live.
+ * Test CTR_LAYOUT_LOCK_LIVE before reading: if it is free, the values that follow are final.
+ */
+static inline int ctr_layout_is_locked(int fd, enum ctr_layout_lock byte)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+
+    return fcntl(fd, F_OFD_GETLK, &lock) < 0 ? -1 : lock.l_type != F_UNLCK;
+}
+
+/* Takes a lock without waiting. It lasts while fd, or a mapping made through it, does. */
+static inline bool ctr_layout_lock(int fd, enum ctr_layout_lock byte)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+
+    return fcntl(fd, F_OFD_SETLK, &lock) == 0;
+}
+
+#endif

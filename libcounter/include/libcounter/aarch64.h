@@ -1,0 +1,53 @@
+/* Part of <libcounter.h>: the restartable add on aarch64. Not for direct use. */
+#ifndef LIBCOUNTER_AARCH64_H
+#define LIBCOUNTER_AARCH64_H
+
+#include "handle.h"
+
+/*
+ * The same shape as in x86_64.h, with the rseq area's address in x15 and the CPU in w16. The abort
+ * path stays in line, because a conditional branch may not reach another section.
+ */
+#define CTR_RSEQ_BEGIN_                                                                            \
+    ".pushsection .data.rel.ro.ctr_rseq, \"aw?\", @progbits\n\t"                                   \
+    ".balign 32\n"                                                                                 \
+    "3:\t.quad 0, 1f, 2f - 1f, 4f\n\t"                                                             \
+    ".popsection\n\t"                                                                              \
+    "mrs x15, tpidr_el0\n\t"                                                                       \
+    "add x15, x15, %[area]\n\t"                                                                    \
+    "adrp x16, 3b\n\t"                                                                             \
+    "add x16, x16, :lo12:3b\n\t"                                                                   \
+    "str x16, [x15, #8]\n"                                                                         \
+    "1:\tldr w16, [x15, #4]\n\t"
+
+#define CTR_RSEQ_END_                                                                              \
+    "2:\tb 5f\n\t"                                                                                 \
+    ".inst 0xd428bc00\n"                                                                           \
+    "4:\tstr xzr, [x15, #8]\n\t"                                                                   \
+    "b %l[failed]\n"                                                                               \
+    "5:\tstr xzr, [x15, #8]"
+
+CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount)
+{
+    /* Pairs with the release in the library, after the other fields. */
+    long area = __atomic_load_n(&handle->rseq_offset, __ATOMIC_ACQUIRE);
+
+    if (__builtin_expect(!area, 0))
+        return 0;
+    __asm__ goto(CTR_RSEQ_BEGIN_ "cmp w16, %w[stripes]\n\t"
+                                 "b.hs 4f\n\t"
+                                 "umaddl x16, w16, %w[stride], %[cell]\n\t"
+                                 "ldr x17, [x16]\n\t"
+                                 "add x17, x17, %[amount]\n\t"
+                                 "str x17, [x16]\n" CTR_RSEQ_END_
+                 :
+                 : [area] "r"(area), [stripes] "r"(handle->stripes), [stride] "r"(handle->stride),
+                   [cell] "r"(handle->cell), [amount] "rI"(amount)
+                 : "x15", "x16", "x17", "cc"
+                 : failed);
+    return 1;
+failed:
+    return 0;
+}
+
+#endif
