@@ -15,8 +15,9 @@
 /*
  * countd keeps a regular file of this name in $CTR_DIR, with its effective uid, and sets its
  * modification time at least every CTR_HEARTBEAT_SECONDS / 4, leaving it behind when it stops.
- * While the file of an arena's owner, or root's, is owned by that uid, has one link and is at most
- * CTR_HEARTBEAT_SECONDS old, writers remove nothing: countd does, once it has counted an arena.
+ * While the file of an arena's owner, or root's, is owned by that uid, is writable by no other, has
+ * one link and is at most CTR_HEARTBEAT_SECONDS old, writers remove nothing: countd does, once it
+ * has counted an arena.
  */
 #define CTR_HEARTBEAT_FORMAT "countd.%u.alive"
 #define CTR_HEARTBEAT_SECONDS 60

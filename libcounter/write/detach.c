@@ -1,0 +1,166 @@
+/*
+ * ctr_detach(): a new file with the same parts at the same offsets, mapped at the same addresses.
+ * So no handle needs finding or changing. Other processes go on defining meanwhile; what they
+ * add past our one look at used is unknown to this process, and is left out.
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "write/catalog.h"
+#include "write/room.h"
+#include "write/system.h"
+
+struct copy {
+    struct ctr_layout_header *header; /* the new one, mapped as far as used */
+    uint32_t used;
+    bool failed;
+};
+
+static void *new_part(const struct copy *copy, uint32_t offset)
+{
+    return (char *)copy->header + offset;
+}
+
+static uint32_t known(const struct copy *copy, const uint32_t *link)
+{
+    uint32_t offset = follow(link);
+
+    return offset < copy->used ? offset : 0;
+}
+
+static void copy_blocks(struct copy *copy, const uint32_t *old_link, uint32_t *new_link)
+{
+    for (uint32_t number = 0; (*new_link = known(copy, old_link)); number++) {
+        const struct ctr_layout_block *old = ctr_room_at(*new_link, sizeof *old);
+        struct ctr_layout_block *block = new_part(copy, *new_link);
+
+        if (!old) {
+            copy->failed = true;
+            return;
+        }
+        block->number = number;
+        copy->header->last_block = *new_link;
+        old_link = &old->next;
+        new_link = &block->next;
+    }
+}
+
+/* The rows stay where they are, empty, because this process has their addresses. */
+static void copy_histogram(struct copy *copy, uint32_t offset)
+{
+    const struct ctr_layout_histogram *old =
+        ctr_room_at(offset, ctr_catalog_histogram_size(copy->header));
+    struct ctr_layout_histogram *histogram = new_part(copy, offset);
+
+    copy->failed |= !old;
+    ctr_catalog_empty_histogram(histogram);
+    for (uint32_t stripe = 0; old && stripe < ctr_layout_stripes(copy->header); stripe++)
+        histogram->rows[stripe] = known(copy, &old->rows[stripe]);
+}
+
+static void list(const struct copy *copy, struct ctr_layout_record *record, uint32_t offset)
+{
+    struct ctr_layout_block *block = new_part(copy, record->block);
+
+    block->records[record->slot] = offset;
+    if (block->taken <= record->slot)
+        block->taken = record->slot + 1;
+    record->listed = 1;
+    copy->header->generation++;
+}
+
+/* Copies a record and those under it. Returns the new link. */
+static uint32_t copy_records(struct copy *copy, const uint32_t *link)
+{
+    uint32_t offset = known(copy, link);
+
+    if (!offset)
+        return 0;
+
+    const struct ctr_layout_record *old = ctr_catalog_record(offset);
+    struct ctr_layout_record *record = new_part(copy, offset);
+
+    copy->failed |= !old;
+    if (!old || old->block > copy->header->last_block)
+        return 0;
+    memcpy(record, old, sizeof *old + old->text_size);
+    list(copy, record, offset);
+    if (record->histogram)
+        copy_histogram(copy, record->histogram);
+    for (size_t i = 0; i < sizeof old->children / sizeof *old->children; i++)
+        record->children[i] = copy_records(copy, &old->children[i]);
+    return offset;
+}
+
+static int copy_arena(struct ctr_file *file, const struct ctr_room *room)
+{
+    const struct ctr_layout_header *old = room->file.header;
+    const char *program = ctr_room_at(follow(&old->program), CTR_MAX_NAME + 1);
+    struct copy copy = {.used = follow(&old->used)};
+    int error = program ? ctr_file_create(file, &room->settings, program, copy.used, 0) : -ENOMEM;
+
+    if (error)
+        return error;
+    copy.header = file->header;
+    copy.header->spares = old->spares;
+    copy.header->span_cost = load_relaxed(&old->span_cost);
+    copy_blocks(&copy, &old->first_block, &copy.header->first_block);
+    copy.header->root = copy_records(&copy, &old->root);
+    return copy.failed ? -ENOMEM : ctr_file_publish(file);
+}
+
+/* The largest first: if any is refused it is that one, and then nothing has changed. */
+static int move_views(struct ctr_room *room, const struct ctr_file *file)
+{
+    for (int view = CTR_VIEWS - 1; view >= 0; view--) {
+        if (view == 0)
+            ctr_file_leave(&room->file, &room->settings);
+        if (room->views[view] &&
+            !ctr_system_map(room->views[view], ctr_room_view_size(view), file->fd))
+            return -errno;
+    }
+    return 0;
+}
+
+static int detach(struct ctr_room *room)
+{
+    struct ctr_file file = {.fd = -1};
+    int error = copy_arena(&file, room);
+
+    if (error || (error = move_views(room, &file))) {
+        ctr_file_discard(&file);
+        return error;
+    }
+    munmap(file.header, file.mapped);
+    file.header = room->file.header;
+    file.mapped = room->file.mapped;
+    ctr_file_join(&file);
+    room->file = file;
+    return 0;
+}
+
+int ctr_detach(void)
+{
+    struct ctr_room *room = follow(&ctr_own_room);
+    int saved_errno = errno, cancel_state;
+    sigset_t all, before;
+
+    if (!room)
+        return 0;
+    /* A handler that defined a series now would wait for us for ever. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    ctr_room_close();
+
+    int error = detach(room);
+
+    ctr_room_open();
+    pthread_setcancelstate(cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = saved_errno;
+    return error;
+}

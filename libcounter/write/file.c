@@ -1,0 +1,238 @@
+/* Makes, names and removes an arena's file. No descriptor is kept: mappings hold the locks. */
+#include "write/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/lifetime.h"
+#include "write/atomic.h"
+#include "write/private.h"
+#include "write/prune.h"
+#include "write/system.h"
+
+#define PROGRAM_IN_NAME 64
+#define RANDOM_IN_NAME 6
+#define NAME_SIZE                                                                                  \
+    (sizeof CTR_FILE_PREFIX + PROGRAM_IN_NAME + sizeof ".4294967295." + RANDOM_IN_NAME)
+
+static uint64_t random_id(void)
+{
+    uint64_t id;
+
+    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id)
+        id = (ctr_system_time(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40) * 0x9e3779b97f4a7c15;
+    return id;
+}
+
+static bool is_safe_in_name(char byte)
+{
+    return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '-' ||
+           byte == '.' || byte == '+';
+}
+
+static void write_name(char *name, const char *program, pid_t pid, uint64_t id)
+{
+    name = stpcpy(name, CTR_FILE_PREFIX);
+    for (size_t i = 0; program[i] && i < PROGRAM_IN_NAME; i++)
+        *name++ = is_safe_in_name(program[i]) ? program[i] : '_';
+    *name++ = '.';
+    name = ctr_system_append_number(name, pid);
+    *name++ = '.';
+    for (int i = 0; i < RANDOM_IN_NAME; i++, id <<= 5)
+        *name++ = "0123456789abcdefghjkmnpqrstvwxyz"[id >> 59];
+}
+
+/* The path's buffer has room for the hidden path after it. */
+static char *hidden_path(const struct ctr_file *file)
+{
+    return file->name + NAME_SIZE;
+}
+
+static bool choose_paths(struct ctr_file *file, const char *directory, const char *program,
+                         const struct ctr_layout_header *header)
+{
+    file->path = ctr_private_take(2 * (strlen(directory) + sizeof "/." + NAME_SIZE));
+    if (!file->path)
+        return false;
+    file->name = stpcpy(stpcpy(file->path, directory), "/");
+    write_name(file->name, program, header->pid, header->id);
+    stpcpy(stpcpy(stpcpy(hidden_path(file), directory), "/."), file->name);
+    return true;
+}
+
+static int open_unseen(struct ctr_file *file, const struct ctr_settings *settings)
+{
+    if (!settings->directory)
+        return memfd_create("libcounter", MFD_CLOEXEC);
+    if (!settings->by_rename)
+        return open(settings->directory, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
+
+    int fd = open(hidden_path(file), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    file->hidden = fd >= 0;
+    return fd;
+}
+
+/* To pass RLIMIT_FSIZE would raise SIGXFSZ. */
+static uint32_t allowed_size(uint32_t size)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+        size = limit.rlim_cur;
+    return size & -(uint32_t)CTR_LAYOUT_LINE;
+}
+
+static bool prepare(struct ctr_file *file, mode_t mode, const struct ctr_layout_header *header)
+{
+    struct stat status;
+
+    if (fstat(file->fd, &status) < 0 ||
+        ((status.st_mode & 0777) != mode && fchmod(file->fd, mode) < 0) ||
+        ftruncate(file->fd, header->size) < 0 || !ctr_layout_lock(file->fd, CTR_LAYOUT_LOCK_LIVE))
+        return false;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    file->owner = status.st_uid;
+    file->header = ctr_system_map(NULL, file->mapped, file->fd);
+    if (!file->header)
+        return false;
+    return ctr_system_populate(file->header, header->committed);
+}
+
+int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, const char *program,
+                    uint32_t used, size_t mapped)
+{
+    size_t length = strnlen(program, CTR_MAX_NAME);
+    struct ctr_layout_header header = {
+        .version = CTR_LAYOUT_VERSION,
+        .flags = settings->flags,
+        .id = random_id(),
+        .start_time = ctr_system_time(CLOCK_REALTIME),
+        .pid = getpid(),
+        .program = used,
+        .size = allowed_size(settings->size),
+        .stripes = settings->stripes,
+        .used = used + length + 1,
+        .committed = ctr_system_round_to_pages(used + length + 1),
+    };
+
+    memcpy(header.magic, CTR_LAYOUT_MAGIC, sizeof header.magic);
+    *file = (struct ctr_file){.fd = -1,
+                              .mapped = mapped > header.committed ? mapped : header.committed};
+    if (header.used > header.size)
+        return -EFBIG;
+    if (settings->directory && !choose_paths(file, settings->directory, program, &header))
+        return -ENOMEM;
+    file->fd = open_unseen(file, settings);
+    if (file->fd < 0 || !prepare(file, settings->mode, &header))
+        return errno == EFAULT ? -ENOSPC : -errno;
+    *file->header = header;
+    memcpy((char *)file->header + used, program, length);
+    return 0;
+}
+
+/* Before Linux 6.10 the first way is for root alone. */
+static int link_by_descriptor(const struct ctr_file *file)
+{
+    char path[sizeof "/proc/self/fd/4294967295"];
+
+    if (linkat(file->fd, "", AT_FDCWD, file->path, AT_EMPTY_PATH) == 0)
+        return 0;
+    ctr_system_append_number(stpcpy(path, "/proc/self/fd/"), file->fd);
+    return linkat(AT_FDCWD, path, AT_FDCWD, file->path, AT_SYMLINK_FOLLOW);
+}
+
+int ctr_file_publish(struct ctr_file *file)
+{
+    if (!file->path)
+        return 0;
+    if ((file->hidden ? rename(hidden_path(file), file->path) : link_by_descriptor(file)) < 0)
+        return -errno;
+    file->hidden = false;
+    file->published = true;
+    return 0;
+}
+
+int ctr_file_reopen(const struct ctr_file *file)
+{
+    int fd = file->path ? open(file->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    struct stat status;
+
+    if (fd < 0)
+        return -1;
+    if (fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+void ctr_file_join(struct ctr_file *file)
+{
+    close(file->fd);
+    file->fd = -1;
+
+    int fd = ctr_file_reopen(file);
+
+    if (fd < 0)
+        return;
+    if (ctr_layout_lock(fd, CTR_LAYOUT_LOCK_MEMBER))
+        file->member = ctr_system_map(NULL, 1, fd);
+    close(fd);
+}
+
+/* 1 or 0, or -1 if the file is out of reach, as after setuid or chroot. */
+static int give_up_membership(struct ctr_file *file)
+{
+    void *member = __atomic_exchange_n(&file->member, NULL, __ATOMIC_RELAXED);
+
+    if (!member)
+        return -1;
+    munmap(member, 1);
+
+    int fd = ctr_file_reopen(file);
+
+    if (fd < 0)
+        return -1;
+
+    int others = ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_MEMBER);
+
+    close(fd);
+    return others;
+}
+
+void ctr_file_leave(struct ctr_file *file, const struct ctr_settings *settings)
+{
+    struct ctr_layout_header *header = file->header;
+    int others = give_up_membership(file);
+
+    /* With no way to know who is left, the creator's exit stands for the program's. */
+    if (others > 0 || (others < 0 && header->pid != getpid()))
+        return;
+    store_relaxed(&header->end_time, ctr_system_time(CLOCK_REALTIME));
+    __atomic_fetch_or(&header->flags, CTR_LAYOUT_EXITED, __ATOMIC_RELEASE);
+    if (!others && !(settings->flags & CTR_LAYOUT_KEPT) &&
+        !ctr_prune_is_left_to_countd(settings->directory, file->owner))
+        unlink(file->path);
+}
+
+void ctr_file_discard(struct ctr_file *file)
+{
+    if (file->hidden)
+        unlink(hidden_path(file));
+    else if (file->published)
+        unlink(file->path);
+    if (file->fd >= 0)
+        close(file->fd);
+    if (file->member)
+        munmap(file->member, 1);
+    if (file->header)
+        munmap(file->header, file->mapped);
+    *file = (struct ctr_file){.fd = -1};
+}

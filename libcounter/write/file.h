@@ -1,0 +1,46 @@
+/* An arena's file: made unseen, given its name once whole, and removed by the last one out. */
+#ifndef CTR_WRITE_FILE_H
+#define CTR_WRITE_FILE_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "format/layout.h"
+#include "write/settings.h"
+
+struct ctr_file {
+    struct ctr_layout_header *header; /* this mapping holds the live lock */
+    size_t mapped;
+    void *member; /* a page that holds the member lock, or NULL */
+    char *path;   /* NULL if it is in memory alone */
+    char *name;   /* within path */
+    dev_t device;
+    ino_t inode;
+    uid_t owner;
+    int fd;      /* open from create to publish */
+    bool hidden; /* it has a name already, with a dot in front */
+    bool published;
+};
+
+/*
+ * Makes the file, in memory alone if settings has no directory, and maps at least its first mapped
+ * bytes. The header is whole but for spares; used is taken as given, and the program's name
+ * follows it. Returns 0 or a negative errno, as does publish.
+ */
+int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, const char *program,
+                    uint32_t used, size_t mapped);
+int ctr_file_publish(struct ctr_file *file);
+
+/* Closes the descriptor, and becomes one of those whom the last one out waits for. */
+void ctr_file_join(struct ctr_file *file);
+
+/* If no other member is left: marks the arena exited, and removes it unless someone wants it. */
+void ctr_file_leave(struct ctr_file *file, const struct ctr_settings *settings);
+
+/* Undoes all that was done to a file that nothing has used. */
+void ctr_file_discard(struct ctr_file *file);
+
+/* A new descriptor, if the path still leads to this very file; or -1. */
+int ctr_file_reopen(const struct ctr_file *file);
+
+#endif

@@ -1,0 +1,126 @@
+/* Turns definitions into handles. Threads that race to fill one in store the same values. */
+#include "write/handle.h"
+
+#include <errno.h>
+
+#include "write/catalog.h"
+#include "write/histogram.h"
+#include "write/private.h"
+#include "write/room.h"
+#include "write/start.h"
+#include "write/stripe.h"
+#include "write/timer.h"
+
+#define BLOCKS_PER_GROUP 128
+#define GROUPS (CTR_MAX_SERIES / CTR_LAYOUT_SLOTS / BLOCKS_PER_GROUP + 1)
+
+/* A series has one such handle in a process, so that defining it again takes no memory. */
+static void *groups[GROUPS];
+
+static struct ctr_handle sink = {.state = CTR_HANDLE_SINK};
+
+static void *ensure(void **link, size_t size)
+{
+    void *table = follow(link);
+
+    if (table)
+        return table;
+    table = ctr_private_take(size);
+    return table ? publish_once(link, table) : NULL;
+}
+
+static struct ctr_handle *shared_handle(const struct ctr_place *place)
+{
+    uint32_t number = place->block->number;
+    void **group = ensure(&groups[number / BLOCKS_PER_GROUP], BLOCKS_PER_GROUP * sizeof(void *));
+    struct ctr_handle *handles =
+        group ? ensure(&group[number % BLOCKS_PER_GROUP], CTR_LAYOUT_SLOTS * sizeof *handles)
+              : NULL;
+
+    return handles ? &handles[place->record->slot] : NULL;
+}
+
+static bool attach_histogram(struct ctr_handle *handle, const struct ctr_place *place)
+{
+    struct ctr_handle *shared = shared_handle(place);
+    void *rows = shared ? follow(&shared->data) : NULL;
+
+    if (!shared || (!rows && !(rows = ctr_rows_new(place))))
+        return false;
+    publish(&handle->data, publish_once(&shared->data, rows));
+    return true;
+}
+
+static bool fill(struct ctr_handle *handle, const struct ctr_place *place)
+{
+    if (follow(&handle->state) == CTR_HANDLE_BOUND)
+        return true;
+    if (place->record->histogram && !attach_histogram(handle, place))
+        return false;
+    store_relaxed(&handle->cell, &place->block->cells[1][place->record->slot]);
+    store_relaxed(&handle->stride, sizeof place->block->cells[0]);
+    store_relaxed(&handle->stripes, ctr_room_header()->stripes);
+    /* Pairs with the load at the start of ctr_rseq_add_(). */
+    publish(&handle->rseq_offset, ctr_stripe_rseq_offset());
+    publish(&handle->state, CTR_HANDLE_BOUND);
+    return true;
+}
+
+/* Fills in handle, or the series' shared one if that is NULL. Returns it, or NULL. */
+static struct ctr_handle *define(struct ctr_handle *handle, const struct ctr_definition *definition,
+                                 const char *const *labels)
+{
+    int saved_errno = errno;
+    struct ctr_layout_header *header = ctr_start();
+    struct ctr_place place;
+
+    if (definition->kind == CTR_LAYOUT_TIMER)
+        ctr_timer_prepare(header);
+    ctr_room_enter();
+
+    bool defined = header && ctr_catalog_define(definition, labels, &place) &&
+                   (handle || (handle = shared_handle(&place))) && fill(handle, &place);
+
+    ctr_room_leave();
+    errno = saved_errno;
+    return defined ? handle : NULL;
+}
+
+void ctr_handle_bind(struct ctr_handle *handle)
+{
+    if (follow(&handle->state) == CTR_HANDLE_UNBOUND && !define(handle, handle->definition, NULL))
+        publish_once(&handle->state, CTR_HANDLE_SINK);
+}
+
+static void *define_shared(enum ctr_layout_kind kind, const char *category, const char *title,
+                           const char *help, const char *const *labels)
+{
+    struct ctr_handle *handle =
+        define(NULL, &(struct ctr_definition){category, title, help, kind}, labels);
+
+    return handle ? handle : &sink;
+}
+
+struct ctr_counter *ctr_counter_define(const char *category, const char *title, const char *help,
+                                       const char *const *labels)
+{
+    return define_shared(CTR_LAYOUT_COUNTER, category, title, help, labels);
+}
+
+struct ctr_gauge *ctr_gauge_define(const char *category, const char *title, const char *help,
+                                   const char *const *labels)
+{
+    return define_shared(CTR_LAYOUT_GAUGE, category, title, help, labels);
+}
+
+struct ctr_histogram *ctr_histogram_define(const char *category, const char *title,
+                                           const char *help, const char *const *labels)
+{
+    return define_shared(CTR_LAYOUT_HISTOGRAM, category, title, help, labels);
+}
+
+struct ctr_timer *ctr_timer_define(const char *category, const char *title, const char *help,
+                                   const char *const *labels)
+{
+    return define_shared(CTR_LAYOUT_TIMER, category, title, help, labels);
+}

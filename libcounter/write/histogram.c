@@ -1,0 +1,143 @@
+/* Histograms: a row of buckets for each stripe that observes, made when it first does. */
+#include "write/histogram.h"
+
+#include <errno.h>
+
+#include "write/private.h"
+#include "write/room.h"
+#include "write/stripe.h"
+
+/* A debugger's single steps abort every try, so there must be a last one. */
+#define RSEQ_TRIES 3
+
+/* With no room, asking again at each observation would be a system call each. */
+#define FAILURES_PER_RETRY 4096
+
+struct ctr_rows *ctr_rows_new(const struct ctr_place *place)
+{
+    struct ctr_layout_header *header = ctr_room_header();
+    void *shared = ctr_room_at(place->record->histogram, ctr_catalog_histogram_size(header));
+    struct ctr_rows *rows =
+        shared ? ctr_private_take(sizeof *rows + ctr_layout_stripes(header) * sizeof *rows->on)
+               : NULL;
+
+    if (rows)
+        *rows = (struct ctr_rows){
+            .shared = shared,
+            .header = header,
+            .rseq_offset = ctr_stripe_rseq_offset(),
+            .rseq_stripes = header->spares ? header->stripes : 0,
+            .record = place->offset,
+        };
+    return rows;
+}
+
+static struct ctr_layout_row *map_row(struct ctr_rows *rows, uint32_t stripe, bool may_add)
+{
+    uint32_t *link = &rows->shared->rows[stripe];
+    int saved_errno = errno;
+
+    ctr_room_enter();
+
+    uint32_t offset = follow(link);
+
+    if (!offset && may_add)
+        offset = publish_once(link, ctr_room_take(sizeof(struct ctr_layout_row), CTR_LAYOUT_LINE));
+
+    struct ctr_layout_row *row = offset ? ctr_room_at(offset, sizeof *row) : NULL;
+
+    if (row)
+        publish(&rows->on[stripe], row);
+    ctr_room_leave();
+    errno = saved_errno;
+    return row;
+}
+
+static struct ctr_layout_row *row_for(struct ctr_rows *rows, uint32_t stripe)
+{
+    struct ctr_layout_row *row = follow(&rows->on[stripe]);
+
+    if (row)
+        return row;
+    if (load_relaxed(&rows->failures) % FAILURES_PER_RETRY == 0)
+        row = map_row(rows, stripe, true);
+    if (!row)
+        add_relaxed(&rows->failures, 1);
+    return row;
+}
+
+static uint64_t *word_at(struct ctr_layout_row *row, size_t field)
+{
+    return (uint64_t *)((char *)row + field);
+}
+
+struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_t amount)
+{
+    struct ctr_layout_row *row;
+
+    for (int try = 0; try < RSEQ_TRIES; try++) {
+        uint32_t cpu = ctr_rseq_cpu(rows->rseq_offset);
+
+        if (cpu >= rows->rseq_stripes || !(row = row_for(rows, cpu)))
+            break;
+        if (ctr_rseq_add_on(rows->rseq_offset, cpu, word_at(row, field), amount))
+            return row;
+    }
+    row = row_for(rows, ctr_stripe_for_atomic(rows->header));
+    if (row)
+        add_relaxed(word_at(row, field), amount);
+    return row;
+}
+
+static void widen(struct ctr_layout_histogram *shared, int64_t value)
+{
+    int64_t min = load_relaxed(&shared->min), max = load_relaxed(&shared->max);
+
+    while (value < min && !compare_and_swap(&shared->min, &min, value))
+        continue;
+    while (value > max && !compare_and_swap(&shared->max, &max, value))
+        continue;
+}
+
+struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value)
+{
+    size_t bucket =
+        offsetof(struct ctr_layout_row, buckets) + ctr_bucket_of(value) * sizeof(uint64_t);
+
+    widen(rows->shared, value);
+    if (ctr_rows_add(rows, bucket, 1))
+        return ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
+    add_relaxed(&rows->header->dropped, 1);
+    return NULL;
+}
+
+void ctr_histogram_observe(struct ctr_histogram *histogram, int64_t value)
+{
+    struct ctr_rows *rows = ctr_rows_of(&histogram->handle);
+
+    if (likely(rows))
+        ctr_rows_observe(rows, value < 0 ? 0 : value);
+}
+
+static int64_t count_observations(struct ctr_rows *rows)
+{
+    uint64_t count = 0;
+
+    for (uint32_t stripe = 0; rows && stripe < ctr_layout_stripes(rows->header); stripe++) {
+        struct ctr_layout_row *row = map_row(rows, stripe, false);
+
+        for (unsigned bucket = 0; row && bucket < CTR_BUCKETS; bucket++)
+            count += load_relaxed(&row->buckets[bucket]);
+    }
+    return count;
+}
+
+int64_t ctr_histogram_get(struct ctr_histogram *histogram)
+{
+    return count_observations(ctr_rows_of(&histogram->handle));
+}
+
+int64_t ctr_timer_get(struct ctr_timer *timer)
+{
+    return count_observations(ctr_rows_of(&timer->handle));
+}

@@ -1,0 +1,55 @@
+/* A histogram as one process sees it, and the observation that timers share. */
+#ifndef CTR_WRITE_HISTOGRAM_H
+#define CTR_WRITE_HISTOGRAM_H
+
+#include "write/catalog.h"
+#include "write/handle.h"
+#include "write/rseq.h"
+
+/* A handle's data. */
+struct ctr_rows {
+    struct ctr_layout_histogram *shared;
+    struct ctr_layout_header *header;
+    int32_t rseq_offset;
+    uint32_t rseq_stripes;       /* 0 without rseq */
+    uint32_t record;             /* its offset */
+    uint32_t failures;           /* to find room for a row */
+    struct ctr_layout_row *on[]; /* by stripe; NULL until this process has used it */
+};
+
+/* Returns NULL for lack of memory. */
+struct ctr_rows *ctr_rows_new(const struct ctr_place *place);
+
+/* Binds the handle if need be. Returns NULL for a sink. */
+static inline struct ctr_rows *ctr_rows_of(struct ctr_handle *handle)
+{
+    struct ctr_rows *rows = follow(&handle->data);
+
+    return likely(rows) || !ctr_handle_is_published(handle) ? rows : follow(&handle->data);
+}
+
+/* Adds to the word at this offset of a row, by any means. Returns the row, or NULL for no room. */
+struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_t amount);
+
+/* Observes a value that is not negative, by any means. Returns as ctr_rows_add() does. */
+struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value);
+
+/* The same. The usual case, within min and max and on a CPU that has its row, is two adds. */
+static inline __attribute__((always_inline)) struct ctr_layout_row *
+ctr_rows_observe(struct ctr_rows *rows, int64_t value)
+{
+    long area = rows->rseq_offset;
+    uint32_t cpu = ctr_rseq_cpu(area);
+    struct ctr_layout_row *row;
+
+    if (unlikely(cpu >= rows->rseq_stripes || !(row = follow(&rows->on[cpu])) ||
+                 value < load_relaxed(&rows->shared->min) ||
+                 value > load_relaxed(&rows->shared->max) ||
+                 !ctr_rseq_add_on(area, cpu, &row->buckets[ctr_bucket_of(value)], 1)))
+        return ctr_rows_observe_slowly(rows, value);
+    if (unlikely(!ctr_rseq_add_on(area, cpu, &row->sum, value)))
+        return ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
+    return row;
+}
+
+#endif

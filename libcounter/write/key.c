@@ -1,0 +1,129 @@
+/* Folds a definition's name, sorts its labels, holds it to the limits and hashes it. */
+#include "write/key.h"
+
+#include <string.h>
+
+#define DESCRIPTIONS 3 /* category, title and help */
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
+}
+
+static uint64_t hash_string(uint64_t hash, struct ctr_key_string string)
+{
+    uint64_t word;
+
+    for (; string.size > sizeof word; string.text += sizeof word, string.size -= sizeof word) {
+        memcpy(&word, string.text, sizeof word);
+        hash = mix(hash, word);
+    }
+    for (word = 0; --string.size; string.text++)
+        word = word << 8 | (unsigned char)*string.text;
+    return mix(mix(hash, word), 0);
+}
+
+static struct ctr_key_string measure(const char *text)
+{
+    return (struct ctr_key_string){text ? text : "", text ? strlen(text) + 1 : 1};
+}
+
+/* An insertion sort. Returns false for a repeated key. */
+static bool insert_label(struct ctr_key *key, struct ctr_key_string name,
+                         struct ctr_key_string value)
+{
+    struct ctr_key_string *first = key->strings + 1, *place = first + 2 * key->label_count++;
+    int order = -1;
+
+    for (; place > first && (order = strcmp(place[-2].text, name.text)) > 0; place -= 2)
+        memcpy(place, place - 2, 2 * sizeof *place);
+    place[0] = name;
+    place[1] = value;
+    return order != 0;
+}
+
+static bool add_labels(struct ctr_key *key, const char *const *labels,
+                       enum ctr_layout_reason *reason)
+{
+    for (; labels && labels[0]; labels += 2) {
+        struct ctr_key_string name = measure(labels[0]), value = measure(labels[1]);
+
+        /* A sum, so that the order of the labels does not matter. */
+        key->hash += hash_string(hash_string(key->name_hash, name), value);
+        *reason = CTR_LAYOUT_PAST_LIMIT;
+        if (key->label_count == CTR_MAX_LABELS || name.size > CTR_MAX_LABEL + 1 ||
+            value.size > CTR_MAX_LABEL + 1)
+            return false;
+        *reason = CTR_LAYOUT_INVALID;
+        if (!labels[1] || name.size == 1 || !insert_label(key, name, value))
+            return false;
+    }
+    return true;
+}
+
+/* Folding gives nothing both for a name that is too long and for one with no letter in it. */
+static bool refuse_name(struct ctr_key *key, struct ctr_key_string category,
+                        struct ctr_key_string title, enum ctr_layout_reason *reason)
+{
+    size_t length = title.size - 1 < CTR_MAX_NAME ? title.size - 1 : CTR_MAX_NAME;
+
+    *(char *)mempcpy(key->name, title.text, length) = '\0';
+    key->hash = hash_string(hash_string(0, category), title);
+    *reason =
+        category.size + title.size > CTR_MAX_NAME ? CTR_LAYOUT_PAST_LIMIT : CTR_LAYOUT_INVALID;
+    return false;
+}
+
+static unsigned count_identity(const struct ctr_key *key)
+{
+    return 1 + 2 * key->label_count;
+}
+
+bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
+                  const char *const *labels, enum ctr_layout_reason *reason)
+{
+    struct ctr_key_string category = measure(definition->category);
+    struct ctr_key_string title = measure(definition->title), help = measure(definition->help);
+    size_t length = ctr_fold_name(key->name, category.text, title.text, NULL);
+
+    if (!length)
+        return refuse_name(key, category, title, reason);
+    key->kind = definition->kind;
+    key->label_count = 0;
+    key->strings[0] = (struct ctr_key_string){key->name, length + 1};
+    key->hash = key->name_hash = hash_string(0, key->strings[0]);
+    if (!add_labels(key, labels, reason))
+        return false;
+
+    struct ctr_key_string *descriptions = key->strings + count_identity(key);
+
+    descriptions[0] = category;
+    descriptions[1] = title;
+    descriptions[2] = help;
+    key->text_size = 0;
+    for (unsigned i = 0; i < count_identity(key) + DESCRIPTIONS; i++)
+        key->text_size += key->strings[i].size;
+    *reason = CTR_LAYOUT_PAST_LIMIT;
+    return category.size <= CTR_MAX_NAME + 1 && title.size <= CTR_MAX_NAME + 1 &&
+           help.size <= CTR_MAX_HELP + 1;
+}
+
+bool ctr_key_has_name(const struct ctr_key *key, const char *text)
+{
+    return !strcmp(key->name, text);
+}
+
+bool ctr_key_has_name_and_labels(const struct ctr_key *key, const char *text)
+{
+    for (unsigned i = 0; i < count_identity(key); text += key->strings[i++].size)
+        if (strcmp(key->strings[i].text, text) != 0)
+            return false;
+    return true;
+}
+
+void ctr_key_write(const struct ctr_key *key, char *text)
+{
+    for (unsigned i = 0; i < count_identity(key) + DESCRIPTIONS; i++)
+        text = mempcpy(text, key->strings[i].text, key->strings[i].size);
+}

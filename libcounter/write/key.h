@@ -1,0 +1,34 @@
+/* A definition, checked and put in the form in which it is stored and looked up. */
+#ifndef CTR_WRITE_KEY_H
+#define CTR_WRITE_KEY_H
+
+#include <libcounter.h>
+
+#include "format/layout.h"
+
+struct ctr_key_string {
+    const char *text;
+    size_t size; /* with the NUL */
+};
+
+struct ctr_key {
+    uint64_t name_hash;
+    uint64_t hash; /* of the name and the labels */
+    uint8_t kind;
+    uint8_t label_count;
+    size_t text_size;
+    /* In the order of a record's text. */
+    struct ctr_key_string strings[1 + 2 * CTR_MAX_LABELS + 3];
+    char name[CTR_MAX_NAME + 1];
+};
+
+/* On failure it sets reason, and only name and hash are of use. */
+bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
+                  const char *const *labels, enum ctr_layout_reason *reason);
+
+/* These take a record's text. */
+bool ctr_key_has_name(const struct ctr_key *key, const char *text);
+bool ctr_key_has_name_and_labels(const struct ctr_key *key, const char *text);
+void ctr_key_write(const struct ctr_key *key, char *text);
+
+#endif

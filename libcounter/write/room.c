@@ -1,0 +1,142 @@
+/* Grows the arena with no descriptor, so that closefrom, chroot and setuid do not stop it. */
+#include "write/room.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "write/system.h"
+
+#define MIN_GROWTH (8 << 10)
+#define MAX_GROWTH (1 << 20)
+#define CLOSED INT_MIN
+
+struct ctr_room *ctr_own_room;
+
+/* Threads between enter and leave, or CLOSED. */
+static int visitors;
+
+/* valgrind refuses to duplicate a mapping. */
+static char *map_by_path(size_t size)
+{
+    int fd = ctr_file_reopen(&ctr_own_room->file);
+
+    if (fd < 0)
+        return NULL;
+
+    char *start = ctr_system_map(NULL, size, fd);
+
+    close(fd);
+    return start;
+}
+
+char *ctr_room_add_view(unsigned view)
+{
+    char *first = ctr_own_room->views[0];
+
+    if (CTR_FIRST_VIEW_BITS + view >= sizeof(size_t) * CHAR_BIT)
+        return NULL;
+    /* After mlockall the copy would be locked as its source is, and so filled in whole. */
+    munlock(first, 1);
+
+    size_t size = ctr_room_view_size(view);
+    char *start = mremap(first, 0, size, MREMAP_MAYMOVE);
+
+    if (start == MAP_FAILED && !(start = map_by_path(size)))
+        return NULL;
+
+    char *winner = publish_once(&ctr_own_room->views[view], start);
+
+    if (winner != start)
+        munmap(start, size);
+    return winner;
+}
+
+static bool commit_up_to(struct ctr_layout_header *header, uint32_t committed, uint64_t end)
+{
+    end = ctr_system_round_to_pages(end < header->size ? end : header->size);
+
+    void *start = ctr_room_at(committed, end - committed);
+
+    if (!start || !ctr_system_populate(start, end - committed))
+        return false;
+    while (committed < end && !compare_and_swap(&header->committed, &committed, end))
+        continue;
+    return true;
+}
+
+/* Some way ahead, to save system calls; but the last free page is worth having too. */
+static bool commit(struct ctr_layout_header *header, uint64_t end)
+{
+    uint32_t committed = follow(&header->committed);
+    uint32_t growth = committed / 16 < MAX_GROWTH ? committed / 16 : MAX_GROWTH;
+
+    return end <= committed || commit_up_to(header, committed, end + MIN_GROWTH + growth) ||
+           commit_up_to(header, committed, end);
+}
+
+uint32_t ctr_room_take(size_t size, size_t alignment)
+{
+    struct ctr_layout_header *header = ctr_room_header();
+    uint32_t used = follow(&header->used);
+    uint64_t start;
+
+    do {
+        start = (used + alignment - 1) & -(uint64_t)alignment;
+        if (start + size > header->size || !commit(header, start + size) ||
+            !ctr_room_at(start, size))
+            return 0;
+    } while (!compare_and_swap(&header->used, &used, start + size));
+    return start;
+}
+
+uint32_t ctr_room_take_string(const char *text)
+{
+    size_t length = strnlen(text, CTR_MAX_NAME);
+    uint32_t offset = ctr_room_take(length + 1, 1);
+
+    if (offset)
+        memcpy(ctr_room_at(offset, length + 1), text, length);
+    return offset;
+}
+
+void ctr_room_enter(void)
+{
+    int seen = 0;
+
+    while (!compare_and_swap(&visitors, &seen, seen + 1))
+        if (seen == CLOSED) {
+            sched_yield();
+            seen = 0;
+        }
+}
+
+/* Never below 0, though a fork from a signal handler forgets the visit that it interrupted. */
+void ctr_room_leave(void)
+{
+    int seen = 1;
+
+    while (!compare_and_swap(&visitors, &seen, seen - 1) && seen > 0)
+        continue;
+}
+
+/* Never holds newcomers back: one may be a signal handler, on top of a visitor that we wait for. */
+void ctr_room_close(void)
+{
+    for (int none = 0; !compare_and_swap(&visitors, &none, CLOSED); none = 0)
+        sched_yield();
+}
+
+void ctr_room_open(void)
+{
+    publish(&visitors, 0);
+}
+
+/* The threads that were inside do not exist in the child. */
+__attribute__((constructor)) static void forget_visitors_at_fork(void)
+{
+    pthread_atfork(NULL, NULL, ctr_room_open);
+}

@@ -1,0 +1,120 @@
+/* Reads the CTR_ variables, unless the program is set-uid. */
+#include "write/settings.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "format/lifetime.h"
+#include "write/private.h"
+#include "write/system.h"
+
+#define DEFAULT_SIZE (256U << 20)
+#define MIN_SIZE 4096
+
+/* Skips spaces and reads digits. Returns 0 if there are none; saturates well short of overflow. */
+static uint64_t parse_digits(const char **text, unsigned base)
+{
+    uint64_t number = 0;
+
+    while (**text == ' ')
+        ++*text;
+    for (; (unsigned)(**text - '0') < base; ++*text)
+        number = number > UINT32_MAX ? number : number * base + (**text - '0');
+    return number > UINT32_MAX ? UINT32_MAX : number;
+}
+
+static bool is_blank(const char *text)
+{
+    while (*text == ' ' || *text == '\r')
+        text++;
+    return !*text;
+}
+
+static uint32_t get_number(const char *variable, unsigned base)
+{
+    const char *text = secure_getenv(variable);
+    uint32_t number = text ? parse_digits(&text, base) : 0;
+
+    return number && is_blank(text) ? number : 0;
+}
+
+/* Takes "K", "M" or "G", in either case, and then "B" or "iB". */
+static unsigned parse_unit(const char **text)
+{
+    static const char units[] = "kmg";
+    const char *unit = strchr(units, **text | 0x20);
+
+    if (!unit)
+        return 0;
+    ++*text;
+    *text += (**text | 0x20) == 'i';
+    *text += (**text | 0x20) == 'b';
+    return 10 * (unit - units + 1);
+}
+
+static uint32_t get_size(void)
+{
+    const char *text = secure_getenv("CTR_SIZE");
+    uint64_t size = text ? parse_digits(&text, 10) : 0;
+
+    if (!size)
+        return DEFAULT_SIZE;
+    size <<= parse_unit(&text);
+    if (!is_blank(text))
+        return DEFAULT_SIZE;
+    return size < MIN_SIZE ? MIN_SIZE : size > CTR_LAYOUT_MAX_SIZE ? CTR_LAYOUT_MAX_SIZE : size;
+}
+
+/* A copy, made absolute: the program may change its environment, or its directory. */
+static const char *get_directory(void)
+{
+    const char *given = secure_getenv("CTR_DIR");
+
+    if (!given || !*given)
+        return given ? NULL : CTR_DEFAULT_DIR;
+
+    bool relative = *given != '/';
+    char *path = ctr_private_take(strlen(given) + 1 + (relative ? PATH_MAX : 0));
+
+    if (!path || (relative && !getcwd(path, PATH_MAX)))
+        return NULL;
+    stpcpy(relative ? stpcpy(path + strlen(path), "/") : path, given);
+    return path;
+}
+
+/* The name given to exec, which unlike argv[0] is the file's, unless that was a descriptor. */
+static const char *executable_name(void)
+{
+    const char *path = (const char *)getauxval(AT_EXECFN);
+
+    if (!path || !strncmp(path, "/proc/", 6) || !strncmp(path, "/dev/fd/", 8))
+        path = program_invocation_name;
+
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    const char *name = slash ? slash + 1 : path;
+
+    return name && *name ? name : "unknown";
+}
+
+const char *ctr_settings_read(struct ctr_settings *settings, const char *chosen)
+{
+    const char *program = secure_getenv("CTR_PROGRAM");
+    uint32_t mode = get_number("CTR_MODE", 8), stripes = get_number("CTR_STRIPES", 10);
+
+    if (!stripes)
+        stripes = ctr_system_cpus();
+    *settings = (struct ctr_settings){
+        .directory = get_directory(),
+        .mode = 0600 | (mode <= 0777 ? mode & 0666 : 0),
+        .size = get_size(),
+        .stripes = stripes < CTR_MAX_STRIPES ? stripes : CTR_MAX_STRIPES,
+        .flags = (get_number("CTR_KEEP", 10) ? CTR_LAYOUT_KEPT : 0) |
+                 (get_number("CTR_PREEMPT", 10) ? CTR_LAYOUT_PREEMPT : 0),
+        .program_is_fixed = program && *program,
+    };
+    return settings->program_is_fixed ? program : chosen ? chosen : executable_name();
+}

@@ -1,0 +1,23 @@
+/* What the environment asks for. A value that makes no sense counts as not given. */
+#ifndef CTR_WRITE_SETTINGS_H
+#define CTR_WRITE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct ctr_settings {
+    const char *directory; /* absolute; NULL to publish nothing */
+    mode_t mode;
+    uint32_t size;
+    uint32_t stripes;
+    uint32_t flags; /* enum ctr_layout_flag */
+    bool program_is_fixed;
+    bool by_rename; /* O_TMPFILE, which leaves nothing after a kill, did not work there */
+};
+
+/* Returns the program's name, which the caller copies: $CTR_PROGRAM, chosen, or the executable's.
+ */
+const char *ctr_settings_read(struct ctr_settings *settings, const char *chosen);
+
+#endif

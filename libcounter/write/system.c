@@ -1,0 +1,95 @@
+/* Small wrappers of system calls that are safe in a signal handler. */
+#include "write/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The kernel's numbers, for C libraries that lack them. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+#define WAKE_OP_PRIVATE 133
+
+bool ctr_system_read(const char *path, char *text, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = 0;
+
+    if (fd >= 0) {
+        length = read(fd, text, size - 1);
+        close(fd);
+    }
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+static uint32_t highest_allowed_cpu(void)
+{
+    cpu_set_t allowed;
+    uint32_t cpu = CPU_SETSIZE - 1;
+
+    if (sched_getaffinity(0, sizeof allowed, &allowed) < 0)
+        return 0;
+    while (cpu && !CPU_ISSET(cpu, &allowed))
+        cpu--;
+    return cpu;
+}
+
+/* Affinity is the last resort: it leaves out isolated CPUs, where the hottest threads will go. */
+uint32_t ctr_system_cpus(void)
+{
+    char list[128];
+    uint32_t last = 0;
+
+    if (!ctr_system_read("/sys/devices/system/cpu/present", list, sizeof list))
+        return highest_allowed_cpu() + 1;
+    for (const char *at = list; *at && *at != '\n'; at++)
+        last = *at >= '0' && *at <= '9' ? last * 10 + (*at - '0') : 0;
+    return last + 1;
+}
+
+/* Before Linux 5.14: have the kernel OR 0 into each page, which gives EFAULT and not SIGBUS. */
+static bool populate_by_futex(char *start, size_t size)
+{
+    const uint32_t or_zero = 2U << 28;
+    uint32_t unused = 0;
+
+    for (size_t at = 0; at < size; at += getpagesize())
+        if (syscall(SYS_futex, &unused, WAKE_OP_PRIVATE, 0, NULL, start + at, or_zero) < 0)
+            return false;
+    return true;
+}
+
+bool ctr_system_populate(void *start, size_t size)
+{
+    if (madvise(start, size, MADV_POPULATE_WRITE) == 0)
+        return true;
+    return errno == EINVAL && populate_by_futex(start, size);
+}
+
+void *ctr_system_map(void *at, size_t size, int fd)
+{
+    void *start = mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | (at ? MAP_FIXED : 0), fd, 0);
+
+    return start == MAP_FAILED ? NULL : start;
+}
+
+size_t ctr_system_round_to_pages(size_t size)
+{
+    size_t page = getpagesize();
+
+    return (size + page - 1) & -page;
+}
+
+char *ctr_system_append_number(char *text, uint32_t number)
+{
+    if (number >= 10)
+        text = ctr_system_append_number(text, number / 10);
+    *text++ = '0' + number % 10;
+    *text = '\0';
+    return text;
+}

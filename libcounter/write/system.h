@@ -1,0 +1,35 @@
+/* What the writer asks of the system, with no stdio and no malloc. All may change errno. */
+#ifndef CTR_WRITE_SYSTEM_H
+#define CTR_WRITE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+/* Reads a small file as a string. Returns false, and "", if there is nothing to read. */
+bool ctr_system_read(const char *path, char *text, size_t size);
+
+/* One more than the highest id of a CPU that is present. */
+uint32_t ctr_system_cpus(void);
+
+/* Backs a page-aligned range of a shared mapping, so that touching it cannot raise SIGBUS. */
+bool ctr_system_populate(void *start, size_t size);
+
+/* Maps the start of a file, shared and writable, or returns NULL. at may be NULL. */
+void *ctr_system_map(void *at, size_t size, int fd);
+
+size_t ctr_system_round_to_pages(size_t size);
+
+/* Writes a decimal number and a NUL, and returns the place of the NUL. */
+char *ctr_system_append_number(char *text, uint32_t number);
+
+static inline int64_t ctr_system_time(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+#endif
