@@ -21,7 +21,10 @@ int ctr_arena_adopt(int fd, const char *path, struct ctr_arena **arena, struct c
 /* The same for a path found in a shared directory: follows no symlink, and waits on no FIFO. */
 int ctr_arena_open(const char *path, struct ctr_arena **arena, struct ctr_error *error);
 
-/* Its facts as of now, its state among them. The text lasts until the next call, or the close. */
+/*
+ * Its facts as of now, its state among them. The text lasts until the next call, or the close.
+ * series_count is as of the last ctr_arena_catalog().
+ */
 int ctr_arena_describe(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error);
 
 /*

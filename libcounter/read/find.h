@@ -12,12 +12,23 @@ const char *ctr_directory(void);
 /* Whether a file's name has the form of an arena's. */
 bool ctr_is_arena_name(const char *name);
 
-/* Gets each arena, to close; or NULL, and why the file at path could not be opened as one. */
+/* Gets each arena, to close; or NULL, with error and errno saying why path is not to be had. */
 typedef void ctr_found(void *context, const char *path, struct ctr_arena *arena,
                        const struct ctr_error *error);
 
 int ctr_find_in_directory(const char *directory, ctr_found *found, void *context,
                           struct ctr_error *error);
+
+/* The same for the arenas with a pid in their name, or an inode; 0 is any. */
+struct ctr_search {
+    ctr_found *found;
+    void *context;
+    pid_t pid;
+    ino_t inode;
+};
+
+int ctr_search_directory(const char *directory, const struct ctr_search *search,
+                         struct ctr_error *error);
 
 /*
  * The arenas that pid writes to, wherever they are; or else those that it created in directory.

@@ -1,0 +1,156 @@
+/* Opens an arena, and says whose it is and what state it is in. */
+#include "format/lifetime.h"
+#include "read/opened.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+int ctr_arena_adopt(int fd, const char *path, struct ctr_arena **arena, struct ctr_error *error)
+{
+    size_t size = strlen(path) + 1;
+    struct ctr_arena *made = malloc(sizeof *made + size);
+
+    *arena = NULL;
+    if (!made) {
+        close(fd);
+        return ctr_fail_system(error, ENOMEM);
+    }
+    made->catalog = (struct ctr_catalog){.map = &made->map};
+    memcpy(made->path, path, size);
+    int result = ctr_map_open(&made->map, fd, error);
+
+    if (result)
+        ctr_arena_close(made);
+    else
+        *arena = made;
+    return result;
+}
+
+int ctr_arena_open(const char *path, struct ctr_arena **arena, struct ctr_error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+
+    *arena = NULL;
+    if (fd >= 0)
+        return ctr_arena_adopt(fd, path, arena, error);
+    if (errno == ELOOP)
+        return ctr_fail(error, ELOOP, "not an arena: a symbolic link");
+    if (errno == ENXIO)
+        return ctr_fail(error, EBADMSG, "not an arena: not a regular file");
+    return ctr_fail_system(error, errno);
+}
+
+void ctr_arena_close(struct ctr_arena *arena)
+{
+    if (!arena)
+        return;
+    ctr_catalog_release(&arena->catalog);
+    ctr_map_close(&arena->map);
+    free(arena);
+}
+
+int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error)
+{
+    int live = ctr_layout_is_locked(arena->map.fd, CTR_LAYOUT_LOCK_LIVE);
+
+    if (live)
+        return live < 0 ? ctr_fail_system(error, errno) : CTR_STATE_LIVE;
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+    bool exited = ctr_load32(&ctr_map_header(&arena->map)->flags) & CTR_LAYOUT_EXITED;
+
+    return ctr_map_leave(outer, exited ? CTR_STATE_EXITED : CTR_STATE_DEAD, error);
+}
+
+const struct stat *ctr_arena_stat(const struct ctr_arena *arena)
+{
+    return &arena->map.status;
+}
+
+uint64_t ctr_arena_id(const struct ctr_arena *arena)
+{
+    return arena->map.fixed.id;
+}
+
+static int read_program(struct ctr_arena *arena, struct ctr_error *error)
+{
+    struct ctr_map *map = &arena->map;
+    uint32_t offset = ctr_load32(&ctr_map_header(map)->program);
+    int result = ctr_map_update(map, error);
+
+    if (result)
+        return result;
+    const char *shared = ctr_map_at(map, offset, 1, 1);
+    size_t room = map->used - offset;
+
+    if (!shared || !memccpy(arena->program, shared, '\0',
+                            room < sizeof arena->program ? room : sizeof arena->program))
+        return ctr_damaged(error, "program name", offset);
+    return 0;
+}
+
+static void fill_origin(const struct ctr_arena *arena, struct ctr_origin *origin)
+{
+    const struct ctr_layout_header *header = ctr_map_header(&arena->map);
+    const struct ctr_layout_header *fixed = &arena->map.fixed;
+    const char *slash = strrchr(arena->path, '/');
+
+    *origin = (struct ctr_origin){
+        .arena = slash ? slash + 1 : arena->path,
+        .path = arena->path,
+        .source = "libcounter",
+        .program = arena->program,
+        .pid = fixed->pid > 0 ? fixed->pid : 0,
+        .uid = arena->map.status.st_uid,
+        .started = fixed->start_time > 0 ? fixed->start_time : 0,
+        .size = arena->map.used,
+        .stripes = fixed->stripes,
+        .kept = ctr_load32(&header->flags) & CTR_LAYOUT_KEPT,
+    };
+    for (int reason = 0; reason < CTR_LAYOUT_REASONS; reason++)
+        origin->unpublished[reason < CTR_REFUSALS ? reason : CTR_REFUSED_LIMIT] +=
+            ctr_load32(&header->unpublished[reason]);
+}
+
+int ctr_arena_facts(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error)
+{
+    int state = ctr_arena_state(arena, error);
+
+    if (state < 0)
+        return state;
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+    int result = read_program(arena, error);
+
+    fill_origin(arena, origin);
+    origin->state = state;
+    return ctr_map_leave(outer, result, error);
+}
+
+int ctr_arena_describe(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error)
+{
+    if (fstat(arena->map.fd, &arena->map.status))
+        return ctr_fail_system(error, errno);
+    int result = ctr_arena_facts(arena, origin, error);
+
+    origin->series_count = (int64_t)arena->catalog.defined;
+    return result;
+}
+
+int ctr_remove_ended(int fd, const char *path, struct ctr_error *error)
+{
+    struct stat opened, named;
+    int live = ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE);
+
+    if (live > 0)
+        return ctr_fail(error, EBUSY, "the arena is live");
+    if (live < 0 || fstat(fd, &opened) || lstat(path, &named))
+        return ctr_fail_system(error, errno);
+    if (opened.st_dev != named.st_dev || opened.st_ino != named.st_ino)
+        return ctr_fail_system(error, ENOENT);
+    return unlink(path) ? ctr_fail_system(error, errno) : 0;
+}
+
+int ctr_arena_remove(struct ctr_arena *arena, struct ctr_error *error)
+{
+    return ctr_remove_ended(arena->map.fd, arena->path, error);
+}

@@ -1,0 +1,113 @@
+/* Reads a whole arena into a snapshot. */
+#include "read/opened.h"
+
+#include <stdlib.h>
+
+struct capture {
+    struct ctr_catalog catalog;
+    struct ctr_snapshot *snapshot;
+    struct ctr_origin *origin;
+    size_t first; /* where in the snapshot the catalog's series start */
+    struct ctr_error *error;
+};
+
+static int add_series(void *context, size_t index, const struct ctr_series *draft)
+{
+    struct capture *capture = context;
+    struct ctr_series series = *draft;
+
+    (void)index;
+    series.origin = capture->origin;
+    return ctr_snapshot_add_series(capture->snapshot, &series)
+               ? 0
+               : ctr_fail_system(capture->error, ENOMEM);
+}
+
+static int add_mark(void *context, const struct ctr_mark_entry *draft)
+{
+    struct capture *capture = context;
+    struct ctr_mark_entry mark = *draft;
+
+    mark.origin = capture->origin;
+    return ctr_snapshot_add_mark(capture->snapshot, &mark)
+               ? 0
+               : ctr_fail_system(capture->error, ENOMEM);
+}
+
+static struct ctr_reading *reading_of(struct capture *capture, size_t index)
+{
+    return &capture->snapshot->series[capture->first + index].reading;
+}
+
+static int add_values(struct capture *capture)
+{
+    size_t count = capture->catalog.count;
+    int64_t *values = calloc(count + 1, sizeof *values);
+
+    if (!values)
+        return ctr_fail_system(capture->error, ENOMEM);
+    ctr_catalog_sample(&capture->catalog, values);
+    for (size_t i = 0; i < count; i++)
+        reading_of(capture, i)->value = values[i];
+    free(values);
+    return 0;
+}
+
+/* Not inlined: its large frame would cost page faults to a reading of counters alone. */
+__attribute__((noinline)) static int add_distribution(struct capture *capture,
+                                                      struct ctr_catalog_histogram *histogram)
+{
+    struct ctr_reading *reading = reading_of(capture, histogram->index);
+    struct ctr_bucket buckets[CTR_BUCKETS];
+    struct ctr_distribution distribution;
+    int result = ctr_catalog_distribution(&capture->catalog, histogram, &distribution, buckets,
+                                          capture->error);
+
+    if (result)
+        return result;
+    reading->value = ctr_distribution_count(&distribution);
+    reading->distribution = ctr_distribution_copy(&capture->snapshot->pool, &distribution);
+    return reading->distribution ? 0 : ctr_fail_system(capture->error, ENOMEM);
+}
+
+static int add_contents(struct ctr_arena *arena, struct capture *capture)
+{
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+    struct ctr_catalog *catalog = &capture->catalog;
+    uint64_t marks_seen = 0;
+    int result = ctr_catalog_update(catalog, add_series, capture, capture->error);
+
+    if (!result)
+        result = add_values(capture);
+    for (size_t i = 0; !result && i < catalog->histogram_count; i++)
+        result = add_distribution(capture, &catalog->histograms[i]);
+    if (!result)
+        result = ctr_arena_marks(arena, &marks_seen, add_mark, capture, capture->error);
+    capture->origin->series_count = (int64_t)catalog->defined;
+    ctr_catalog_release(catalog);
+    return ctr_map_leave(outer, result, capture->error);
+}
+
+int ctr_arena_read(struct ctr_arena *arena, const struct ctr_filter *filter,
+                   struct ctr_snapshot *snapshot, struct ctr_error *error)
+{
+    struct ctr_origin draft;
+    int result = ctr_arena_facts(arena, &draft, error);
+
+    if (result)
+        return result;
+    struct capture capture = {
+        .catalog = {.map = &arena->map, .filter = filter},
+        .snapshot = snapshot,
+        .origin = ctr_snapshot_add_origin(snapshot, &draft),
+        .first = snapshot->series_count,
+        .error = error,
+    };
+
+    if (!capture.origin)
+        return ctr_fail_system(error, ENOMEM);
+    if (ctr_filter_wants_program(filter, capture.origin->program) &&
+        (result = add_contents(arena, &capture)))
+        ctr_snapshot_retract(snapshot, capture.origin);
+    return result;
+}

@@ -1,0 +1,58 @@
+/*
+ * Where an arena's series are, once they have been found and checked. All here need the map to
+ * have been entered; sampler.h has their contracts.
+ */
+#ifndef CTR_READ_CATALOG_H
+#define CTR_READ_CATALOG_H
+
+#include "read/map.h"
+#include "read/sampler.h"
+
+#define CTR_PASSED_OVER UINT8_MAX
+
+struct ctr_catalog_block {
+    uint32_t offset;
+    unsigned seen;                   /* slots whose record has been read */
+    unsigned width;                  /* no slot from here on is listed */
+    uint8_t kinds[CTR_LAYOUT_SLOTS]; /* 0 until seen; CTR_PASSED_OVER if not listed */
+    uint32_t indices[CTR_LAYOUT_SLOTS];
+};
+
+struct ctr_catalog_histogram {
+    uint32_t index; /* of its series */
+    uint32_t offset;
+    uint32_t open;          /* where a timer's first cell is; 0 for a histogram */
+    uint16_t rows, buckets; /* the most that it has had, and so has claimed */
+};
+
+/* A zeroed one, given a map, is empty. */
+struct ctr_catalog {
+    struct ctr_map *map;
+    const struct ctr_filter *filter; /* only the names that it wants are listed */
+    bool whole;                      /* as of generation */
+    uint32_t generation;
+    size_t count, defined; /* series listed, and seen */
+    uint64_t claimed, claimed_solid;
+    struct ctr_catalog_block *blocks;
+    size_t block_count, block_capacity;
+    struct ctr_catalog_histogram *histograms; /* by rising index */
+    size_t histogram_count, histogram_capacity;
+};
+
+int ctr_catalog_update(struct ctr_catalog *catalog, ctr_series_visitor *visit, void *context,
+                       struct ctr_error *error);
+void ctr_catalog_release(struct ctr_catalog *catalog);
+
+/*
+ * Accounts for a part of size bytes, of which solid cannot be holes. Parts of an honest arena do
+ * not overlap, so this bounds the time and the memory that a file can cost by its own size.
+ */
+int ctr_catalog_claim(struct ctr_catalog *catalog, uint64_t size, uint64_t solid,
+                      struct ctr_error *error);
+
+void ctr_catalog_sample(const struct ctr_catalog *catalog, int64_t *values);
+int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_histogram *histogram,
+                             struct ctr_distribution *distribution,
+                             struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
+
+#endif

@@ -1,0 +1,187 @@
+/* Finds a process's arenas from what it has mapped, since a pid in a name proves nothing. */
+#include "format/lifetime.h"
+#include "read/find.h"
+#include "read/sampler.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_ARENAS 64
+
+struct mapping {
+    unsigned long start, end;
+    ino_t inode;
+    char *directory, *name;
+};
+
+struct hunt {
+    pid_t pid;
+    const char *directory;
+    ctr_found *found;
+    void *context;
+    bool running;   /* it has mappings, and they could be read */
+    size_t offered; /* arenas and failures */
+    ino_t inodes[MAX_ARENAS];
+    size_t inode_count;
+    int removed; /* why a mapped file that has lost its name could not be opened */
+};
+
+static void offer(void *context, const char *path, struct ctr_arena *arena,
+                  const struct ctr_error *error)
+{
+    struct hunt *hunt = context;
+
+    hunt->offered++;
+    hunt->found(hunt->context, path, arena, error);
+}
+
+static char *skip_field(char *text)
+{
+    text += strcspn(text, " ");
+    return text + strspn(text, " ");
+}
+
+/* A writer maps its arena before naming it, so the kernel shows "#INODE (deleted)". */
+static bool parse_mapping(char *line, struct mapping *mapping)
+{
+    char *mode = skip_field(line), *slash = strrchr(line, '/'), *rest;
+
+    if (strncmp(mode, "rw-s", 4) != 0 || !slash)
+        return false;
+    mapping->start = strtoul(line, &rest, 16);
+    mapping->end = strtoul(rest + 1, NULL, 16);
+    mapping->inode = strtoull(skip_field(skip_field(skip_field(mode))), NULL, 10);
+    mapping->directory = strchr(line, '/');
+    mapping->name = slash + 1;
+    mapping->name[strcspn(mapping->name, " \n")] = '\0';
+    *slash = '\0';
+    return mapping->name[0] == '#' || ctr_is_arena_name(mapping->name);
+}
+
+static bool is_new(struct hunt *hunt, ino_t inode)
+{
+    for (size_t i = 0; i < hunt->inode_count; i++)
+        if (hunt->inodes[i] == inode)
+            return false;
+    if (hunt->inode_count == MAX_ARENAS)
+        return false;
+    hunt->inodes[hunt->inode_count++] = inode;
+    return true;
+}
+
+static bool find_named(struct hunt *hunt, const char *directory, ino_t inode)
+{
+    struct ctr_search search = {offer, hunt, .inode = inode};
+    struct ctr_error ignored;
+    size_t before = hunt->offered;
+
+    ctr_search_directory(directory, &search, &ignored);
+    return hunt->offered > before;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* The kernel lets only the privileged open a file through its mapping. */
+static void find_unnamed(struct hunt *hunt, const struct mapping *mapping)
+{
+    char path[96];
+    struct ctr_arena *arena;
+    struct ctr_error error;
+
+    snprintf(path, sizeof path, "/proc/%d/map_files/%lx-%lx", hunt->pid, mapping->start,
+             mapping->end);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+    if (fd < 0) {
+        int code = errno;
+
+        if (code != ENOENT && is_same_file(mapping->directory, hunt->directory))
+            hunt->removed = code;
+        return;
+    }
+    int result = ctr_arena_adopt(fd, path, &arena, &error);
+
+    errno = -result;
+    /* Other libraries map nameless files too. */
+    if (result != -EBADMSG)
+        offer(hunt, path, arena, arena ? NULL : &error);
+}
+
+/* The directory is as we see it, or, for another mount namespace, as the process does. */
+static void find_mapped(struct hunt *hunt, const struct mapping *mapping)
+{
+    char inside[PATH_MAX];
+    int length = snprintf(inside, sizeof inside, "/proc/%d/root%s/", hunt->pid, mapping->directory);
+    bool elsewhere =
+        length < PATH_MAX && !access(inside, F_OK) && !is_same_file(inside, mapping->directory);
+
+    if (!find_named(hunt, elsewhere ? inside : mapping->directory, mapping->inode))
+        find_unnamed(hunt, mapping);
+}
+
+/* Returns 0, or why the process's mappings could not be read. */
+static int search_mappings(struct hunt *hunt)
+{
+    char path[32], *line = NULL;
+    size_t size = 0;
+    struct mapping mapping;
+
+    snprintf(path, sizeof path, "/proc/%d/maps", hunt->pid);
+    FILE *maps = fopen(path, "re");
+
+    if (!maps)
+        return errno == ENOENT ? ESRCH : errno;
+    while (getline(&line, &size, maps) > 0) {
+        hunt->running = true;
+        if (parse_mapping(line, &mapping) && is_new(hunt, mapping.inode))
+            find_mapped(hunt, &mapping);
+    }
+    free(line);
+    fclose(maps);
+    return 0;
+}
+
+/* A live arena that the running process does not map is that of a namesake in a container. */
+static void offer_left_behind(void *context, const char *path, struct ctr_arena *arena,
+                              const struct ctr_error *error)
+{
+    struct hunt *hunt = context;
+    struct ctr_error ignored;
+
+    if (arena && hunt->running && ctr_arena_state(arena, &ignored) == CTR_STATE_LIVE)
+        ctr_arena_close(arena);
+    else
+        offer(hunt, path, arena, error);
+}
+
+int ctr_find_by_pid(pid_t pid, const char *directory, ctr_found *found, void *context,
+                    struct ctr_error *error)
+{
+    struct hunt hunt = {.pid = pid, .directory = directory, .found = found, .context = context};
+    struct ctr_search search = {offer_left_behind, &hunt, .pid = pid};
+
+    if (pid <= 0)
+        return ctr_fail_system(error, ESRCH);
+    int code = search_mappings(&hunt);
+
+    if (hunt.offered)
+        return 0;
+    if (hunt.removed)
+        return ctr_fail(error, hunt.removed,
+                        "its arena's file has been removed, and only root can still read it");
+    int result = ctr_search_directory(directory, &search, error);
+
+    if (hunt.offered || (result && result != -ENOENT))
+        return result;
+    return code ? ctr_fail_system(error, code) : 0;
+}

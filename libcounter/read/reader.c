@@ -1,0 +1,207 @@
+/* The public reader: a handle around some open arenas and a snapshot of them. */
+#include "read/find.h"
+#include "read/merge.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+struct ctr_reader {
+    struct ctr_arena **arenas;
+    size_t count, capacity;
+    int failure; /* the first, among the arenas that could not be opened */
+    struct ctr_snapshot snapshot;
+};
+
+static void keep_arena(void *context, const char *path, struct ctr_arena *arena,
+                       const struct ctr_error *error)
+{
+    struct ctr_reader *reader = context;
+    struct ctr_arena **arenas =
+        arena ? ctr_grow(reader->arenas, reader->count, &reader->capacity, sizeof *arenas) : NULL;
+
+    (void)path, (void)error;
+    if (arenas) {
+        reader->arenas = arenas;
+        arenas[reader->count++] = arena;
+    } else if (!reader->failure) {
+        reader->failure = arena ? -ENOMEM : -errno;
+    }
+    if (!arenas)
+        ctr_arena_close(arena);
+}
+
+static int find_at_path(struct ctr_reader *reader, const char *path)
+{
+    struct ctr_error error;
+    struct ctr_arena *arena;
+    struct stat status;
+
+    if (!path || (!stat(path, &status) && S_ISDIR(status.st_mode)))
+        return ctr_find_in_directory(path ? path : ctr_directory(), keep_arena, reader, &error);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int result = fd < 0 ? -errno : ctr_arena_adopt(fd, path, &arena, &error);
+
+    if (fd >= 0 && !result)
+        keep_arena(reader, path, arena, NULL);
+    return result;
+}
+
+/* Bad arenas are passed over, so long as one is good. */
+static int finish_opening(struct ctr_reader *made, int result, struct ctr_reader **reader)
+{
+    if (!result) {
+        int failure = ctr_reader_refresh(made);
+
+        if (!made->snapshot.origins)
+            result = failure ? failure : made->failure ? made->failure : -ENOENT;
+    }
+    if (result)
+        ctr_reader_close(made);
+    *reader = result ? NULL : made;
+    return result;
+}
+
+int ctr_reader_open(const char *path, struct ctr_reader **reader)
+{
+    struct ctr_reader *made = calloc(1, sizeof *made);
+
+    return finish_opening(made, made ? find_at_path(made, path) : -ENOMEM, reader);
+}
+
+int ctr_reader_open_pid(pid_t pid, struct ctr_reader **reader)
+{
+    struct ctr_reader *made = calloc(1, sizeof *made);
+    struct ctr_error error;
+    int result = made ? ctr_find_by_pid(pid, ctr_directory(), keep_arena, made, &error) : -ENOMEM;
+
+    return finish_opening(made, result, reader);
+}
+
+int ctr_reader_refresh(struct ctr_reader *reader)
+{
+    struct ctr_error error;
+    int failure = 0;
+
+    ctr_snapshot_release(&reader->snapshot);
+    for (size_t i = 0; i < reader->count; i++) {
+        int result = ctr_arena_read(reader->arenas[i], NULL, &reader->snapshot, &error);
+
+        failure = failure ? failure : result;
+    }
+    ctr_snapshot_sort(&reader->snapshot);
+    return failure;
+}
+
+void ctr_reader_close(struct ctr_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->count; i++)
+        ctr_arena_close(reader->arenas[i]);
+    ctr_snapshot_release(&reader->snapshot);
+    free(reader->arenas);
+    free(reader);
+}
+
+const struct ctr_series *ctr_reader_series(const struct ctr_reader *reader, size_t index)
+{
+    return index < reader->snapshot.series_count ? &reader->snapshot.series[index] : NULL;
+}
+
+static int get_statistic(struct ctr_statistic statistic, const struct ctr_reading *reading,
+                         int64_t *value)
+{
+    ctr_value wide;
+
+    if (!ctr_statistic_get(statistic, reading, &wide))
+        return -ENODATA;
+    if (wide != (int64_t)wide)
+        return -ERANGE;
+    *value = (int64_t)wide;
+    return 0;
+}
+
+static int add_matches(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
+                       struct ctr_pool *pool, struct ctr_reading *total)
+{
+    const struct ctr_series *first = NULL;
+
+    ctr_each_series(series, snapshot) {
+        if (!ctr_selector_matches(selector, series))
+            continue;
+        if (!first) {
+            first = series;
+            *total = series->reading;
+        } else if (series->kind != first->kind) {
+            return -EDOM;
+        } else if (ctr_reading_add(pool, total, &series->reading)) {
+            return -ENOMEM;
+        }
+    }
+    return first ? 0 : -ENOENT;
+}
+
+int ctr_reader_get(const struct ctr_reader *reader, const char *selector, int64_t *value)
+{
+    struct ctr_pool pool = {0};
+    struct ctr_selector parsed;
+    struct ctr_reading total;
+    struct ctr_error error;
+    int result = ctr_selector_parse(&pool, selector, &parsed, &error);
+
+    if (!result)
+        result = add_matches(&reader->snapshot, &parsed, &pool, &total);
+    if (!result)
+        result = get_statistic(parsed.statistic, &total, value);
+    ctr_pool_release(&pool);
+    return result;
+}
+
+int ctr_series_get(const struct ctr_series *series, const char *statistic, int64_t *value)
+{
+    struct ctr_statistic parsed = {CTR_STAT_VALUE};
+    struct ctr_error error;
+
+    if (statistic && ctr_statistic_parse(statistic, &parsed, &error))
+        return -EINVAL;
+    if (!ctr_statistic_applies(parsed, series->kind))
+        return -ENOENT;
+    return get_statistic(parsed, &series->reading, value);
+}
+
+const char *ctr_series_name(const struct ctr_series *series)
+{
+    return series->name;
+}
+
+const char *ctr_series_help(const struct ctr_series *series)
+{
+    return series->help;
+}
+
+const char *ctr_series_program(const struct ctr_series *series)
+{
+    return series->origin->program;
+}
+
+pid_t ctr_series_pid(const struct ctr_series *series)
+{
+    return (pid_t)series->origin->pid;
+}
+
+enum ctr_kind ctr_series_kind(const struct ctr_series *series)
+{
+    return series->kind;
+}
+
+enum ctr_state ctr_series_state(const struct ctr_series *series)
+{
+    return series->origin->state;
+}
+
+const char *const *ctr_series_labels(const struct ctr_series *series)
+{
+    return series->labels;
+}

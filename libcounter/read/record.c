@@ -1,0 +1,81 @@
+/* Copies and checks the record that names a series. */
+#include "read/record.h"
+
+#include <string.h>
+
+struct strings {
+    const char *next, *end;
+    bool bad;
+};
+
+static const char *take_string(struct strings *strings, size_t limit)
+{
+    const char *string = strings->next;
+    const char *end = memchr(string, '\0', strings->end - string);
+
+    if (!end || (size_t)(end - string) > limit) {
+        strings->bad = true;
+        return "";
+    }
+    strings->next = end + 1;
+    return string;
+}
+
+static void take_labels(struct strings *strings, const char **labels, unsigned count)
+{
+    const char *previous = "";
+
+    for (unsigned i = 0; i < count; i++) {
+        const char *key = take_string(strings, CTR_MAX_LABEL);
+
+        strings->bad |= strcmp(previous, key) >= 0;
+        *labels++ = previous = key;
+        *labels++ = take_string(strings, CTR_MAX_LABEL);
+    }
+    *labels = NULL;
+}
+
+static bool split_text(struct ctr_record *record, size_t size, unsigned label_count)
+{
+    struct strings strings = {.next = record->text, .end = record->text + size};
+    struct ctr_series *series = &record->series;
+
+    series->name = take_string(&strings, CTR_MAX_NAME);
+    take_labels(&strings, record->labels, label_count);
+    series->labels = record->labels;
+    series->category = take_string(&strings, CTR_MAX_NAME);
+    series->title = take_string(&strings, CTR_MAX_NAME);
+    series->help = take_string(&strings, CTR_MAX_HELP);
+    return !strings.bad && *series->name;
+}
+
+int ctr_record_read(const struct ctr_map *map, uint32_t offset, struct ctr_record *record,
+                    struct ctr_error *error)
+{
+    const struct ctr_layout_record *shared = ctr_map_at(map, offset, sizeof *shared, 4);
+
+    if (!shared)
+        return ctr_damaged(error, "record", offset);
+    unsigned kind = __atomic_load_n(&shared->kind, __ATOMIC_RELAXED);
+    unsigned label_count = __atomic_load_n(&shared->label_count, __ATOMIC_RELAXED);
+    uint32_t size = ctr_load32(&shared->text_size);
+
+    record->series = (struct ctr_series){.kind = kind <= CTR_KIND_TIMER ? kind : 0};
+    record->histogram = 0;
+    record->size = sizeof *shared;
+    if (!record->series.kind)
+        return 0;
+    if (size > sizeof record->text || label_count > CTR_MAX_LABELS ||
+        !ctr_map_at(map, offset, sizeof *shared + size, 4))
+        return ctr_damaged(error, "record", offset);
+    record->size += size;
+    memcpy(record->text, shared->text, size);
+    if (!split_text(record, size, label_count))
+        return ctr_damaged(error, "text in the record", offset);
+    if (!ctr_has_distribution(kind))
+        return 0;
+    record->histogram = ctr_load32(&shared->histogram);
+    if (!ctr_map_at(map, record->histogram, ctr_histogram_size(map), CTR_LAYOUT_LINE))
+        return ctr_damaged(error, "histogram", record->histogram);
+    return 0;
+}

@@ -1,0 +1,97 @@
+/* Reads an open arena piece by piece, each under the guard against truncation. */
+#include "read/opened.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int ctr_arena_catalog(struct ctr_arena *arena, ctr_series_visitor *visit, void *context,
+                      struct ctr_error *error)
+{
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+
+    return ctr_map_leave(outer, ctr_catalog_update(&arena->catalog, visit, context, error), error);
+}
+
+size_t ctr_arena_count(const struct ctr_arena *arena)
+{
+    return arena->catalog.count;
+}
+
+int ctr_arena_sample(struct ctr_arena *arena, int64_t *values, struct ctr_error *error)
+{
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+
+    ctr_catalog_sample(&arena->catalog, values);
+    return ctr_map_leave(outer, 0, error);
+}
+
+static int compare_index(const void *key, const void *element)
+{
+    size_t index = *(const size_t *)key;
+    const struct ctr_catalog_histogram *histogram = element;
+
+    return (index > histogram->index) - (index < histogram->index);
+}
+
+int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
+                           struct ctr_distribution *distribution,
+                           struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error)
+{
+    struct ctr_catalog *catalog = &arena->catalog;
+    struct ctr_catalog_histogram *histogram =
+        catalog->histograms ? bsearch(&index, catalog->histograms, catalog->histogram_count,
+                                      sizeof *histogram, compare_index)
+                            : NULL;
+
+    if (!histogram)
+        return ctr_fail(error, EINVAL, "series %zu has no distribution", index);
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+    int result = ctr_map_update(&arena->map, error);
+
+    if (!result)
+        result = ctr_catalog_distribution(catalog, histogram, distribution, buckets, error);
+    return ctr_map_leave(outer, result, error);
+}
+
+/* False for a mark that is half written, or has been overwritten. */
+static bool copy_mark(const struct ctr_map *map, uint32_t offset, uint64_t number,
+                      struct ctr_layout_mark *mark)
+{
+    memcpy(mark, map->base + offset + (number - 1) % CTR_LAYOUT_MARKS * sizeof *mark, sizeof *mark);
+    return mark->number == number && mark->check == ctr_layout_mark_check(mark) &&
+           !mark->text[CTR_MAX_NAME];
+}
+
+static int list_marks(struct ctr_map *map, uint64_t *seen, ctr_mark_visitor *visit, void *context,
+                      struct ctr_error *error)
+{
+    uint64_t count = ctr_load64(&ctr_map_header(map)->mark_count);
+    uint32_t offset = ctr_load32(&ctr_map_header(map)->marks);
+    struct ctr_layout_mark mark;
+
+    if (count <= *seen || !offset)
+        return 0;
+    int result = ctr_map_update(map, error);
+
+    if (!result && !ctr_map_at(map, offset, CTR_LAYOUT_MARKS * sizeof mark, 8))
+        return ctr_damaged(error, "marks", offset);
+    /* Unfinished marks are tried again next time, unless a later one is whole. */
+    for (uint64_t at = count - *seen > CTR_LAYOUT_MARKS ? count - CTR_LAYOUT_MARKS : *seen;
+         !result && at < count; at++) {
+        if (!copy_mark(map, offset, at + 1, &mark))
+            continue;
+        struct ctr_mark_entry draft = {.text = mark.text, .time = mark.time, .pid = mark.pid};
+
+        if (!(result = visit(context, &draft)))
+            *seen = at + 1;
+    }
+    return result;
+}
+
+int ctr_arena_marks(struct ctr_arena *arena, uint64_t *seen, ctr_mark_visitor *visit, void *context,
+                    struct ctr_error *error)
+{
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+
+    return ctr_map_leave(outer, list_marks(&arena->map, seen, visit, context, error), error);
+}

@@ -1,0 +1,189 @@
+/* Adds up the stripes of the series in a catalog. Every sum of cells is modulo 2^64. */
+#include "read/catalog.h"
+
+#include <string.h>
+
+/* Cells are added in whole groups: at -O2, gcc vectorises only a loop with nothing left over. */
+#define GROUP 16
+
+_Static_assert(CTR_LAYOUT_SLOTS % GROUP == 0 && CTR_BUCKETS % GROUP == 0, "whole groups");
+
+/* A 64-bit processor loads each aligned cell whole, also as part of a vector. */
+static inline uint64_t load_cell(const uint64_t *cell)
+{
+    return sizeof(long) == sizeof *cell ? *cell : ctr_load64(cell);
+}
+
+static void add_stripe(uint64_t *restrict sums, const uint64_t *restrict cells, size_t count)
+{
+    for (size_t group = 0; group < count; group += GROUP, sums += GROUP, cells += GROUP) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < GROUP; i++)
+            sums[i] += load_cell(&cells[i]);
+    }
+}
+
+static size_t whole_groups(size_t count)
+{
+    return (count + GROUP - 1) / GROUP * GROUP;
+}
+
+static void sample_block(const struct ctr_map *map, const struct ctr_catalog_block *block,
+                         int64_t *values)
+{
+    const struct ctr_layout_block *shared = (const void *)(map->base + block->offset);
+    size_t width = block->width, rows = ctr_layout_cell_rows(&map->fixed);
+    uint64_t sums[CTR_LAYOUT_SLOTS] = {0};
+
+    for (size_t row = 0; row < rows; row++)
+        add_stripe(sums, shared->cells[row], whole_groups(width));
+    for (size_t slot = 0; slot < width; slot++) {
+        unsigned kind = block->kinds[slot];
+
+        if (kind && kind != CTR_PASSED_OVER)
+            values[block->indices[slot]] = ctr_has_distribution(kind) ? 0 : (int64_t)sums[slot];
+    }
+}
+
+void ctr_catalog_sample(const struct ctr_catalog *catalog, int64_t *values)
+{
+    for (size_t i = 0; i < catalog->block_count; i++)
+        if (catalog->blocks[i].width)
+            sample_block(catalog->map, &catalog->blocks[i], values);
+}
+
+static int64_t at_least_zero(uint64_t bits)
+{
+    return (int64_t)bits < 0 ? 0 : (int64_t)bits;
+}
+
+static int64_t open_spans(const struct ctr_map *map, uint32_t first_cell)
+{
+    const uint64_t *cells = (const void *)(map->base + first_cell);
+    uint64_t sum = 0;
+
+    for (size_t row = 0; row < ctr_layout_cell_rows(&map->fixed); row++)
+        sum += ctr_load64(&cells[row * CTR_LAYOUT_SLOTS]);
+    return at_least_zero(sum);
+}
+
+/* A histogram's rows so far. Only the buckets from first, and below end, mean anything. */
+struct totals {
+    size_t rows, first, end;
+    ctr_value sum;
+    uint64_t below_floor, preempted, last_stamp, last;
+    uint64_t buckets[CTR_BUCKETS];
+};
+
+static void start_totals(struct totals *totals, int64_t min, int64_t max)
+{
+    memset(totals, 0, offsetof(struct totals, buckets));
+    if (min <= max) {
+        totals->first = ctr_bucket_of(min);
+        totals->end = ctr_bucket_of(max) + 1;
+    }
+    size_t start = totals->first / GROUP * GROUP;
+
+    memset(totals->buckets + start, 0, whole_groups(totals->end - start) * sizeof(uint64_t));
+}
+
+static void add_row(struct totals *totals, const struct ctr_layout_row *row)
+{
+    size_t start = totals->first / GROUP * GROUP;
+    uint64_t stamp = ctr_load64(&row->last_stamp);
+
+    add_stripe(totals->buckets + start, row->buckets + start, whole_groups(totals->end - start));
+    totals->rows++;
+    totals->sum = ctr_value_add(totals->sum, ctr_load64(&row->sum));
+    totals->below_floor += ctr_load64(&row->below_floor);
+    totals->preempted += ctr_load64(&row->preempted);
+    if (stamp > totals->last_stamp) {
+        totals->last_stamp = stamp;
+        totals->last = ctr_load64(&row->last);
+    }
+}
+
+static int add_rows(const struct ctr_map *map, const struct ctr_layout_histogram *shared,
+                    struct totals *totals, struct ctr_error *error)
+{
+    for (size_t stripe = 0; stripe < ctr_layout_stripes(&map->fixed); stripe++) {
+        uint32_t offset = ctr_map_link(map, &shared->rows[stripe]);
+
+        if (!offset)
+            continue;
+        const struct ctr_layout_row *row = ctr_map_at(map, offset, sizeof *row, CTR_LAYOUT_LINE);
+
+        if (!row)
+            return ctr_damaged(error, "histogram row", offset);
+        add_row(totals, row);
+    }
+    return 0;
+}
+
+static size_t list_buckets(const struct totals *totals, struct ctr_bucket *buckets)
+{
+    size_t count = 0;
+
+    for (size_t i = totals->first; i < totals->end; i++)
+        if ((int64_t)totals->buckets[i] > 0)
+            buckets[count++] = (struct ctr_bucket){i, (int64_t)totals->buckets[i]};
+    return count;
+}
+
+static int claim_growth(struct ctr_catalog *catalog, struct ctr_catalog_histogram *histogram,
+                        size_t rows, size_t buckets, struct ctr_error *error)
+{
+    size_t more_rows = rows > histogram->rows ? rows - histogram->rows : 0;
+    size_t more_buckets = buckets > histogram->buckets ? buckets - histogram->buckets : 0;
+    int result = ctr_catalog_claim(catalog, more_rows * sizeof(struct ctr_layout_row),
+                                   more_buckets * sizeof(uint64_t), error);
+
+    if (!result) {
+        histogram->rows += more_rows;
+        histogram->buckets += more_buckets;
+    }
+    return result;
+}
+
+static void add_timer_facts(const struct ctr_map *map, const struct totals *totals,
+                            uint32_t first_cell, struct ctr_distribution *distribution)
+{
+    uint32_t flags = ctr_load32(&ctr_map_header(map)->flags);
+
+    distribution->open = open_spans(map, first_cell);
+    distribution->below_floor = at_least_zero(totals->below_floor);
+    if (totals->last_stamp)
+        distribution->last = at_least_zero(totals->last);
+    if (flags & CTR_LAYOUT_PREEMPT)
+        distribution->preempted = at_least_zero(totals->preempted);
+}
+
+int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_histogram *histogram,
+                             struct ctr_distribution *distribution,
+                             struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error)
+{
+    const struct ctr_map *map = catalog->map;
+    const struct ctr_layout_histogram *shared = (const void *)(map->base + histogram->offset);
+    int64_t min = at_least_zero(ctr_load64(&shared->min)), max = (int64_t)ctr_load64(&shared->max);
+    struct totals totals;
+
+    start_totals(&totals, min, max);
+    int result = add_rows(map, shared, &totals, error);
+
+    if (result)
+        return result;
+    size_t count = list_buckets(&totals, buckets);
+
+    *distribution = (struct ctr_distribution){
+        .buckets = buckets,
+        .bucket_count = count,
+        .sum = count ? totals.sum : 0,
+        .min = count ? min : 0,
+        .max = count ? max : 0,
+        .last = CTR_UNKNOWN,
+        .preempted = CTR_UNKNOWN,
+    };
+    if (histogram->open)
+        add_timer_facts(map, &totals, histogram->open, distribution);
+    return claim_growth(catalog, histogram, totals.rows, count, error);
+}
