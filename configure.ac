@@ -23,7 +23,9 @@ AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith"
-WARNINGS="$WARNINGS -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers"
+WARNINGS="$WARNINGS -Wstrict-prototypes -Wmissing-prototypes"
+# Callbacks ignore parameters, and tables leave trailing fields at zero.
+WARNINGS="$WARNINGS -Wno-unused-parameter -Wno-missing-field-initializers"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 

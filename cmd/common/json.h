@@ -10,8 +10,9 @@
 /* A JSON string, with its quotes, of any bytes. */
 void text_add_json(struct text *text, const char *string);
 
-/* Each of these adds `, "key": value`. */
-void json_add_text(struct text *text, const char *key, const char *string);
+/* Each of these adds `"key": value`, after a comma unless the text ends with {. */
+void json_add_key(struct text *text, const char *key); /* the caller adds the value */
+void json_add_text(struct text *text, const char *key, const char *string); /* null for NULL */
 void json_add_value(struct text *text, const char *key, ctr_value value);
 void json_add_real(struct text *text, const char *key, double value); /* null unless finite */
 void json_add_time(struct text *text, const char *key, int64_t time); /* null for 0 */

@@ -3,6 +3,7 @@
 #define COMMON_MESSAGE_H
 
 #include "read/error.h"
+#include "read/pool.h"
 
 #include <stddef.h>
 

@@ -36,6 +36,11 @@ struct cell {
 #define INTEGER_CELL(cell_type, value) ((struct cell){.type = (cell_type), .integer = (value)})
 #define REAL_CELL(cell_type, value) ((struct cell){.type = (cell_type), .real = (value)})
 
+static inline bool cell_is_number(const struct cell *cell)
+{
+    return cell->type >= CELL_ID;
+}
+
 /* A statistic of a reading: a duration where it is one, and empty where there is none. */
 struct cell statistic_cell(struct ctr_statistic statistic, enum ctr_kind kind,
                            const struct ctr_reading *reading);
@@ -45,6 +50,9 @@ void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bo
 
 /* Numbers by value, text by bytes; empty cells come first. */
 int compare_cells(const struct cell *a, const struct cell *b);
+
+/* The order of --sort: amounts fall, text, ids and times rise, and empty cells come last. */
+int compare_for_sort(const struct cell *a, const struct cell *b, bool reversed);
 
 struct column {
     const char *name; /* in capitals; NULL ends a table */
@@ -82,8 +90,9 @@ struct output {
     const struct column *shown[MAX_COLUMNS];
     size_t shown_count;
     const struct column *order; /* or NULL */
-    bool descending, colour, started;
+    bool reversed, colour, started;
     size_t widths[MAX_COLUMNS]; /* only grow, so that later batches of rows line up */
+    bool numeric[MAX_COLUMNS];
 };
 
 option_taker take_format, take_json, take_headings, take_no_headings;
@@ -98,7 +107,7 @@ option_taker take_format, take_json, take_headings, take_no_headings;
     {0, "headings", NULL, "print headings, even in a pipe", take_headings, output}, \
     {0, "no-headings", NULL, "print none, even on a terminal", take_no_headings, output}
 #define SORT_OPTION(output) \
-    {0, "sort", "COLUMN", "text rises and numbers fall; -COLUMN reverses", \
+    {0, "sort", "COLUMN", "largest first, or A to Z; -COLUMN reverses", \
      take_string, &(output)->wanted_order}
 /* clang-format on */
 

@@ -2,7 +2,7 @@
 #ifndef COMMON_TEXT_H
 #define COMMON_TEXT_H
 
-#include "read/statistic.h"
+#include "read/selector.h"
 
 #include <stdio.h>
 
@@ -34,11 +34,11 @@ void text_release(struct text *text);
 /* Writes it out, and clears it. */
 void text_write(struct text *text, FILE *file);
 
-/* Control characters, invalid UTF-8, backslashes and the bytes in also become \xNN. */
-void text_add_escaped(struct text *text, const char *string, const char *also);
+/* For people to read: control characters and invalid UTF-8 become \xNN. */
+void text_add_printable(struct text *text, const char *string);
 
-/* Undoes that, in place. Returns string. */
-char *unescape(char *string);
+/* For ctr_unescape() to undo: so do backslashes, and the bytes in also. */
+void text_add_escaped(struct text *text, const char *string, const char *also);
 
 /* The NAME column: a selector for the series, with no space or control byte in it. */
 void text_add_name(struct text *text, const struct ctr_series *series,

@@ -9,6 +9,7 @@ struct ctr_error {
 
 void ctr_error_format(struct ctr_error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void ctr_error_system(struct ctr_error *error, int code);
 
 /* Sets the cause and gives -code. */
 #define ctr_fail(error, code, ...) (ctr_error_format(error, __VA_ARGS__), -(code))
@@ -16,8 +17,6 @@ void ctr_error_format(struct ctr_error *error, const char *format, ...)
 /* The same, in the system's words for code: pass errno, or ENOMEM. */
 static inline int ctr_fail_system(struct ctr_error *error, int code)
 {
-    extern void ctr_error_system(struct ctr_error *, int);
-
     ctr_error_system(error, code);
     return code > 0 ? -code : -1;
 }

@@ -6,7 +6,6 @@
 
 /* By name, then labels, then kind. */
 int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b);
-int ctr_labels_compare(const char *const *a, const char *const *b);
 
 /* Series by program, pid, arena, then as above; marks by time. */
 void ctr_snapshot_sort(struct ctr_snapshot *snapshot);

@@ -15,7 +15,10 @@ struct ctr_pool {
 void *ctr_pool_alloc(struct ctr_pool *pool, size_t size);
 void *ctr_pool_copy(struct ctr_pool *pool, const void *bytes, size_t size);
 
-/* Copies text as valid UTF-8: a byte that is not becomes the four characters \xNN. NULL is "". */
+/*
+ * Copies text as valid UTF-8: a byte that is not becomes the four characters \xNN. NULL is "".
+ * The text must not change meanwhile, so copy it out of shared memory first.
+ */
 const char *ctr_pool_text(struct ctr_pool *pool, const char *text);
 
 void ctr_pool_release(struct ctr_pool *pool);

@@ -21,7 +21,7 @@ bool ctr_selector_matches_name(const struct ctr_selector *selector, const char *
 /* Name and labels match, and the series' kind has the statistic. */
 bool ctr_selector_matches(const struct ctr_selector *selector, const struct ctr_series *series);
 
-/* The value of a series' label, or NULL. */
-const char *ctr_label_value(const char *const *labels, const char *key);
+/* Undoes \xNN, \\ and \" in place. Returns text. */
+char *ctr_unescape(char *text);
 
 #endif

@@ -6,6 +6,7 @@
 #define CTR_READ_SNAPSHOT_H
 
 #include "read/distribution.h"
+#include "read/labels.h"
 
 #include <libcounter-reader.h>
 #include <stdbool.h>
@@ -19,15 +20,16 @@ struct ctr_origin {
     const char *path;   /* "" if not known */
     const char *source; /* "libcounter", "jvm" and so on */
     const char *program;
-    int64_t pid;     /* 0 if merged or not known */
-    int64_t uid;     /* or CTR_UNKNOWN */
-    int64_t started; /* nanoseconds since the epoch; 0 if not known */
-    int64_t size;    /* bytes in use */
+    int64_t pid;          /* 0 if merged or not known */
+    int64_t uid;          /* or CTR_UNKNOWN */
+    int64_t started;      /* nanoseconds since the epoch; 0 if not known */
+    int64_t size;         /* bytes in use */
     int64_t series_count; /* before any filter */
     int64_t unpublished[CTR_REFUSALS];
     unsigned stripes;
     enum ctr_state state;
     bool kept;
+    bool dropped; /* see ctr_snapshot_drop() */
     struct ctr_origin *next;
 };
 
@@ -82,6 +84,9 @@ struct ctr_series *ctr_snapshot_add_series(struct ctr_snapshot *snapshot,
                                            const struct ctr_series *draft);
 struct ctr_mark_entry *ctr_snapshot_add_mark(struct ctr_snapshot *snapshot,
                                              const struct ctr_mark_entry *draft);
+
+/* Removes the origins marked as dropped, with all that is theirs, and series with no origin. */
+void ctr_snapshot_drop(struct ctr_snapshot *snapshot);
 
 /* Takes back an origin, and those added after it, with their series and marks. */
 void ctr_snapshot_retract(struct ctr_snapshot *snapshot, const struct ctr_origin *origin);

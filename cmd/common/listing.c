@@ -1,0 +1,150 @@
+/* The columns of a series and of an arena, and a snapshot printed in any format. */
+#include "common/listing.h"
+
+#include "common/json.h"
+#include "common/prometheus.h"
+#include "common/users.h"
+
+#include <string.h>
+
+/* Each defines a getter that gives one expression of its row. */
+#define ORIGIN_GETTER(name, ...)                                                                   \
+    static struct cell origin_##name(const void *row, const struct column *column)                 \
+    {                                                                                              \
+        const struct ctr_origin *origin = row;                                                     \
+                                                                                                   \
+        return __VA_ARGS__;                                                                        \
+    }
+#define SERIES_GETTER(name, ...)                                                                   \
+    static struct cell series_##name(const void *row, const struct column *column)                 \
+    {                                                                                              \
+        const struct ctr_series *series = row;                                                     \
+                                                                                                   \
+        return __VA_ARGS__;                                                                        \
+    }
+
+static struct cell unless_zero(enum cell_type type, ctr_value value)
+{
+    return INTEGER_CELL(value ? type : CELL_EMPTY, value);
+}
+
+static struct cell coloured(struct cell cell, enum colour colour)
+{
+    cell.colour = colour;
+    return cell;
+}
+
+static ctr_value unpublished(const struct ctr_origin *origin)
+{
+    ctr_value total = 0;
+
+    for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
+        total = ctr_value_add(total, origin->unpublished[refusal]);
+    return total;
+}
+
+static enum colour state_colour(enum ctr_state state)
+{
+    return state == CTR_STATE_DEAD ? COLOUR_RED : state == CTR_STATE_LIVE ? COLOUR_GREEN : 0;
+}
+
+/* clang-format off */
+ORIGIN_GETTER(program, TEXT_CELL(origin->program))
+ORIGIN_GETTER(pid, unless_zero(CELL_ID, origin->pid))
+ORIGIN_GETTER(state, coloured(TEXT_CELL(ctr_state_name(origin->state)), state_colour(origin->state)))
+ORIGIN_GETTER(user, TEXT_CELL(user_name(origin->uid)))
+ORIGIN_GETTER(series, INTEGER_CELL(CELL_INTEGER, origin->series_count))
+ORIGIN_GETTER(unpublished, INTEGER_CELL(CELL_INTEGER, unpublished(origin)))
+ORIGIN_GETTER(size, unless_zero(CELL_SIZE, origin->size))
+ORIGIN_GETTER(stripes, unless_zero(CELL_INTEGER, origin->stripes))
+ORIGIN_GETTER(started, unless_zero(CELL_TIME, origin->started))
+ORIGIN_GETTER(kept, TEXT_CELL(origin->kept ? "yes" : "no"))
+ORIGIN_GETTER(source, TEXT_CELL(origin->source))
+ORIGIN_GETTER(arena, TEXT_CELL(origin->arena))
+ORIGIN_GETTER(path, TEXT_CELL(origin->path))
+
+SERIES_GETTER(program, origin_program(series->origin, column))
+SERIES_GETTER(pid, origin_pid(series->origin, column))
+SERIES_GETTER(state, origin_state(series->origin, column))
+SERIES_GETTER(user, origin_user(series->origin, column))
+SERIES_GETTER(arena, origin_arena(series->origin, column))
+SERIES_GETTER(name, (struct cell){.type = CELL_NAME, .series = series, .colour = COLOUR_CYAN})
+SERIES_GETTER(kind, TEXT_CELL(ctr_kind_name(series->kind)))
+SERIES_GETTER(statistic, statistic_cell(column->statistic, series->kind, &series->reading))
+SERIES_GETTER(category, TEXT_CELL(series->category))
+SERIES_GETTER(title, TEXT_CELL(series->title))
+SERIES_GETTER(help, coloured(TEXT_CELL(series->help), COLOUR_DIM))
+/* clang-format on */
+
+const struct column origin_columns[] = {
+    {"PROGRAM", "the program's name", origin_program},
+    {"PID", "the process that made the arena", origin_pid},
+    {"STATE", "live, exited or dead", origin_state},
+    {"USER", "the arena's owner", origin_user},
+    {"SERIES", "how many series it has", origin_series},
+    {"UNPUBLISHED", "how many could not be published", origin_unpublished},
+    {"SIZE", "bytes in use", origin_size},
+    {"STRIPES", "how many CPUs it has cells for", origin_stripes},
+    {"STARTED", "when it was made", origin_started},
+    {"KEPT", "whether it stays after exit", origin_kept},
+    {"SOURCE", "the library that wrote it", origin_source},
+    {"ARENA", "the file's name", origin_arena},
+    {"PATH", "the file's path", origin_path},
+    {0},
+};
+
+const struct column series_columns[] = {
+    {"PROGRAM", "the program's name", series_program},
+    {"PID", "the process that made the arena", series_pid},
+    {"NAME", "the name and labels, as a selector", series_name},
+    {"KIND", "counter, gauge, histogram or timer", series_kind},
+    {"VALUE", "the value; a histogram's or timer's count", series_statistic},
+    {"SUM", "the sum of what was observed", series_statistic, {CTR_STAT_SUM}},
+    {"MIN", "the least of it", series_statistic, {CTR_STAT_MIN}},
+    {"MEAN", "its mean", series_statistic, {CTR_STAT_MEAN}},
+    {"P50", "its median", series_statistic, {CTR_STAT_QUANTILE, 500000}},
+    {"P90", "its 90th percentile", series_statistic, {CTR_STAT_QUANTILE, 900000}},
+    {"P99", "its 99th percentile", series_statistic, {CTR_STAT_QUANTILE, 990000}},
+    {"P99.9", "its 99.9th percentile", series_statistic, {CTR_STAT_QUANTILE, 999000}},
+    {"MAX", "the most of it", series_statistic, {CTR_STAT_MAX}},
+    {"LAST", "a timer's latest span", series_statistic, {CTR_STAT_LAST}},
+    {"OPEN", "spans started and not ended", series_statistic, {CTR_STAT_OPEN}},
+    {"BELOW_FLOOR", "spans too short to measure", series_statistic, {CTR_STAT_BELOW_FLOOR}},
+    {"PREEMPTED", "spans left out for being preempted", series_statistic, {CTR_STAT_PREEMPTED}},
+    {"CATEGORY", "the category, as written", series_category},
+    {"TITLE", "the title, as written", series_title},
+    {"STATE", "the arena's: live, exited or dead", series_state},
+    {"USER", "the arena's owner", series_user},
+    {"ARENA", "the arena's file name", series_arena},
+    {"HELP", "what it counts", series_help},
+    {0},
+};
+
+static void add_distribution_columns(struct output *output, const struct ctr_snapshot *snapshot)
+{
+    if (strcmp(output->default_columns, SERIES_COLUMNS) != 0)
+        return;
+    ctr_each_series(series, snapshot) {
+        if (series->reading.distribution) {
+            output->default_columns = "PROGRAM,PID,NAME,KIND,VALUE,P50,P99,MAX,HELP";
+            output_prepare(output);
+            return;
+        }
+    }
+}
+
+void print_series(struct output *output, struct ctr_snapshot *snapshot)
+{
+    if (output->format == FORMAT_PROMETHEUS) {
+        print_snapshot_prometheus(snapshot, output->file);
+        return;
+    }
+    sort_rows(output, snapshot->series, snapshot->series_count, sizeof(*snapshot->series));
+    if (output->format == FORMAT_JSON) {
+        print_snapshot_json(snapshot, output->file);
+        return;
+    }
+    if (output->format == FORMAT_TABLE)
+        add_distribution_columns(output, snapshot);
+    print_rows(output, snapshot->series, snapshot->series_count, sizeof(*snapshot->series));
+}

@@ -1,0 +1,23 @@
+/* The columns of a series and of an arena, and a snapshot printed in any format. */
+#ifndef COMMON_LISTING_H
+#define COMMON_LISTING_H
+
+#include "common/table.h"
+
+/* A row is a struct ctr_series, or starts with one. */
+extern const struct column series_columns[];
+
+#define SERIES_COLUMNS "PROGRAM,PID,NAME,KIND,VALUE,HELP"
+
+/* A row is a struct ctr_origin. */
+extern const struct column origin_columns[];
+
+#define ORIGIN_COLUMNS "PROGRAM,PID,STATE,USER,SERIES,UNPUBLISHED,SIZE,STARTED,PATH"
+
+/*
+ * Prints the series in the output's format, which must have series_columns. A table of the usual
+ * columns gains P50, P99 and MAX if there is a distribution.
+ */
+void print_series(struct output *output, struct ctr_snapshot *snapshot);
+
+#endif

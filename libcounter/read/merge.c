@@ -1,0 +1,211 @@
+/* Sorting, and the sums and differences that rest on it. */
+#include "read/merge.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b)
+{
+    return strcmp(a->name, b->name) ?: ctr_labels_compare(a->labels, b->labels)
+                                           ?: COMPARE(a->kind, b->kind);
+}
+
+static int compare_origins(const struct ctr_origin *a, const struct ctr_origin *b)
+{
+    if (a == b)
+        return 0;
+    int order = strcmp(a->program, b->program) ?: COMPARE(a->pid, b->pid);
+
+    return order ?: strcmp(a->arena, b->arena) ?: COMPARE(a->uid, b->uid);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct ctr_series *a = left, *b = right;
+
+    return compare_origins(a->origin, b->origin) ?: ctr_series_compare(a, b);
+}
+
+static int compare_marks(const void *left, const void *right)
+{
+    const struct ctr_mark_entry *a = left, *b = right;
+
+    return COMPARE(a->time, b->time) ?: compare_origins(a->origin, b->origin);
+}
+
+/* A merge sort of the first count origins of a list, which it takes them off. */
+static struct ctr_origin *sort_origins(struct ctr_origin **list, size_t count)
+{
+    struct ctr_origin *sorted = *list, **tail = &sorted;
+
+    if (count == 1) {
+        *list = sorted->next;
+        sorted->next = NULL;
+        return sorted;
+    }
+    struct ctr_origin *a = sort_origins(list, count / 2);
+    struct ctr_origin *b = sort_origins(list, count - count / 2);
+
+    while (a && b) {
+        struct ctr_origin **lesser = compare_origins(a, b) <= 0 ? &a : &b;
+
+        *tail = *lesser;
+        tail = &(*lesser)->next;
+        *lesser = *tail;
+    }
+    *tail = a ? a : b;
+    return sorted;
+}
+
+static void order_origins(struct ctr_snapshot *snapshot)
+{
+    struct ctr_origin *list = snapshot->origins;
+    size_t count = 0;
+
+    ctr_each_origin(origin, snapshot)
+        count++;
+    if (count > 1)
+        snapshot->origins = sort_origins(&list, count);
+    ctr_each_origin(origin, snapshot)
+        snapshot->last_origin = origin;
+}
+
+void ctr_snapshot_sort(struct ctr_snapshot *snapshot)
+{
+    order_origins(snapshot);
+    if (snapshot->series_count > 1)
+        qsort(snapshot->series, snapshot->series_count, sizeof(*snapshot->series), compare_rows);
+    if (snapshot->mark_count > 1)
+        qsort(snapshot->marks, snapshot->mark_count, sizeof(*snapshot->marks), compare_marks);
+}
+
+int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
+                    const struct ctr_reading *more)
+{
+    total->value = ctr_value_add(total->value, more->value);
+    if (!more->distribution)
+        return 0;
+    total->distribution = total->distribution
+                              ? ctr_distribution_add(pool, total->distribution, more->distribution)
+                              : ctr_distribution_copy(pool, more->distribution);
+    return total->distribution ? 0 : -ENOMEM;
+}
+
+static int add_series(struct ctr_pool *pool, struct ctr_series *total,
+                      const struct ctr_series *more)
+{
+    if (total->run_count != more->run_count)
+        total->run_count = 0;
+    for (unsigned i = 0; i < total->run_count; i++)
+        if (ctr_reading_add(pool, (struct ctr_reading *)&total->runs[i], &more->runs[i]))
+            return -ENOMEM;
+    if (!*total->help)
+        total->help = more->help;
+    return ctr_reading_add(pool, &total->reading, &more->reading);
+}
+
+static void add_origin(struct ctr_origin *total, const struct ctr_origin *more)
+{
+    if (more->state < total->state)
+        total->state = more->state;
+    if (more->started < total->started)
+        total->started = more->started;
+    for (int i = 0; i < CTR_REFUSALS; i++)
+        __builtin_add_overflow(total->unpublished[i], more->unpublished[i], &total->unpublished[i]);
+}
+
+static void forget_process(struct ctr_origin *origin)
+{
+    origin->arena = origin->path = "";
+    origin->pid = origin->size = origin->series_count = origin->stripes = 0;
+    origin->kept = false;
+}
+
+/* Keeps the first origin of each group. Each of the others is dropped, and its next names that. */
+static void merge_origins(struct ctr_snapshot *snapshot, enum ctr_merge by)
+{
+    ctr_each_origin(origin, snapshot)
+        forget_process(origin);
+    order_origins(snapshot);
+    ctr_each_origin(first, snapshot) {
+        for (struct ctr_origin *other; (other = first->next);) {
+            if (strcmp(first->program, other->program) != 0 ||
+                (by == CTR_BY_PROGRAM_AND_USER && first->uid != other->uid))
+                break;
+            if (first->uid != other->uid)
+                first->uid = CTR_UNKNOWN;
+            add_origin(first, other);
+            first->next = other->next;
+            other->next = first;
+            other->dropped = true;
+        }
+    }
+}
+
+static void follow_merge(const struct ctr_origin **origin)
+{
+    if ((*origin)->dropped)
+        *origin = (*origin)->next;
+}
+
+int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by)
+{
+    struct ctr_series *total = NULL;
+    int result = 0;
+
+    merge_origins(snapshot, by);
+    ctr_each_series(series, snapshot)
+        follow_merge(&series->origin);
+    for (size_t i = 0; i < snapshot->mark_count; i++)
+        follow_merge(&snapshot->marks[i].origin);
+    ctr_snapshot_sort(snapshot);
+    ctr_each_series(series, snapshot) {
+        if (!total || compare_rows(total, series)) {
+            total = series;
+            continue;
+        }
+        result = result ?: add_series(&snapshot->pool, total, series);
+        series->origin = NULL;
+    }
+    ctr_snapshot_drop(snapshot);
+    return result;
+}
+
+static int subtract_reading(struct ctr_pool *pool, struct ctr_reading *after,
+                            const struct ctr_reading *before)
+{
+    /* Only another library's counter can fall, by being reset: all that it holds is then new. */
+    if (after->value < before->value)
+        return 0;
+    after->value = ctr_value_subtract(after->value, before->value);
+    if (!after->distribution || !before->distribution)
+        return 0;
+    after->distribution =
+        ctr_distribution_subtract(pool, after->distribution, before->distribution);
+    if (!after->distribution)
+        return -ENOMEM;
+    after->value = ctr_distribution_count(after->distribution);
+    return 0;
+}
+
+int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *before)
+{
+    size_t at = 0;
+
+    ctr_snapshot_sort(after);
+    ctr_snapshot_sort(before);
+    ctr_each_series(series, after) {
+        int order = 1;
+
+        while (at < before->series_count && (order = compare_rows(&before->series[at], series)) < 0)
+            at++;
+        if (order || series->kind == CTR_KIND_GAUGE)
+            continue;
+        if (subtract_reading(&after->pool, &series->reading, &before->series[at++].reading))
+            return -ENOMEM;
+    }
+    return 0;
+}

@@ -1,0 +1,128 @@
+# What every test file loads. Each test runs in a scratch directory, with a $CTR_DIR of its own.
+# shellcheck disable=SC2154 # bats sets $status, $output and $stderr
+
+bats_require_minimum_version 1.5.0
+
+SOURCE=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+: "${CTR_BUILD:=$SOURCE/build}" "${CC:=cc}" "${CXX:=c++}"
+PATH=$CTR_BUILD:$CTR_BUILD/countd:$CTR_BUILD/tests/programs:$SOURCE/scripts:$PATH
+
+setup() {
+    common_setup
+}
+
+teardown() {
+    common_teardown
+}
+
+common_setup() {
+    unset CTR_SOCKET CTR_KEEP CTR_PROGRAM CTR_MODE CTR_STRIPES CTR_SIZE CTR_PREEMPT NO_COLOR
+    CTR_DIR=$(mktemp -d /dev/shm/ctr-test.XXXXXX)
+    export CTR_DIR
+    own_directory=$CTR_DIR
+    started=()
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+common_teardown() {
+    local each
+    for each in "${started[@]}"; do
+        stop "$each" KILL
+    done
+    rm -rf "$own_directory"
+}
+
+# spawn COMMAND...: runs it in the background until the test ends, and sets $pid.
+spawn() {
+    "$@" 3>&- &
+    pid=$!
+    started+=("$pid")
+}
+
+# stop PID [SIGNAL]: ends a process that was spawned, and waits for it.
+stop() {
+    local each running=()
+    kill -"${2:-TERM}" "$1" 2>/dev/null || true
+    wait "$1" 2>/dev/null || true
+    for each in "${started[@]}"; do
+        [ "$each" = "$1" ] || running+=("$each")
+    done
+    started=("${running[@]}")
+}
+
+# eventually COMMAND...: repeats it until it succeeds, for 30 seconds at most.
+eventually() {
+    local deadline=$((SECONDS + 30))
+    while ((SECONDS < deadline)); do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.02
+    done
+    "$@"
+}
+
+# start STEP...: spawns tests/programs/play, sets $pid, and returns once it has taken those steps
+# or come to a "wait" among them. SIGTERM makes it exit.
+start() {
+    PLAY_NOTICES=$BATS_TEST_TMPDIR spawn play "$@" wait
+    waited "$pid"
+}
+
+# resume PID: takes a started program through its steps, up to the next "wait" or their end.
+resume() {
+    kill -USR1 "$1"
+    waited "$1"
+}
+
+waited() {
+    eventually rm "$BATS_TEST_TMPDIR/.waiting.$1"
+}
+
+# start_countd [OPTION...]: sets $countd_pid, and returns once it answers. It logs to countd.log.
+start_countd() {
+    local pid
+    spawn countd "$@" 2>>countd.log
+    # shellcheck disable=SC2034
+    countd_pid=$pid
+    eventually curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/status
+}
+
+# same ACTUAL EXPECTED
+same() {
+    [ "$1" = "$2" ] || {
+        printf 'expected: %s\n  actual: %s\n' "$2" "$1" >&2
+        return 1
+    }
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] || {
+        printf 'expected to find: %s\n              in: %s\n' "$2" "$1" >&2
+        return 1
+    }
+}
+
+# prints EXPECTED COMMAND...: the command succeeds with that output.
+prints() {
+    local actual
+    actual=$("${@:2}") && same "$actual" "$1"
+}
+
+# refuses STATUS PART COMMAND...: it fails with one line on stderr that holds PART.
+refuses() {
+    run "-$1" --separate-stderr "${@:3}"
+    contains "$stderr" "$2"
+    same "$(wc -l <<<"$stderr")" 1
+}
+
+needs() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+needs_root() {
+    [ "$EUID" -eq 0 ] || skip "only root can $1"
+}
+
+skip_if_sanitized() {
+    ! grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile" || skip "under sanitizers, $1"
+}
