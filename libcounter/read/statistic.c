@@ -113,7 +113,8 @@ bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading 
     *value = reading->value;
     if (statistic.type <= CTR_STAT_COUNT)
         return true;
-    if (!from)
+    /* A listing in text keeps a distribution's count, and nothing else. */
+    if (!from || reading->value != ctr_distribution_count(from))
         return false;
     switch (statistic.type) {
     case CTR_STAT_SUM:
