@@ -2,10 +2,22 @@
 #include "common/listing.h"
 
 #include "common/json.h"
+#include "common/message.h"
 #include "common/prometheus.h"
 #include "common/users.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+struct series_row {
+    const struct ctr_series *series;
+    struct ctr_statistic statistic;
+};
+
+struct series_rows {
+    struct series_row *items;
+    size_t count, capacity;
+};
 
 /* Each defines a getter that gives one expression of its row. */
 #define ORIGIN_GETTER(name, ...)                                                                   \
@@ -18,7 +30,7 @@
 #define SERIES_GETTER(name, ...)                                                                   \
     static struct cell series_##name(const void *row, const struct column *column)                 \
     {                                                                                              \
-        const struct ctr_series *series = row;                                                     \
+        const struct ctr_series *series = ((const struct series_row *)row)->series;                \
                                                                                                    \
         return __VA_ARGS__;                                                                        \
     }
@@ -26,6 +38,11 @@
 static struct cell unless_zero(enum cell_type type, ctr_value value)
 {
     return INTEGER_CELL(value ? type : CELL_EMPTY, value);
+}
+
+static struct ctr_statistic statistic_of(const struct series_row *row)
+{
+    return row->statistic;
 }
 
 static struct cell coloured(struct cell cell, enum colour colour)
@@ -68,7 +85,9 @@ SERIES_GETTER(pid, origin_pid(series->origin, column))
 SERIES_GETTER(state, origin_state(series->origin, column))
 SERIES_GETTER(user, origin_user(series->origin, column))
 SERIES_GETTER(arena, origin_arena(series->origin, column))
-SERIES_GETTER(name, (struct cell){.type = CELL_NAME, .series = series, .colour = COLOUR_CYAN})
+SERIES_GETTER(name, (struct cell){.type = CELL_NAME, .colour = COLOUR_CYAN, .series = series,
+                                  .statistic = statistic_of(row)})
+SERIES_GETTER(value, statistic_cell(statistic_of(row), series->kind, &series->reading))
 SERIES_GETTER(kind, TEXT_CELL(ctr_kind_name(series->kind)))
 SERIES_GETTER(statistic, statistic_cell(column->statistic, series->kind, &series->reading))
 SERIES_GETTER(category, TEXT_CELL(series->category))
@@ -98,7 +117,7 @@ const struct column series_columns[] = {
     {"PID", "the process that made the arena", series_pid},
     {"NAME", "the name and labels, as a selector", series_name},
     {"KIND", "counter, gauge, histogram or timer", series_kind},
-    {"VALUE", "the value; a histogram's or timer's count", series_statistic},
+    {"VALUE", "the value; a histogram's or timer's count", series_value},
     {"SUM", "the sum of what was observed", series_statistic, {CTR_STAT_SUM}},
     {"MIN", "the least of it", series_statistic, {CTR_STAT_MIN}},
     {"MEAN", "its mean", series_statistic, {CTR_STAT_MEAN}},
@@ -133,18 +152,66 @@ static void add_distribution_columns(struct output *output, const struct ctr_sna
     }
 }
 
-void print_series(struct output *output, struct ctr_snapshot *snapshot)
+static bool has_row(const struct series_rows *rows, size_t first, struct ctr_statistic statistic)
 {
+    for (size_t i = first; i < rows->count; i++)
+        if (!memcmp(&rows->items[i].statistic, &statistic, sizeof(statistic)))
+            return true;
+    return false;
+}
+
+static void add_rows(struct series_rows *rows, const struct ctr_series *series,
+                     const struct ctr_selectors *selectors)
+{
+    size_t first = rows->count;
+
+    for (size_t i = 0; series->reading.distribution && i < selectors->count; i++) {
+        const struct ctr_selector *selector = &selectors->items[i];
+
+        if (ctr_selector_matches(selector, series) && !has_row(rows, first, selector->statistic))
+            APPEND(rows, (struct series_row){series, selector->statistic});
+    }
+    if (rows->count == first)
+        APPEND(rows, (struct series_row){series});
+}
+
+static void print_json_in_order(const struct output *output, const struct ctr_snapshot *snapshot,
+                                const struct series_rows *rows)
+{
+    struct ctr_snapshot view = *snapshot;
+
+    view.series = allocate(rows->count, sizeof(*view.series));
+    for (size_t i = 0; i < rows->count; i++)
+        view.series[i] = *rows->items[i].series;
+    print_snapshot_json(&view, output->file);
+    free(view.series);
+}
+
+void print_selected(struct output *output, struct ctr_snapshot *snapshot,
+                    const struct ctr_selectors *selectors)
+{
+    struct series_rows rows = {0};
+    bool json = output->format == FORMAT_JSON;
+
     if (output->format == FORMAT_PROMETHEUS) {
         print_snapshot_prometheus(snapshot, output->file);
         return;
     }
-    sort_rows(output, snapshot->series, snapshot->series_count, sizeof(*snapshot->series));
-    if (output->format == FORMAT_JSON) {
-        print_snapshot_json(snapshot, output->file);
-        return;
-    }
     if (output->format == FORMAT_TABLE)
         add_distribution_columns(output, snapshot);
-    print_rows(output, snapshot->series, snapshot->series_count, sizeof(*snapshot->series));
+    ctr_each_series(series, snapshot)
+        add_rows(&rows, series, json ? &(struct ctr_selectors){0} : selectors);
+    sort_rows(output, rows.items, rows.count, sizeof(*rows.items));
+    if (!json)
+        print_rows(output, rows.items, rows.count, sizeof(*rows.items));
+    else if (output->order)
+        print_json_in_order(output, snapshot, &rows);
+    else
+        print_snapshot_json(snapshot, output->file);
+    free(rows.items);
+}
+
+void print_series(struct output *output, struct ctr_snapshot *snapshot)
+{
+    print_selected(output, snapshot, &(struct ctr_selectors){0});
 }

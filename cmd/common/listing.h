@@ -3,8 +3,9 @@
 #define COMMON_LISTING_H
 
 #include "common/table.h"
+#include "read/filter.h"
 
-/* A row is a struct ctr_series, or starts with one. */
+/* For print_series(). */
 extern const struct column series_columns[];
 
 #define SERIES_COLUMNS "PROGRAM,PID,NAME,KIND,VALUE,HELP"
@@ -19,5 +20,9 @@ extern const struct column origin_columns[];
  * columns gains P50, P99 and MAX if there is a distribution.
  */
 void print_series(struct output *output, struct ctr_snapshot *snapshot);
+
+/* The same, with a row of text for each statistic that the selectors ask of a series. */
+void print_selected(struct output *output, struct ctr_snapshot *snapshot,
+                    const struct ctr_selectors *selectors);
 
 #endif

@@ -54,6 +54,15 @@ void query_present(const struct query *query, struct ctr_snapshot *snapshot);
 /* Increases over query->window, or a second: from countd, or else by reading twice. */
 void query_window(const struct query *query, struct ctr_snapshot *snapshot);
 
+/* Dies with the cause of a failed client_*() call. wanted names the option that needs countd. */
+_Noreturn void die_of_countd(int result, const char *wanted, const struct ctr_error *error);
+
+/* Warns if countd's answer covers less than the window that was asked for. */
+void warn_short_history(int64_t covered, int64_t asked);
+
+/* Warns of each arena whose program defined series that it could not publish. */
+void warn_unpublished(const struct ctr_snapshot *snapshot);
+
 /*
  * Says that nothing matched a selector, or the query if that is NULL, and what might have been
  * meant. Returns the exit status: EXIT_TROUBLE if an arena that could not be read may hold it.

@@ -94,6 +94,29 @@ int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
     return total->distribution ? 0 : -ENOMEM;
 }
 
+int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
+                       bool several, struct ctr_pool *pool, struct ctr_series *total,
+                       struct ctr_error *error)
+{
+    *total = (struct ctr_series){0};
+    ctr_each_series(series, snapshot) {
+        if (!ctr_selector_matches(selector, series))
+            continue;
+        if (!total->name)
+            *total = *series;
+        else if (!several && strcmp(total->name, series->name) != 0)
+            return ctr_fail(error, ENOTUNIQ, "matches several names, such as %s and %s",
+                            total->name, series->name);
+        else if (total->kind != series->kind)
+            return ctr_fail(error, EINVAL, "cannot add the %s %s to the %s %s",
+                            ctr_kind_name(series->kind), series->name, ctr_kind_name(total->kind),
+                            total->name);
+        else if (ctr_reading_add(pool, &total->reading, &series->reading))
+            return ctr_fail_system(error, ENOMEM);
+    }
+    return total->name ? 0 : ctr_fail(error, ENOENT, "no such series");
+}
+
 static int add_series(struct ctr_pool *pool, struct ctr_series *total,
                       const struct ctr_series *more)
 {

@@ -2,7 +2,7 @@
 #ifndef CTR_READ_MERGE_H
 #define CTR_READ_MERGE_H
 
-#include "read/snapshot.h"
+#include "read/selector.h"
 
 /* By name, then labels, then kind. */
 int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b);
@@ -13,6 +13,14 @@ void ctr_snapshot_sort(struct ctr_snapshot *snapshot);
 /* Adds more to total. The result's memory comes from the pool. Returns 0 or -ENOMEM. */
 int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
                     const struct ctr_reading *more);
+
+/*
+ * Adds up what a selector matches, over labels and arenas, and over names if several are allowed.
+ * total is the first such series, with that reading. Gives -ENOENT if there is none.
+ */
+int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
+                       bool several, struct ctr_pool *pool, struct ctr_series *total,
+                       struct ctr_error *error);
 
 enum ctr_merge { CTR_BY_PROGRAM, CTR_BY_PROGRAM_AND_USER };
 

@@ -1,0 +1,152 @@
+/* Takes a query's options, and chooses between countd and reading directly. */
+#include "common/query.h"
+
+#include "common/client.h"
+#include "common/clock.h"
+#include "common/gather.h"
+#include "common/message.h"
+#include "common/text.h"
+#include "common/values.h"
+#include "read/merge.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/resource.h>
+
+int take_pid(void *target, const char *value, struct ctr_error *error)
+{
+    int64_t pid;
+
+    if (parse_integer(value, 1, INT_MAX, &pid, error))
+        return ctr_fail(error, EINVAL, "not a process id (-P takes a program's name)");
+    APPEND(&((struct query *)target)->pids, (pid_t)pid);
+    return 0;
+}
+
+int take_program(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_program(&((struct query *)target)->filter, value, error);
+}
+
+int take_label(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_label(&((struct query *)target)->filter, value, error);
+}
+
+int take_selector(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_select(&((struct query *)target)->filter, value, error);
+}
+
+int take_exclude(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_exclude(&((struct query *)target)->filter, value, error);
+}
+
+void query_prepare(struct query *query, char **selectors)
+{
+    struct ctr_error error;
+
+    for (; selectors && *selectors; selectors++)
+        if (take_selector(query, *selectors, &error))
+            die("selector '%.200s': %s", *selectors, error.text);
+    if (query->daemon && query->direct)
+        die("--daemon and --direct exclude each other");
+    if (query->daemon && query->paths.count)
+        die("--daemon and --from exclude each other");
+}
+
+void die_of_countd(int result, const char *wanted, const struct ctr_error *error)
+{
+    if (result == -ENOENT)
+        die("%s needs countd, which is not running: start it", wanted);
+    die("%s", error->text);
+}
+
+void warn_short_history(int64_t covered, int64_t asked)
+{
+    char first[NUMBER_SIZE], second[NUMBER_SIZE];
+
+    if (covered < asked - asked / 20)
+        warning("countd's history covers only %s of the %s asked for",
+                format_duration(first, (double)covered), format_duration(second, (double)asked));
+}
+
+static void settle(const struct query *query, struct ctr_snapshot *snapshot)
+{
+    ctr_snapshot_filter(snapshot, &query->filter);
+    ctr_snapshot_sort(snapshot);
+}
+
+void query_present(const struct query *query, struct ctr_snapshot *snapshot)
+{
+    struct ctr_error error;
+    int result = query->daemon ? client_present(query, snapshot, &error) : 0;
+
+    if (result)
+        die_of_countd(result, "--daemon", &error);
+    if (!query->daemon)
+        gather(query, snapshot);
+    settle(query, snapshot);
+}
+
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+
+    if (!getrlimit(RLIMIT_NOFILE, &limit))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void read_twice(const struct query *query, int64_t window, struct ctr_snapshot *after)
+{
+    struct ctr_snapshot before = {0};
+    struct held_arenas held = {0};
+    int64_t start = monotonic_clock(), wall_start = wall_clock();
+
+    allow_many_files();
+    gather_before(query, &held, &before);
+    if (query->paths.count && (before.time < wall_start || !strcmp(query->paths.items[0], "-")))
+        die("a saved snapshot has no window or rate: compare two with ctr-diff");
+    sleep_until(start + window);
+    window = monotonic_clock() - start;
+    gather_after(query, &held, after);
+    after->window = window;
+    ctr_each_series(series, after)
+        if (series->kind == CTR_KIND_GAUGE && series->origin->state != CTR_STATE_LIVE &&
+            !wants_ended(query))
+            series->origin = NULL;
+    ctr_snapshot_drop(after);
+    must_succeed(ctr_snapshot_subtract(after, &before));
+    ctr_snapshot_release(&before);
+}
+
+/* False if the caller should read twice instead. */
+static bool ask_countd(const struct query *query, int64_t window, struct ctr_snapshot *snapshot)
+{
+    struct ctr_error error;
+    int result = client_window(query, window, snapshot, &error);
+
+    if (!query->window && !query->daemon && (result || snapshot->window < window / 2)) {
+        if (result && result != -ENOENT)
+            warning("%s: reading the arenas instead", error.text);
+        ctr_snapshot_release(snapshot);
+        return false;
+    }
+    if (result == -ENOENT && !query->daemon)
+        die("-w needs countd, which is not running: start it, or add --direct to wait that long");
+    if (result)
+        die_of_countd(result, "--daemon", &error);
+    warn_short_history(snapshot->window, window);
+    return true;
+}
+
+void query_window(const struct query *query, struct ctr_snapshot *snapshot)
+{
+    int64_t window = query->window ? query->window : SECOND;
+
+    if (query->direct || query->paths.count || !ask_countd(query, window, snapshot))
+        read_twice(query, window, snapshot);
+    settle(query, snapshot);
+}

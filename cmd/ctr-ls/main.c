@@ -1,0 +1,148 @@
+/* ctr-ls: a row for each series, or for each arena. */
+#include "histogram.h"
+
+#include "common/json.h"
+#include "common/listing.h"
+#include "common/message.h"
+#include "common/query.h"
+#include "read/merge.h"
+
+#include <stdlib.h>
+
+static struct query query;
+static struct output output = {
+    .columns = series_columns,
+    .default_columns = SERIES_COLUMNS,
+    .formats = FORMATS_USUAL | 1U << FORMAT_PROMETHEUS,
+};
+static bool sum, arenas, histogram;
+
+static const struct command_option options[] = {
+    {0, "sum", NULL, "add up each program's processes", take_flag, &sum},
+    {0, "arenas", NULL, "list arenas, ended ones too, in place of series", take_flag, &arenas},
+    {0, "histogram", NULL, "draw each histogram and timer", take_flag, &histogram},
+    WINDOW_OPTION(&query),
+    QUERY_OPTIONS(&query),
+    FORMAT_OPTIONS(&output, "table, tsv, json or prometheus"),
+    COLUMN_OPTIONS(&output),
+    SORT_OPTION(&output),
+    {0},
+};
+
+static void check_options(void)
+{
+    bool text = output_format(&output) <= FORMAT_TSV;
+
+    if (arenas && (sum || histogram || query.window || output.format == FORMAT_PROMETHEUS))
+        die("--arenas excludes --sum, --histogram, -w and --format prometheus");
+    if (histogram && !text)
+        die("--histogram draws text: the buckets are in the output of --json alone");
+    if (output.wanted_columns && (histogram || !text))
+        die("-o is for rows in the table and tsv formats");
+    if (query.window && output.format == FORMAT_PROMETHEUS)
+        die("-w and --format prometheus exclude each other: Prometheus needs totals");
+}
+
+static bool matches_any(const struct ctr_selector *selector, const struct ctr_snapshot *snapshot)
+{
+    ctr_each_series(series, snapshot)
+        if (ctr_selector_matches(selector, series))
+            return true;
+    return false;
+}
+
+/* A selector that matches nothing is only a warning if another matched. */
+static int check_matches(const struct ctr_snapshot *snapshot, bool found)
+{
+    const struct ctr_selectors *selectors = &query.filter.selectors;
+    int status = EXIT_NO_MATCH;
+
+    if (!selectors->count && !found)
+        return report_no_match(&query, NULL);
+    for (size_t i = 0; i < selectors->count; i++)
+        if (!matches_any(&selectors->items[i], snapshot))
+            status = report_no_match(&query, &selectors->items[i]);
+    return found ? EXIT_SUCCESS : status;
+}
+
+/* With a selector or a label, only the arenas that have such a series. */
+static void keep_arenas_alone(struct ctr_snapshot *snapshot)
+{
+    ctr_each_origin(origin, snapshot)
+        origin->dropped = query.filter.selectors.count || query.filter.labels.count;
+    ctr_each_series(series, snapshot)
+        ((struct ctr_origin *)series->origin)->dropped = false;
+    snapshot->series_count = 0;
+    ctr_snapshot_drop(snapshot);
+}
+
+static void print_arenas(struct ctr_snapshot *snapshot)
+{
+    struct {
+        struct ctr_origin *items;
+        size_t count, capacity;
+    } rows = {0};
+
+    keep_arenas_alone(snapshot);
+    ctr_each_origin(origin, snapshot)
+        APPEND(&rows, *origin);
+    sort_rows(&output, rows.items, rows.count, sizeof(*rows.items));
+    if (output.format == FORMAT_JSON) {
+        struct ctr_snapshot view = *snapshot;
+
+        for (size_t i = 0; i < rows.count; i++)
+            rows.items[i].next = i + 1 < rows.count ? &rows.items[i + 1] : NULL;
+        view.origins = rows.items;
+        print_snapshot_json(&view, stdout);
+    } else {
+        print_rows(&output, rows.items, rows.count, sizeof(*rows.items));
+    }
+    free(rows.items);
+}
+
+static int list(struct ctr_snapshot *snapshot)
+{
+    bool bare_arenas = arenas && !query.filter.selectors.count && snapshot->origins;
+    int status = check_matches(snapshot, snapshot->series_count || bare_arenas);
+
+    if (sum)
+        must_succeed(ctr_snapshot_merge(snapshot, output.format == FORMAT_PROMETHEUS
+                                                      ? CTR_BY_PROGRAM_AND_USER
+                                                      : CTR_BY_PROGRAM));
+    if (arenas) {
+        print_arenas(snapshot);
+    } else if (!histogram) {
+        print_selected(&output, snapshot, &query.filter.selectors);
+    } else if (!draw_distributions(snapshot) && !status) {
+        warning("no histogram or timer is among the series");
+        status = EXIT_NO_MATCH;
+    }
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct command command = {
+        .usage = "[options] [SELECTOR...]",
+        .summary = "List the series of running programs.",
+        .options = options,
+        .columns = series_columns,
+        .manual = "ctr-ls(1)",
+    };
+    struct ctr_snapshot snapshot = {0};
+
+    query_prepare(&query, parse_options(&command, argc, argv));
+    check_options();
+    if (arenas) {
+        query.all = true;
+        output.columns = origin_columns;
+        output.default_columns = ORIGIN_COLUMNS;
+    }
+    output_prepare(&output);
+    (query.window ? query_window : query_present)(&query, &snapshot);
+    warn_unpublished(&snapshot);
+    int status = list(&snapshot);
+
+    ctr_snapshot_release(&snapshot);
+    return finish(status);
+}
