@@ -8,7 +8,7 @@
 
 static uint64_t *cell_on(const struct ctr_handle *handle, ptrdiff_t stripe)
 {
-    return load_relaxed(&handle->cell) + stripe * CTR_LAYOUT_SLOTS;
+    return (uint64_t *)load_relaxed(&handle->cell) + stripe * CTR_LAYOUT_SLOTS;
 }
 
 static uint64_t *base_of(const struct ctr_handle *handle)

@@ -14,7 +14,10 @@
 #define BLOCKS_PER_GROUP 128
 #define GROUPS (CTR_MAX_SERIES / CTR_LAYOUT_SLOTS / BLOCKS_PER_GROUP + 1)
 
-/* A series has one such handle in a process, so that defining it again takes no memory. */
+/*
+ * A series has one such handle in a process, so that defining it again takes no memory. Nobody sees
+ * one before it is filled in, so it needs no CTR_UNBOUND_.
+ */
 static void *groups[GROUPS];
 
 static struct ctr_handle sink = {.state = CTR_HANDLE_SINK};
@@ -57,11 +60,13 @@ static bool fill(struct ctr_handle *handle, const struct ctr_place *place)
         return true;
     if (place->record->histogram && !attach_histogram(handle, place))
         return false;
-    store_relaxed(&handle->cell, &place->block->cells[1][place->record->slot]);
-    store_relaxed(&handle->stride, sizeof place->block->cells[0]);
-    store_relaxed(&handle->stripes, ctr_room_header()->stripes);
-    /* Pairs with the load at the start of ctr_rseq_add_(). */
-    publish(&handle->rseq_offset, ctr_stripe_rseq_offset());
+    uintptr_t cell = (uintptr_t)&place->block->cells[1][place->record->slot];
+    uintptr_t stride = sizeof place->block->cells[0];
+
+    store_relaxed(&handle->stride, stride);
+    store_relaxed(&handle->cell, cell);
+    store_relaxed(&handle->end, cell + stride * ctr_room_header()->stripes);
+    store_relaxed(&handle->rseq_offset, ctr_stripe_rseq_offset());
     publish(&handle->state, CTR_HANDLE_BOUND);
     return true;
 }

@@ -29,20 +29,20 @@
 
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount)
 {
-    /* Pairs with the release in the library, after the other fields. */
-    long area = __atomic_load_n(&handle->rseq_offset, __ATOMIC_ACQUIRE);
+    intptr_t area = handle->rseq_offset;
+    uintptr_t stride = handle->stride, cell = handle->cell, end = handle->end;
 
     if (__builtin_expect(!area, 0))
         return 0;
-    __asm__ goto(CTR_RSEQ_BEGIN_ "cmp w16, %w[stripes]\n\t"
+    __asm__ goto(CTR_RSEQ_BEGIN_ "umaddl x16, w16, %w[stride], %[cell]\n\t"
+                                 "cmp x16, %[end]\n\t"
                                  "b.hs 4f\n\t"
-                                 "umaddl x16, w16, %w[stride], %[cell]\n\t"
                                  "ldr x17, [x16]\n\t"
                                  "add x17, x17, %[amount]\n\t"
                                  "str x17, [x16]\n" CTR_RSEQ_END_
                  :
-                 : [area] "r"(area), [stripes] "r"(handle->stripes), [stride] "r"(handle->stride),
-                   [cell] "r"(handle->cell), [amount] "rI"(amount)
+                 : [area] "r"(area), [stride] "r"(stride), [cell] "r"(cell), [end] "r"(end),
+                   [amount] "rI"(amount)
                  : "x15", "x16", "x17", "cc"
                  : failed);
     return 1;

@@ -2,6 +2,7 @@
 #ifndef LIBCOUNTER_HANDLE_H
 #define LIBCOUNTER_HANDLE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 struct ctr_definition {
@@ -11,16 +12,26 @@ struct ctr_definition {
     uint32_t kind;
 };
 
-/* All that inline code knows of the arena. The library fills it in, rseq_offset last. */
+/*
+ * All that inline code knows of the arena. It adds at cell + cpu * stride, if that is below end and
+ * rseq_offset is not 0, and otherwise calls the library. Each of the four changes once, and while
+ * any has its first value the test fails (or, for stride on CPU 0, the address is right). So they
+ * need no ordering, and a compiler may keep them in registers through a loop.
+ */
 struct ctr_handle {
-    int32_t rseq_offset; /* of glibc's rseq area from the thread pointer; 0: call the library */
-    uint32_t stripes;
-    uint32_t stride; /* bytes from one CPU's cell to the next's */
+    intptr_t rseq_offset; /* of glibc's rseq area, from the thread pointer */
+    uintptr_t stride;
+    uintptr_t cell;
+    uintptr_t end;
     uint32_t state;
-    uint64_t *cell; /* CPU 0's */
     void *data;
     const struct ctr_definition *definition;
 };
+
+#define CTR_UNBOUND_(definition)                                                                   \
+    {                                                                                              \
+        0, 1U << 30, UINTPTR_MAX / 2, 0, 0, CTR_NULL_, definition                                  \
+    }
 
 struct ctr_counter {
     struct ctr_handle handle;
@@ -74,7 +85,7 @@ struct ctr_timer {
 #else
 #define CTR_DEFINE_(type, kind, object, category, title, help)                                     \
     static const struct ctr_definition ctr_text_##object = {category, title, help, kind};          \
-    static struct type object = {{0, 0, 0, 0, CTR_NULL_, CTR_NULL_, &ctr_text_##object}};          \
+    static struct type object = {CTR_UNBOUND_(&ctr_text_##object)};                                \
     __attribute__((constructor)) static void ctr_bind_##object(void)                               \
     {                                                                                              \
         ctr_handle_bind(&(object).handle);                                                         \

@@ -28,21 +28,37 @@
     "jmp %l[failed]\n\t"                                                                           \
     ".popsection"
 
-/* An unregistered thread's cpu_id is negative, so the unsigned bound check turns it away too. */
+/*
+ * Compilers take an asm goto to write memory, and would load the handle at each turn of a loop. An
+ * asm that names no memory can be hoisted: even past a test for NULL, so only of a known object.
+ */
+#define CTR_LOAD_(value, handle, field)                                                            \
+    if (__builtin_object_size(handle, 2))                                                          \
+        __asm__("movq %c2(%1), %0"                                                                 \
+                : "=r"(value)                                                                      \
+                : "r"(handle), "i"(offsetof(struct ctr_handle, field)));                           \
+    else                                                                                           \
+        (value) = (handle)->field
+
+/* An unregistered thread's cpu_id is negative, and so as an unsigned number fails the bound. */
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount)
 {
-    long area = __atomic_load_n(&handle->rseq_offset, __ATOMIC_RELAXED);
+    uintptr_t area, stride, cell, end;
 
+    CTR_LOAD_(area, handle, rseq_offset);
+    CTR_LOAD_(stride, handle, stride);
+    CTR_LOAD_(cell, handle, cell);
+    CTR_LOAD_(end, handle, end);
     if (__builtin_expect(!area, 0))
         return 0;
-    __asm__ goto(CTR_RSEQ_BEGIN_ "cmpl %[stripes], %%eax\n\t"
-                                 "jae 4f\n\t"
-                                 "imull %[stride], %%eax\n\t"
+    __asm__ goto(CTR_RSEQ_BEGIN_ "imulq %[stride], %%rax\n\t"
                                  "addq %[cell], %%rax\n\t"
+                                 "cmpq %[end], %%rax\n\t"
+                                 "jae 4f\n\t"
                                  "addq %[amount], (%%rax)\n" CTR_RSEQ_END_
                  :
-                 : [area] "r"(area), [stripes] "m"(handle->stripes), [stride] "m"(handle->stride),
-                   [cell] "m"(handle->cell), [amount] "er"(amount)
+                 : [area] "r"(area), [stride] "r"(stride), [cell] "r"(cell), [end] "r"(end),
+                   [amount] "er"(amount)
                  : "rax", "cc"
                  : failed);
     return 1;
