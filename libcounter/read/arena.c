@@ -27,18 +27,25 @@ int ctr_arena_adopt(int fd, const char *path, struct ctr_arena **arena, struct c
     return result;
 }
 
-int ctr_arena_open(const char *path, struct ctr_arena **arena, struct ctr_error *error)
+int ctr_open_shared(const char *path, struct ctr_error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
 
-    *arena = NULL;
     if (fd >= 0)
-        return ctr_arena_adopt(fd, path, arena, error);
+        return fd;
     if (errno == ELOOP)
         return ctr_fail(error, ELOOP, "not an arena: a symbolic link");
     if (errno == ENXIO)
         return ctr_fail(error, EBADMSG, "not an arena: not a regular file");
     return ctr_fail_system(error, errno);
+}
+
+int ctr_arena_open(const char *path, struct ctr_arena **arena, struct ctr_error *error)
+{
+    int fd = ctr_open_shared(path, error);
+
+    *arena = NULL;
+    return fd < 0 ? fd : ctr_arena_adopt(fd, path, arena, error);
 }
 
 void ctr_arena_close(struct ctr_arena *arena)
@@ -65,6 +72,11 @@ int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error)
 const struct stat *ctr_arena_stat(const struct ctr_arena *arena)
 {
     return &arena->map.status;
+}
+
+int ctr_arena_fd(const struct ctr_arena *arena)
+{
+    return arena->map.fd;
 }
 
 uint64_t ctr_arena_id(const struct ctr_arena *arena)
@@ -136,14 +148,23 @@ int ctr_arena_describe(struct ctr_arena *arena, struct ctr_origin *origin, struc
     return result;
 }
 
+int ctr_check_ended(int fd, struct ctr_error *error)
+{
+    int live = ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE);
+
+    if (live < 0)
+        return ctr_fail_system(error, errno);
+    return live ? ctr_fail(error, EBUSY, "the arena is live") : 0;
+}
+
 int ctr_remove_ended(int fd, const char *path, struct ctr_error *error)
 {
     struct stat opened, named;
-    int live = ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE);
+    int result = ctr_check_ended(fd, error);
 
-    if (live > 0)
-        return ctr_fail(error, EBUSY, "the arena is live");
-    if (live < 0 || fstat(fd, &opened) || lstat(path, &named))
+    if (result)
+        return result;
+    if (fstat(fd, &opened) || lstat(path, &named))
         return ctr_fail_system(error, errno);
     if (opened.st_dev != named.st_dev || opened.st_ino != named.st_ino)
         return ctr_fail_system(error, ENOENT);

@@ -57,13 +57,17 @@ int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error);
 /* The file's owner, mode and inode, as of the opening or the last ctr_arena_describe(). */
 const struct stat *ctr_arena_stat(const struct ctr_arena *arena);
 
+int ctr_arena_fd(const struct ctr_arena *arena);
+
 /* The random number that tells it from every other arena. A copy has the same. */
 uint64_t ctr_arena_id(const struct ctr_arena *arena);
 
 /* Unlinks its path, if it has ended and the path still names it; -EBUSY if it is live. */
 int ctr_arena_remove(struct ctr_arena *arena, struct ctr_error *error);
 
-/* The same for an open file that may be too damaged to be an arena. */
+/* For a file that may be too damaged to be an arena: the steps of opening one, and of removal. */
+int ctr_open_shared(const char *path, struct ctr_error *error); /* gives a descriptor */
+int ctr_check_ended(int fd, struct ctr_error *error);
 int ctr_remove_ended(int fd, const char *path, struct ctr_error *error);
 
 #endif

@@ -12,6 +12,7 @@
 #include "write/catalog.h"
 #include "write/room.h"
 #include "write/system.h"
+#include "write/trace.h"
 
 struct copy {
     struct ctr_layout_header *header; /* the new one, mapped as far as used */
@@ -107,6 +108,7 @@ static int copy_arena(struct ctr_file *file, const struct ctr_room *room)
     copy.header = file->header;
     copy.header->spares = old->spares;
     copy.header->span_cost = load_relaxed(&old->span_cost);
+    ctr_trace_begin(copy.header);
     copy_blocks(&copy, &old->first_block, &copy.header->first_block);
     copy.header->root = copy_records(&copy, &old->root);
     return copy.failed ? -ENOMEM : ctr_file_publish(file);

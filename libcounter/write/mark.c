@@ -7,6 +7,7 @@
 #include "write/room.h"
 #include "write/start.h"
 #include "write/system.h"
+#include "write/trace.h"
 
 static struct ctr_layout_mark *find_marks(struct ctr_layout_header *header)
 {
@@ -34,7 +35,8 @@ static void add_mark(struct ctr_layout_header *header, const char *text)
     struct ctr_layout_mark *marks = find_marks(header);
 
     memcpy(mark.text, text, fitting_length(text));
-    /* TRACE HOOK: header->trace_until; mark.text. */
+    if (ctr_trace_is_on(header))
+        ctr_trace_mark(&mark);
     if (!marks) {
         add_relaxed(&header->dropped, 1);
         return;

@@ -10,6 +10,7 @@
 #include "write/prune.h"
 #include "write/room.h"
 #include "write/stripe.h"
+#include "write/trace.h"
 
 static bool has_failed;
 
@@ -21,7 +22,7 @@ static int make_file(struct ctr_room *room, const char *program)
 
     if (!error) {
         file->header->spares = ctr_stripe_spares(file->header->stripes);
-        /* TRACE HOOK: the header is whole, and not yet visible. */
+        ctr_trace_begin(file->header);
         error = ctr_file_publish(file);
     }
     if (error)

@@ -5,6 +5,7 @@
 
 #include "write/clock.h"
 #include "write/histogram.h"
+#include "write/trace.h"
 
 #define COST_SAMPLES 128
 
@@ -72,7 +73,8 @@ static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
         if (nanoseconds <= cost)
             ctr_rows_add(rows, offsetof(struct ctr_layout_row, below_floor), 1);
     }
-    /* TRACE HOOK: rows->header->trace_until; rows->record, span->start, nanoseconds, preempted. */
+    if (ctr_trace_is_on(rows->header))
+        ctr_trace_span(rows->record, span->start, nanoseconds, preempted);
     return nanoseconds;
 }
 
