@@ -128,6 +128,7 @@ static void add_origin(struct text *text, const struct ctr_origin *origin)
     json_add_value(text, "size", origin->size);
     json_add_value(text, "stripes", origin->stripes);
     json_add_value(text, "series", origin->series_count);
+    json_add_value(text, "lost", origin->lost);
     text_printf(text, ", \"kept\": %s, \"unpublished\": {", origin->kept ? "true" : "false");
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
         json_add_value(text, ctr_refusal_name(refusal), origin->unpublished[refusal]);

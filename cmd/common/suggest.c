@@ -54,20 +54,31 @@ const char *nearest_name(const struct ctr_snapshot *snapshot, const struct ctr_s
     return holding && best > 2 ? holding : nearest ? nearest : holding;
 }
 
-void warn_unpublished(const struct ctr_snapshot *snapshot)
+static void warn_refused(const struct ctr_origin *origin, const char *who, enum ctr_refusal refusal)
 {
     static const char *const causes[CTR_REFUSALS] = {
         [CTR_REFUSED_ROOM] = "no room (is the directory full, or CTR_SIZE too small?)",
         [CTR_REFUSED_CLASH] = "the name is taken by another kind of series",
-        [CTR_REFUSED_LIMIT] = "a name, label or help text is missing or past a limit",
+        [CTR_REFUSED_LIMIT] = "past a limit, such as a name's length (see libcounter(7))",
+        [CTR_REFUSED_INVALID] = "an empty name, or a label that is empty, repeated or has no value",
     };
+    const char *first = origin->unpublished_name[refusal];
 
-    ctr_each_origin(origin, snapshot)
+    if (origin->unpublished[refusal])
+        warning("%s: %" PRId64 " series not published%s%s: %s", who, origin->unpublished[refusal],
+                *first ? ", first " : "", first, causes[refusal]);
+}
+
+void warn_unpublished(const struct ctr_snapshot *snapshot)
+{
+    ctr_each_origin(origin, snapshot) {
+        const char *who = *origin->arena ? origin->arena : origin->program;
+
         for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
-            if (origin->unpublished[refusal])
-                warning("%s: %" PRId64 " series not published: %s",
-                        *origin->arena ? origin->arena : origin->program,
-                        origin->unpublished[refusal], causes[refusal]);
+            warn_refused(origin, who, refusal);
+        if (origin->lost)
+            warning("%s: %" PRId64 " observations or marks lost: no room", who, origin->lost);
+    }
 }
 
 /* The series of that name that comes nearest to matching, or NULL. */

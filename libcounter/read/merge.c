@@ -136,6 +136,7 @@ static void add_origin(struct ctr_origin *total, const struct ctr_origin *more)
         total->state = more->state;
     if (more->started < total->started)
         total->started = more->started;
+    __builtin_add_overflow(total->lost, more->lost, &total->lost);
     for (int i = 0; i < CTR_REFUSALS; i++)
         __builtin_add_overflow(total->unpublished[i], more->unpublished[i], &total->unpublished[i]);
 }

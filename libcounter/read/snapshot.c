@@ -50,6 +50,9 @@ struct ctr_origin *ctr_snapshot_add_origin(struct ctr_snapshot *snapshot,
     if (!origin || !own_text(pool, &origin->arena) || !own_text(pool, &origin->path) ||
         !own_text(pool, &origin->source) || !own_text(pool, &origin->program))
         return NULL;
+    for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
+        if (!own_text(pool, &origin->unpublished_name[refusal]))
+            return NULL;
     origin->next = NULL;
     *(snapshot->last_origin ? &snapshot->last_origin->next : &snapshot->origins) = origin;
     return snapshot->last_origin = origin;
@@ -148,7 +151,7 @@ const char *ctr_state_name(enum ctr_state state)
 
 const char *ctr_refusal_name(enum ctr_refusal refusal)
 {
-    return (const char *const[]){"room", "clash", "limit"}[refusal];
+    return (const char *const[]){"room", "clash", "limit", "invalid"}[refusal];
 }
 
 static unsigned find_word(const char *const *words, const char *word)

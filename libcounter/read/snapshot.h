@@ -12,7 +12,13 @@
 #include <stdbool.h>
 
 /* Why a writer could not publish a series. */
-enum ctr_refusal { CTR_REFUSED_ROOM, CTR_REFUSED_CLASH, CTR_REFUSED_LIMIT, CTR_REFUSALS };
+enum ctr_refusal {
+    CTR_REFUSED_ROOM,
+    CTR_REFUSED_CLASH,
+    CTR_REFUSED_LIMIT,
+    CTR_REFUSED_INVALID,
+    CTR_REFUSALS,
+};
 
 /* Where series come from: an arena, another program's file, or a program's merged arenas. */
 struct ctr_origin {
@@ -26,6 +32,8 @@ struct ctr_origin {
     int64_t size;         /* bytes in use */
     int64_t series_count; /* before any filter */
     int64_t unpublished[CTR_REFUSALS];
+    const char *unpublished_name[CTR_REFUSALS]; /* the first one's, or "" */
+    int64_t lost; /* observations and marks for which there was no room */
     unsigned stripes;
     enum ctr_state state;
     bool kept;
