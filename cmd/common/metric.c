@@ -2,9 +2,9 @@
 #include "common/metric.h"
 
 #include "common/message.h"
+#include "common/users.h"
 #include "format/name.h"
 
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,18 +26,18 @@ struct namer {
 
 void metric_add_text(struct text *text, const char *string, bool quoted)
 {
-    while (*string) {
+    for (size_t length; *string; string += length) {
+        length = ctr_utf8_length(string);
         if (*string == '\n') {
             text_add(text, "\\n");
-            string++;
-        } else if (ctr_is_control(string)) {
+        } else if (!length || ctr_is_control(string)) {
             /* The format has no escape for these, and the output may reach a terminal. */
-            for (size_t left = ctr_utf8_length(string); left; left--)
-                text_printf(text, "\\\\x%02x", (unsigned char)*string++);
+            text_printf(text, "\\\\x%02x", (unsigned char)*string);
+            length = 1;
         } else {
             if (*string == '\\' || (quoted && *string == '"'))
                 text_add_char(text, '\\');
-            text_add_char(text, *string++);
+            text_add_bytes(text, string, length);
         }
     }
 }
@@ -142,30 +142,6 @@ static void add_label(struct text *text, const char *key, const char *value)
     text_add(text, "=\"");
     metric_add_text(text, value, true);
     text_add_char(text, '"');
-}
-
-/* Names are remembered: a look-up may go over the network, and countd has samples to take. */
-static const char *user_name(int64_t uid)
-{
-    static struct {
-        struct user {
-            int64_t uid;
-            const char *name;
-        } * items;
-        size_t count, capacity;
-        struct ctr_pool pool;
-    } users;
-    char number[NUMBER_SIZE];
-
-    for (size_t i = 0; i < users.count; i++)
-        if (users.items[i].uid == uid)
-            return users.items[i].name;
-    const struct passwd *entry = getpwuid((uid_t)uid);
-    const char *name =
-        ctr_pool_text(&users.pool, entry ? entry->pw_name : format_value(number, uid));
-
-    APPEND(&users, (struct user){uid, must((void *)name)});
-    return name;
 }
 
 static const char *label_text(struct namer *namer, const struct ctr_series *series)

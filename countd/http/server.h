@@ -15,9 +15,10 @@ struct server;
  * priorities or more and sampling the first: serving takes the default one.
  */
 int server_start(struct event_base *base, struct sampler *sampler, const char *address,
-                 struct server **server, struct ctr_error *error);
+                 struct server **started, struct ctr_error *error);
 
-/* Makes the socket again if it was removed, as with its directory. Cheap: call it at each rescan. */
+/* Makes the socket again if it was removed, as with its directory. Cheap: call it at each rescan.
+ */
 void server_check(struct server *server);
 
 /* Drops every client, and removes the socket. Accepts NULL. */

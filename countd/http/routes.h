@@ -1,0 +1,35 @@
+/* The routes: what each request gets, a piece at a time. */
+#ifndef COUNTD_HTTP_ROUTES_H
+#define COUNTD_HTTP_ROUTES_H
+
+#include "answer.h"
+#include "common/text.h"
+
+struct evhttp_request;
+struct reply;
+
+/* What the routes answer from. */
+struct site {
+    struct sampler *sampler;
+    char *address; /* where /metrics is served over TCP, or NULL */
+};
+
+/*
+ * Works out the answer to a request, and sets its headers. viewer must last until the close; NULL
+ * is a client on TCP, who gets all of /metrics and nothing else. A bad request has a reply too.
+ */
+struct reply *reply_open(const struct site *site, struct evhttp_request *request,
+                         const struct viewer *viewer);
+
+int reply_status(const struct reply *reply);
+
+/* Adds a record or so of the body; false once there is no more. */
+bool reply_add_piece(struct text *text, struct reply *reply);
+
+/* How many series it holds in memory. */
+size_t reply_weight(const struct reply *reply);
+
+/* Accepts NULL. */
+void reply_close(struct reply *reply);
+
+#endif
