@@ -3,7 +3,7 @@
 
 #include "common/input/input.h"
 #include "common/message.h"
-#include "common/request.h"
+#include "common/exchange.h"
 #include "read/find.h"
 
 #include <errno.h>
@@ -90,14 +90,14 @@ static int write_target(struct text *target, const struct query *query, struct r
     return add_pids(target, query, error);
 }
 
-static int ask(struct request *request, const struct query *query, struct route route,
+static int ask(struct exchange *exchange, const struct query *query, struct route route,
                struct ctr_error *error)
 {
     struct text target = {0};
-    int result = request_connect(request, error);
+    int result = exchange_connect(exchange, error);
 
     if (!result && !(result = write_target(&target, query, route, error)))
-        result = request_send(request, target.data, error);
+        result = exchange_send(exchange, target.data, error);
     text_release(&target);
     return result;
 }
@@ -112,21 +112,32 @@ static int read_snapshot(const char *json, size_t size, struct ctr_snapshot *sna
     return json_format.read(&input, snapshot, error) ? -EPROTO : 0;
 }
 
+/* Callers print an error as it is, so it must say where it came from. */
+static int blame_countd(int result, struct ctr_error *error)
+{
+    if (result) {
+        struct ctr_error cause = *error;
+
+        ctr_error_format(error, "countd: %s", cause.text);
+    }
+    return result;
+}
+
 static int fetch(const struct query *query, struct route route, struct ctr_snapshot *snapshot,
                  struct ctr_error *error)
 {
-    struct request request = {0};
+    struct exchange exchange = {0};
     struct text body = {0};
-    int result = ask(&request, query, route, error);
+    int result = ask(&exchange, query, route, error);
 
     if (!result)
-        while ((result = request_read(&request, &body, error)) > 0)
+        while ((result = exchange_read(&exchange, &body, error)) > 0)
             continue;
-    request_close(&request);
+    exchange_close(&exchange);
     if (!result)
         result = read_snapshot(body.data, body.length, snapshot, error);
     text_release(&body);
-    return result;
+    return blame_countd(result, error);
 }
 
 int client_present(const struct query *query, struct ctr_snapshot *snapshot,
@@ -187,14 +198,14 @@ static int visit_samples(struct text *body, size_t searched, history_visitor *vi
 int client_history(const struct query *query, int64_t window, history_visitor *visit, void *context,
                    struct ctr_error *error)
 {
-    struct request request = {0};
+    struct exchange exchange = {0};
     struct text body = {0};
-    int result = ask(&request, query, (struct route){"/v1/history", "window", window}, error);
+    int result = ask(&exchange, query, (struct route){"/v1/history", "window", window}, error);
 
-    for (size_t searched = 0; !result && (result = request_read(&request, &body, error)) > 0;
+    for (size_t searched = 0; !result && (result = exchange_read(&exchange, &body, error)) > 0;
          searched = body.length)
         result = visit_samples(&body, searched, visit, context, error);
-    request_close(&request);
+    exchange_close(&exchange);
     text_release(&body);
-    return result;
+    return blame_countd(result, error);
 }

@@ -2,7 +2,7 @@
 #include "http/server.h"
 
 #include "common/message.h"
-#include "common/request.h"
+#include "common/exchange.h"
 #include "common/socket.h"
 #include "http/clients.h"
 #include "http/listen.h"

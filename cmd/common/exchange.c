@@ -1,5 +1,5 @@
 /* Finds countd, and speaks as much HTTP as its replies need. */
-#include "common/request.h"
+#include "common/exchange.h"
 
 #include "common/clock.h"
 #include "common/message.h"
@@ -74,12 +74,12 @@ static int connect_to(uid_t uid, struct ctr_error *error)
 /* A read with a time limit is never restarted after a signal, so stdio needs this. */
 static ssize_t read_socket(void *cookie, char *bytes, size_t size)
 {
-    const struct request *request = cookie;
+    const struct exchange *exchange = cookie;
 
-    return TEMP_FAILURE_RETRY(read(request->fd, bytes, size));
+    return TEMP_FAILURE_RETRY(read(exchange->fd, bytes, size));
 }
 
-int request_connect(struct request *request, struct ctr_error *error)
+int exchange_connect(struct exchange *exchange, struct ctr_error *error)
 {
     if (!chosen_socket() && !*ctr_directory())
         return ctr_fail(error, ENOENT, "CTR_DIR is empty");
@@ -89,42 +89,42 @@ int request_connect(struct request *request, struct ctr_error *error)
         fd = connect_to(0, error);
     if (fd < 0)
         return fd;
-    request->fd = fd;
-    request->reply = must(fopencookie(request, "r", (cookie_io_functions_t){.read = read_socket}));
+    exchange->fd = fd;
+    exchange->reply = must(fopencookie(exchange, "r", (cookie_io_functions_t){.read = read_socket}));
     return 0;
 }
 
-static int fail_read(const struct request *request, struct ctr_error *error)
+static int fail_read(const struct exchange *exchange, struct ctr_error *error)
 {
-    return fail_transfer(error, ferror(request->reply) ? errno : 0);
+    return fail_transfer(error, ferror(exchange->reply) ? errno : 0);
 }
 
-static int read_line(struct request *request, char line[LINE_SIZE], struct ctr_error *error)
+static int read_line(struct exchange *exchange, char line[LINE_SIZE], struct ctr_error *error)
 {
-    if (!fgets(line, LINE_SIZE, request->reply) || !strchr(line, '\n'))
-        return fail_read(request, error);
+    if (!fgets(line, LINE_SIZE, exchange->reply) || !strchr(line, '\n'))
+        return fail_read(exchange, error);
     line[strcspn(line, "\r\n")] = '\0';
     return 0;
 }
 
-static int read_bytes(struct request *request, size_t size, struct text *body,
+static int read_bytes(struct exchange *exchange, size_t size, struct text *body,
                       struct ctr_error *error)
 {
     char bytes[BUFSIZ];
 
     for (size_t part; size; size -= part) {
         part = size < sizeof(bytes) ? size : sizeof(bytes);
-        if (fread(bytes, 1, part, request->reply) != part)
-            return fail_read(request, error);
+        if (fread(bytes, 1, part, exchange->reply) != part)
+            return fail_read(exchange, error);
         text_add_bytes(body, bytes, part);
     }
     return 0;
 }
 
-static int read_chunk(struct request *request, struct text *body, struct ctr_error *error)
+static int read_chunk(struct exchange *exchange, struct text *body, struct ctr_error *error)
 {
     char line[LINE_SIZE], *end;
-    int result = read_line(request, line, error);
+    int result = read_line(exchange, line, error);
 
     if (result)
         return result;
@@ -134,28 +134,28 @@ static int read_chunk(struct request *request, struct text *body, struct ctr_err
         return ctr_fail(error, EPROTO, "the answer is not HTTP");
     if (!size)
         return 0;
-    if ((result = read_bytes(request, size, body, error)) ||
-        (result = read_line(request, line, error)))
+    if ((result = read_bytes(exchange, size, body, error)) ||
+        (result = read_line(exchange, line, error)))
         return result;
     return 1;
 }
 
-int request_read(struct request *request, struct text *body, struct ctr_error *error)
+int exchange_read(struct exchange *exchange, struct text *body, struct ctr_error *error)
 {
-    if (request->chunked)
-        return read_chunk(request, body, error);
-    size_t size = request->length;
-    int result = read_bytes(request, size, body, error);
+    if (exchange->chunked)
+        return read_chunk(exchange, body, error);
+    size_t size = exchange->length;
+    int result = read_bytes(exchange, size, body, error);
 
-    request->length = 0;
+    exchange->length = 0;
     return result ? result : size > 0;
 }
 
 /* Returns the status, or a negative errno. */
-static int read_head(struct request *request, struct ctr_error *error)
+static int read_head(struct exchange *exchange, struct ctr_error *error)
 {
     char line[LINE_SIZE];
-    int result = read_line(request, line, error);
+    int result = read_line(exchange, line, error);
 
     if (result)
         return result;
@@ -163,19 +163,19 @@ static int read_head(struct request *request, struct ctr_error *error)
         return ctr_fail(error, EPROTO, "the answer is not HTTP");
     int status = (int)strtol(line + 9, NULL, 10);
 
-    while (!(result = read_line(request, line, error)) && *line) {
+    while (!(result = read_line(exchange, line, error)) && *line) {
         if (!strcasecmp(line, "Transfer-Encoding: chunked"))
-            request->chunked = true;
+            exchange->chunked = true;
         else if (!strncasecmp(line, "Content-Length:", 15))
-            request->length = strtoul(line + 15, NULL, 10);
+            exchange->length = strtoul(line + 15, NULL, 10);
     }
     return result ? result : status;
 }
 
-static int fail_status(struct request *request, int status, struct ctr_error *error)
+static int fail_status(struct exchange *exchange, int status, struct ctr_error *error)
 {
     struct text body = {0};
-    json_t *object = request_read(request, &body, error) > 0
+    json_t *object = exchange_read(exchange, &body, error) > 0
                          ? json_loadb(body.data, body.length, 0, NULL)
                          : NULL;
     const char *cause = json_string_value(json_object_get(object, "error"));
@@ -197,25 +197,25 @@ static int send_all(int fd, const char *bytes, size_t size, struct ctr_error *er
     return 0;
 }
 
-int request_send(struct request *request, const char *target, struct ctr_error *error)
+int exchange_send(struct exchange *exchange, const char *target, struct ctr_error *error)
 {
     char *head = format_text("GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", target);
     size_t size = strlen(head);
     int result = size <= MAX_REQUEST
-                     ? send_all(request->fd, head, size, error)
+                     ? send_all(exchange->fd, head, size, error)
                      : ctr_fail(error, E2BIG, "a question may take %d bytes; use fewer selectors",
                                 MAX_REQUEST);
 
     free(head);
-    if (result || (result = read_head(request, error)) < 0)
+    if (result || (result = read_head(exchange, error)) < 0)
         return result;
-    return result == 200 ? 0 : fail_status(request, result, error);
+    return result == 200 ? 0 : fail_status(exchange, result, error);
 }
 
-void request_close(struct request *request)
+void exchange_close(struct exchange *exchange)
 {
-    if (!request->reply)
+    if (!exchange->reply)
         return;
-    fclose(request->reply);
-    close(request->fd);
+    fclose(exchange->reply);
+    close(exchange->fd);
 }

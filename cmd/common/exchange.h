@@ -1,6 +1,6 @@
 /* One HTTP request to countd. libevent's client cannot use a Unix socket. */
-#ifndef COMMON_REQUEST_H
-#define COMMON_REQUEST_H
+#ifndef COMMON_EXCHANGE_H
+#define COMMON_EXCHANGE_H
 
 #include "common/text.h"
 
@@ -8,7 +8,7 @@
 #define MAX_REQUEST 65536
 
 /* A zeroed one is ready to connect. It must not move until it is closed. */
-struct request {
+struct exchange {
     int fd;
     FILE *reply;
     size_t length; /* of a body that is not in chunks, until it is read */
@@ -16,14 +16,14 @@ struct request {
 };
 
 /* Finds a countd that this user can trust: -ENOENT if there is none. */
-int request_connect(struct request *request, struct ctr_error *error);
+int exchange_connect(struct exchange *exchange, struct ctr_error *error);
 
 /* Asks for target, and reads the reply up to its body. Any status but 200 is a failure. */
-int request_send(struct request *request, const char *target, struct ctr_error *error);
+int exchange_send(struct exchange *exchange, const char *target, struct ctr_error *error);
 
 /* Adds the next part of the body. Returns 1, 0 at its end, or a negative errno. */
-int request_read(struct request *request, struct text *body, struct ctr_error *error);
+int exchange_read(struct exchange *exchange, struct text *body, struct ctr_error *error);
 
-void request_close(struct request *request);
+void exchange_close(struct exchange *exchange);
 
 #endif
