@@ -1,9 +1,9 @@
 /* Turns a query into one of countd's routes, and the answer into snapshots. */
 #include "common/client.h"
 
+#include "common/exchange.h"
 #include "common/input/input.h"
 #include "common/message.h"
-#include "common/exchange.h"
 #include "read/find.h"
 
 #include <errno.h>

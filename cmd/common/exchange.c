@@ -90,7 +90,8 @@ int exchange_connect(struct exchange *exchange, struct ctr_error *error)
     if (fd < 0)
         return fd;
     exchange->fd = fd;
-    exchange->reply = must(fopencookie(exchange, "r", (cookie_io_functions_t){.read = read_socket}));
+    exchange->reply =
+        must(fopencookie(exchange, "r", (cookie_io_functions_t){.read = read_socket}));
     return 0;
 }
 

@@ -64,7 +64,6 @@ static void on_close(struct evhttp_connection *connection, void *context)
 {
     struct client *client = context, **link = &client->clients->list;
 
-    (void)connection;
     while (*link != client)
         link = &(*link)->next;
     *link = client->next;
@@ -88,7 +87,6 @@ static void on_timer(int fd, short events, void *context)
 {
     struct client *client = context;
 
-    (void)fd, (void)events;
     if (client->state == WAITING)
         enter_state(client, READY);
     else
@@ -97,7 +95,6 @@ static void on_timer(int fd, short events, void *context)
 
 static void on_sent(struct evhttp_connection *connection, void *client)
 {
-    (void)connection;
     enter_state(client, READY);
 }
 
@@ -214,7 +211,6 @@ static void on_turn(int fd, short events, void *context)
     struct clients *clients = context;
     struct client *client = longest_ready(clients);
 
-    (void)fd, (void)events;
     if (!client)
         return;
     if (client->reply || make_room(client)) {

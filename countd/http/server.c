@@ -1,8 +1,8 @@
 /* Puts evhttp on the listening sockets, and hands each connection to the clients' keeper. */
 #include "http/server.h"
 
-#include "common/message.h"
 #include "common/exchange.h"
+#include "common/message.h"
 #include "common/socket.h"
 #include "http/clients.h"
 #include "http/listen.h"
@@ -81,7 +81,6 @@ static void admit(struct door *door)
 
 static void on_resume(int fd, short events, void *door)
 {
-    (void)fd, (void)events;
     admit(door);
     evconnlistener_enable(listener_of(door));
 }
