@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# Runs the manual's examples, and README's, as they are printed.
+
+load helpers
+
+# Prints the commands of a page's literal blocks: "$ " starts one, and "> " or a final \ goes on.
+examples() {
+    sed -n '/^\.Bd -literal/,/^\.Ed/p' "$1" |
+        sed -e 's/\\-/-/g; s/\\&//g; s/\\(aq/'\''/g; s/\\(dq/"/g; s/\\e/\\/g' |
+        awk '/^\$ / || (open && /^>( |$)/) { $0 = substr($0, 3); going = 1 }
+            going { print; open = 1; going = /[\\|]$/; next }
+            { open = 0 }'
+}
+
+start_web() {
+    start program web counter Cache Hits add 900 tick 20 9 counter Cache Misses add 100 tick 20 1 \
+        label code 200 counter HTTP Requests tick 20 5 label code 500 counter HTTP Requests add 1 \
+        gauge ThreadPool 'Queued Tasks' set 3 histogram HTTP 'Body Bytes' add 1 tick 20 512 \
+        timer Clang Parse span 1 tick 20 2000000 mark 'caches on'
+}
+
+# pkg-config and the loader find the build, as they would an installation.
+use_build_as_installed() {
+    local package
+    mkdir pkgconfig
+    for package in "$CTR_BUILD"/*.pc; do
+        sed -e "s|^libdir=.*|libdir=$CTR_BUILD/.libs|" \
+            -e "s|^includedir=.*|includedir=$SOURCE/libcounter/include|" \
+            "$package" >"pkgconfig/${package##*/}"
+    done
+    export PKG_CONFIG_PATH=$PWD/pkgconfig LD_LIBRARY_PATH=$CTR_BUILD/.libs
+}
+
+run_examples() {
+    examples "$SOURCE/man/$1" >examples.sh
+    [ -s examples.sh ]
+    ! grep -q '^g\?cc ' examples.sh || skip_if_sanitized "a plain program cannot load the library"
+    use_build_as_installed
+    start_countd -i 100ms
+    start_web
+    eventually ctr-get --daemon cache.hits
+    pid=$pid timeout 120 bash -ex examples.sh 3>&- </dev/null
+}
+
+@test "every page that has examples is run here" {
+    for page in "$SOURCE"/man/*.[1-8]; do
+        [ -z "$(examples "$page")" ] || grep -q "run_examples ${page##*/}" "$BATS_TEST_FILENAME"
+    done
+}
+
+@test "every page that the manual refers to exists" {
+    for page in $(sed -n 's/.*Xr \(ctr[-_a-z]*\|countd[-a-z]*\|libcounter[-a-z]*\) \([1-8]\).*/\1.\2/p' \
+        "$SOURCE"/man/*.[1-8] | sort -u); do
+        grep -qE "^\.Nm ${page%.*}( ,)?$" "$SOURCE"/man/*."${page##*.}" || same "" "$page"
+    done
+}
+
+@test "every public function and macro has a page by its name" {
+    for name in $(cat "$SOURCE"/libcounter/include/libcounter{,-reader}.h |
+        grep -oE '\b(ctr_[a-z_]*[a-z]|CTR_[A-Z_]*[A-Z])\(' | tr -d '(' | sort -u); do
+        grep -qE "^\.Nm $name( ,)?$" "$SOURCE"/man/*.3 || same "" "$name"
+    done
+}
+
+@test "the examples of libcounter(7)" { run_examples libcounter.7; }
+@test "the examples of ctr-ls(1)" { run_examples ctr-ls.1; }
+@test "the examples of ctr-get(1)" { run_examples ctr-get.1; }
