@@ -1,0 +1,97 @@
+/* ctr-watch: values and rates as they change, on a full screen or as lines. */
+#include "common/clock.h"
+#include "common/message.h"
+#include "ctr-watch/screen/screen.h"
+#include "ctr-watch/stream.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define LONGEST_INTERVAL (SECOND * 24 * 3600)
+
+static struct watch watch = {.interval = SECOND};
+static struct output output = {
+    .columns = watch_columns,
+    .default_columns = "TIME,PROGRAM,NAME,VALUE,RATE",
+    .formats = FORMATS_USUAL,
+};
+
+static const struct command_option options[] = {
+    {'i', "interval", "DURATION", "sample this often; the default is 1s", take_duration,
+     &watch.interval},
+    {'c', "count", "COUNT", "stop after COUNT samples", take_count, &watch.count},
+    QUERY_OPTIONS(&watch.query),
+    WINDOW_OPTION(&watch.query),
+    FORMAT_OPTIONS(&output, "table, tsv or json"),
+    COLUMN_OPTIONS(&output),
+    SORT_OPTION(&output),
+    {0},
+};
+
+static const struct command command = {
+    .usage = "[OPTION...] [SELECTOR...]",
+    .summary =
+        "Show values and rates as they change: a full screen on a terminal, lines in a pipe.",
+    .options = options,
+    .columns = watch_columns,
+    .manual = "ctr-watch(1)",
+};
+
+static void refuse_stdin(const struct ctr_words *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (!strcmp(paths->items[i], "-"))
+            die("--from -: stdin can be read only once; name a file or a directory");
+}
+
+/* Any option about the shape of lines asks for lines. */
+static bool wants_screen(void)
+{
+    return !output.format_given && !output.wanted_columns && output.headings == HEADINGS_AUTO &&
+           isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+static bool shows(const struct rows *rows, const struct ctr_selector *selector)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (ctr_selector_matches(selector, rows->items[i].series))
+            return true;
+    return false;
+}
+
+/* What is missing now may come later, so the watch goes on. Returns the status if it never does. */
+static int report_missing(void)
+{
+    const struct ctr_selectors *selectors = &watch.query.filter.selectors;
+    int status = EXIT_NO_MATCH;
+
+    if (!selectors->count && !watch.matched)
+        status = report_no_match(&watch.query, NULL);
+    for (size_t i = 0; i < selectors->count; i++)
+        if (!shows(&watch.frame->rows, &selectors->items[i]))
+            status = report_no_match(&watch.query, &selectors->items[i]);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    query_prepare(&watch.query, parse_options(&command, argc, argv));
+    refuse_stdin(&watch.query.paths);
+    if (watch.interval < MILLISECOND || watch.interval > LONGEST_INTERVAL)
+        die("--interval must be from 1ms to 1d");
+    bool on_screen = wants_screen();
+
+    output_prepare(&output);
+    on_screen = on_screen && screen_open();
+    watch_step(&watch);
+    int missing = report_missing();
+
+    if (on_screen)
+        screen_run(&watch, &output);
+    else
+        stream_frames(&watch, &output);
+    /* The screen is wiped when it ends, so a count would otherwise leave nothing to look at. */
+    if (on_screen && watch_is_over(&watch))
+        print_frame(&output, watch.frame);
+    return finish(watch.matched ? 0 : missing);
+}

@@ -1,0 +1,184 @@
+/* Draws the list of series, with as many columns as the terminal has room for. */
+#include "common/clock.h"
+#include "ctr-watch/screen/view.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#define GAP 2
+#define NUMBER_WIDTH 7
+#define MOST_PROGRAM_WIDTH 20
+#define LEAST_NAME_WIDTH 20
+#define LEAST_HISTORY_WIDTH 10
+
+enum { PROGRAM, NAME, VALUE, RATE, P99, HISTORY, FIELDS };
+
+static const char *const headings[FIELDS] = {"PROGRAM", "NAME", "VALUE", "RATE", "P99", "HISTORY"};
+
+/* A gauge has no rate, but how fast it moves is worth a look. */
+static struct cell rate_cell(const struct view *view, const struct row *row)
+{
+    if (row->series->kind != CTR_KIND_GAUGE || !row->movement.integer)
+        return row_rate(row);
+    struct cell speed = REAL_CELL(CELL_REAL, (double)row->movement.integer * SECOND /
+                                                 (double)view->watch->frame->elapsed);
+
+    speed.signed_ = true;
+    return speed;
+}
+
+static const char *field_text(const struct view *view, const struct row *row, int field)
+{
+    const struct column *p99 = watch_column("P99");
+
+    switch (field) {
+    case PROGRAM:
+        return row->track->program;
+    case NAME:
+        return row->track->name;
+    case VALUE:
+        return row->present ? cell_text(row_value(row)) : "ended";
+    case RATE:
+        return cell_text(rate_cell(view, row));
+    case P99:
+        return cell_text(p99->get(row, p99));
+    default:
+        return "";
+    }
+}
+
+/* What the fields would like. A heading needs one more column, for the arrow of the order. */
+static void measure(const struct view *view, size_t last, int widths[FIELDS])
+{
+    for (int field = 0; field < FIELDS; field++)
+        widths[field] = field < VALUE ? (int)strlen(headings[field]) + 1 : NUMBER_WIDTH;
+    widths[P99] = 0;
+    widths[HISTORY] = LEAST_HISTORY_WIDTH;
+    for (size_t i = view->first; i < last; i++) {
+        const struct row *row = &view->rows.items[i];
+
+        for (int field = PROGRAM; field <= VALUE; field++)
+            widths[field] = MAX(widths[field], (int)text_width(field_text(view, row, field)));
+        if (ctr_has_distribution(row->series->kind))
+            widths[P99] = NUMBER_WIDTH;
+    }
+    widths[PROGRAM] = MIN(widths[PROGRAM], MOST_PROGRAM_WIDTH);
+}
+
+static int spare_width(const int widths[FIELDS], int total)
+{
+    for (int field = 0; field < FIELDS; field++)
+        total -= widths[field] ? widths[field] + GAP : 0;
+    return total + GAP;
+}
+
+/* Names shrink first, down to a point; then fields go, the least needed first. */
+static void fit(int widths[FIELDS], int total)
+{
+    static const int expendable[] = {HISTORY, P99, PROGRAM};
+    int name = widths[NAME];
+
+    widths[NAME] = MIN(name, LEAST_NAME_WIDTH);
+    for (int i = 0; i < 3 && spare_width(widths, total) < 0; i++)
+        widths[expendable[i]] = 0;
+    if (widths[NAME] + spare_width(widths, total) < LEAST_NAME_WIDTH / 2)
+        widths[RATE] = 0;
+    widths[NAME] = MAX(1, MIN(name, widths[NAME] + spare_width(widths, total)));
+    if (widths[HISTORY])
+        widths[HISTORY] = MIN(HISTORY_POINTS, widths[HISTORY] + spare_width(widths, total));
+}
+
+static struct area cut_field(struct area *line, int width)
+{
+    struct area field = cut_left(line, width);
+
+    cut_left(line, width ? GAP : 0);
+    return field;
+}
+
+static enum align align_of(int field)
+{
+    return field >= VALUE && field <= P99 ? ALIGN_RIGHT : ALIGN_LEFT;
+}
+
+/* Points the way that values go, down the list. */
+static const char *order_arrow(const struct output *output, int field)
+{
+    if (!output->order || strcmp(output->order->name, headings[field]) != 0)
+        return "";
+    return (field >= VALUE) != output->reversed ? glyph("▼", "v") : glyph("▲", "^");
+}
+
+static void draw_headings(const struct view *view, const int widths[FIELDS], struct area line)
+{
+    char heading[NUMBER_SIZE];
+
+    put_text(line, STYLE_BAR, ALIGN_LEFT, "");
+    for (int field = 0; field < FIELDS; field++) {
+        snprintf(heading, sizeof(heading), "%s%s", headings[field],
+                 order_arrow(view->output, field));
+        put_text(cut_field(&line, widths[field]), STYLE_BAR, align_of(field), heading);
+    }
+}
+
+static void draw_sparkline(const struct view *view, const struct row *row, struct area area)
+{
+    float points[HISTORY_POINTS], low, high;
+
+    history_points(&view->history, row->track, points, area.width);
+    find_range(points, area.width, &low, &high);
+    put_bars(area, STYLE_CHART, points, low, high);
+}
+
+static void draw_row(const struct view *view, size_t index, const int widths[FIELDS],
+                     struct area line)
+{
+    const struct row *row = &view->rows.items[index];
+    bool idle = view->history.frames && history_is_idle(&view->history, row->track);
+    enum style style = index == view->cursor ? STYLE_SELECTED : idle ? STYLE_DIM : STYLE_PLAIN;
+    struct area text = line;
+
+    /* Reversed, a sparkline would hang from the top. */
+    text.width -= widths[HISTORY] ? spare_width(widths, line.width) + widths[HISTORY] + 1 : 0;
+    put_text(text, style, ALIGN_LEFT, "");
+    for (int field = 0; field < HISTORY; field++)
+        put_text(cut_field(&line, widths[field]), style, align_of(field),
+                 field_text(view, row, field));
+    draw_sparkline(view, row, cut_field(&line, widths[HISTORY]));
+}
+
+static void scroll_to_cursor(struct view *view)
+{
+    size_t count = view->rows.count;
+
+    view->first = MIN(view->first, count > view->page ? count - view->page : 0);
+    view->first = MIN(view->first, view->cursor);
+    if (view->cursor >= view->first + view->page)
+        view->first = view->cursor + 1 - view->page;
+}
+
+static const char *why_empty(const struct view *view)
+{
+    if (!view->watch->frame->rows.count)
+        return "Waiting for series to appear.";
+    return view->filter.length ? "No series passes the filter: Esc clears it."
+                               : "All series are idle: i shows them.";
+}
+
+void draw_list(struct view *view, struct area area)
+{
+    struct area heading = cut_top(&area, 1);
+    int widths[FIELDS];
+
+    view->page = MAX(area.height, 1);
+    scroll_to_cursor(view);
+    size_t last = MIN(view->rows.count, view->first + view->page);
+
+    measure(view, last, widths);
+    fit(widths, area.width);
+    draw_headings(view, widths, heading);
+    if (!view->rows.count)
+        put_text(area, STYLE_DIM, ALIGN_LEFT, why_empty(view));
+    for (size_t i = view->first; i < last; i++)
+        draw_row(view, i, widths, cut_top(&area, 1));
+}

@@ -1,0 +1,167 @@
+/* Text and bars, clipped to an area. Outside a UTF-8 locale, only ASCII is drawn. */
+#include "ctr-watch/screen/paint.h"
+
+#include "common/message.h"
+#include "ctr-watch/screen/terminal.h"
+#include "format/name.h"
+
+#include <langinfo.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <wchar.h>
+
+#define BAR_STEPS 8
+
+static bool unicode;
+static attr_t styles[] = {
+    [STYLE_PLAIN] = A_NORMAL,     [STYLE_DIM] = A_DIM,
+    [STYLE_BOLD] = A_BOLD,        [STYLE_BAR] = A_BOLD | A_UNDERLINE,
+    [STYLE_SELECTED] = A_REVERSE, [STYLE_CHART] = A_NORMAL,
+    [STYLE_NOTICE] = A_BOLD,
+};
+
+void paint_prepare(bool colour)
+{
+    unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
+    if (!colour || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
+        return;
+    init_pair(STYLE_CHART, COLOR_CYAN, -1);
+    init_pair(STYLE_NOTICE, COLOR_YELLOW, -1);
+    styles[STYLE_CHART] |= COLOR_PAIR(STYLE_CHART);
+    styles[STYLE_NOTICE] |= COLOR_PAIR(STYLE_NOTICE);
+}
+
+const char *glyph(const char *in_unicode, const char *in_ascii)
+{
+    return unicode ? in_unicode : in_ascii;
+}
+
+struct area cut_left(struct area *area, int width)
+{
+    struct area cut = *area;
+
+    cut.width = MAX(0, MIN(width, area->width));
+    area->left += cut.width;
+    area->width -= cut.width;
+    return cut;
+}
+
+struct area cut_top(struct area *area, int height)
+{
+    struct area cut = *area;
+
+    cut.height = MAX(0, MIN(height, area->height));
+    area->top += cut.height;
+    area->height -= cut.height;
+    return cut;
+}
+
+/* The text as characters that the terminal can show, to free. Others become question marks. */
+static wchar_t *widen(const char *text)
+{
+    wchar_t *wide = allocate(strlen(text) + 1, sizeof(*wide)), *next = wide;
+
+    for (size_t size; *text; text += MAX(size, 1), next++) {
+        size = ctr_utf8_length(text);
+        if (!size || (size > 1 && !unicode) || mbtowc(next, text, size) < 0 || wcwidth(*next) < 0)
+            *next = L'?';
+    }
+    return wide;
+}
+
+/* How many characters fit in a width, going from start in steps of 1 or -1. */
+static int fitting(const wchar_t *start, int step, int width)
+{
+    int count = 0;
+
+    while ((width -= wcwidth(start[count * step])) >= 0)
+        count++;
+    return count;
+}
+
+/* Names differ at both ends: by category, and by labels. The text is wider than width. */
+static void add_elided(const wchar_t *text, int width)
+{
+    const wchar_t *end = text + wcslen(text);
+    int tail = fitting(end - 1, -1, (width - 1) / 2);
+
+    addnwstr(text, fitting(text, 1, width / 2));
+    addstr(glyph("…", "~"));
+    addwstr(end - tail);
+}
+
+/* Returns the text's whole width. */
+static int add_text(struct area area, enum align align, const char *text)
+{
+    wchar_t *wide = widen(text);
+    int width = wcswidth(wide, wcslen(wide)), spare = area.width - width;
+
+    move(area.top, area.left + (align == ALIGN_RIGHT ? MAX(spare, 0) : 0));
+    if (area.height && spare >= 0)
+        addwstr(wide);
+    else if (area.height && area.width)
+        add_elided(wide, area.width);
+    free(wide);
+    return width;
+}
+
+void put_text(struct area area, enum style style, enum align align, const char *text)
+{
+    attrset(styles[style]);
+    if (area.height)
+        mvhline(area.top, area.left, ' ' | styles[style], area.width);
+    add_text(area, align, text);
+}
+
+void put_word(struct area *area, enum style style, const char *text)
+{
+    attrset(styles[style]);
+    cut_left(area, add_text(*area, ALIGN_LEFT, text));
+}
+
+/* Each value has a foot, and each above low has more, so that a little differs from nothing. */
+static int bar_height(float value, float low, float high, int steps)
+{
+    if (isnan(value))
+        return 0;
+    return value <= low ? 1 : 1 + (int)ceil((double)(value - low) / (high - low) * (steps - 1));
+}
+
+void put_bars(struct area area, enum style style, const float *values, float low, float high)
+{
+    const wchar_t *blocks = unicode ? L" ▁▂▃▄▅▆▇█" : L" _.,:-=*#";
+
+    for (int x = 0; x < area.width; x++) {
+        int height = bar_height(values[x], low, high, area.height * BAR_STEPS);
+
+        attrset(styles[height == 1 && style == STYLE_CHART ? STYLE_DIM : style]);
+        for (int y = area.height; y--; height -= BAR_STEPS)
+            mvaddnwstr(area.top + y, area.left + x, &blocks[MAX(0, MIN(height, BAR_STEPS))], 1);
+    }
+}
+
+bool find_range(const float *values, int count, float *low, float *high)
+{
+    bool any = false;
+
+    *low = *high = 0;
+    for (int i = 0; i < count; i++) {
+        *low = fminf(*low, values[i]);
+        *high = fmaxf(*high, values[i]);
+        any |= !isnan(values[i]);
+    }
+    return any;
+}
+
+const char *cell_text(struct cell cell)
+{
+    static struct text text;
+
+    if (cell.type == CELL_EMPTY)
+        return "";
+    text_clear(&text);
+    text_add_cell(&text, &cell, true, true);
+    return text.data;
+}

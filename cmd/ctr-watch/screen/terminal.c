@@ -1,0 +1,102 @@
+/* Takes the terminal over, and gives it back however the program ends. */
+#include "ctr-watch/screen/terminal.h"
+
+#include "common/clock.h"
+#include "common/message.h"
+
+#include <locale.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* A signal that comes just before the wait is noticed this much later. */
+#define LONGEST_WAIT (250 * MILLISECOND)
+
+static SCREEN *terminal;
+static char *message;
+static volatile sig_atomic_t ending_signal;
+
+static void keep_message(const char *text)
+{
+    terminal_forget_message();
+    message = format_text("%s", text);
+}
+
+const char *terminal_message(void)
+{
+    return message;
+}
+
+void terminal_forget_message(void)
+{
+    free(message);
+    message = NULL;
+}
+
+/* The last message may be why the program ends, so it must outlast the screen. */
+static void give_back(void)
+{
+    if (!terminal)
+        return;
+    endwin();
+    delscreen(terminal);
+    terminal = NULL;
+    message_sink = NULL;
+    if (message)
+        warning("%s", message);
+    terminal_forget_message();
+}
+
+static void note_signal(int number)
+{
+    ending_signal = number;
+}
+
+static void catch_signals(void)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+}
+
+bool terminal_open(void)
+{
+    setlocale(LC_CTYPE, "");
+    terminal = newterm(NULL, stdout, stdin);
+    if (!terminal || !tigetstr("cup")) {
+        give_back();
+        return false;
+    }
+    atexit(give_back);
+    catch_signals();
+    message_sink = keep_message;
+    cbreak();
+    noecho();
+    curs_set(0);
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    set_escdelay(50);
+    return true;
+}
+
+void terminal_close(void)
+{
+    give_back();
+    if (ending_signal) {
+        signal(ending_signal, SIG_DFL);
+        raise(ending_signal);
+    }
+}
+
+bool terminal_wait(int64_t until)
+{
+    struct pollfd keys = {STDIN_FILENO, POLLIN};
+    int64_t left = MIN(until - monotonic_clock(), LONGEST_WAIT);
+
+    if (!ending_signal)
+        ppoll(&keys, 1, &(struct timespec){.tv_nsec = MAX(left, 0)}, NULL);
+    return !ending_signal && !(keys.revents & ~POLLIN);
+}

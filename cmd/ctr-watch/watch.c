@@ -1,0 +1,97 @@
+/* Keeps time, and chooses where a frame's numbers come from: the arenas, or countd. */
+#include "ctr-watch/watch.h"
+
+#include "common/client.h"
+#include "common/clock.h"
+#include "common/message.h"
+#include "read/merge.h"
+
+#include <errno.h>
+
+/* Arenas are held from one sample to the next, for what a process counts just before it exits. */
+static void read_arenas(struct watch *watch, struct ctr_snapshot *snapshot)
+{
+    struct held_arenas held = {0};
+
+    gather_before(&watch->query, &held, snapshot);
+    if (watch->frame) {
+        ctr_snapshot_release(snapshot);
+        gather_after(&watch->query, &watch->held, snapshot);
+    }
+    watch->held = held;
+    ctr_snapshot_filter(snapshot, &watch->query.filter);
+    ctr_snapshot_sort(snapshot);
+}
+
+static struct frame *sample_frame(struct watch *watch)
+{
+    struct sample now = {.time = wall_clock(), .monotonic = monotonic_clock()};
+
+    if (watch->query.daemon)
+        query_present(&watch->query, &now.snapshot);
+    else
+        read_arenas(watch, &now.snapshot);
+    struct frame *frame =
+        frame_between(&now, watch->frame ? &watch->sample : NULL, wants_ended(&watch->query));
+
+    ctr_snapshot_release(&watch->sample.snapshot);
+    watch->sample = now;
+    return frame;
+}
+
+bool watch_may_ask_countd(const struct watch *watch)
+{
+    return !watch->query.direct && !watch->query.paths.count;
+}
+
+/* Puts countd's increases in place of the frame's own, if it has any. */
+static void ask_countd(const struct query *query, int64_t window, struct frame *frame)
+{
+    struct ctr_snapshot answer = {0};
+    struct ctr_error error;
+    int result = client_window(query, window, &answer, &error);
+
+    if (result && result != -ENOENT)
+        warning("%s: reading the arenas instead", error.text);
+    if (result || answer.window <= 0) {
+        ctr_snapshot_release(&answer);
+        return;
+    }
+    ctr_snapshot_release(&frame->increases);
+    ctr_snapshot_filter(&answer, &query->filter);
+    frame->increases = answer;
+    frame->covered = answer.window;
+}
+
+static struct frame *take_frame(struct watch *watch)
+{
+    const struct query *query = &watch->query;
+    struct frame *frame = sample_frame(watch);
+
+    frame->windowed = query->window;
+    if (query->window && frame->covered)
+        window_advance(&watch->window, frame, query->window);
+    if ((query->window || query->daemon) && watch_may_ask_countd(watch))
+        ask_countd(query, query->window ? query->window : watch->interval, frame);
+    return frame;
+}
+
+void watch_step(struct watch *watch)
+{
+    struct frame *frame = take_frame(watch);
+
+    frame_make_rows(frame, watch->frame, &watch->query.filter.selectors);
+    frame_free(watch->frame);
+    watch->frame = frame;
+    watch->shown += frame->covered > 0;
+    watch->matched |= frame->rows.count > 0;
+    /* After a pause or a stop, keep time from now rather than catch up. */
+    if (frame->monotonic - watch->due > watch->interval / 2 || !watch->due)
+        watch->due = frame->monotonic;
+    watch->due += watch->interval;
+}
+
+bool watch_is_over(const struct watch *watch)
+{
+    return watch->count && watch->shown >= watch->count;
+}
