@@ -1,0 +1,18 @@
+/* The ways to print a diff. */
+#ifndef CTR_DIFF_REPORT_H
+#define CTR_DIFF_REPORT_H
+
+#include "ctr-diff/diff.h"
+
+/* Their rows are struct change. */
+extern const struct column change_columns[];
+
+/* A mark, as a line for people, without its newline. */
+void text_add_mark(struct text *text, const struct ctr_mark_entry *mark);
+
+void print_text(struct output *output, const struct diff *diff); /* a table, or tsv */
+void print_json(const struct diff *diff);
+void print_markdown(const struct output *output, const struct diff *diff);
+void print_junit(const struct diff *diff);
+
+#endif

@@ -1,0 +1,194 @@
+#!/usr/bin/env bats
+# What -f reads: arenas, snapshots and text, from files, pipes and directories.
+# shellcheck disable=SC2154,SC2016 # the helpers set $pid and $stderr; jq and sh expand their own
+
+load helpers
+
+start_web() {
+    start program web counter Cache Hits add 17 label code '2 "0\0' help $'two\twords  ü' \
+        counter HTTP Requests add 5 gauge Pool Queued set -3 \
+        histogram HTTP Body observe 10 observe 5000 timer Clang Parse span 1 mark 'caches on'
+}
+
+# snapshot SERIES...: a snapshot with a series on each line, from line 2.
+snapshot() {
+    echo '{"format": "ctr-snapshot", "version": 1, "series": ['
+    printf '%s\n' "$@" | sed '$!s/$/,/'
+    echo ']}'
+}
+
+counter() {
+    echo "{\"program\": \"web\", \"name\": \"$1\", \"kind\": \"counter\", \"value\": $2}"
+}
+
+@test "a snapshot reads back as it was written" {
+    start_web
+    ctr-ls --json >saved.json
+    ctr-ls --json -f saved.json | cmp - saved.json
+    ctr-ls --json -f - <saved.json | cmp - saved.json
+    ctr-ls --json -f <(cat saved.json) | cmp - saved.json
+}
+
+@test "a snapshot reads the same after jq or an editor" {
+    needs jq
+    start_web
+    ctr-ls --json >saved.json
+    jq . saved.json >pretty
+    jq -cS . saved.json >sorted
+    jq --tab 'walk(if type == "object" then to_entries | reverse | from_entries end)' \
+        saved.json >reversed || jq --tab 'to_entries | reverse | from_entries' saved.json >reversed
+    jq -a '.later = [{"series": 1e300}] | .series[].later = {"value": "x"}' saved.json >extended
+    { printf '\xef\xbb\xbf\r\n' && sed 's/$/ \r/' pretty && printf '\r\n\r\n'; } >windows
+    printf %s "$(cat pretty)" >unterminated
+    for file in pretty sorted reversed extended windows unterminated; do
+        ctr-ls --json -f $file | cmp - saved.json
+    done
+}
+
+@test "whole numbers are read exactly, in any notation" {
+    snapshot "$(counter a 9007199254740993)" "$(counter b 1e+17)" "$(counter c 17.0)" \
+        "$(counter d 1.2345678901234568e+18)" "$(counter e -9223372036854775808)" \
+        "$(counter f '"17"')" "$(counter g 1200e-2)" >numbers
+    prints '9007199254740993 100000000000000000 17 1234567890123456800 -9223372036854775808 17 12' \
+        xargs <<<"$(ctr-get -f numbers a b c d e f g)"
+    for value in 1.5 1e-1 1e99 true '"many"' null; do
+        snapshot "$(counter a 1)" "$(counter b $value)" >wrong
+        refuses 2 'wrong: line 3: "value" must be a whole number' ctr-ls -f wrong
+    done
+}
+
+@test "a sum past 64 bits survives a snapshot and text" {
+    [ "$(getconf LONG_BIT)" = 64 ] || skip "sums stop at 64 bits on this machine"
+    start program web counter A Big add 9223372036854775807
+    start program web counter A Big add 9223372036854775807
+    ctr-ls --sum --json >sum.json
+    ctr-ls --sum >sum.txt
+    prints 18446744073709551614 ctr-get -f sum.json a.big
+    prints 18446744073709551614 ctr-get -f sum.txt a.big
+}
+
+@test "the largest buckets survive jq's rounding" {
+    needs jq
+    start histogram A Wide observe 4611686018427387904 observe 9223372036854775807
+    ctr-ls --json >saved.json
+    jq . saved.json | ctr-ls --json -f - >again.json
+    same "$(grep -o '"buckets.*]' again.json)" "$(grep -o '"buckets.*]' saved.json)"
+}
+
+@test "a broken snapshot names the line and the cause" {
+    snapshot "$(counter a 1)" "$(counter b 2)" "$(counter c 3)" >good
+    sed '3s/,$//' good >comma
+    refuses 2 "comma: line 4: ',' or ']' expected" ctr-ls -f comma
+    sed '3s/"kind"/"kind/' good >quote
+    refuses 2 'quote: line 3: ' ctr-ls -f quote
+    head -n 3 good >short
+    refuses 2 'short: line 3: unexpected token near end of file' ctr-ls -f short
+    sed '4s/"counter"/\n"meter"/; 4s/"kind"/\n&/' good >kind
+    refuses 2 'kind: line 5: "kind" must be counter, gauge' ctr-ls -f kind
+    cat good good >twice
+    refuses 2 'twice: line 6: a file holds one snapshot' ctr-ls -f twice
+}
+
+@test "other JSON, and a newer version, are refused as what they are" {
+    echo '{"name": "package"}' >other
+    refuses 2 'other: JSON, but with no "format": "ctr-snapshot"' ctr-ls -f other
+    echo '{"series": [{"value": []}], "format": "ctr-snapshot", "version": 2}' >newer
+    refuses 2 'newer: a snapshot of version 2' ctr-ls -f newer
+    echo '{"format": "ctr-snapshot", "version": 1}' >bare
+    refuses 2 'bare: the snapshot has no "series"' ctr-ls -f bare
+}
+
+@test "the text of ctr-ls reads back, however it was saved" {
+    start_web
+    start program 'my app' counter Cache Hits add 1
+    ctr-ls >plain
+    ctr-ls --headings >headed
+    sed 's/\t/   /g; s/^/ /; 1s/.*/\L&/' headed >spaces
+    { printf '\xef\xbb\xbf' && sed 's/$/\r\n\r/' headed; } >windows
+    sort -k5,5nr plain >sorted
+    ctr-ls --headings -o value,kind,name,pid,program,help >reordered
+    for file in plain headed spaces windows sorted reordered; do
+        ctr-ls -f $file | cmp - plain
+    done
+}
+
+@test "text that cannot be read back names the line and the field" {
+    start_web
+    ctr-ls | sed '2s/timer/meter/' >kind
+    refuses 2 "kind: line 2: 'meter': not counter" ctr-ls -f kind
+    printf 'web 1 a counter 1\nweb 1 b counter 1,234\n' >grouped
+    refuses 2 "grouped: line 2: '1,234': " ctr-ls -f grouped
+    printf 'web 1 a counter 1\n\nweb 1 b' >cut.txt
+    refuses 2 'cut.txt: line 3: no KIND field' ctr-ls -f cut.txt
+    ctr-ls clang.parse:p99 >statistic
+    refuses 2 'a statistic cannot be read back' ctr-ls -f statistic
+    ctr-ls | iconv -t UTF-16 >wide
+    refuses 2 'wide: not an arena, a snapshot, the UTF-8 text' ctr-ls -f wide
+}
+
+@test "an arena is read from a copy, from stdin and through a pipe" {
+    CTR_SIZE=8M start_web
+    cp "$CTR_DIR"/ctr.* copy
+    prints 17 ctr-get -f copy cache.hits
+    prints 17 ctr-get -f - cache.hits <copy
+    prints 5000 ctr-get -f <(cat copy) http.body:max
+}
+
+@test "a directory's strangers are passed over in silence" {
+    start_web
+    ctr-ls >expected
+    ctr-ls --json >"$CTR_DIR/old.json~"
+    ctr-ls --json >"$CTR_DIR/.hidden.json"
+    cd "$CTR_DIR"
+    mkfifo fifo
+    mkdir folder
+    ln -s fifo link
+    ln -s nowhere dangling
+    head -c 5000 /dev/urandom | sed '1s/^/x/' >noise
+    truncate -s 2G huge
+    touch empty
+    echo 'Some notes on a counter' >README
+    echo '{"theirs": true}' >settings
+    run -0 timeout 20 ctr-ls -f .
+    same "$output" "$(cat "$BATS_TEST_TMPDIR/expected")"
+}
+
+@test "countd's socket and store are passed over" {
+    start_web
+    start_countd
+    run -0 ctr-get -f "$CTR_DIR" cache.hits
+    same "$output" 17
+}
+
+@test "a bad file among good ones is a warning, and adds nothing" {
+    mkdir suite
+    snapshot "$(counter a 1)" >suite/1.json
+    snapshot "$(counter a 10)" "$(counter b x)" >suite/2.json
+    snapshot "$(counter a 100)" >suite/3.json
+    touch suite/4.json
+    mkfifo suite/ctr.web.1.abcd
+    run -0 --separate-stderr timeout 20 ctr-get -f suite a
+    same "$output" 101
+    contains "$stderr" 'suite/2.json: line 3'
+    contains "$stderr" 'suite/4.json: is empty'
+    contains "$stderr" 'suite/ctr.web.1.abcd: '
+    rm suite/[13].json
+    run -2 ctr-ls -f suite
+}
+
+@test "an input past the limit is refused, in little memory" {
+    skip_if_sanitized "address space cannot be capped"
+    echo '{' >huge
+    truncate -s 513M huge
+    refuses 2 'huge: larger than the limit of 512 MiB' sh -c 'ulimit -v 262144; ctr-ls -f huge'
+    refuses 2 '-: larger than the limit of 512 MiB' \
+        sh -c 'ulimit -v 262144; cat huge 2>/dev/null | ctr-ls -f -'
+    refuses 2 '/dev/zero: not an arena' ctr-ls -f /dev/zero
+}
+
+@test "a large snapshot is read without a tree of it" {
+    skip_if_sanitized "address space cannot be capped"
+    start many 100000
+    ctr-ls --json >large.json
+    prints 99999 sh -c 'ulimit -v 100000; ctr-get -f large.json many.c99999'
+}

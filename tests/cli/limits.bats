@@ -1,0 +1,235 @@
+#!/usr/bin/env bats
+# ctr-diff as a gate: limits, noise, and reports for CI.
+# shellcheck disable=SC2154,SC2016 # the helpers set $stderr; backquotes are Markdown's
+
+load helpers
+
+# side FILE VALUE: one gauge, n. - leaves it out, and A,B,C gives it runs.
+side() {
+    local series='{"program": "web", "name": "n", "kind": "gauge", "value": '
+    case $2 in
+    -) series='' ;;
+    *,*) series+="0, \"runs\": [{\"value\": ${2//,/\}, \{\"value\": }}]}," ;;
+    *) series+="$2}," ;;
+    esac
+    echo "{\"format\": \"ctr-snapshot\", \"version\": 1, \"series\": [$series
+        {\"program\": \"web\", \"name\": \"n2\", \"kind\": \"gauge\", \"value\": 1}]}" >"$1"
+}
+
+# gives STATUS LIMIT BEFORE AFTER [OPTION...]
+gives() {
+    side before "$3"
+    side after "$4"
+    run "-$1" --separate-stderr ctr-diff --limit "$2" "${@:5}" before after
+}
+
+@test "a CI job fails a 6% rise under a 5% limit, passes 4%, and stops at a mistyped name" {
+    echo 'alloc.* <= +5%' >limits
+    ctr-run --save base.json -- play counter Alloc Bytes add 1000
+    ctr-run --save new.json -- play counter Alloc Bytes add 1040
+    run -0 ctr-diff --limits limits base.json new.json
+    ctr-run --save new.json -- play counter Alloc Bytes add 1060
+    run -1 --separate-stderr ctr-diff --limits limits base.json new.json
+    same "$stderr" "ctr-diff: limits: line 1: 'alloc.* <= +5%' is broken: play alloc.bytes \
+rose from 1000 to 1060 (+6.00%), 10 too high"
+    echo 'aloc.bytes <= +5%' >>limits
+    refuses 2 "limits: line 2: 'aloc.bytes <= +5%' matches no series: did you mean alloc.bytes?" \
+        ctr-diff --limits limits base.json new.json
+}
+
+@test "each operator holds at its bound, and breaks one past it" {
+    while read -r limit before holds breaks; do
+        gives 0 "$limit" "$before" "$holds"
+        gives 1 "$limit" "$before" "$breaks"
+    done <<'END'
+n<=+5% 100 105 106
+n<=+5% 119 124 125
+n<=+5% -100 -95 -94
+n<=-5% 119 113 114
+n>=-2.5% 1000 975 974
+n>=+5% 119 125 124
+n==+10% 100 110 109
+n<=+0% 9007199254740992 9007199254740992 9007199254740993
+n<=+100 7 107 108
+n>=-1 7 6 5
+n==+0 7 7 6
+n<=10 99 10 11
+n>=10 0 10 9
+n==0 5 0 1
+n<=1.5KiB 0 1536 1537
+END
+}
+
+@test "a series that appears, or rises from zero, breaks any percentage" {
+    gives 1 'n<=+1000%' 0 1
+    gives 1 'n<=+1000%' - 1
+    contains "$stderr" 'web n is new, at 1, 1 too high'
+    gives 0 'n<=+5%' - 0
+    gives 0 'n<=+10' - 10
+    gives 1 'n<=+10' - 11
+}
+
+@test "a series that vanishes breaks every limit" {
+    for limit in 'n<=+5%' 'n<=100' 'n==0' 'n*>=-100%'; do
+        gives 1 "$limit" 5 -
+        contains "$stderr" 'web n has vanished'
+    done
+}
+
+@test "--ignore-missing lets series come and go, but not all of them" {
+    gives 0 'n*<=+5%' 5 - --ignore-missing
+    gives 0 'n*<=+5%' - 5 --ignore-missing
+    gives 1 'n*<=4' - 5 --ignore-missing
+    gives 2 'n<=+5%' 5 - --ignore-missing
+    contains "$stderr" 'checks nothing'
+}
+
+@test "a limit applies to each series, whatever rows are shown" {
+    gives 1 'n*<=+5%' 100 106 -s n2
+    same "$output" $'web\tn\t100\t106\t6\t6'
+    gives 0 'n*<=+5%' 100 106 --exclude n
+    gives 2 'n<=+5%' 100 106 -P other
+}
+
+@test "a limit that could be misread is refused" {
+    side a 1
+    while IFS='|' read -r limit cause; do
+        refuses 2 "$cause" ctr-diff --limit "$limit" a a
+    done <<'END'
+n|needs <=, >= or ==
+n<5|needs <=, >= or ==
+n=<5|needs <=, >= or ==
+n!=5|needs <=, >= or ==
+<=5|a selector must come
+n<=|a number must follow
+n<=5%|needs its sign
+n<=1,000|no separators
+n<=1.000|no separators
+n<=+2,5%|no separators
+n<=1 000|must be like
+n<=5M|must be like
+n<=1e6|must be like
+n<=5 n2<=6|must be like
+n<=5m|not known to be a time
+n:p99<=5|n is a gauge
+n{code="200"}<=5|there is n
+END
+}
+
+@test "durations apply to a timer's times, and not to its count" {
+    start program web timer Clang Idle timer Clang Parse observe 1500000
+    ctr-ls --json >a.json
+    ctr-ls >a.txt
+    run -0 ctr-diff --limit 'clang.*:p99<=2ms' --limit 'clang.parse:max <= 1.5 ms' a.json a.json
+    run -1 ctr-diff --limit 'clang.parse:max<=1499999' a.json a.json
+    run -1 ctr-diff --limit 'clang.parse:p99<=1ms' a.txt a.json
+    refuses 2 'name a statistic' ctr-diff --limit 'clang.parse<=2ms' a.json a.json
+    refuses 2 'checks nothing' ctr-diff --limit 'clang.idle:p99<=2ms' a.json a.json
+    refuses 2 'only the count' ctr-diff --limit 'clang.*:p99<=2ms' a.json a.txt
+    refuses 2 'only the count' ctr-diff --limit 'clang.*:sum<=+5%' a.txt a.json
+}
+
+@test "a limits file gives the same result however it was saved" {
+    echo 'web 1 n{tag="#1<=2"} counter 100' >before
+    echo 'web 1 n{tag="#1<=2"} counter 106' >after
+    printf '# comment\nn<=200\nn{tag="#1<=2"}<=+5%%\n' >plain
+    printf '\xef\xbb\xbfn<=200\r\n\r\n\t N{tag="#1<=2"}  <=  + 5 %%  # why \r\n' >windows
+    printf "# comment\r'n<=200'\r\"n<=+5%%\"" >pasted
+    for file in plain windows pasted -; do
+        run -1 --separate-stderr ctr-diff --limits $file before after <plain
+        [[ $stderr == *'line 3: '*'1 too high' ]]
+    done
+}
+
+@test "a limits file that is broken, or would check nothing, is refused" {
+    side a 1
+    printf 'n<=1\n\nn<1\n' >broken
+    refuses 2 "line 3: 'n<1': a limit needs" ctr-diff --limits broken a a
+    printf '# n<=1\n\n' >comments
+    refuses 2 'holds no limit' ctr-diff --limits comments a a
+    refuses 2 'holds no limit' ctr-diff --limits /dev/null a a
+    echo 'n<=1' | iconv -t UTF-16 >wide
+    refuses 2 'must be saved as UTF-8' ctr-diff --limits wide a a
+    refuses 2 'No such file' ctr-diff --limits absent a a
+    refuses 2 'Is a directory' ctr-diff --limits . a a
+}
+
+@test "under a limit, a side that is damaged or incomplete does not pass in silence" {
+    mkdir base new nothing
+    for file in base/1.json base/2.json new/1.json; do
+        side $file 10
+    done
+    run -0 --separate-stderr ctr-diff --limit 'n<=+5%' base new
+    contains "$stderr" 'web has fewer processes or files in AFTER'
+    head -c 70 base/2.json >new/2.json
+    refuses 2 'new: 2.json: line 1: ' ctr-diff --limit 'n<=+5%' base new
+    : >new/2.json
+    refuses 2 'new: 2.json: is empty' ctr-diff --limit 'n<=+5%' base new
+    refuses 2 'nothing: holds no series' ctr-diff --limit 'n<=100' nothing base
+}
+
+@test "a broken limit fails the job even if nobody reads the rows" {
+    seq -f 'web 1 n%g counter 1' 20000 >before
+    sed 's/1$/2/' before >after
+    run -1 bash -c 'set -o pipefail; ctr-diff --limit "n1<=1" before after | head -n 1'
+}
+
+@test "a noisy series breaks a limit only when the difference is significant" {
+    noisy=100,104,97,110,95,102,99,107,93,101
+    gives 0 'n<=+0%' $noisy 103,99,108,96,105,111,98,104,94,106
+    contains "$stderr" 'rose from 100 to 103 (+3.00%), 3 too high, but within noise (p = 0.'
+    gives 1 'n<=+5%' $noisy 120,124,117,130,115,122,119,127,90,121
+    gives 0 'n<=+18%' $noisy 120,124,117,130,115,122,119,127,90,121
+    gives 1 'n>=-10' 120,124,117,130,115,122,119,127,113,121 $noisy
+    gives 0 'n<=99' 0 $noisy
+    gives 1 'n<=92' 0 $noisy
+    gives 1 'n==0' 0 0,0,1,2,1
+}
+
+@test "a few runs, or steady ones, can still break a limit" {
+    gives 1 'n<=+5%' 100,101 120,121
+    gives 1 'n<=+5%' 100 120,121,119
+    gives 1 'n<=+0%' 100,100,100 101,101,101
+}
+
+@test "repeated runs show their spread, but never widen a pipe's rows" {
+    gives 0 'n<=+50%' 90,100,110 99,110,121 --format table
+    same "$(xargs <<<"$output")" 'PROGRAM NAME BEFORE AFTER DELTA PERCENT BEFORE_SD AFTER_SD P LIMIT'\
+' web n 100 110 +10 +10% 10% 10% 0.507 held'
+    prints $'web\tn\t100\t110\t10\t10' ctr-diff before after
+    ctr-run -r 3 --save runs.json -- play counter Alloc Bytes add 7
+    prints $'7\t0' ctr-diff --unchanged -s alloc.bytes -o after,after_sd runs.json runs.json
+}
+
+hostile_files() {
+    name='n{tag="<b>&|`\x0a\xef\xbf\xbf]]>\x22"}'
+    printf '%s\n' "@me\\x1b 1 $name counter 100" 'web 1 n counter 1' >before
+    printf '%s\n' "@me\\x1b 1 $name counter 106" 'web 1 n counter 1' >after
+}
+
+@test "JUnit has a case for each series checked, and is well formed whatever its names" {
+    needs xmllint
+    hostile_files
+    run -1 sh -c 'ctr-diff --format junit --limit "n<=+5%" --limit "n>=1" before after >report.xml'
+    prints '4 1 4 1' xmllint --xpath \
+        'concat(/*/@tests, " ", /*/@failures, " ", count(//testcase), " ", count(//failure))' \
+        report.xml
+    contains "$(xmllint --xpath 'string(//failure/@message)' report.xml)" 'n{tag="<b>&|`'
+}
+
+@test "Markdown gives the verdicts and a table, with users' text in code spans" {
+    hostile_files
+    run -1 --separate-stderr ctr-diff --format markdown --limit 'n<=+5%' before after
+    same "${lines[0]}" '- `n<=+5%`: **broken** by 1 of 2 series'
+    same "${lines[2]}" '| PROGRAM | NAME | BEFORE | AFTER | DELTA | PERCENT | LIMIT |'
+    same "$(tr -dc '|`' <<<"${lines[4]}")" '|``|``||||||'
+    contains "${lines[4]}" '| `@me\x1b` | `n{tag="<b>&\x7c\x60'
+    contains "${lines[4]}" '| 100 | 106 | **+6** | **+6%** | **broken** |'
+}
+
+@test "JSON gives each limit's verdict and checks" {
+    needs jq
+    gives 1 'n*<=+5%' 100 106 --json
+    prints '["n*<=+5%","broken",[["n","broken",1],["n2","held",0]]]' jq -c \
+        '.limits[] | [.limit, .verdict, [.checks[] | [.name, .verdict, .excess]]]' <<<"$output"
+}

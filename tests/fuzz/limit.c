@@ -1,0 +1,51 @@
+/* Reads any bytes as a file of limits, and holds extreme and noisy values against each. */
+#include "fuzz.h"
+
+#include "common/message.h"
+#include "ctr-diff/check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void check_extremes(const struct limit *limit, struct ctr_pool *pool, struct text *text)
+{
+    static const struct ctr_reading values[] = {{0}, {100}, {-7}, {CTR_VALUE_MAX}, {CTR_VALUE_MIN}};
+    static const struct ctr_origin origin = {.program = "fuzz"};
+    static const char *const no_labels[] = {NULL};
+    struct ctr_series before = {.origin = &origin, .name = "x", .labels = no_labels};
+
+    before.kind = CTR_KIND_GAUGE;
+    struct ctr_series after = before;
+
+    after.runs = values;
+    for (size_t i = 0; i < LENGTH(values) * LENGTH(values); i++) {
+        before.reading = values[i / LENGTH(values)];
+        after.reading = values[i % LENGTH(values)];
+        after.run_count = i % 3 ? 0 : i % LENGTH(values);
+        struct change change = measure_change(pool, &before, &after, (struct ctr_statistic){0});
+        struct check check = check_limit(limit, &change);
+
+        if ((check.change.verdict == VERDICT_HELD) != !check.excess)
+            abort();
+        text_clear(text);
+        text_add_check(text, &check);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *bytes = allocate(size + 1, 1);
+    struct input input = {"limits", size ? memcpy(bytes, data, size) : bytes, size, -1};
+    struct limits limits = {0};
+    struct ctr_error error;
+    struct text text = {0};
+
+    if (!limits_read(&limits, &input, &error) && !limits.count)
+        abort();
+    for (size_t i = 0; i < limits.count; i++)
+        check_extremes(&limits.items[i], &limits.pool, &text);
+    text_release(&text);
+    limits_release(&limits);
+    free(bytes);
+    return 0;
+}
