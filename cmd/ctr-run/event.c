@@ -1,0 +1,220 @@
+/* Turns the names that users type into events. */
+#include "ctr-run/event.h"
+
+#include "common/message.h"
+#include "common/values.h"
+#include "ctr-run/kernel.h"
+#include "format/name.h"
+#include "read/pool.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HARDWARE(code) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##code
+#define SOFTWARE(code) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##code
+
+static const struct generic_event {
+    const char *name;
+    uint32_t type;
+    uint64_t config;
+    const char *alias;
+} generic_events[] = {
+    {"cycles", HARDWARE(CPU_CYCLES), "cpu-cycles"},
+    {"instructions", HARDWARE(INSTRUCTIONS)},
+    {"branches", HARDWARE(BRANCH_INSTRUCTIONS), "branch-instructions"},
+    {"branch-misses", HARDWARE(BRANCH_MISSES)},
+    {"cache-references", HARDWARE(CACHE_REFERENCES)},
+    {"cache-misses", HARDWARE(CACHE_MISSES)},
+    {"bus-cycles", HARDWARE(BUS_CYCLES)},
+    {"ref-cycles", HARDWARE(REF_CPU_CYCLES)},
+    {"stalled-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND)},
+    {"stalled-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND)},
+    {"task-clock", SOFTWARE(TASK_CLOCK)},
+    {"cpu-clock", SOFTWARE(CPU_CLOCK)},
+    {"page-faults", SOFTWARE(PAGE_FAULTS), "faults"},
+    {"minor-faults", SOFTWARE(PAGE_FAULTS_MIN)},
+    {"major-faults", SOFTWARE(PAGE_FAULTS_MAJ)},
+    {"alignment-faults", SOFTWARE(ALIGNMENT_FAULTS)},
+    {"emulation-faults", SOFTWARE(EMULATION_FAULTS)},
+    {"context-switches", SOFTWARE(CONTEXT_SWITCHES), "cs"},
+    {"cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "migrations"},
+};
+
+/* As libpfm4 calls it on newer Intel, older Intel and AMD. */
+static const char *const conditional_branch_names[] = {
+    "BR_INST_RETIRED:COND",
+    "BR_INST_RETIRED:CONDITIONAL",
+    "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS",
+};
+
+bool event_is_software(const struct event *event, uint64_t config)
+{
+    return event->type == PERF_TYPE_SOFTWARE && event->config[0] == config;
+}
+
+bool event_is_clock(const struct event *event)
+{
+    return event_is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
+           event_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static bool same_name(const char *a, const char *b)
+{
+    char folded_a[CTR_MAX_NAME + 1], folded_b[CTR_MAX_NAME + 1];
+
+    ctr_fold_name(folded_a, NULL, a, NULL);
+    ctr_fold_name(folded_b, NULL, b, NULL);
+    return strcmp(folded_a, folded_b) == 0;
+}
+
+static bool encode_generic(struct event *event)
+{
+    for (size_t i = 0; i < LENGTH(generic_events); i++) {
+        const struct generic_event *generic = &generic_events[i];
+
+        if (same_name(event->name, generic->name) ||
+            (generic->alias && same_name(event->name, generic->alias))) {
+            event->name = generic->name;
+            event->type = generic->type;
+            event->config[0] = generic->config;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool encode_raw(struct event *event)
+{
+    const char *digits = event->name + 1;
+    size_t length = strspn(digits, "0123456789abcdefABCDEF");
+
+    if (*event->name != 'r' || length < 1 || length > 16 || digits[length])
+        return false;
+    event->type = PERF_TYPE_RAW;
+    event->config[0] = strtoull(digits, NULL, 16);
+    return true;
+}
+
+static bool encode_conditional_branches(struct event *event)
+{
+    struct ctr_error ignored;
+
+    if (!same_name(event->name, "conditional-branches"))
+        return false;
+    event->unencoded = true;
+    for (size_t i = 0; event->unencoded && i < LENGTH(conditional_branch_names); i++)
+        event->unencoded = encode_native_event(conditional_branch_names[i], event, &ignored) < 0;
+    event->checkpointed = kernel_counts_transactions();
+    /* Only there is the count the same in every run. */
+    if (event->scope == SCOPE_ALL)
+        event->scope = SCOPE_USER;
+    return true;
+}
+
+static enum scope cut_scope(char *text)
+{
+    char *colon = strrchr(text, ':');
+
+    if (!colon || (strcmp(colon, ":u") != 0 && strcmp(colon, ":k") != 0))
+        return SCOPE_ALL;
+    *colon = '\0';
+    return colon[1] == 'u' ? SCOPE_USER : SCOPE_KERNEL;
+}
+
+static char *copy_trimmed(const char *text, size_t length)
+{
+    static struct ctr_pool names;
+
+    for (; length && *text == ' '; length--)
+        text++;
+    while (length && text[length - 1] == ' ')
+        length--;
+    char *copy = must(ctr_pool_copy(&names, text, length + 1));
+
+    copy[length] = '\0';
+    return copy;
+}
+
+static int parse_event(const char *text, size_t length, struct event *event,
+                       struct ctr_error *error)
+{
+    char *name = copy_trimmed(text, length), folded[CTR_MAX_NAME + 1];
+    struct ctr_error cause;
+
+    *event = (struct event){.name = name, .scope = cut_scope(name)};
+    if (!*name)
+        return ctr_fail(error, EINVAL, "an event has no name");
+    if (!ctr_fold_name(folded, "perf", name, NULL))
+        return ctr_fail(error, EINVAL, "an event's name is too long");
+    if (!encode_generic(event) && !encode_raw(event) && !encode_conditional_branches(event) &&
+        encode_native_event(name, event, &cause) < 0)
+        return ctr_fail(error, EINVAL, "unknown event '%s' (%.200s); see ctr-run(1)", name,
+                        cause.text);
+    /* The kernel's clocks run in both modes, whatever is asked. */
+    if (event_is_clock(event))
+        event->scope = SCOPE_ALL;
+    return 0;
+}
+
+bool events_add(struct events *events, const struct event *event)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        struct event *earlier = &events->items[i];
+
+        if (earlier->scope == event->scope && same_name(earlier->name, event->name)) {
+            earlier->limit = event->limit ? event->limit : earlier->limit;
+            return true;
+        }
+    }
+    if (events->count == MAX_EVENTS)
+        return false;
+    events->items[events->count++] = *event;
+    return true;
+}
+
+static int add_or_fail(struct events *events, const struct event *event, struct ctr_error *error)
+{
+    return events_add(events, event) ? 0 : ctr_fail(error, E2BIG, "over %d events", MAX_EVENTS);
+}
+
+int take_events(void *target, const char *value, struct ctr_error *error)
+{
+    for (;;) {
+        size_t length = strcspn(value, ",");
+        struct event event;
+
+        if (parse_event(value, length, &event, error) < 0 || add_or_fail(target, &event, error) < 0)
+            return -EINVAL;
+        if (!value[length])
+            return 0;
+        value += length + 1;
+    }
+}
+
+/* A bare number is in the event's own unit, which for a clock is the nanosecond. */
+static int parse_limit(const char *text, struct event *event, struct ctr_error *error)
+{
+    if (!event_is_clock(event) || !strpbrk(text, "smhd"))
+        return parse_integer(text, 1, INT64_MAX, &event->limit, error);
+    if (parse_duration(text, &event->limit, error) < 0)
+        return -EINVAL;
+    return event->limit > 0 ? 0 : ctr_fail(error, EINVAL, "must be above zero");
+}
+
+int take_stop_after(void *target, const char *value, struct ctr_error *error)
+{
+    struct events *events = target;
+    const char *equals = strrchr(value, '=');
+    struct event event;
+
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].limit)
+            return ctr_fail(error, EINVAL, "only one event can stop the command");
+    if (!equals)
+        return ctr_fail(error, EINVAL, "expected EVENT=N, such as page-faults=1000");
+    if (parse_event(value, equals - value, &event, error) < 0 ||
+        parse_limit(equals + 1, &event, error) < 0)
+        return -EINVAL;
+    return add_or_fail(events, &event, error);
+}

@@ -1,0 +1,28 @@
+/* What ctr-run asks of the kernel's counters. The tests link a fake in its place. */
+#ifndef CTR_RUN_KERNEL_H
+#define CTR_RUN_KERNEL_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Intel's bit for a count that is rolled back with an aborted transaction. */
+#define IN_TXCP (UINT64_C(1) << 33)
+
+/* As read() gives it, summed over the process and its descendants. */
+struct sample {
+    uint64_t value;
+    uint64_t enabled, running; /* nanoseconds; they differ if the counter was multiplexed */
+};
+
+/* A descriptor, or a negative errno. leader is -1, or the group to join. */
+int kernel_open_counter(const struct perf_event_attr *attributes, pid_t pid, int leader);
+
+/* False for a pinned counter that the processor had no room for. */
+bool kernel_read_counter(int fd, struct sample *sample);
+
+/* Whether IN_TXCP has that meaning. Elsewhere it is ignored, or picks another event. */
+bool kernel_counts_transactions(void);
+
+#endif

@@ -1,0 +1,96 @@
+/* Turns the outcomes of runs into series. */
+#include "ctr-run/own.h"
+
+#include "common/message.h"
+#include "format/name.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Under the snapshot's last origin. */
+static void add_series(struct ctr_snapshot *snapshot, struct ctr_series draft, int64_t value)
+{
+    char name[CTR_MAX_NAME + 1];
+
+    ctr_fold_name(name, draft.category, draft.title, NULL);
+    draft.name = name;
+    draft.origin = snapshot->last_origin;
+    draft.reading.value = value;
+    must(ctr_snapshot_add_series(snapshot, &draft));
+}
+
+static void add_usage(struct ctr_snapshot *snapshot, const struct outcome *outcome)
+{
+    const struct usage *usage = &outcome->usage;
+    const struct {
+        enum ctr_kind kind;
+        const char *title, *help;
+        int64_t value;
+    } rows[] = {
+        {CTR_KIND_COUNTER, "Wall Time", "Nanoseconds from start to end", outcome->wall_time},
+        {CTR_KIND_COUNTER, "CPU Time", "Nanoseconds on a CPU",
+         usage->user_time + usage->system_time},
+        {CTR_KIND_COUNTER, "User Time", "Nanoseconds in user mode", usage->user_time},
+        {CTR_KIND_COUNTER, "System Time", "Nanoseconds in the kernel", usage->system_time},
+        {CTR_KIND_GAUGE, "Peak Memory", "Most bytes resident in one process", usage->peak_memory},
+    };
+
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        struct ctr_series draft = {
+            .kind = rows[i].kind, .category = "Run", .title = rows[i].title, .help = rows[i].help};
+
+        add_series(snapshot, draft, rows[i].value);
+    }
+}
+
+static double least_share(const struct outcome *outcomes, size_t count, size_t event)
+{
+    double share = 1;
+
+    for (size_t i = 0; i < count; i++)
+        if (outcomes[i].measurements[event].share < share)
+            share = outcomes[i].measurements[event].share;
+    return share;
+}
+
+static void add_event(struct ctr_snapshot *runs, const struct outcome *outcomes, size_t count,
+                      const struct event *event, size_t index)
+{
+    const char *labels[] = {"mode", event->scope == SCOPE_USER ? "user" : "kernel", NULL};
+    double share = least_share(outcomes, count, index);
+    char estimate[64];
+    struct ctr_series draft = {
+        .kind = CTR_KIND_COUNTER,
+        .category = "Perf",
+        .title = event->name,
+        .labels = event->scope == SCOPE_ALL ? NULL : labels,
+        .help = event_is_clock(event) ? "Nanoseconds, counted in full" : "Events, counted in full",
+    };
+
+    if (share == 0) {
+        warning("%s: not counted: the processor had no counter free", event->name);
+        return;
+    }
+    if (share < 1) {
+        snprintf(estimate, sizeof(estimate), "Estimate, from %d%% of the time", (int)(share * 100));
+        warning("%s: an estimate: it shared a counter, and had %d%% of the time", event->name,
+                (int)(share * 100));
+        draft.help = estimate;
+    }
+    for (size_t i = 0; i < count; i++)
+        add_series(&runs[i], draft, outcomes[i].measurements[index].value);
+}
+
+void add_own_series(struct ctr_snapshot *runs, const struct outcome *outcomes, size_t count,
+                    const struct events *events, const char *program)
+{
+    struct ctr_origin draft = {
+        .source = "libcounter", .program = program, .uid = getuid(), .state = CTR_STATE_EXITED};
+
+    for (size_t i = 0; i < count; i++) {
+        must(ctr_snapshot_add_origin(&runs[i], &draft));
+        add_usage(&runs[i], &outcomes[i]);
+    }
+    for (size_t i = 0; i < events->count; i++)
+        add_event(runs, outcomes, count, &events->items[i], i);
+}

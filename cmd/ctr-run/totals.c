@@ -1,0 +1,177 @@
+/* Adds up arenas in memory that follows the number of series, not of processes. */
+#include "ctr-run/totals.h"
+
+#include "common/message.h"
+#include "read/find.h"
+#include "read/merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* How much is read between merges, at the least. */
+#define BATCH_WEIGHT 10000
+
+static const struct ctr_origin *origin_of_program(const struct ctr_snapshot *snapshot,
+                                                  const struct ctr_origin *first,
+                                                  const char *program)
+{
+    const struct ctr_origin *origin = first;
+
+    while (origin != snapshot->last_origin && strcmp(origin->program, program) != 0)
+        origin = origin->next;
+    return origin;
+}
+
+/* from must be merged. */
+static void append_snapshot(struct ctr_snapshot *to, const struct ctr_snapshot *from)
+{
+    const struct ctr_origin *first = NULL, *origin = NULL;
+
+    ctr_each_origin(each, from) {
+        origin = must(ctr_snapshot_add_origin(to, each));
+        first = first ? first : origin;
+    }
+    if (!origin)
+        return;
+    ctr_each_series(each, from) {
+        struct ctr_series draft = *each;
+
+        if (strcmp(origin->program, each->origin->program) != 0)
+            origin = origin_of_program(to, first, each->origin->program);
+        draft.origin = origin;
+        must(ctr_snapshot_add_series(to, &draft));
+    }
+    for (size_t i = 0; i < from->mark_count; i++) {
+        struct ctr_mark_entry draft = from->marks[i];
+
+        draft.origin = origin_of_program(to, first, draft.origin->program);
+        must(ctr_snapshot_add_mark(to, &draft));
+    }
+}
+
+/* Merging frees nothing, so the result moves to a new snapshot. */
+static void compact(struct ctr_snapshot *snapshot)
+{
+    struct ctr_snapshot fresh = {0};
+
+    must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM));
+    append_snapshot(&fresh, snapshot);
+    ctr_snapshot_release(snapshot);
+    *snapshot = fresh;
+}
+
+static void merge_totals(struct totals *totals)
+{
+    ctr_snapshot_filter(&totals->snapshot, totals->filter);
+    compact(&totals->snapshot);
+    totals->weight = totals->snapshot.series_count + totals->snapshot.mark_count;
+    totals->merged_weight = totals->weight;
+}
+
+static int take_arena(struct totals *totals, const char *path, struct ctr_arena *arena,
+                      struct ctr_error *error)
+{
+    size_t before = totals->snapshot.series_count;
+    struct ctr_origin origin;
+    int result = ctr_arena_describe(arena, &origin, error);
+
+    if (result < 0 || (origin.state == CTR_STATE_LIVE && !totals->ending))
+        return result;
+    totals->outliving += origin.state == CTR_STATE_LIVE;
+    result = ctr_arena_read(arena, totals->filter, &totals->snapshot, error);
+    if (result < 0)
+        return result;
+    unlink(path);
+    totals->weight += 1 + totals->snapshot.series_count - before;
+    if (totals->weight > 2 * totals->merged_weight + BATCH_WEIGHT)
+        merge_totals(totals);
+    return 0;
+}
+
+/* What cannot be read stays until the end, and so is warned of once. */
+static void found_arena(void *context, const char *path, struct ctr_arena *arena,
+                        const struct ctr_error *open_error)
+{
+    struct totals *totals = context;
+    struct ctr_error error;
+
+    if ((!arena || take_arena(totals, path, arena, &error) < 0) && totals->ending)
+        warning("%s is left out: %s", basename(path), arena ? error.text : open_error->text);
+    if (arena)
+        ctr_arena_close(arena);
+}
+
+void totals_sweep(struct totals *totals, const char *directory)
+{
+    struct ctr_error error;
+
+    if (ctr_find_in_directory(directory, found_arena, totals, &error) < 0 && totals->ending)
+        warning("%s: %s", directory, error.text);
+}
+
+void totals_end(struct totals *totals, const char *directory)
+{
+    totals->ending = true;
+    totals_sweep(totals, directory);
+    merge_totals(totals);
+}
+
+static int compare_series(const void *left, const void *right)
+{
+    const struct ctr_series *a = left, *b = right;
+    int order = strcmp(a->origin->program, b->origin->program);
+
+    return order ? order : ctr_series_compare(a, b);
+}
+
+static struct ctr_reading reading_in_run(const struct ctr_snapshot *run,
+                                         const struct ctr_series *series)
+{
+    static const struct ctr_distribution empty = {.last = CTR_UNKNOWN, .preempted = CTR_UNKNOWN};
+    const struct ctr_series *found = NULL;
+
+    if (run->series_count)
+        found = bsearch(series, run->series, run->series_count, sizeof(*series), compare_series);
+    if (found)
+        return found->reading;
+    return (struct ctr_reading){0, ctr_has_distribution(series->kind) ? &empty : NULL};
+}
+
+/* A timer often has the same count in every run, and then its sum tells them apart. */
+static int compare_readings(const void *left, const void *right)
+{
+    const struct ctr_reading *a = left, *b = right;
+
+    if (a->value != b->value || !a->distribution)
+        return (a->value > b->value) - (a->value < b->value);
+    return (a->distribution->sum > b->distribution->sum) -
+           (a->distribution->sum < b->distribution->sum);
+}
+
+static void fill_runs(struct ctr_pool *pool, struct ctr_series *series,
+                      const struct ctr_snapshot *runs, size_t count)
+{
+    struct ctr_reading *readings = allocate(count, sizeof(*readings));
+
+    for (size_t i = 0; i < count; i++) {
+        readings[i] = reading_in_run(&runs[i], series);
+        if (readings[i].distribution)
+            readings[i].distribution = must(ctr_distribution_copy(pool, readings[i].distribution));
+    }
+    series->runs = must(ctr_pool_copy(pool, readings, count * sizeof(*readings)));
+    series->run_count = count;
+    qsort(readings, count, sizeof(*readings), compare_readings);
+    series->reading = readings[(count - 1) / 2];
+    free(readings);
+}
+
+void join_runs(struct ctr_snapshot *joined, const struct ctr_snapshot *runs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        append_snapshot(joined, &runs[i]);
+    compact(joined);
+    if (count > 1)
+        ctr_each_series(each, joined)
+            fill_runs(&joined->pool, each, runs, count);
+}
