@@ -7,15 +7,17 @@
 #include "common/message.h"
 #include "read/find.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define MAX_DEPTH 100
 
 static char outer[PATH_MAX], inner[PATH_MAX];
 
@@ -41,21 +43,21 @@ const char *directory_make(void)
     return inner;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+/* Follows no link, even if another user swaps one in meanwhile. */
+static bool remove_tree(int parent, const char *name, int depth)
 {
-    (void)status;
-    (void)type;
-    if (place->level > 0)
-        remove(path + place->base);
-    return 0;
-}
-
-/* FTW_CHDIR keeps the walk inside, should another user swap a directory for a link meanwhile. */
-static bool remove_tree(const char *path)
-{
-    if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_CHDIR) < 0 && errno == ENOENT)
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
         return true;
-    return rmdir(path) == 0 || errno == ENOENT;
+    int fd = depth < MAX_DEPTH ? openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    DIR *entries = fd >= 0 ? fdopendir(fd) : NULL;
+
+    if (entries) {
+        for (struct dirent *entry; (entry = readdir(entries));)
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_tree(fd, entry->d_name, depth + 1);
+        closedir(entries);
+    }
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
 void directory_remove(void)
@@ -68,7 +70,7 @@ void directory_remove(void)
     snprintf(moved, sizeof(moved), "%s/ended", outer);
     rename(inner, moved);
     /* The second try is for an arena that was being linked in at that moment. */
-    for (int tries = 2; !remove_tree(outer);)
+    for (int tries = 2; !remove_tree(AT_FDCWD, outer, 0);)
         if (--tries == 0) {
             warning("cannot remove %s: %s", outer, strerror(errno));
             break;
