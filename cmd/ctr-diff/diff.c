@@ -219,7 +219,7 @@ static void find_marks(struct diff *diff)
     if (before->mark_count && before->marks[before->mark_count - 1].time > since)
         since = before->marks[before->mark_count - 1].time;
     for (size_t i = 0; i < after->mark_count; i++)
-        if (after->marks[i].time / 1000 > since / 1000) /* JSON keeps microseconds */
+        if (after->marks[i].time / MICROSECOND > since / MICROSECOND)
             APPEND(&diff->marks, after->marks[i]);
 }
 

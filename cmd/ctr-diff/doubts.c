@@ -28,18 +28,26 @@ static struct group take_group(const struct ctr_origin *from, const char *progra
     return group;
 }
 
-/* Text names no arena, and a sum no process. */
+/* A copy of an arena has another name, so a process is known by its pid and its start. */
+static bool is_among(const struct ctr_origin *old, const struct ctr_origin *first,
+                     const struct ctr_origin *end)
+{
+    for (const struct ctr_origin *each = first; each != end && each->pid == old->pid;
+         each = each->next)
+        if (!old->started || old->started / MICROSECOND == each->started / MICROSECOND)
+            return true;
+    return false;
+}
+
+/* A sum names no process. */
 static bool lost_process(struct group before, struct group after)
 {
     const struct ctr_origin *next = after.first;
 
     for (const struct ctr_origin *old = before.first; old != before.end; old = old->next) {
-        while (next != after.end &&
-               (next->pid < old->pid ||
-                (next->pid == old->pid && *old->arena && strcmp(next->arena, old->arena) < 0)))
+        while (next != after.end && next->pid < old->pid)
             next = next->next;
-        if (old->pid && (next == after.end || next->pid != old->pid ||
-                         (*old->arena && strcmp(next->arena, old->arena) != 0)))
+        if (old->pid && !is_among(old, next, after.end))
             return true;
     }
     return false;

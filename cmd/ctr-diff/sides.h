@@ -4,6 +4,9 @@
 
 #include "common/query.h"
 
+/* JSON keeps times to this. */
+#define MICROSECOND 1000
+
 /* Why a program's totals on the two sides may not be of the same thing. */
 enum doubt_cause { DOUBT_NONE, DOUBT_RESTARTED, DOUBT_ENDED, DOUBT_FEWER };
 

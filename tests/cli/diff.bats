@@ -172,7 +172,7 @@ web      up       200    250    +50     +25%' ctr-diff --format table -s up befo
 @test "a mistake gets one line and exit 2" {
     two_files
     refuses 2 'nothing to compare' ctr-diff
-    refuses 2 'absent: No such file' ctr-diff before absent
+    refuses 2 'absent: no such file' ctr-diff before absent
     refuses 2 'takes no file' ctr-diff -w 1m before
     refuses 2 "-s 'up{'" ctr-diff -s 'up{' before after
     refuses 2 'give --limit' ctr-diff --format junit before after

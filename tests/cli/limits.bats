@@ -150,8 +150,8 @@ END
     refuses 2 'holds no limit' ctr-diff --limits /dev/null a a
     echo 'n<=1' | iconv -t UTF-16 >wide
     refuses 2 'must be saved as UTF-8' ctr-diff --limits wide a a
-    refuses 2 'No such file' ctr-diff --limits absent a a
-    refuses 2 'Is a directory' ctr-diff --limits . a a
+    refuses 2 'no such file' ctr-diff --limits absent a a
+    refuses 2 'is a directory' ctr-diff --limits . a a
 }
 
 @test "under a limit, a side that is damaged or incomplete does not pass in silence" {
