@@ -79,7 +79,7 @@ static _Noreturn void become_collector(struct report *report)
 /* Whoever reads ctr-run's exit status finds the directory gone. */
 static void dismiss_collector(void)
 {
-    close(channel);
+    shutdown(channel, SHUT_RDWR); /* a command that has yet to exec shares it */
     waitpid(collector, NULL, 0);
 }
 

@@ -15,11 +15,12 @@ static bool interrupted;
 
 void signals_hold(void)
 {
-    static const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
+    /* Job control acts on the whole group, and the collector handles SIGBUS. */
+    static const int unheld[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGBUS};
 
     sigfillset(&held);
-    for (size_t i = 0; i < LENGTH(job_control); i++)
-        sigdelset(&held, job_control[i]);
+    for (size_t i = 0; i < LENGTH(unheld); i++)
+        sigdelset(&held, unheld[i]);
     sigprocmask(SIG_BLOCK, &held, &original_mask);
     /* If it were ignored, there would be no status to wait for. */
     original_child_action = signal(SIGCHLD, SIG_DFL);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Blocks all but those of job control, so that they wait to be passed on. */
+/* Blocks nearly all, so that they wait to be passed on. */
 void signals_hold(void);
 
 /* Puts things back as they were before that. */

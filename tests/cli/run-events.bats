@@ -60,6 +60,13 @@ pretend() {
     [ ! -e ran ]
 }
 
+@test "running out of descriptors for the events is an error that leaves nothing behind" {
+    refuses 125 'Too many open files' timeout -s KILL 30 \
+        bash -c 'ulimit -n 32; exec ctr-run-fake -e "$(seq -s, -f r%g 64)" -- touch ran'
+    [ ! -e ran ]
+    prints '' ls -A "$CTR_DIR"
+}
+
 @test "an unsupported event is said to be so, and has no series" {
     ! compgen -G '/sys/bus/event_source/devices/[ac][rp][mu]*' || skip 'this machine has a PMU'
     run -0 ctr-run -e cycles,r5101c4,conditional-branches,faults --save out.json -- true

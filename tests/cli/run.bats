@@ -38,7 +38,7 @@ is_empty() {
 
 @test "the report takes selectors, columns and formats, and can be saved as well" {
     run -0 ctr-run -s 'size.*:max' -o name,value --save out.json -- play histogram Size A observe 9
-    same "$output" 'size.a:max 9'
+    same "$output" $'size.a:max\t9'
     run -0 ctr-run -j --exclude 'run.*' -- play counter A B add 4
     prints '[["a.b",4]]' jq -c '[.series[] | [.name, .value]]' <<<"$output"
     prints 1 saved size.a
