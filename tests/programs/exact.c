@@ -1,0 +1,197 @@
+/*
+ * Counts from 4 processes of 4 threads, under signals and forced migration, and checks the totals.
+ * A racy add gets the same treatment, and rounds go on until that has lost a count: otherwise the
+ * test would prove nothing. It needs only libcounter and libc, so that it can be run anywhere.
+ *
+ * usage: exact [rseq|atomic|any [ROUNDS]]      the path that must be taken; at least so many rounds
+ */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <err.h>
+#include <libcounter.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { PROCESSES = 4, THREADS = 4, MIGRATIONS = 40, BATCH = 1000, MAX_ROUNDS = 200 };
+
+enum operation { COUNTER, GAUGE, HISTOGRAM, TIMER, RACY, OPERATIONS };
+
+CTR_DEFINE_COUNTER(counter, "Exact", "Counter", "Rises by 1");
+CTR_DEFINE_GAUGE(gauge, "Exact", "Gauge", "Falls by 2");
+CTR_DEFINE_HISTOGRAM(histogram, "Exact", "Histogram", "Observes 3");
+CTR_DEFINE_TIMER(timer, "Exact", "Timer", "Times nothing");
+
+static struct shared {
+    _Alignas(128) uint64_t racy[CPU_SETSIZE][16];
+    _Atomic int64_t turns[OPERATIONS], signals, migrations;
+} * shared;
+
+static cpu_set_t allowed;
+static enum operation operation;
+static atomic_bool stopped;
+
+/* The subtlest mistake: one instruction on this CPU's cell, but it may no longer be this CPU. */
+static void add_racily(void)
+{
+    uint64_t *cell = shared->racy[(unsigned)sched_getcpu() % CPU_SETSIZE];
+
+#ifdef __x86_64__
+    __asm__ volatile("addq $1, %0" : "+m"(*cell));
+#else
+    ++*(volatile uint64_t *)cell;
+#endif
+}
+
+/* One operation at a time, so that every CPU is always writing the cell that a stray add hits. */
+static void take_turns(int turns)
+{
+    for (int i = 0; i < turns; i++) {
+        if (operation == COUNTER) {
+            CTR_INC(counter);
+        } else if (operation == GAUGE) {
+            CTR_SUB(gauge, 2);
+        } else if (operation == HISTOGRAM) {
+            CTR_OBSERVE(histogram, 3);
+        } else if (operation == TIMER) {
+            CTR_SCOPE(timer);
+        } else {
+            add_racily();
+        }
+    }
+    shared->turns[operation] += turns;
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+    take_turns(1);
+    shared->signals++;
+}
+
+static void *count(void *unused)
+{
+    do
+        take_turns(BATCH);
+    while (!stopped);
+    return unused;
+}
+
+static void migrate(pthread_t thread, unsigned *seed)
+{
+    cpu_set_t one;
+    int cpu = -1;
+
+    for (int skip = rand_r(seed) % CPU_COUNT(&allowed); skip >= 0;
+         skip -= !!CPU_ISSET(cpu, &allowed))
+        cpu++;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    shared->migrations += !pthread_setaffinity_np(thread, sizeof one, &one);
+}
+
+static void run_process(unsigned seed)
+{
+    pthread_t threads[THREADS];
+
+    for (int i = 0; i < THREADS; i++)
+        if (pthread_create(&threads[i], NULL, count, NULL))
+            errx(2, "cannot start a thread");
+    for (int i = 0; i < MIGRATIONS; i++) {
+        migrate(threads[rand_r(&seed) % THREADS], &seed);
+        pthread_kill(threads[rand_r(&seed) % THREADS], SIGUSR1);
+        usleep(50);
+    }
+    stopped = true;
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    exit(0);
+}
+
+static void run_processes(int round)
+{
+    int status;
+
+    for (int i = 0; i < PROCESSES; i++) {
+        pid_t child = fork();
+
+        if (child < 0)
+            err(2, "fork");
+        if (child == 0)
+            run_process(round * PROCESSES + i);
+    }
+    while (wait(&status) > 0)
+        if (status)
+            errx(1, "a process ended with status %#x", status);
+}
+
+static void run_round(int round)
+{
+    for (operation = 0; operation < OPERATIONS; operation++)
+        run_processes(round);
+}
+
+static int64_t lost_racily(void)
+{
+    int64_t lost = shared->turns[RACY];
+
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        lost -= shared->racy[cpu][0];
+    return lost;
+}
+
+/* With rseq, the cells below the handle's end are written by nothing else. */
+static const char *path_taken(void)
+{
+    const struct ctr_handle *handle = &CTR_HANDLE(counter)->handle;
+
+    for (uintptr_t cell = handle->cell; cell < handle->end; cell += handle->stride)
+        if (handle->rseq_offset && *(uint64_t *)cell)
+            return "rseq";
+    return "atomic";
+}
+
+static bool is_exact(const char *name, int64_t actual, int64_t expected)
+{
+    printf("%s: %lld, lost %lld\n", name, (long long)actual, (long long)(expected - actual));
+    return actual == expected;
+}
+
+int main(int argc, char **argv)
+{
+    const char *path = argc > 1 ? argv[1] : "any";
+    int rounds = argc > 2 ? atoi(argv[2]) : 1;
+
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED || sched_getaffinity(0, sizeof allowed, &allowed) < 0)
+        err(2, "cannot start");
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
+
+    bool can_race = CPU_COUNT(&allowed) > 1;
+
+    for (int round = 0; round < rounds || (can_race && !lost_racily() && round < MAX_ROUNDS);
+         round++)
+        run_round(round);
+
+    bool exact = is_exact("counter", ctr_counter_get(CTR_HANDLE(counter)), shared->turns[COUNTER]);
+
+    exact &= is_exact("gauge", ctr_gauge_get(CTR_HANDLE(gauge)), -2 * shared->turns[GAUGE]);
+    exact &=
+        is_exact("histogram", ctr_histogram_get(CTR_HANDLE(histogram)), shared->turns[HISTOGRAM]);
+    exact &= is_exact("timer", ctr_timer_get(CTR_HANDLE(timer)), shared->turns[TIMER]);
+    printf("path: %s\nsignals: %lld\nmigrations: %lld\n", path_taken(), (long long)shared->signals,
+           (long long)shared->migrations);
+    printf("racy control: %s\n", lost_racily() ? "caught" : can_race ? "missed" : "needs two CPUs");
+    if (strcmp(path, "any") != 0 && strcmp(path, path_taken()) != 0)
+        errx(1, "the path was not %s", path);
+    return !exact || (can_race && !lost_racily());
+}
