@@ -25,7 +25,7 @@ counter() {
     start_web
     ctr-ls --json >saved.json
     ctr-ls --json -f saved.json | cmp - saved.json
-    ctr-ls --json -f - <saved.json | cmp - saved.json
+    prints "$(<saved.json)" ctr-ls --json -f - <saved.json
     ctr-ls --json -f <(cat saved.json) | cmp - saved.json
 }
 
@@ -35,8 +35,7 @@ counter() {
     ctr-ls --json >saved.json
     jq . saved.json >pretty
     jq -cS . saved.json >sorted
-    jq --tab 'walk(if type == "object" then to_entries | reverse | from_entries end)' \
-        saved.json >reversed || jq --tab 'to_entries | reverse | from_entries' saved.json >reversed
+    jq --tab 'to_entries | reverse | from_entries' saved.json >reversed
     jq -a '.later = [{"series": 1e300}] | .series[].later = {"value": "x"}' saved.json >extended
     { printf '\xef\xbb\xbf\r\n' && sed 's/$/ \r/' pretty && printf '\r\n\r\n'; } >windows
     printf %s "$(cat pretty)" >unterminated
@@ -52,7 +51,7 @@ counter() {
     prints '9007199254740993 100000000000000000 17 1234567890123456800 -9223372036854775808 17 12' \
         xargs <<<"$(ctr-get -f numbers a b c d e f g)"
     for value in 1.5 1e-1 1e99 true '"many"' null; do
-        snapshot "$(counter a 1)" "$(counter b $value)" >wrong
+        snapshot "$(counter a 1)" "$(counter b "$value")" >wrong
         refuses 2 'wrong: line 3: "value" must be a whole number' ctr-ls -f wrong
     done
 }
@@ -107,7 +106,8 @@ counter() {
     { printf '\xef\xbb\xbf' && sed 's/$/\r\n\r/' headed; } >windows
     sort -k5,5nr plain >sorted
     ctr-ls --headings -o value,kind,name,pid,program,help >reordered
-    for file in plain headed spaces windows sorted reordered; do
+    sed 's/"/""/g; s/http.requests[^\t]*/"&"/' headed >spreadsheet
+    for file in plain headed spaces windows sorted reordered spreadsheet; do
         ctr-ls -f $file | cmp - plain
     done
 }
@@ -118,6 +118,8 @@ counter() {
     refuses 2 "kind: line 2: 'meter': not counter" ctr-ls -f kind
     printf 'web 1 a counter 1\nweb 1 b counter 1,234\n' >grouped
     refuses 2 "grouped: line 2: '1,234': " ctr-ls -f grouped
+    printf 'web\t1\ta\tcounter\t1 234\thelp\n' >spaced
+    refuses 2 "spaced: line 1: '1 234': " ctr-ls -f spaced
     printf 'web 1 a counter 1\n\nweb 1 b' >cut.txt
     refuses 2 'cut.txt: line 3: no KIND field' ctr-ls -f cut.txt
     ctr-ls clang.parse:p99 >statistic

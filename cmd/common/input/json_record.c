@@ -115,6 +115,7 @@ void read_arena_record(struct json_reader *reader, const json_t *record)
     origin->size = get_count(reader, record, "size", 0);
     origin->stripes = get_count(reader, record, "stripes", 0);
     origin->series_count = get_count(reader, record, "series", 0);
+    origin->lost = get_count(reader, record, "lost", 0);
     origin->kept = json_is_true(json_object_get(record, "kept"));
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
         origin->unpublished[refusal] = get_count(reader, unpublished, ctr_refusal_name(refusal), 0);

@@ -35,7 +35,7 @@ static bool read_heading(const char *line, struct layout *layout)
         if (strspn(line, "-0123456789") == length)
             return false;
         while (field < OTHER &&
-               (strlen(headings[field]) != length || strncasecmp(line, headings[field], length)))
+               (strncasecmp(line, headings[field], length) != 0 || headings[field][length]))
             field++;
         found.fields[found.count++] = field;
         seen |= 1U << field;
@@ -47,11 +47,36 @@ static bool read_heading(const char *line, struct layout *layout)
     return true;
 }
 
-/* The last field keeps its spaces. A field that is absent, or is -, is NULL. */
+static size_t count_tabs(const char *line)
+{
+    size_t count = 0;
+
+    for (; (line = strchr(line, '\t')); line += strspn(line, " \t"))
+        count++;
+    return count;
+}
+
+static char *next_tabbed_field(char **rest)
+{
+    char *start = *rest, *stop = strchrnul(start, '\t');
+
+    *rest = stop + strspn(stop, " \t");
+    while (stop > start && stop[-1] == ' ')
+        stop--;
+    *stop = '\0';
+    return start;
+}
+
+/*
+ * Where tabs part the fields, spaces do not: 1 000 is then no value of 1. The last field keeps
+ * its spaces in any case, and may have been trimmed away. One that is absent, or is -, is NULL.
+ */
 static void split_row(char *line, const struct layout *layout, char *fields[OTHER + 1])
 {
+    char *(*cut)(char **) = count_tabs(line) + 2 >= layout->count ? next_tabbed_field : next_field;
+
     for (size_t i = 0; i < layout->count; i++) {
-        char *field = i + 1 < layout->count ? next_field(&line) : line;
+        char *field = i + 1 < layout->count ? cut(&line) : line;
 
         fields[layout->fields[i]] = field && *field && strcmp(field, "-") != 0 ? field : NULL;
     }
@@ -60,6 +85,20 @@ static void split_row(char *line, const struct layout *layout, char *fields[OTHE
 static const char *plain(char *field)
 {
     return field ? ctr_unescape(field) : "";
+}
+
+/* A spreadsheet puts a name with labels in quotes, and doubles those inside it. */
+static char *unquote(char *field)
+{
+    char *to = field;
+
+    if (*field != '"')
+        return field;
+    for (const char *from = field + 1; *from; from++)
+        if (*from != '"' || from[1] == '"')
+            *to++ = *(from += *from == '"');
+    *to = '\0';
+    return field;
 }
 
 struct reader {
@@ -117,7 +156,7 @@ static int read_row(struct reader *reader, char *line, struct ctr_error *error)
             return ctr_fail(error, EINVAL, "no %s field", headings[field]);
     int result = read_numbers(reader, fields, &origin, &series, error);
 
-    if (result || (result = read_name(reader, fields[NAME], &series, error)))
+    if (result || (result = read_name(reader, unquote(fields[NAME]), &series, error)))
         return result;
     origin.arena = plain(fields[ARENA]);
     origin.program = plain(fields[PROGRAM]);
@@ -180,7 +219,7 @@ static bool recognise_text(const struct input *input)
         found = read_heading(line, &layout);
         split_row(line, &usual_layout, fields);
         found |= fields[KIND] && ctr_kind_named(fields[KIND]) &&
-                 (!fields[PID] || !fields[PID][strspn(fields[PID], "0123456789")]);
+                 (!fields[PID] || strspn(fields[PID], "0123456789"));
     }
     lines_close(&lines);
     return found;
