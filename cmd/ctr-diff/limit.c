@@ -93,7 +93,7 @@ static int parse_bound(char *text, struct limit *limit, struct ctr_error *error)
     limit->on_change = *text == '+' || *text == '-';
     int result = parse_magnitude(trim(text + limit->on_change), limit, error);
 
-    if (*text == '-')
+    if (!result && *text == '-')
         limit->bound = -limit->bound;
     if (!result && limit->unit == UNIT_PERCENT && !limit->on_change)
         return ctr_fail(error, EINVAL, "a percentage is of the change, and needs its sign: + or -");

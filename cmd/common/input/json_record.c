@@ -177,7 +177,7 @@ static void read_buckets(struct json_reader *reader, const json_t *array,
 }
 
 static const struct ctr_distribution *read_distribution(struct json_reader *reader,
-                                                        const json_t *record)
+                                                        const json_t *record, ctr_value count)
 {
     struct ctr_distribution *distribution = scratch(reader, 0, sizeof(*distribution));
     const json_t *stats = json_object_get(record, "stats");
@@ -193,7 +193,7 @@ static const struct ctr_distribution *read_distribution(struct json_reader *read
     read_buckets(reader, get_array(reader, record, "buckets"), distribution);
     if (!is_absent(json_object_get(stats, "sum")))
         distribution->sum = get_value(reader, stats, "sum");
-    else if (distribution->bucket_count)
+    else if (count && count == ctr_distribution_count(distribution))
         note_mistake(reader, "stats", "there, with a sum, where there are buckets");
     /* Quantiles are held between these two, so that they cannot be left at zero. */
     if (distribution->bucket_count && is_absent(json_object_get(stats, "max")))
@@ -205,10 +205,11 @@ static const struct ctr_distribution *read_distribution(struct json_reader *read
 static struct ctr_reading read_reading(struct json_reader *reader, const json_t *record,
                                        enum ctr_kind kind)
 {
-    return (struct ctr_reading){
-        .value = get_value(reader, record, "value"),
-        .distribution = ctr_has_distribution(kind) ? read_distribution(reader, record) : NULL,
-    };
+    struct ctr_reading reading = {get_value(reader, record, "value")};
+
+    if (ctr_has_distribution(kind))
+        reading.distribution = read_distribution(reader, record, reading.value);
+    return reading;
 }
 
 static void read_runs(struct json_reader *reader, const json_t *array, struct ctr_series *series)
