@@ -153,7 +153,7 @@ isolated() {
         cp dazzle /dev/shm/DzlCounters-5000001; cp dazzle /dev/shm/EggCounters-5000002
         cp mongoc /dev/shm/mongoc-5000003; cp jvm-little /tmp/hsperfdata_ann/5000004
         cp jvm-little /dev/shm/5000005; cp dazzle /dev/shm/DzlCounters-copy
-        ./ctr-ls --arenas --foreign || ./ctr-ls --arenas --all ||
+        ./ctr-ls --foreign || ./ctr-ls --all ||
             ./ctr-ls --arenas --foreign --all -o pid,program,state'
     same "$output" '5000001	libdazzle	dead
 5000002	libdazzle	dead

@@ -11,7 +11,6 @@
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"
-#define LAST_HEADING "STG Name"
 #define ENTRIES_WIDTH 11
 #define TYPE_SIZE 32
 
@@ -33,13 +32,13 @@ struct report {
 
 static bool is_heading(const char *line)
 {
-    return !fnmatch("Entries*Alloc*Alloc'd*" LAST_HEADING "*", line, 0);
+    return !fnmatch("Entries*Alloc*Alloc'd*STG*Name*", line, 0);
 }
 
 /* A long command line can push the headings out of what is seen here. */
 static bool recognise(const struct input *input)
 {
-    const char *last = strstr(input->bytes, LAST_HEADING), *line = last;
+    const char *line = strstr(input->bytes, "Alloc'd");
 
     while (line && line > input->bytes && !strchr("\r\n", line[-1]))
         line--;

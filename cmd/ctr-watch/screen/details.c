@@ -10,7 +10,7 @@
 
 #define AXIS_WIDTH 10
 #define STATISTIC_WIDTH 9
-#define MOST_BUCKET_WIDTH 4
+#define MOST_BAR_WIDTH 10
 #define HELP_LINES 3
 
 static void draw_title(const struct row *row, struct area line)
@@ -50,14 +50,6 @@ static void draw_help(const struct row *row, struct area *area)
     text_release(&help);
 }
 
-/* Puts a text at each end of a line. */
-static void draw_ends(struct area line, const char *left, const char *right)
-{
-    put_word(&line, STYLE_DIM, left);
-    if (line.width > (int)strlen(right))
-        put_text(line, STYLE_DIM, ALIGN_RIGHT, right);
-}
-
 static void draw_point_label(const struct row *row, float point, struct area area)
 {
     char number[NUMBER_SIZE], label[NUMBER_SIZE + 4];
@@ -91,55 +83,74 @@ static void draw_history(const struct view *view, const struct row *row, struct 
     cut_left(&area, area.width - count);
     snprintf(label, sizeof(label), "-%s",
              format_duration(reach, (double)history_reach(&view->history, count)));
-    draw_ends(area, count > 12 ? label : "", "now");
+    if (count > AXIS_WIDTH)
+        put_word(&area, STYLE_DIM, label);
+    if (area.width >= (int)strlen("now"))
+        put_text(area, STYLE_DIM, ALIGN_RIGHT, "now");
 }
 
-static const char *observation_text(const struct row *row, int64_t value)
-{
-    return cell_text(
-        INTEGER_CELL(row->series->kind == CTR_KIND_TIMER ? CELL_DURATION : CELL_INTEGER, value));
-}
+/* How buckets map to columns. Each bar has equally many, or the steps would show as teeth. */
+struct scale {
+    unsigned first;
+    int buckets_per_bar, bar_width, width;
+};
 
-/*
- * Shares the buckets out among at most limit bars, and returns how many. Each bar has equally many
- * buckets, or the steps would show as teeth. Heights are square roots, so that a rare tail shows.
- */
-static int make_bars(const struct ctr_distribution *distribution, float *bars, int limit)
+static struct scale scale_for(const struct ctr_distribution *distribution, int width)
 {
     unsigned first = distribution->buckets[0].index;
     int span = (int)(distribution->buckets[distribution->bucket_count - 1].index - first) + 1;
-    int shared = howmany(span, limit), repeats = MAX(1, MIN(limit / span, MOST_BUCKET_WIDTH));
-    int count = howmany(span, shared) * repeats;
+    int shared = howmany(span, width), bar_width = MAX(1, MIN(width / span, MOST_BAR_WIDTH));
 
-    memset(bars, 0, count * sizeof(*bars));
-    for (size_t i = 0; i < distribution->bucket_count; i++)
-        for (int j = 0; j < repeats; j++)
-            bars[(distribution->buckets[i].index - first) / shared * repeats + j] +=
-                (float)distribution->buckets[i].count;
-    for (int i = 0; i < count; i++)
-        bars[i] = sqrtf(bars[i]);
-    return count;
+    return (struct scale){first, shared, bar_width, howmany(span, shared) * bar_width};
+}
+
+/* Heights are square roots, so that a rare tail shows. */
+static void draw_buckets(const struct ctr_distribution *distribution, struct scale scale,
+                         struct area area)
+{
+    float bars[CTR_BUCKETS] = {0}, low, high;
+
+    for (size_t i = 0; i < distribution->bucket_count; i++) {
+        const struct ctr_bucket *bucket = &distribution->buckets[i];
+        unsigned bar = (bucket->index - scale.first) / scale.buckets_per_bar;
+
+        for (int x = 0; x < scale.bar_width; x++)
+            bars[bar * scale.bar_width + x] += (float)bucket->count;
+    }
+    for (int x = 0; x < scale.width; x++)
+        bars[x] = sqrtf(bars[x]);
+    find_range(bars, scale.width, &low, &high);
+    put_bars(cut_left(&area, scale.width), STYLE_CHART, bars, low, high);
+}
+
+/* A label starts under a bar, and says where that bar starts. */
+static void draw_scale(const struct row *row, struct scale scale, struct area line)
+{
+    int bars = howmany(AXIS_WIDTH, scale.bar_width);
+
+    for (int bar = 0; bar * scale.bar_width < scale.width; bar += bars) {
+        struct area label = cut_left(&line, bars * scale.bar_width);
+        int64_t value = ctr_bucket_min(scale.first + bar * scale.buckets_per_bar);
+        const char *text = cell_text(row->series->kind == CTR_KIND_TIMER
+                                         ? INTEGER_CELL(CELL_DURATION, value)
+                                         : REAL_CELL(CELL_REAL, (double)value));
+
+        if ((int)strlen(text) >= label.width)
+            return;
+        put_word(&label, STYLE_DIM, glyph("└", "|"));
+        put_word(&label, STYLE_DIM, text);
+    }
 }
 
 static void draw_distribution(const struct row *row, const struct ctr_distribution *distribution,
                               struct area area)
 {
-    float bars[CTR_BUCKETS], low, high;
-    char least[NUMBER_SIZE];
-
     if (area.height < 2 || !area.width || !distribution->bucket_count)
         return;
-    struct area chart = cut_top(&area, area.height - 1);
+    struct scale scale = scale_for(distribution, MIN(area.width, CTR_BUCKETS));
 
-    chart.width = make_bars(distribution, bars, MIN(area.width, CTR_BUCKETS));
-    find_range(bars, chart.width, &low, &high);
-    put_bars(chart, STYLE_CHART, bars, low, high);
-    snprintf(least, sizeof(least), "%s", observation_text(row, distribution->min));
-    const char *most =
-        distribution->max > distribution->min ? observation_text(row, distribution->max) : "";
-
-    area.width = MIN(area.width, MAX(chart.width, (int)(strlen(least) + strlen(most)) + 2));
-    draw_ends(area, least, most);
+    draw_buckets(distribution, scale, cut_top(&area, area.height - 1));
+    draw_scale(row, scale, area);
 }
 
 static const struct ctr_statistic statistics[] = {

@@ -132,9 +132,11 @@ static int bar_height(float value, float low, float high, int steps)
 void put_bars(struct area area, enum style style, const float *values, float low, float high)
 {
     const wchar_t *blocks = unicode ? L" ▁▂▃▄▅▆▇█" : L" _.,:-=*#";
+    /* One step short of the top, so that sparklines do not run into each other. */
+    int steps = area.height * BAR_STEPS - 1;
 
     for (int x = 0; x < area.width; x++) {
-        int height = bar_height(values[x], low, high, area.height * BAR_STEPS);
+        int height = bar_height(values[x], low, high, steps);
 
         attrset(styles[height == 1 && style == STYLE_CHART ? STYLE_DIM : style]);
         for (int y = area.height; y--; height -= BAR_STEPS)
