@@ -11,6 +11,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct unreadable unreadable;
@@ -58,22 +59,42 @@ static void note_unreadable(const struct query *query, const char *path, const c
     warning("%s: %s", path, cause);
 }
 
-/* Returns whether the arena was wanted, and read. */
-static bool read_arena(struct gathering *gathering, const char *path, struct ctr_arena *arena)
+/* Reads the arena if it is wanted. Returns its state, or 0 if its program is not, or on failure. */
+static enum ctr_state read_arena(struct gathering *gathering, const char *path,
+                                 struct ctr_arena *arena)
 {
     const struct ctr_filter *filter = &gathering->query->filter;
     struct ctr_origin origin;
     struct ctr_error error;
 
     if (!ctr_arena_describe(arena, &origin, &error)) {
+        if (!ctr_filter_wants_program(filter, origin.program))
+            return 0;
         if ((origin.state != CTR_STATE_LIVE && !gathering->ended_too) ||
-            !ctr_filter_wants_program(filter, origin.program))
-            return false;
-        if (!ctr_arena_read(arena, filter, gathering->snapshot, &error))
-            return true;
+            !ctr_arena_read(arena, filter, gathering->snapshot, &error))
+            return origin.state;
     }
     note_unreadable(gathering->query, path, error.text);
-    return false;
+    return 0;
+}
+
+static void hold(struct held_arenas *held, const char *path, struct ctr_arena *arena)
+{
+    APPEND(held, (struct held_arena){must(strdup(path)), arena});
+}
+
+/* Reads an arena once in a gathering, and then holds or closes it. */
+static void take_arena(struct gathering *gathering, const char *path, struct ctr_arena *arena)
+{
+    enum ctr_state state = is_new(&gathering->seen, path) ? read_arena(gathering, path, arena) : 0;
+
+    if (gathering->held && state == CTR_STATE_LIVE) {
+        hold(gathering->held, path, arena);
+        return;
+    }
+    if (gathering->held && state && !wants_ended(gathering->query))
+        hold(gathering->held, path, NULL);
+    ctr_arena_close(arena);
 }
 
 static void found_arena(void *context, const char *path, struct ctr_arena *arena,
@@ -82,17 +103,10 @@ static void found_arena(void *context, const char *path, struct ctr_arena *arena
     struct gathering *gathering = context;
 
     gathering->found++;
-    if (!arena) {
+    if (arena)
+        take_arena(gathering, path, arena);
+    else
         note_unreadable(gathering->query, path, error->text);
-        return;
-    }
-    bool fresh = is_new(&gathering->seen, path);
-    bool wanted = fresh && read_arena(gathering, path, arena);
-
-    if (fresh && gathering->held)
-        APPEND(gathering->held, (struct held_arena){must(strdup(path)), wanted ? arena : NULL});
-    if (!wanted || !gathering->held)
-        ctr_arena_close(arena);
 }
 
 static void found_foreign(void *context, const char *path)
@@ -177,31 +191,55 @@ static void run(struct gathering *gathering)
 
 void gather(const struct query *query, struct ctr_snapshot *snapshot)
 {
-    gather_before(query, NULL, snapshot);
+    ctr_arena_guard();
+    run(&(struct gathering){query, snapshot, .ended_too = wants_ended(query)});
+}
+
+static void begin_holding(void)
+{
+    struct rlimit limit;
+
+    ctr_arena_guard();
+    if (!getrlimit(RLIMIT_NOFILE, &limit))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static void release_held(struct held_arenas *held)
+{
+    for (size_t i = 0; i < held->count; i++) {
+        ctr_arena_close(held->items[i].arena);
+        free(held->items[i].path);
+    }
+    free(held->items);
+    *held = (struct held_arenas){0};
 }
 
 void gather_before(const struct query *query, struct held_arenas *held,
                    struct ctr_snapshot *snapshot)
 {
-    ctr_arena_guard();
-    run(&(struct gathering){query, snapshot, held, .ended_too = wants_ended(query)});
+    struct held_arenas earlier = *held;
+    struct gathering gathering = {query, snapshot, held,
+                                  .ended_too = earlier.begun || wants_ended(query)};
+
+    if (!earlier.begun)
+        begin_holding();
+    *held = (struct held_arenas){.begun = true};
+    for (size_t i = 0; i < earlier.count; i++) {
+        struct held_arena *each = &earlier.items[i];
+
+        if (each->arena)
+            take_arena(&gathering, each->path, each->arena);
+        else if (is_new(&gathering.seen, each->path) && !access(each->path, F_OK))
+            hold(held, each->path, NULL);
+        each->arena = NULL;
+    }
+    release_held(&earlier);
+    run(&gathering);
 }
 
 void gather_after(const struct query *query, struct held_arenas *held,
                   struct ctr_snapshot *snapshot)
 {
-    struct gathering gathering = {query, snapshot, .ended_too = true};
-
-    for (size_t i = 0; i < held->count; i++) {
-        struct held_arena *each = &held->items[i];
-
-        is_new(&gathering.seen, each->path);
-        if (each->arena)
-            read_arena(&gathering, each->path, each->arena);
-        ctr_arena_close(each->arena);
-        free(each->path);
-    }
-    free(held->items);
-    *held = (struct held_arenas){0};
-    run(&gathering);
+    gather_before(query, held, snapshot);
+    release_held(held);
 }

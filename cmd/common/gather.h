@@ -5,13 +5,14 @@
 #include "common/query.h"
 #include "read/arena.h"
 
-/* Arenas kept open between two readings, so that one whose program exits can still be read. */
+/* Arenas kept open between readings, so that one whose program exits can still be read. */
 struct held_arenas {
     struct held_arena {
         char *path;
         struct ctr_arena *arena; /* NULL if it had ended, and is not wanted */
     } * items;
     size_t count, capacity;
+    bool begun;
 };
 
 /* What could not be read in this run. */
@@ -24,7 +25,10 @@ extern struct unreadable unreadable;
 
 void gather(const struct query *query, struct ctr_snapshot *snapshot);
 
-/* The two ends of a window. The second reads what is held and what is new, and lets go of it. */
+/*
+ * The readings that another will follow, and the last one, which lets go of what is held. Each but
+ * the first also has the arenas that have ended since the one before. held starts zeroed.
+ */
 void gather_before(const struct query *query, struct held_arenas *held,
                    struct ctr_snapshot *snapshot);
 void gather_after(const struct query *query, struct held_arenas *held,

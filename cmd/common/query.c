@@ -12,7 +12,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/resource.h>
 
 int take_pid(void *target, const char *value, struct ctr_error *error)
 {
@@ -91,21 +90,12 @@ void query_present(const struct query *query, struct ctr_snapshot *snapshot)
     settle(query, snapshot);
 }
 
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-
-    if (!getrlimit(RLIMIT_NOFILE, &limit))
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static void read_twice(const struct query *query, int64_t window, struct ctr_snapshot *after)
 {
     struct ctr_snapshot before = {0};
     struct held_arenas held = {0};
     int64_t start = monotonic_clock(), wall_start = wall_clock();
 
-    allow_many_files();
     gather_before(query, &held, &before);
     if (query->paths.count && (before.time < wall_start || !strcmp(query->paths.items[0], "-")))
         die("a saved snapshot has no window or rate: compare two with ctr-diff");

@@ -29,7 +29,7 @@ static const struct command_option options[] = {
 };
 
 static const struct command command = {
-    .usage = "[OPTION...] [SELECTOR...]",
+    .usage = "[options] [SELECTOR...]",
     .summary =
         "Show values and rates as they change: a full screen on a terminal, lines in a pipe.",
     .options = options,

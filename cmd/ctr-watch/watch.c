@@ -11,14 +11,7 @@
 /* Arenas are held from one sample to the next, for what a process counts just before it exits. */
 static void read_arenas(struct watch *watch, struct ctr_snapshot *snapshot)
 {
-    struct held_arenas held = {0};
-
-    gather_before(&watch->query, &held, snapshot);
-    if (watch->frame) {
-        ctr_snapshot_release(snapshot);
-        gather_after(&watch->query, &watch->held, snapshot);
-    }
-    watch->held = held;
+    gather_before(&watch->query, &watch->held, snapshot);
     ctr_snapshot_filter(snapshot, &watch->query.filter);
     ctr_snapshot_sort(snapshot);
 }

@@ -131,9 +131,9 @@ static void draw_scale(const struct row *row, struct scale scale, struct area li
     for (int bar = 0; bar * scale.bar_width < scale.width; bar += bars) {
         struct area label = cut_left(&line, bars * scale.bar_width);
         int64_t value = ctr_bucket_min(scale.first + bar * scale.buckets_per_bar);
-        const char *text = cell_text(row->series->kind == CTR_KIND_TIMER
-                                         ? INTEGER_CELL(CELL_DURATION, value)
-                                         : REAL_CELL(CELL_REAL, (double)value));
+        const char *text =
+            cell_text(row->series->kind == CTR_KIND_TIMER ? INTEGER_CELL(CELL_DURATION, value)
+                                                          : REAL_CELL(CELL_REAL, (double)value));
 
         if ((int)strlen(text) >= label.width)
             return;
