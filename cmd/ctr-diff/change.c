@@ -4,6 +4,7 @@
 #include "common/message.h"
 #include "ctr-diff/significance.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -120,11 +121,20 @@ double change_p_value(const struct change *change)
     return fmin(2 * p, 1);
 }
 
+/* Other counters and gauges may hold times too, but in units that only their authors know. */
+bool is_nanoseconds(const struct change *change)
+{
+    static const char *const names[] = {"run.*_time", "perf.*_clock", "*[._]ns"};
+
+    for (size_t i = 0; !ctr_has_distribution(change->series->kind) && i < LENGTH(names); i++)
+        if (!fnmatch(names[i], change->series->name, 0))
+            return true;
+    return ctr_statistic_is_time(change->statistic, change->series->kind);
+}
+
 struct cell change_cell(const struct change *change, ctr_value value)
 {
-    bool time = ctr_statistic_is_time(change->statistic, change->series->kind);
-
-    return INTEGER_CELL(time ? CELL_DURATION : CELL_INTEGER, value);
+    return INTEGER_CELL(is_nanoseconds(change) ? CELL_DURATION : CELL_INTEGER, value);
 }
 
 const char *verdict_name(enum verdict verdict)

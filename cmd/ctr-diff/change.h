@@ -26,6 +26,7 @@ struct change measure_change(struct ctr_pool *pool, const struct ctr_series *bef
                              const struct ctr_series *after, struct ctr_statistic statistic);
 
 bool has_changed(const struct change *change);
+bool is_nanoseconds(const struct change *change);
 bool is_noisy(const struct measure *measure);
 ctr_value change_delta(const struct change *change);
 

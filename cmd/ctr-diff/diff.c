@@ -4,7 +4,6 @@
 #include "common/message.h"
 #include "read/merge.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,17 +24,6 @@ static const char *const doubt_phrases[] = {
     [DOUBT_ENDED] = "has ended since BEFORE",
     [DOUBT_FEWER] = "has fewer processes or files in AFTER than in BEFORE",
 };
-
-/* Other counters and gauges may hold times too, but in units that only their authors know. */
-static bool is_nanoseconds(const struct change *change)
-{
-    static const char *const names[] = {"run.*_time", "perf.*_clock", "*[._]ns"};
-
-    for (size_t i = 0; !ctr_has_distribution(change->series->kind) && i < LENGTH(names); i++)
-        if (!fnmatch(names[i], change->series->name, 0))
-            return true;
-    return ctr_statistic_is_time(change->statistic, change->series->kind);
-}
 
 /* The text of ctr-ls holds a distribution's count, and none of its buckets. */
 static bool lacks_distribution(const struct ctr_series *series, struct ctr_statistic statistic)

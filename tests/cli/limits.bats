@@ -129,6 +129,12 @@ END
     refuses 2 'only the count' ctr-diff --limit 'clang.*:sum<=+5%' a.txt a.json
 }
 
+@test "durations apply to ctr-run's times" {
+    echo 'make - run.wall_time counter 1500000000' >a
+    run -0 ctr-diff --limit 'run.wall_time<=2s' a a
+    refuses 1 'stayed at 1.5s, 500ms too high' ctr-diff --limit 'run.wall_time<=1s' a a
+}
+
 @test "a limits file gives the same result however it was saved" {
     echo 'web 1 n{tag="#1<=2"} counter 100' >before
     echo 'web 1 n{tag="#1<=2"} counter 106' >after
