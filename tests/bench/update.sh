@@ -83,10 +83,11 @@ judge() {
 # its descriptor for the kernel.
 measure_size() {
     local body sizes=()
-    for body in 'CTR_INC(a); other();' 'CTR_INC(a); other(); CTR_INC(a);'; do
+    for body in 'CTR_INC(a); other();' 'CTR_INC(a); other(); CTR_INC(b);'; do
         "$1" "${include[@]}" -fno-asynchronous-unwind-tables -c -o size.o -xc - <<END
 #include <libcounter.h>
 CTR_DEFINE_COUNTER(a, "a", "a", "");
+CTR_DEFINE_COUNTER(b, "b", "b", "");
 void other(void);
 int count(void) { $body other(); return 0; }
 END
