@@ -1,0 +1,188 @@
+/* Answers questions: the present from the arenas themselves, and the rest from the ledger. */
+#include "answer.h"
+
+#include "common/clock.h"
+#include "common/foreign/foreign.h"
+#include "common/message.h"
+#include "question.h"
+#include "read/sampler.h"
+#include "report.h"
+#include "sampler.h"
+
+#include <stdlib.h>
+
+/* The file is checked again once open, since its name may have been given to another. */
+static void read_closed_arena(const struct source *source, const struct question *question,
+                              struct ctr_snapshot *snapshot)
+{
+    struct ctr_arena *arena;
+    struct ctr_error error;
+
+    if (ctr_arena_open(source->path, &arena, &error) < 0)
+        return;
+    if (ctr_arena_stat(arena)->st_ino == source->inode)
+        ctr_arena_read(arena, question->filter, snapshot, &error);
+    ctr_arena_close(arena);
+}
+
+static void add_present(const struct source *source, const struct question *question,
+                        struct ctr_snapshot *snapshot)
+{
+    const struct ctr_origin *previous = snapshot->last_origin, *added;
+    bool ended_too = question->all || question->arenas.count;
+    struct ctr_error error;
+
+    if (source->state == SOURCE_BAD || source->state == SOURCE_GONE ||
+        (source->state > SOURCE_LIVE && !ended_too))
+        return;
+    if (source->foreign)
+        foreign_read(source->path, snapshot, &error);
+    else if (source->feed.arena)
+        ctr_arena_read(source->feed.arena, question->filter, snapshot, &error);
+    else
+        read_closed_arena(source, question, snapshot);
+    added = snapshot->last_origin;
+    if (added != previous &&
+        (added->uid != source->user->uid || (added->state != CTR_STATE_LIVE && !ended_too)))
+        ctr_snapshot_retract(snapshot, added);
+}
+
+void answer_present(struct sampler *sampler, const struct question *question,
+                    struct ctr_snapshot *snapshot)
+{
+    discovery_update(&sampler->discovery);
+    each_item(user, sampler->discovery.users)
+        each_item(source, user->sources)
+            if (question_concerns(question, source))
+                add_present(source, question, snapshot);
+    ctr_snapshot_filter(snapshot, question->filter);
+    snapshot->time = wall_clock();
+}
+
+/* Returns the moment that the view is of. */
+static struct moment open_fresh_view(struct sampler *sampler, const struct question *question,
+                                     struct view *view)
+{
+    struct moment now = timeline_now(&sampler->store.ledger.timeline);
+
+    sampler_refresh(sampler, question);
+    view_open(view, &sampler->store.ledger, question);
+    return now;
+}
+
+void answer_window(struct sampler *sampler, const struct question *question, int64_t window,
+                   struct ctr_snapshot *snapshot)
+{
+    struct view view;
+    struct moment now = open_fresh_view(sampler, question, &view);
+    int64_t covered;
+
+    view_move(&view, view_window_start(&view, now.clock, window));
+    report_window(&view, snapshot);
+    covered = now.clock - timeline_moment(&view.ledger->timeline, view.sample).clock;
+    snapshot->time = now.wall;
+    snapshot->window = covered > 0 ? covered : 1;
+    view_close(&view);
+}
+
+void answer_totals(struct sampler *sampler, const struct question *question, int64_t ago,
+                   struct ctr_snapshot *snapshot)
+{
+    struct view view;
+    struct moment moment = open_fresh_view(sampler, question, &view);
+
+    if (ago) {
+        view_move(&view, view_window_start(&view, moment.clock, ago));
+        moment = timeline_moment(&view.ledger->timeline, view.sample);
+    }
+    report_totals(&view, 0, snapshot);
+    snapshot->time = moment.wall;
+    view_close(&view);
+}
+
+struct history {
+    struct view view;
+    int64_t next, last;
+    int64_t clock; /* of the sample before, or -1 */
+};
+
+struct history *history_open(struct sampler *sampler, const struct question *question,
+                             int64_t window)
+{
+    struct history *history = allocate(1, sizeof(*history));
+    const struct timeline *timeline = &sampler->store.ledger.timeline;
+    int64_t now = timeline_now(timeline).clock;
+
+    view_open(&history->view, &sampler->store.ledger, question);
+    history->next = view_window_start(&history->view, now, window ? window : INT64_MAX);
+    history->last = timeline_newest(timeline);
+    history->clock = -1;
+    return history;
+}
+
+bool history_next(struct history *history, struct ctr_snapshot *sample, int64_t *elapsed, bool *gap)
+{
+    struct view *view = &history->view;
+    bool first = history->clock < 0, overtaken;
+    struct moment moment;
+
+    if (view->generation != view->ledger->generation) {
+        view_close(view);
+        view_open(view, view->ledger, view->question);
+    }
+    overtaken = history->next < view_oldest(view);
+    if (overtaken)
+        history->next = view_oldest(view);
+    if (history->next > history->last)
+        return false;
+    view_move(view, history->next++);
+    report_totals(view, view->sample, sample);
+    moment = timeline_moment(&view->ledger->timeline, view->sample);
+    sample->time = moment.wall;
+    *elapsed = first ? 0 : moment.clock - history->clock;
+    *gap = !first && (moment.gap || overtaken);
+    history->clock = moment.clock;
+    return true;
+}
+
+void history_close(struct history *history)
+{
+    if (history)
+        view_close(&history->view);
+    free(history);
+}
+
+static int64_t history_reach(const struct ledger *ledger, uid_t uid)
+{
+    const struct timeline *timeline = &ledger->timeline;
+    int64_t oldest = timeline_oldest(timeline);
+
+    each_item(account, ledger->accounts)
+        if ((uid == 0 || uid == account->uid) && account_oldest(account) > oldest)
+            oldest = account_oldest(account);
+    return timeline_now(timeline).clock - timeline_moment(timeline, oldest).clock;
+}
+
+void answer_status(struct sampler *sampler, const struct viewer *viewer, struct status *status)
+{
+    const struct ledger *ledger = &sampler->store.ledger;
+
+    *status = (struct status){.interval = sampler->interval,
+                              .size = (int64_t)ledger->ring.capacity * BLOCK_SIZE,
+                              .history = history_reach(ledger, viewer->uid),
+                              .samples = sampler->samples,
+                              .missed = sampler->missed,
+                              .stored = !sampler->failed_at};
+    each_item(stream, ledger->ring.streams)
+        if (stream->blocks.count)
+            status->used +=
+                (int64_t)stream->blocks.count * BLOCK_SIZE - (BLOCK_ROOM - stream->used);
+    each_item(user, sampler->discovery.users) {
+        each_item(source, user->sources) {
+            if (source->claim && viewer_may_read(viewer, source->access)) {
+                status->arenas++;
+                status->series += (int64_t)source->claim->lane->bound.count;
+            }
+        }
+    }
+}

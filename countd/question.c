@@ -1,0 +1,47 @@
+/* Decides what goes into an answer. */
+#include "question.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static bool is_in_group(const struct viewer *viewer, gid_t gid)
+{
+    for (size_t i = 0; i < viewer->group_count; i++)
+        if (viewer->groups[i] == gid)
+            return true;
+    return viewer->gid == gid;
+}
+
+bool viewer_may_read(const struct viewer *viewer, struct access access)
+{
+    return viewer->uid == 0 || viewer->uid == access.uid ||
+           (access.mode & (is_in_group(viewer, access.gid) ? S_IRGRP : S_IROTH));
+}
+
+static bool names(const struct question *question, const char *arena)
+{
+    each_item(name, question->arenas)
+        if (strcmp(name, arena) == 0)
+            return true;
+    return question->arenas.count == 0;
+}
+
+/* The program is no test here: it may have changed since the arena was last read. */
+bool question_concerns(const struct question *question, const struct source *source)
+{
+    return viewer_may_read(&question->viewer, source->access) &&
+           names(question, source_name(source));
+}
+
+bool question_covers_program(const struct question *question, const struct program *program)
+{
+    struct access access = {program->account->uid, program->key.gid, program->key.mode};
+
+    return viewer_may_read(&question->viewer, access) &&
+           ctr_filter_wants_program(question->filter, program->key.name);
+}
+
+bool question_covers_lane(const struct question *question, const struct lane *lane)
+{
+    return names(question, lane->occupant.name);
+}

@@ -1,0 +1,140 @@
+/* Reads a store's file, keeping what is whole. */
+#include "store/store.h"
+
+#include "common/message.h"
+#include "store/journal.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct layout {
+    uint64_t blocks, journal, journal_size;
+};
+
+/* Returns how much could be read, and zeroes the rest. */
+static size_t read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    ssize_t got;
+
+    memset(bytes, 0, size);
+    while (done < size && (got = pread(fd, bytes + done, size - done, (off_t)(offset + done))) > 0)
+        done += got;
+    return done;
+}
+
+static bool has_magic(const uint8_t *header)
+{
+    return memcmp(header + HEADER_MAGIC, STORE_MAGIC, 8) == 0;
+}
+
+static bool is_whole(const uint8_t *header)
+{
+    return has_magic(header) && load_word(header + HEADER_VERSION) == STORE_VERSION &&
+           is_sealed(header + HEADER_SEAL, HEADER_SIZE - HEADER_SEAL);
+}
+
+static int read_header(int fd, struct layout *layout, struct ctr_error *error)
+{
+    uint8_t block[BLOCK_SIZE];
+    const uint8_t *header = block, *copy = block + HEADER_COPY;
+    uint64_t version;
+
+    read_at(fd, block, sizeof(block), 0);
+    if (!is_whole(header) && (is_whole(copy) || !has_magic(header)))
+        header = copy;
+    version = load_word(header + HEADER_VERSION);
+    if (!has_magic(header))
+        return ctr_fail(error, EILSEQ, "not a countd store");
+    if (version > STORE_VERSION)
+        return ctr_fail(error, ENOTSUP, "a version %" PRIu64 " store, which needs a newer countd",
+                        version);
+    if (is_whole(header))
+        *layout =
+            (struct layout){load_word(header + HEADER_BLOCKS), load_word(header + HEADER_JOURNAL),
+                            load_word(header + HEADER_JOURNAL_SIZE)};
+    return 0;
+}
+
+/* Returns the size of the entries that are whole, up to the first that is not. */
+static size_t replay_entries(struct ledger *ledger, const uint8_t *bytes, size_t size)
+{
+    size_t done = 0;
+
+    while (size - done >= ENTRY_HEAD) {
+        const uint8_t *entry = bytes + done;
+        uint64_t length = load_word(entry + 8);
+
+        if (length > size - done - ENTRY_HEAD || !is_sealed(entry, ENTRY_HEAD + length) ||
+            !journal_replay(ledger,
+                            &(struct cursor){entry + ENTRY_HEAD, entry + ENTRY_HEAD + length}))
+            break;
+        done += ENTRY_HEAD + length;
+    }
+    return done;
+}
+
+static size_t read_journal(struct ledger *ledger, int fd, const struct layout *layout,
+                           uint64_t file_size)
+{
+    uint64_t there = layout->journal < file_size ? file_size - layout->journal : 0;
+    size_t size = there < layout->journal_size ? there : layout->journal_size;
+    uint8_t *bytes = allocate(size, 1);
+    size_t whole = replay_entries(ledger, bytes, read_at(fd, bytes, size, layout->journal));
+
+    free(bytes);
+    journal_finish_replay(ledger);
+    return whole;
+}
+
+/* Returns how many blocks are damaged. */
+static size_t read_ring(struct ledger *ledger, int fd, const struct layout *layout)
+{
+    struct blocks found = {0};
+    uint8_t image[BLOCK_SIZE];
+    size_t damaged;
+
+    for (uint64_t i = 1; i <= layout->blocks && read_at(fd, image, BLOCK_SIZE, i * BLOCK_SIZE);
+         i++) {
+        struct block *block = block_decode(image);
+
+        if (block && timeline_accepts(&ledger->timeline, block))
+            APPEND(&found, block);
+        else
+            free(block);
+    }
+    damaged = layout->blocks - found.count;
+    ring_restore(&ledger->ring, &found);
+    return damaged;
+}
+
+int store_load(struct ledger *ledger, int fd, struct ctr_error *error)
+{
+    struct layout layout = {0};
+    struct stat status;
+    size_t whole, damaged;
+    int result;
+
+    if (fstat(fd, &status) < 0)
+        return ctr_fail_system(error, errno);
+    if (status.st_size == 0)
+        return 0;
+    if ((result = read_header(fd, &layout, error)) < 0)
+        return result;
+    whole = read_journal(ledger, fd, &layout, status.st_size);
+    damaged = whole ? read_ring(ledger, fd, &layout) : 0;
+
+    if (!whole)
+        ctr_error_format(error, "damaged; its totals and history are lost");
+    else if (whole < layout.journal_size)
+        ctr_error_format(error, "damaged; what was counted after sample %" PRId64 " is lost",
+                         timeline_newest(&ledger->timeline));
+    else if (damaged)
+        ctr_error_format(error, "%zu damaged block%s; totals are whole, but older history is lost",
+                         damaged, damaged == 1 ? "" : "s");
+    return !whole || whole < layout.journal_size || damaged;
+}
