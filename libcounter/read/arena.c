@@ -84,21 +84,38 @@ uint64_t ctr_arena_id(const struct ctr_arena *arena)
     return arena->map.fixed.id;
 }
 
-static int read_program(struct ctr_arena *arena, struct ctr_error *error)
+static bool copy_name(const struct ctr_map *map, uint32_t offset, char name[CTR_MAX_NAME + 1])
 {
-    struct ctr_map *map = &arena->map;
-    uint32_t offset = ctr_load32(&ctr_map_header(map)->program);
-    int result = ctr_map_update(map, error);
-
-    if (result)
-        return result;
     const char *shared = ctr_map_at(map, offset, 1, 1);
     size_t room = map->used - offset;
 
-    if (!shared || !memccpy(arena->program, shared, '\0',
-                            room < sizeof arena->program ? room : sizeof arena->program))
+    return shared && memccpy(name, shared, '\0', room <= CTR_MAX_NAME ? room : CTR_MAX_NAME + 1);
+}
+
+static int read_program(struct ctr_arena *arena, struct ctr_error *error)
+{
+    uint32_t offset = ctr_load32(&ctr_map_header(&arena->map)->program);
+    int result = ctr_map_update(&arena->map, error);
+
+    if (!result && !copy_name(&arena->map, offset, arena->program))
         return ctr_damaged(error, "program name", offset);
-    return 0;
+    return result;
+}
+
+static void read_refusals(struct ctr_arena *arena, struct ctr_origin *origin)
+{
+    const struct ctr_layout_header *header = ctr_map_header(&arena->map);
+    int64_t dropped = (int64_t)ctr_load64(&header->dropped);
+
+    _Static_assert((int)CTR_REFUSALS == CTR_LAYOUT_REASONS, "the same reasons, in the same order");
+    for (int reason = 0; reason < CTR_REFUSALS; reason++) {
+        char *name = arena->unpublished[reason];
+        bool named = copy_name(&arena->map, ctr_load32(&header->unpublished_name[reason]), name);
+
+        origin->unpublished[reason] = ctr_load32(&header->unpublished[reason]);
+        origin->unpublished_name[reason] = named ? name : "";
+    }
+    origin->lost = dropped > 0 ? dropped : 0;
 }
 
 static void fill_origin(const struct ctr_arena *arena, struct ctr_origin *origin)
@@ -119,9 +136,6 @@ static void fill_origin(const struct ctr_arena *arena, struct ctr_origin *origin
         .stripes = fixed->stripes,
         .kept = ctr_load32(&header->flags) & CTR_LAYOUT_KEPT,
     };
-    for (int reason = 0; reason < CTR_LAYOUT_REASONS; reason++)
-        origin->unpublished[reason < CTR_REFUSALS ? reason : CTR_REFUSED_LIMIT] +=
-            ctr_load32(&header->unpublished[reason]);
 }
 
 int ctr_arena_facts(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error)
@@ -134,6 +148,7 @@ int ctr_arena_facts(struct ctr_arena *arena, struct ctr_origin *origin, struct c
     int result = read_program(arena, error);
 
     fill_origin(arena, origin);
+    read_refusals(arena, origin);
     origin->state = state;
     return ctr_map_leave(outer, result, error);
 }

@@ -80,7 +80,7 @@ static int see_record(struct walk *walk, struct ctr_catalog_block *block, unsign
     if (result)
         return result;
     if (catalog->defined == CTR_MAX_SERIES)
-        return ctr_fail(walk->error, E2BIG, "arena of more than %d series", CTR_MAX_SERIES);
+        return ctr_fail(walk->error, EBADMSG, "arena of more than %d series", CTR_MAX_SERIES);
     uint64_t size = record.size + (record.histogram ? ctr_histogram_size(catalog->map) : 0);
 
     if ((result = ctr_catalog_claim(catalog, size, record.size, walk->error)))

@@ -8,6 +8,7 @@ struct ctr_arena {
     struct ctr_map map;
     struct ctr_catalog catalog; /* the sampler's */
     char program[CTR_MAX_NAME + 1];
+    char unpublished[CTR_REFUSALS][CTR_MAX_NAME + 1];
     char path[];
 };
 

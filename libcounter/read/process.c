@@ -164,6 +164,26 @@ static void offer_left_behind(void *context, const char *path, struct ctr_arena 
         offer(hunt, path, arena, error);
 }
 
+static void count_live(void *context, const char *path, struct ctr_arena *arena,
+                       const struct ctr_error *error)
+{
+    struct ctr_error ignored;
+
+    (void)path, (void)error;
+    *(size_t *)context += arena && ctr_arena_state(arena, &ignored) == CTR_STATE_LIVE;
+    ctr_arena_close(arena);
+}
+
+/* A process that has changed user hides its mappings, and then the pid in a name must do. */
+static bool has_namesakes(pid_t pid, const char *directory)
+{
+    struct ctr_error ignored;
+    size_t live = 0;
+
+    ctr_search_directory(directory, &(struct ctr_search){count_live, &live, .pid = pid}, &ignored);
+    return live > 1;
+}
+
 int ctr_find_by_pid(pid_t pid, const char *directory, ctr_found *found, void *context,
                     struct ctr_error *error)
 {
@@ -179,6 +199,10 @@ int ctr_find_by_pid(pid_t pid, const char *directory, ctr_found *found, void *co
     if (hunt.removed)
         return ctr_fail(error, hunt.removed,
                         "its arena's file has been removed, and only root can still read it");
+    if (code && code != ESRCH && has_namesakes(pid, directory))
+        return ctr_fail(error, code,
+                        "several live arenas bear this pid, and no permission to see "
+                        "which is the process's");
     int result = ctr_search_directory(directory, &search, error);
 
     if (hunt.offered || (result && result != -ENOENT))

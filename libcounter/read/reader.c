@@ -123,38 +123,18 @@ static int get_statistic(struct ctr_statistic statistic, const struct ctr_readin
     return 0;
 }
 
-static int add_matches(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
-                       struct ctr_pool *pool, struct ctr_reading *total)
-{
-    const struct ctr_series *first = NULL;
-
-    ctr_each_series(series, snapshot) {
-        if (!ctr_selector_matches(selector, series))
-            continue;
-        if (!first) {
-            first = series;
-            *total = series->reading;
-        } else if (series->kind != first->kind) {
-            return -EDOM;
-        } else if (ctr_reading_add(pool, total, &series->reading)) {
-            return -ENOMEM;
-        }
-    }
-    return first ? 0 : -ENOENT;
-}
-
 int ctr_reader_get(const struct ctr_reader *reader, const char *selector, int64_t *value)
 {
     struct ctr_pool pool = {0};
     struct ctr_selector parsed;
-    struct ctr_reading total;
+    struct ctr_series total;
     struct ctr_error error;
     int result = ctr_selector_parse(&pool, selector, &parsed, &error);
 
     if (!result)
-        result = add_matches(&reader->snapshot, &parsed, &pool, &total);
+        result = ctr_snapshot_total(&reader->snapshot, &parsed, false, &pool, &total, &error);
     if (!result)
-        result = get_statistic(parsed.statistic, &total, value);
+        result = get_statistic(parsed.statistic, &total.reading, value);
     ctr_pool_release(&pool);
     return result;
 }
