@@ -34,16 +34,25 @@ static bool is_leased(int64_t until, int64_t now)
     return until > now && until - now <= 2 * CTR_TRACE_LEASE;
 }
 
-/* With no tracer, or no room for a ring, it switches recording off; a tracer sees that it did. */
-static struct ctr_trace_ring *find_ring(struct ctr_layout_header *header, int64_t now)
+/* Switches recording off if the lease has run out, and returns whether it goes on. */
+static bool check_lease(struct ctr_layout_header *header, int64_t now)
 {
     int64_t until = load_relaxed(&header->trace_until);
+
     /* now is long past if the process was stopped just after reading it. */
-    bool leased = is_leased(until, now) || is_leased(until, ctr_system_time(CLOCK_REALTIME));
-    struct ctr_trace_ring *ring = leased ? find_or_take(&header->trace_ring, sizeof *ring) : NULL;
+    if (is_leased(until, now) || is_leased(until, ctr_system_time(CLOCK_REALTIME)))
+        return true;
+    compare_and_swap(&header->trace_until, &until, 0);
+    return false;
+}
+
+/* With no room for a ring it switches recording off, which a tracer notices. */
+static struct ctr_trace_ring *find_ring(struct ctr_layout_header *header)
+{
+    struct ctr_trace_ring *ring = find_or_take(&header->trace_ring, sizeof *ring);
 
     if (!ring)
-        compare_and_swap(&header->trace_until, &until, 0);
+        store_relaxed(&header->trace_until, 0);
     return ring;
 }
 
@@ -92,7 +101,8 @@ static void record_event(struct ctr_trace_event event, const char *text, size_t 
     int saved_errno = errno;
 
     ctr_room_enter();
-    struct ctr_trace_ring *ring = find_ring(ctr_room_header(), event.time);
+    struct ctr_layout_header *header = ctr_room_header();
+    struct ctr_trace_ring *ring = check_lease(header, event.time) ? find_ring(header) : NULL;
 
     if (ring)
         put_event(ring, &(union ctr_trace_slot){event}, text, length);
@@ -102,8 +112,14 @@ static void record_event(struct ctr_trace_event event, const char *text, size_t 
 
 void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted)
 {
-    if (duration < load_relaxed(&ctr_room_header()->trace_longer_than))
+    struct ctr_layout_header *header = ctr_room_header();
+
+    if (duration < load_relaxed(&header->trace_longer_than)) {
+        /* About one in 1024 reads the clock, so that the lease runs out even if all are short. */
+        if (start * 0x9e3779b97f4a7c15 >> 54 == 0)
+            check_lease(header, ctr_system_time(CLOCK_REALTIME));
         return;
+    }
     struct ctr_trace_event event = {
         .time = ctr_system_time(CLOCK_REALTIME),
         .start = ctr_clock_nanoseconds(start),

@@ -1,0 +1,12 @@
+/* Events in the Trace Event format, which Perfetto and chrome://tracing open. */
+#ifndef CTR_TRACE_CHROME_H
+#define CTR_TRACE_CHROME_H
+
+#include "common/text.h"
+#include "event.h"
+
+void chrome_begin(struct text *text);
+void chrome_add(struct text *text, const struct event *event);
+void chrome_end(struct text *text);
+
+#endif

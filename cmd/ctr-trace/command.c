@@ -1,0 +1,115 @@
+/* Runs a command with a directory of its own, in which every arena records from its start. */
+#include "common/message.h"
+#include "ctr-run/directory.h"
+#include "ctr-run/signals.h"
+#include "follow.h"
+#include "format/trace.h"
+#include "print.h"
+#include "read/find.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SCAN_INTERVAL (50 * MILLISECOND)
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+static pid_t child;
+
+/* For when our output has gone: the command should no more run on than one in a pipeline. */
+static void end_child(void)
+{
+    if (child > 0)
+        kill(child, SIGTERM);
+}
+
+/* Kept arenas wait for us, however briefly their programs ran. */
+static _Noreturn void execute(char **command, const char *directory, int64_t longer_than)
+{
+    char number[NUMBER_SIZE];
+
+    signals_restore();
+    if (!setenv("CTR_DIR", directory, 1) && !setenv("CTR_KEEP", "1", 1) &&
+        !setenv(CTR_TRACE_VARIABLE, format_value(number, longer_than), 1) &&
+        dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+        execvp(command[0], command);
+    int code = errno;
+
+    warning("cannot run %s: %s", command[0], strerror(code));
+    _exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+/* One that cannot be traced is removed, so as to be reported once. */
+static void add_arena(void *context, const char *path, struct ctr_arena *arena,
+                      const struct ctr_error *cause)
+{
+    struct ctr_error error;
+
+    if (arena && !session_add(context, arena, &error))
+        return;
+    warning("%s: %s", basename(path), (arena ? &error : cause)->text);
+    unlink(path);
+}
+
+static void scan(struct session *session, const char *directory)
+{
+    struct ctr_error error;
+
+    if (ctr_find_in_directory(directory, add_arena, session, &error))
+        die("%s: %s", directory, error.text);
+}
+
+static int trace_until_exit(struct session *session, const char *directory)
+{
+    int64_t next_scan = 0;
+    int status;
+
+    while (waitpid(child, &status, WNOHANG) != child) {
+        if (monotonic_clock() >= next_scan) {
+            scan(session, directory);
+            next_scan = monotonic_clock() + SCAN_INTERVAL;
+        }
+        signals_wait(child, session_pump(session) ? 1 : SESSION_PAUSE);
+    }
+    child = 0;
+    scan(session, directory);
+    session_finish(session);
+    return status;
+}
+
+/* A fault that is blocked cannot be handled. */
+static void hold_signals(void)
+{
+    sigset_t faults;
+
+    signals_hold();
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGBUS);
+    sigprocmask(SIG_UNBLOCK, &faults, NULL);
+}
+
+int follow_command(struct session *session, char **command)
+{
+    hold_signals();
+    const char *directory = directory_make();
+
+    session->settings.from_start = true;
+    if ((child = fork()) < 0)
+        die("cannot start %s: %s", command[0], strerror(errno));
+    if (!child)
+        execute(command, directory, session->settings.longer_than);
+    atexit(end_child);
+    print_begin(&session->output);
+    int status = trace_until_exit(session, directory);
+
+    if (!session->opened && !status)
+        warning("%s made no arena: it does not seem to use libcounter", command[0]);
+    flush_stdout();
+    directory_remove();
+    if (WIFSIGNALED(status))
+        die_by_signal(WTERMSIG(status));
+    return WEXITSTATUS(status);
+}

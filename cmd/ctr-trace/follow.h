@@ -1,0 +1,12 @@
+/* The two things that can be traced. Each returns the exit status. */
+#ifndef CTR_TRACE_FOLLOW_H
+#define CTR_TRACE_FOLLOW_H
+
+#include "session.h"
+
+#include <sys/types.h>
+
+int follow_processes(struct session *session, const pid_t *pids, size_t count);
+int follow_command(struct session *session, char **command);
+
+#endif

@@ -1,0 +1,55 @@
+/* ctr-trace: streams every span and mark of a process. */
+#include "common/message.h"
+#include "common/query.h"
+#include "follow.h"
+#include "print.h"
+
+static struct query query;
+
+static struct session session = {
+    .settings.filter = &query.filter,
+    .output = {.columns = event_columns,
+               .default_columns = "TIME,PROGRAM,PID,TID,KIND,DURATION,NAME",
+               .formats = FORMATS_USUAL | 1U << FORMAT_CHROME},
+    .remaining = INT64_MAX,
+};
+
+static const struct command_option options[] = {
+    {'p', "pid", "PID", "the arenas that PID writes to", take_pid, &query},
+    {'s', "select", "SELECTOR", "only the spans of these timers", take_selector, &query},
+    {0, "exclude", "SELECTOR", "leave these timers out", take_exclude, &query},
+    {'l', "label", "KEY=GLOB", "only timers with such a label", take_label, &query},
+    {0, "longer-than", "DURATION", "only spans that took longer", take_duration,
+     &session.settings.longer_than},
+    {'c', "count", "COUNT", "stop after so many spans and marks", take_count, &session.remaining},
+    FORMAT_OPTIONS(&session.output, "table, tsv, json or chrome"),
+    COLUMN_OPTIONS(&session.output),
+    {0},
+};
+
+static const struct command command = {
+    .usage = "[OPTION...] -p PID\n[OPTION...] [--] COMMAND [ARGUMENT...]",
+    .summary = "Stream every span and mark of a process, or of a command and its descendants.",
+    .options = options,
+    .columns = event_columns,
+    .manual = "ctr-trace(1)",
+    .runs_command = true,
+};
+
+int main(int argc, char **argv)
+{
+    char **operands = parse_options(&command, argc, argv);
+
+    if (!*operands && !query.pids.count)
+        die("nothing to trace: give -p PID, or a command");
+    if (*operands && query.pids.count)
+        die("%s: a command cannot go with -p; to choose timers, use -s SELECTOR", *operands);
+    /* An arena holds the shortest span to record. */
+    if (session.settings.longer_than && session.settings.longer_than < INT64_MAX)
+        session.settings.longer_than++;
+    session.output.file = stdout;
+    output_prepare(&session.output);
+    ctr_arena_guard();
+    return finish(*operands ? follow_command(&session, operands)
+                            : follow_processes(&session, query.pids.items, query.pids.count));
+}

@@ -1,0 +1,14 @@
+/* Prints events in each format. */
+#ifndef CTR_TRACE_PRINT_H
+#define CTR_TRACE_PRINT_H
+
+#include "common/table.h"
+#include "event.h"
+
+extern const struct column event_columns[];
+
+void print_begin(struct output *output);
+void print_events(struct output *output, const struct event *events, size_t count);
+void print_end(struct output *output);
+
+#endif

@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Tracing. A program makes 10 million empty spans at a million a second, and ctr-trace writes them
+# to a file as lines. Its peak memory, ring included, is compared with that for a tenth as many.
+# The cost of a recorded span is the program's CPU time for 400,000, less that with no tracer.
+. "$(dirname "$0")/lib.sh"
+
+cc "${include[@]}" -o spans "$top/tests/programs/spans.c" "${link_shared[@]}"
+
+race 1 sh -c 'exec ctr-trace -- spans paced 1000000 >trace' \
+    ::: sh -c 'exec ctr-trace -- spans paced 10000000 >trace'
+target "spans lost of 10 million, at a million a second" "10000000 - $(wc -l <trace)" == 0 spans
+figure "time that they took" "${wall[1]} / 1000" s
+figure "ctr-trace's peak memory" "${memory[1]} / 1024" MiB
+target "that, over its peak for a tenth as many" "${memory[1]} / ${memory[0]}" '<=' 1.1
+rm trace
+
+# A new arena records for two seconds with no tracer, so the program is timed alone.
+race 9 spans burst 400000 ::: CTR_TRACE=0 spans burst 400000 ::: CTR_TRACE=1000000 spans burst 400000
+figure "a recorded span costs the program" "(${cpu[1]} - ${cpu[0]}) / 0.4" ns
+figure "one that --longer-than leaves out" "(${cpu[2]} - ${cpu[0]}) / 0.4" ns

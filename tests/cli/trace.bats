@@ -1,0 +1,186 @@
+#!/usr/bin/env bats
+# ctr-trace.
+# shellcheck disable=SC2154 # the helpers set $pid, and bats $stderr
+
+load helpers
+
+# recording PID: whether its arena's trace_until is set.
+recording() {
+    [ "$(od -An -j64 -N8 -td8 "$(ctr-ls --arenas -p "$1" -o PATH)" | xargs)" != 0 ]
+}
+
+not_recording() {
+    ! recording "$1"
+}
+
+# attach PID [OPTION...]: traces it into the files trace and errors, and sets $tracer.
+attach() {
+    local pid
+    spawn ctr-trace -p "$@" >trace 2>errors
+    tracer=$pid
+    eventually recording "$1"
+}
+
+# start_prompted COUNT: sets $pid to a program that makes so many spans at each `prompt`.
+start_prompted() {
+    mkfifo prompts answers
+    spawn sh -c "exec spans prompted $1 <prompts >answers"
+    exec {prompts}>prompts {answers}<answers
+    read -r -u "$answers"
+}
+
+prompt() {
+    echo >&"$prompts"
+    read -r -u "$answers"
+}
+
+has_lines() {
+    [ "$(wc -l <trace)" = "$1" ]
+}
+
+@test "a command's spans and marks are traced from the first, and nothing is left" {
+    ctr-trace -- play program web label k 'v w' timer a b span 20 mark $'caches on\n' >trace
+    local time program process thread kind duration name
+    read -r time program process thread kind duration name <trace
+    same "$program $thread $kind $name" "web $process span a.b{k=\"v\\x20w\"}"
+    ((duration >= 20000000 && $(date +%s) - $(date -d "$time" +%s) < 600))
+    same "$(tail -n +2 trace | cut -f 5-)" $'mark\t-\tcaches on\\x0a'
+    same "$(ls -A "$CTR_DIR")" ""
+}
+
+@test "no span is lost or doubled across threads, forks and signal handlers" {
+    ctr-trace -o PID,TID,NAME -- spans family 20000 >trace 2>errors
+    same "$(cat errors)" ""
+    same "$(grep inner trace | sort | uniq -c | awk '{ print $1 }' | xargs)" "20000 20000 20000 20000"
+    same "$(cut -f 1 trace | sort -u | wc -l)" 2
+}
+
+@test "descendants are traced however briefly they run, and so is a detached arena" {
+    # shellcheck disable=SC2016 # for the inner shell
+    ctr-trace -o ARENA -- sh -c 'for i in $(seq 30); do spans burst 2; done; spans detached 2' >trace
+    same "$(sort trace | uniq -c | awk '$1 == 2' | wc -l)" 32
+}
+
+@test "the command's status and output pass through, beside the trace" {
+    run -7 --separate-stderr ctr-trace -o NAME -- sh -c 'spans burst 1; echo hello; exit 7'
+    same "$output, $stderr" "spans.inner, hello"
+    run -137 ctr-trace -o NAME -- play mark last crash
+    same "$output" last
+    refuses 127 "cannot run no-such-command" ctr-trace -- no-such-command
+    refuses 0 "made no arena" ctr-trace true
+}
+
+@test "the command ends when the trace's reader does" {
+    timeout 60 ctr-trace -- spans paced 100000000 | head -1 >trace
+    [ "${PIPESTATUS[0]}" != 124 ]
+    local program
+    program=$(cut -f 3 trace)
+    eventually sh -c "! grep -qs '^State:.[RSD]' /proc/$program/status"
+    same "$(ls -A "$CTR_DIR")" ""
+}
+
+@test "one slow span among a million is found" {
+    ctr-trace --longer-than 299ms -o DURATION -- spans rare 1000000 >trace
+    has_lines 1
+    (($(cat trace) >= 299000000))
+}
+
+@test "timers are chosen by selector and label, and --count stops" {
+    local steps=(label k 1 timer a x span 0 label k 2 timer a x span 0 timer b y span 0)
+    prints b.y ctr-trace -o NAME -s 'B.*' play "${steps[@]}"
+    prints b.y ctr-trace -o NAME --exclude a.x play "${steps[@]}"
+    prints 'a.x{k="2"}' ctr-trace -o NAME -l k=2 play "${steps[@]}"
+    prints 'a.x{k="1"}' ctr-trace -o NAME -c 1 play "${steps[@]}"
+}
+
+@test "JSON keeps any text of any length" {
+    local long
+    long=$(printf '%0255d' 7)
+    ctr-trace -j -- play label k v timer a b span 1 mark $'"\e\xff' mark "$long" mark '' >trace
+    same "$(jq -c '[.kind, .name, .labels, .duration > 0, .text]' trace)" \
+        '["span","a.b",{"k":"v"},true,null]
+["mark",null,null,false,"\"\u001b\\xff"]
+["mark",null,null,false,"'"$long"'"]
+["mark",null,null,false,""]'
+}
+
+@test "in a Chrome trace, spans lie within those that held them" {
+    ctr-trace --format chrome -- spans nested 5000 >trace
+    jq -e 'map(select(.ph == "X")) | length == 15003 and all(.ts > 0) and
+        (. as $all | map(select(.name == "spans.outer") | . as $outer | $all | map(select(
+            .name == "spans.inner" and .ts >= $outer.ts and
+            .ts + .dur <= $outer.ts + $outer.dur + 0.1)) | length) == [5000, 5000, 5000])' trace
+    prints spans jq -r '.[] | select(.name == "process_name").args.name' trace
+}
+
+@test "in a Chrome trace, a span that overlaps another is a pair, and a mark an instant" {
+    ctr-trace --format chrome -- sh -c 'spans crossed 0' >trace
+    same "$(jq -r '.[] | select(.ph != "M") | .ph, .name' trace | xargs)" \
+        "X spans.outer b spans.failed e spans.failed"
+    ctr-trace --format chrome -- play timer a b span 5 sleep 5 mark here >trace
+    jq -e '.[-1].ph == "i" and .[-1].name == "here" and .[-1].ts > .[-2].ts + .[-2].dur' trace
+}
+
+@test "attached, it prints what happens from then on, and ends with the program" {
+    start timer a b span 0 mark before wait span 1 mark after
+    attach "$pid" -o KIND,NAME
+    resume "$pid"
+    eventually has_lines 2
+    stop "$pid"
+    wait "$tracer"
+    same "$(xargs <trace)" "span a.b mark after"
+}
+
+@test "a signal ends the trace whole and switches recording off, and the next starts afresh" {
+    start_prompted 3
+    attach "$pid" --format chrome
+    refuses 2 "another ctr-trace" ctr-trace -p "$pid"
+    prompt
+    kill "$tracer"
+    wait "$tracer"
+    prints 3 jq 'map(select(.ph == "X")) | length' trace
+    not_recording "$pid"
+    prompt
+    attach "$pid"
+    prompt
+    stop "$tracer"
+    has_lines 3
+}
+
+@test "recording stops by itself when the tracer is killed, even if no span is long enough" {
+    start_prompted 20000
+    attach "$pid" --longer-than 1h
+    stop "$tracer" KILL
+    lapsed() {
+        prompt && not_recording "$pid"
+    }
+    eventually lapsed
+}
+
+@test "the program does not wait for a stuck output, and what overflows is counted" {
+    start_prompted 600000
+    mkfifo trace
+    exec {held}<>trace
+    attach "$pid" -o TID
+    prompt
+    exec {reading}<trace {held}>&-
+    stop "$pid"
+    local printed
+    printed=$(wc -l <&"$reading")
+    contains "$(cat errors)" ": lost $((600000 - printed)) spans and marks"
+}
+
+@test "a full arena is reported" {
+    run -0 --separate-stderr env CTR_SIZE=200K CTR_STRIPES=1 ctr-trace -- spans burst 10000
+    contains "$stderr" ": lost $((10000 - ${#lines[@]})) spans and marks"
+}
+
+@test "mistakes are named" {
+    refuses 2 "nothing to trace" ctr-trace
+    refuses 2 "use -s SELECTOR" ctr-trace -p $$ clang.parse
+    refuses 2 "soon" ctr-trace --longer-than soon true
+    refuses 1 "it has no arena" ctr-trace -p $$
+    start counter a b
+    stop "$pid" KILL
+    refuses 1 "its arena has ended" ctr-trace -p "$pid"
+}
