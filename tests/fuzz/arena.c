@@ -1,0 +1,89 @@
+/* Reads any bytes as an arena, whole and by the sampler, and holds the two to the same result. */
+#include "fuzz.h"
+
+#include "common/json.h"
+#include "format/layout.h"
+#include "read/sampler.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+/* An input of odd size goes on as a hole, as far as its header says. */
+static int file_of(const uint8_t *data, size_t size)
+{
+    int fd = memfd_create("arena", MFD_CLOEXEC);
+    struct ctr_layout_header header;
+
+    require(fd >= 0 && write(fd, data, size) == (ssize_t)size);
+    if (size % 2 && size > sizeof header) {
+        memcpy(&header, data, sizeof header);
+        require(header.used < size || !ftruncate(fd, header.used));
+    }
+    return fd;
+}
+
+static int check_limits(void *context, size_t index, const struct ctr_series *draft)
+{
+    require(index == (*(size_t *)context)++);
+    require(*draft->name && strlen(draft->name) <= CTR_MAX_NAME);
+    require(strlen(draft->help) <= CTR_MAX_HELP);
+    return 0;
+}
+
+static void compare_sampled(struct ctr_arena *arena, const struct ctr_snapshot *snapshot)
+{
+    int64_t *values = calloc(snapshot->series_count + 1, sizeof *values);
+    struct ctr_bucket buckets[CTR_BUCKETS];
+    struct ctr_distribution distribution;
+    struct ctr_error error;
+    size_t count = 0;
+
+    require(values && !ctr_arena_catalog(arena, check_limits, &count, &error));
+    require(count == snapshot->series_count && !ctr_arena_sample(arena, values, &error));
+    for (size_t i = 0; i < count; i++) {
+        const struct ctr_reading *reading = &snapshot->series[i].reading;
+
+        if (reading->distribution)
+            require(!ctr_arena_distribution(arena, i, &distribution, buckets, &error) &&
+                    ctr_distribution_count(&distribution) == reading->value);
+        else
+            require(values[i] == reading->value);
+    }
+    free(values);
+}
+
+static void print(const struct ctr_snapshot *snapshot)
+{
+    struct text text = {0};
+
+    for (size_t position = 0; json_add_snapshot_piece(&text, snapshot, &position);)
+        text_clear(&text);
+    text_release(&text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct ctr_snapshot snapshot = {0};
+    struct ctr_arena *arena;
+    struct ctr_error error;
+
+    if (ctr_arena_adopt(file_of(data, size), "arena", &arena, &error))
+        return 0;
+    if (ctr_arena_read(arena, NULL, &snapshot, &error)) {
+        require(!snapshot.origins && !snapshot.series_count && !snapshot.mark_count);
+    } else {
+        compare_sampled(arena, &snapshot);
+        print(&snapshot);
+    }
+    ctr_snapshot_release(&snapshot);
+    ctr_arena_close(arena);
+    return 0;
+}
