@@ -74,7 +74,8 @@ resume() {
 }
 
 waited() {
-    eventually rm "$BATS_TEST_TMPDIR/.waiting.$1"
+    eventually test -e "$BATS_TEST_TMPDIR/.waiting.$1" -o ! -e "/proc/$1"
+    rm "$BATS_TEST_TMPDIR/.waiting.$1"
 }
 
 # start_countd [OPTION...]: sets $countd_pid, and returns once it answers. It logs to countd.log.

@@ -75,7 +75,7 @@ static size_t draw(int64_t *values, int trial)
 
     for (size_t i = 0; i < VALUES; i++)
         values[i] = shapes[trial % 3](&seed);
-    return trial < 6 ? VALUES - 1 - trial / 3 : next_random(&seed) % VALUES;
+    return trial < 6 ? VALUES - 1 - (size_t)trial / 3 : next_random(&seed) % VALUES;
 }
 
 START_TEST(buckets_tile_every_value)
