@@ -21,7 +21,9 @@ PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([libcounter needs Linux])])
-AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+# The compiler's word, not the host's: gcc -m32 and x32 have host_cpu x86_64 too.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([char is_lp64[[__x86_64__ + __LP64__]];])], [x86_64=yes])
+AM_CONDITIONAL([X86_64], [test "$x86_64" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith"
@@ -55,8 +57,6 @@ CTR_OPTIONAL([ncursesw], [NCURSESW], [ctr-watch's full screen],
 CTR_OPTIONAL([libpfm], [LIBPFM], [processors' own event names in ctr-run],
   [AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
     [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([LIBPFM_LIBS], [-lpfm])])])])
-CTR_OPTIONAL([elfutils], [ELFUTILS], [libcounter-calls],
-  [PKG_CHECK_MODULES([ELFUTILS], [libdw libelf], [found=yes], [:])])
 CTR_OPTIONAL([check], [CHECK], [the unit tests],
   [PKG_CHECK_MODULES([CHECK], [check], [found=yes], [:])])
 

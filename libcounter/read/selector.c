@@ -58,14 +58,16 @@ static char *take_word(char **cursor, char *mark)
 
 static int take_label(char **cursor, const char **pair, char *mark, struct ctr_error *error)
 {
+    const char *equals = strchrnul(*cursor, '=');
+
+    if (*equals && equals > *cursor && (equals[-1] == '!' || !strncmp(equals, "=~\"", 3)))
+        return ctr_fail(error, EINVAL, "labels in braces are literal: use -l or --exclude");
     pair[0] = take_word(cursor, mark);
     if (pair[0] && (*mark != '=' || !*pair[0]))
         return ctr_fail(error, EINVAL, "expected KEY=\"VALUE\" or } after { or a comma");
     pair[1] = pair[0] ? take_word(cursor, mark) : NULL;
     if (!pair[1])
         return ctr_fail(error, EINVAL, "a quote is not closed");
-    if (pair[0][strlen(pair[0]) - 1] == '!' || (pair[1][0] == '~' && pair[1][1] == '"'))
-        return ctr_fail(error, EINVAL, "labels in braces are literal: use -l or --exclude");
     if (*mark != ',' && *mark != '}')
         return ctr_fail(error, EINVAL, "expected a comma or } after the label '%s'", pair[0]);
     return 0;
