@@ -1,0 +1,144 @@
+#!/usr/bin/env bats
+# Prometheus's format, from ctr-ls and from countd, judged by promtool and by a real Prometheus.
+
+load helpers
+load http
+
+# Prints the samples alone, without the user's label, which depends on who runs the tests.
+samples() {
+    ctr-ls --format prometheus "$@" | grep -v '^#' | sed 's/,user="[^"]*"//'
+}
+
+# promtool accepts the file, and no two samples have the same name and labels, which it misses.
+valid() {
+    promtool check metrics <"$1"
+    same "$(grep -v '^#' "$1" | sed 's/ [^ ]*$//' | sort | uniq -d)" ""
+    same "$(grep '^# TYPE' "$1" | cut -d' ' -f3 | sort | uniq -d)" ""
+}
+
+start_awkward() {
+    start program 'we"b' \
+        counter a b_c add 1 counter a_b c add 2 counter a 'b c total' add 3 \
+        gauge pool 'thread count' set 4 gauge a 'b c total' set 99 gauge x 'y total' set 5 \
+        counter x y add 6 gauge lag 'of seconds' set 7 timer lag of observe 8 \
+        label program inner label le 9 label user u label __name__ n counter own labels add 9 \
+        label a-b 1 label a_b 2 counter twin keys add 10 \
+        label key '' counter empty value add 11 counter empty value add 12 \
+        help $'two\nlines \\ \e[31m' label text $'"\\\n\t\e\xff ü' counter 9 größe add 13
+}
+
+# start_prometheus TARGET...: scrapes them ten times a second, and sets $prometheus to its address.
+start_prometheus() {
+    local target
+    printf 'global: {scrape_interval: 100ms}\nscrape_configs:\n' >prometheus.yml
+    for target; do
+        printf -- '- {job_name: "%s", static_configs: [{targets: ["%s"]}]}\n' "$target" "$target"
+    done >>prometheus.yml
+    spawn prometheus --config.file prometheus.yml --storage.tsdb.path data \
+        --web.listen-address 127.0.0.1:0 2>prometheus.log
+    eventually grep -q 'msg="Listening on" address=' prometheus.log
+    prometheus=$(sed -n 's/.*msg="Listening on" address=//p' prometheus.log)
+}
+
+promql() {
+    curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" --data-urlencode "query=$1" |
+        jq -r '.data.result[].value[1]'
+}
+
+@test "each kind has its Prometheus name and type, and a program's processes are added up" {
+    start program web help 'Requests served' label code 200 counter HTTP Requests add 17 \
+        gauge ThreadPool 'Queued Tasks' set -3
+    start program web label code 200 counter HTTP Requests add 3
+    prints "# HELP http_requests_total Requests served
+# TYPE http_requests_total counter
+http_requests_total{program=\"web\",user=\"$(id -un)\",code=\"200\"} 20
+# HELP threadpool_queued_tasks threadpool.queued_tasks
+# TYPE threadpool_queued_tasks gauge
+threadpool_queued_tasks{program=\"web\",user=\"$(id -un)\"} -3" ctr-ls --format prometheus
+}
+
+@test "a histogram's boundaries are fixed, and exact on both sides" {
+    start program web histogram http 'body bytes' observe 0 observe 1023 observe 1024 \
+        observe 4294967295 observe 4294967296
+    run -0 samples
+    same "${#lines[@]}" 20
+    same "${lines[0]}" 'http_body_bytes_bucket{program="web",le="0"} 1'
+    contains "$output" 'le="255"} 1
+http_body_bytes_bucket{program="web",le="1023"} 2
+http_body_bytes_bucket{program="web",le="4095"} 3'
+    contains "$output" 'le="4294967295"} 4
+http_body_bytes_bucket{program="web",le="+Inf"} 5
+http_body_bytes_sum{program="web"} 8589936638
+http_body_bytes_count{program="web"} 5'
+}
+
+@test "a timer is a histogram of seconds" {
+    start program cc timer clang parse observe 1048575 observe 1048576 observe 3000000000
+    run -0 samples
+    same "${#lines[@]}" 18
+    same "${lines[0]}" 'clang_parse_seconds_bucket{program="cc",le="0.000000255"} 0'
+    contains "$output" 'le="0.001048575"} 1'
+    contains "$output" 'le="0.004194303"} 2'
+    contains "$output" 'le="68.719476735"} 3'
+    contains "$output" 'clang_parse_seconds_sum{program="cc"} 3.002097151'
+}
+
+@test "names and labels that Prometheus would reject or confuse are all kept apart" {
+    start_awkward
+    samples | grep -v _bucket | sed 's/program="we\\"b",\?//' >actual
+    diff - actual <<'END'
+_9_grxc3xb6xc3x9fe_total{text="\"\\\n\\x09\\x1b\\xff ü"} 13
+a_b_c_total{original="we\"b counter a.b_c"} 1
+a_b_c_total{original="we\"b counter a.b_c_total"} 3
+a_b_c_total{original="we\"b counter a_b.c"} 2
+empty_value_total{original="we\"b counter empty.value"} 12
+empty_value_total{original="we\"b counter empty.value{key=\"\"}"} 11
+lag_of_seconds_sum{} 0.000000008
+lag_of_seconds_count{} 1
+lag_of_seconds_value{} 7
+own_labels_total{exported___name__="n",exported_le="9",exported_program="inner",exported_user="u"} 9
+pool_thread_count_value{} 4
+twin_keys_total{a_b="1",exported_a_b="2"} 10
+x_y_total{} 6
+x_y_total_value{} 5
+END
+    contains "$(ctr-ls --format prometheus)" '_total two\nlines \\ \\x1b[31m'
+}
+
+@test "promtool accepts /metrics, which has the content type that Prometheus 3 requires" {
+    needs promtool
+    start_awkward
+    start program other histogram x 'y count' observe 1 histogram pool 'thread count' observe 2
+    start_countd --listen 127.0.0.1:0
+    prints 'text/plain; version=0.0.4; charset=utf-8' \
+        curl -sSf --noproxy '*' -o metrics -w '%{content_type}' "http://$(tcp_address)/metrics"
+    valid metrics
+    ctr-ls --format prometheus | diff - metrics
+}
+
+@test "Prometheus's sum over two countds is the true total, across a restart of the program" {
+    needs prometheus
+    local targets=() directory
+    for directory in one two; do
+        export CTR_DIR=$own_directory/$directory
+        mkdir "$CTR_DIR"
+        start_countd -i 100ms --listen 127.0.0.1:0
+        targets+=("$(tcp_address)")
+        start program web label code 200 counter http requests add 1000 \
+            timer clang parse observe 1000000
+    done
+    local web=$pid
+    start_awkward
+    start_prometheus "${targets[@]}"
+    eventually prints 2000 promql 'sum(http_requests_total{program="web",code="200"})'
+
+    stop "$web"
+    start program web label code 200 counter http requests add 234 timer clang parse observe 5
+    eventually prints 2234 promql 'sum(http_requests_total)'
+    prints 0 promql 'sum(resets(http_requests_total[1m]))'
+    eventually prints 3 promql 'sum(clang_parse_seconds_count)'
+    eventually prints 1 promql 'sum(clang_parse_seconds_bucket{le="0.000000255"})'
+    eventually prints 6 promql 'sum(a_b_c_total)'
+    eventually prints "$(ask /metrics | grep -cv '^#')" \
+        promql "count({job=\"${targets[1]}\", program=~\".+\"})"
+}

@@ -1,0 +1,204 @@
+#!/usr/bin/env bats
+# countd's socket: its file, who is let in and trusted, and clients that behave badly.
+# shellcheck disable=SC2154 # bats sets $stderr
+
+load helpers
+load http
+
+REQUEST=$'GET /v1/snapshot HTTP/1.1\r\n\r\n'
+
+# start_pester COUNT TEXT [flood]: sets $pid, and $taken to the bytes that the socket took.
+start_pester() {
+    rm -f taken
+    spawn "${as_user[@]}" pester "$(socket)" "$@" >taken
+    eventually test -s taken
+    taken=$(<taken)
+}
+
+# Other users may not be able to reach the build, so they get copies, in a directory like /dev/shm.
+let_others_in() {
+    needs_root "act as other users"
+    needs setpriv
+    chmod 1777 "$CTR_DIR"
+    mkdir -m 755 "$CTR_DIR/bin"
+    install -m 755 "$(command -v countd)" "$(command -v ctr-get)" "$(command -v play)" \
+        "$(command -v pester)" "$CTR_DIR/bin"
+    PATH=$CTR_DIR/bin:$PATH
+    alice=(setpriv --reuid 60001 --regid 60001 --clear-groups)
+    bob=(setpriv --reuid 60002 --regid 60002 --clear-groups)
+}
+
+descriptors() {
+    find "/proc/$countd_pid/fd" -mindepth 1 | wc -l
+}
+
+peak_kilobytes() {
+    awk '/^VmHWM/ { print $2 }' "/proc/$countd_pid/status"
+}
+
+# Ten more samples cost countd less than half of the time that they take.
+does_not_spin() {
+    local before after
+    before=$(awk '{ print $14 + $15 }' "/proc/$countd_pid/stat")
+    sleep 0.5
+    after=$(awk '{ print $14 + $15 }' "/proc/$countd_pid/stat")
+    ((after - before < 10))
+}
+
+@test "a stale socket counts as no countd, and the next countd replaces it" {
+    start counter cache hits add 7
+    start_countd
+    stop "$countd_pid" KILL
+    [ -S "$(socket)" ]
+    refuses 2 'not running' ctr-get --daemon cache.hits
+    start_countd
+    prints 7 ctr-get --daemon cache.hits
+    stop "$countd_pid"
+    [ ! -e "$(socket)" ]
+}
+
+@test "a socket that is removed is made again" {
+    start_countd -i 50ms
+    rm "$(socket)"
+    eventually ask /v1/status
+}
+
+@test "CTR_SOCKET moves the socket, but never onto a file or another countd" {
+    start counter cache hits add 7
+    export CTR_SOCKET=$CTR_DIR/elsewhere
+    echo precious >"$CTR_SOCKET"
+    refuses 2 'elsewhere: exists, and is not a socket' countd
+    prints precious cat "$CTR_SOCKET"
+    rm "$CTR_SOCKET"
+    spawn countd
+    eventually prints 7 ctr-get --daemon cache.hits
+    [ ! -e "$(socket)" ]
+    mkdir "$CTR_DIR/other"
+    CTR_DIR=$CTR_DIR/other refuses 2 'elsewhere: in use' countd
+    prints 7 ctr-get --daemon cache.hits
+    CTR_DIR=$CTR_DIR/other CTR_SOCKET=$CTR_DIR/$(printf %0100d 0) refuses 2 '107 bytes' countd
+}
+
+@test "a command gives up on a stopped countd" {
+    start counter cache hits add 7
+    start_countd
+    kill -STOP "$countd_pid"
+    refuses 2 'countd: no answer in 5 seconds' ctr-get --total cache.hits
+}
+
+@test "root's countd shows each user their own, and what an arena's mode allows" {
+    let_others_in
+    start_countd -i 50ms
+    spawn "${alice[@]}" play program web counter cache hits add 1 mark private wait
+    spawn "${bob[@]}" play program web counter cache hits add 20 wait
+    CTR_MODE=640 spawn "${bob[@]}" play program team counter cache hits add 300 wait
+    CTR_MODE=644 spawn "${bob[@]}" play program open counter cache hits add 4000 wait
+    eventually prints 4321 ctr-get --total cache.hits
+    sampled
+    local option route
+    for option in --daemon --total; do
+        prints 4001 "${alice[@]}" ctr-get "$option" cache.hits
+        prints 4320 "${bob[@]}" ctr-get "$option" cache.hits
+        prints 4300 setpriv --reuid 60003 --regid 60003 --groups 7,60002 ctr-get "$option" cache.hits
+    done
+    "${alice[@]}" ctr-get --history cache.hits | tail -n 1 | prints 4001 cut -f2
+    for route in /v1/{snapshot,increase,totals,history} /metrics; do
+        "${bob[@]}" curl -qsSf --unix-socket "$(socket)" "http://localhost$route" >answer
+        grep -q 'cache.hits' answer
+        run -1 grep -E 'uid": 60001|user="60001|private' answer
+    done
+}
+
+@test "a user's own countd comes before root's, and is closed to others" {
+    let_others_in
+    start_countd
+    spawn "${alice[@]}" play counter cache hits add 1 wait
+    spawn "${alice[@]}" countd
+    eventually test -S "$CTR_DIR/countd.60001.sock"
+    prints 600 stat -c %a "$CTR_DIR/countd.60001.sock"
+    kill -STOP "$countd_pid"
+    eventually prints 1 "${alice[@]}" ctr-get --total cache.hits
+}
+
+@test "another user's socket in root's place is not believed, and does not keep root out" {
+    let_others_in
+    start counter cache hits add 7
+    CTR_SOCKET=$(socket) spawn "${bob[@]}" countd
+    eventually ask /v1/status
+    run -2 --separate-stderr "${alice[@]}" ctr-get --total cache.hits
+    contains "$stderr" 'ignored, as it belongs to user 60002'
+    chown 0 "$(socket)"
+    run -2 --separate-stderr ctr-get --total cache.hits
+    contains "$stderr" 'ignored, as it belongs to user 60002'
+    chown 60002 "$(socket)"
+    start_countd
+    eventually prints 7 ctr-get --total cache.hits
+}
+
+@test "clients that never read hold up neither sampling nor others, in bounded memory" {
+    start many 50000
+    start_countd -i 200ms
+    ask /v1/snapshot >/dev/null
+    local one
+    one=$(peak_kilobytes)
+    start_pester 50 "$REQUEST"
+    prints 49999 ctr-get --daemon many.c49999
+    sampled 3
+    skip_if_sanitized "freed memory is held back"
+    (($(peak_kilobytes) < 6 * one))
+}
+
+@test "a huge request is refused, and what follows a request is not buffered" {
+    start many 5000
+    start_countd -i 50ms
+    local text
+    for text in 'GET /' $'GET / HTTP/1.1\r\nX: ' "$REQUEST" \
+        $'POST / HTTP/1.1\r\nContent-Length: 999999999\r\n\r\n' \
+        $'POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n'; do
+        start_pester 1 "$text" flood
+        ((taken < 4000000))
+    done
+    does_not_spin
+    prints 4999 ctr-get --daemon many.c4999
+}
+
+@test "unfinished requests take a bounded number of descriptors, and others are still served" {
+    start counter cache hits add 7
+    start_countd -i 50ms
+    local idle
+    idle=$(descriptors)
+    start_pester 400 'GET /v1/sta'
+    prints 7 ctr-get --daemon cache.hits
+    (($(descriptors) <= idle + 257))
+    does_not_spin
+    stop "$pid"
+    eventually eval "((\$(descriptors) <= $idle))"
+}
+
+@test "one user's crowd of clients does not displace another's" {
+    let_others_in
+    start many 5000
+    start_countd
+    mkfifo pipe
+    spawn ask '/v1/snapshot?select=many.*' -o pipe
+    exec {slow}<pipe
+    as_user=("${bob[@]}")
+    start_pester 400 'GET /v1/sta'
+    ask /v1/status
+    prints 5000 jq '.series | length' <&"$slow"
+}
+
+@test "with no descriptor left, countd keeps sampling, does not spin, and recovers" {
+    needs prlimit
+    start counter cache hits add 7
+    start_countd -i 50ms
+    local before
+    before=$(pick /v1/status .samples)
+    prlimit --pid "$countd_pid" --nofile="$(($(descriptors) + 5)):"
+    start_pester 30 'GET /v1/sta'
+    eventually grep 'cannot accept clients for now' countd.log
+    does_not_spin
+    stop "$pid"
+    eventually prints 7 ctr-get --daemon cache.hits
+    prints true pick /v1/status ".samples >= $before + 3"
+}
