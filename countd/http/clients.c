@@ -5,6 +5,7 @@
 #include "http/clients.h"
 
 #include "common/clock.h"
+#include "common/exchange.h"
 #include "common/message.h"
 #include "common/socket.h"
 
@@ -60,6 +61,20 @@ static void enter_state(struct client *client, int state)
         evtimer_add(client->clients->turn, &at_once);
 }
 
+/* evhttp limits headers and bodies, but not the line that gives a chunk's size. */
+static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
+{
+    struct client *client = context;
+
+    if (client->state == ASKING && evbuffer_get_length(input) > 2 * MAX_REQUEST)
+        evtimer_add(client->timer, &at_once);
+}
+
+static struct evbuffer *input_of(struct evhttp_connection *connection)
+{
+    return bufferevent_get_input(evhttp_connection_get_bufferevent(connection));
+}
+
 static void on_close(struct evhttp_connection *connection, void *context)
 {
     struct client *client = context, **link = &client->clients->list;
@@ -68,6 +83,7 @@ static void on_close(struct evhttp_connection *connection, void *context)
         link = &(*link)->next;
     *link = client->next;
     client->clients->count--;
+    evbuffer_remove_cb(input_of(connection), on_input, client);
     /* When a connection fails, evhttp leaves its unfinished request to us. */
     if (client->request && !evhttp_request_get_connection(client->request))
         evhttp_request_free(client->request);
@@ -302,6 +318,7 @@ void clients_admit(struct clients *clients, struct evhttp_connection *connection
     enter_state(client, ASKING);
     evtimer_add(client->timer, &time_to_ask);
     evhttp_connection_set_closecb(connection, on_close, client);
+    must(evbuffer_add_cb(input_of(connection), on_input, client));
     bufferevent_set_max_single_write(stream, 2 * SLICE_SIZE);
     if (local && identify(bufferevent_getfd(stream), &client->viewer))
         drop(client);

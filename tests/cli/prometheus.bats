@@ -18,8 +18,8 @@ valid() {
 
 start_awkward() {
     start program 'we"b' \
-        counter a b_c add 1 counter a_b c add 2 counter a 'b c total' add 3 \
-        gauge pool 'thread count' set 4 gauge a 'b c total' set 99 gauge x 'y total' set 5 \
+        counter a x_y add 1 counter a_x y add 2 counter a 'x y total' add 3 \
+        gauge pool 'thread count' set 4 gauge a 'x y total' set 99 gauge x 'y total' set 5 \
         counter x y add 6 gauge lag 'of seconds' set 7 timer lag of observe 8 \
         label program inner label le 9 label user u label __name__ n counter own labels add 9 \
         label a-b 1 label a_b 2 counter twin keys add 10 \
@@ -88,9 +88,9 @@ http_body_bytes_count{program="web"} 5'
     samples | grep -v _bucket | sed 's/program="we\\"b",\?//' >actual
     diff - actual <<'END'
 _9_grxc3xb6xc3x9fe_total{text="\"\\\n\\x09\\x1b\\xff ü"} 13
-a_b_c_total{original="we\"b counter a.b_c"} 1
-a_b_c_total{original="we\"b counter a.b_c_total"} 3
-a_b_c_total{original="we\"b counter a_b.c"} 2
+a_x_y_total{original="we\"b counter a.x_y"} 1
+a_x_y_total{original="we\"b counter a.x_y_total"} 3
+a_x_y_total{original="we\"b counter a_x.y"} 2
 empty_value_total{original="we\"b counter empty.value"} 12
 empty_value_total{original="we\"b counter empty.value{key=\"\"}"} 11
 lag_of_seconds_sum{} 0.000000008
@@ -138,7 +138,7 @@ END
     prints 0 promql 'sum(resets(http_requests_total[1m]))'
     eventually prints 3 promql 'sum(clang_parse_seconds_count)'
     eventually prints 1 promql 'sum(clang_parse_seconds_bucket{le="0.000000255"})'
-    eventually prints 6 promql 'sum(a_b_c_total)'
+    eventually prints 6 promql 'sum(a_x_y_total)'
     eventually prints "$(ask /metrics | grep -cv '^#')" \
         promql "count({job=\"${targets[1]}\", program=~\".+\"})"
 }
