@@ -93,7 +93,7 @@ static const char *family_name(struct namer *namer, const struct ctr_series *ser
     else if (ends_with(name, "_total") || ends_with(name, "_count") || ends_with(name, "_sum") ||
              ends_with(name, "_bucket"))
         suffix = PLAIN_SUFFIX;
-    if (!ends_with(name, suffix))
+    if (*suffix && !ends_with(name, suffix))
         text_add(name, suffix);
     return keep_text(namer);
 }

@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
 # Prometheus's format, from ctr-ls and from countd, judged by promtool and by a real Prometheus.
+# shellcheck disable=SC2154 # the helpers set $pid and the like
 
 load helpers
 load http
 
 # Prints the samples alone, without the user's label, which depends on who runs the tests.
 samples() {
-    ctr-ls --format prometheus "$@" | grep -v '^#' | sed 's/,user="[^"]*"//'
+    ctr-ls --format prometheus | grep -v '^#' | sed 's/,user="[^"]*"//'
 }
 
 # promtool accepts the file, and no two samples have the same name and labels, which it misses.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # countd's routes, their parameters and their errors, as curl sees them.
+# shellcheck disable=SC2154 # the helpers set $pid and the like
 
 load helpers
 load http

@@ -36,7 +36,7 @@ peak_kilobytes() {
     awk '/^VmHWM/ { print $2 }' "/proc/$countd_pid/status"
 }
 
-# Ten more samples cost countd less than half of the time that they take.
+# Half a second costs countd less than a tenth of one.
 does_not_spin() {
     local before after
     before=$(awk '{ print $14 + $15 }' "/proc/$countd_pid/stat")
@@ -76,7 +76,8 @@ does_not_spin() {
     mkdir "$CTR_DIR/other"
     CTR_DIR=$CTR_DIR/other refuses 2 'elsewhere: in use' countd
     prints 7 ctr-get --daemon cache.hits
-    CTR_DIR=$CTR_DIR/other CTR_SOCKET=$CTR_DIR/$(printf %0100d 0) refuses 2 '107 bytes' countd
+    CTR_SOCKET=$CTR_DIR/$(printf %0100d 0)
+    CTR_DIR=$CTR_DIR/other refuses 2 '107 bytes' countd
 }
 
 @test "a command gives up on a stopped countd" {

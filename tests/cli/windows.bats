@@ -110,7 +110,7 @@ start_with_history() {
 @test "--history has a line for each sample, and a column for each selector" {
     start_with_history gauge pool size set 4 counter cache hits add 10 wait add 5
     run -0 ctr-get --history cache.hits pool.size
-    [[ ${lines[0]} =~ ^[0-9-]{10}T[0-9:.]{15}Z$'\t'10$'\t'4$ ]]
+    [[ ${lines[0]} =~ ^[0-9-]{10}T[0-9:.]{15}Z$'\t10\t4'$ ]]
     sort -c <<<"$output"
     prints '10 15' column 2 ctr-get --history cache.hits
     eventually prints 15 column 2 ctr-get --history -w 200ms cache.hits
