@@ -222,6 +222,9 @@ void diff_compare(struct diff *diff)
     warn_of_unused(&walk);
     free(walk.selector_used);
     require_checks(diff);
+    if (!diff->sides.before.series_count && !diff->sides.after.series_count &&
+        !diff->selection.filter.selectors.count)
+        warning("no series on either side");
     find_marks(diff);
 }
 

@@ -31,7 +31,7 @@ web zero 0 3 3 -' rows before after
     two_files
     prints $'NAME DELTA\nup 50\nlevel 5\nnew 4' \
         rows --headings -o name,delta --sort delta --exclude gone --exclude 'z*' before after
-    prints '' rows -P other before after
+    refuses 0 'no series on either side' ctr-diff -P other before after
     prints 'web up 200 250 50 25' rows -s UP before -f - <after
     run -0 --separate-stderr ctr-diff -s levle before after
     same "$stderr" "ctr-diff: 'levle' matches no series: did you mean level?"
