@@ -9,7 +9,7 @@ _ctr_split() {
     for ((i = 0; i < ${#line}; i++)); do
         character=${line:i:1}
         if [[ $character == "\\" && $quote != "'" ]]; then
-            word+=${line:++i:1}
+            word+=${line:i+1:1} i=$((i + 1))
         elif [[ $character == "$quote" ]]; then
             quote='' kept=$unquoted
         elif [[ $quote ]]; then

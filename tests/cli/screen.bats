@@ -30,7 +30,7 @@ is_restored() {
 
 @test "the screen has values, rates, p99s, sparklines and the selected row's help" {
     watch_in 100 24
-    shows 'web +cache.hits +1,234,[0-9]{3} +[0-9.]+ +[▁-▇]{5,}\|'
+    shows 'web +cache.hits +1,234,[0-9]{3} +[0-9.]+ +[▁▂▃▄▅▆▇]{5,}\|'
     shows 'clang.parse +1 +0 +[0-9.]+m?s +▁+\|'
     shows 'größe.日本 +3 '
     shows 'cache.hits  counter of web ─+\|Lookups served from the cache\|.*/s.*█.*now'
@@ -110,7 +110,7 @@ is_restored() {
     # It is paused before it can take a second sample of its own.
     open_terminal 100 24 'read -r; ctr-watch -i 100ms cache.hits'
     press Enter p
-    shows 'PAUSED.*cache.hits +1,234,[0-9]{3} +[0-9. ]*[▁-▇]{8,}\|'
+    shows 'PAUSED.*cache.hits +1,234,[0-9]{3} +[0-9. ]*[▁▂▃▄▅▆▇]{8,}\|'
 }
 
 @test "the terminal is restored after q, and after a signal" {
@@ -131,7 +131,7 @@ is_restored() {
     shows cache.hits
     rm saved.json
     is_restored 2
-    shows 'ctr-watch: saved.json: No such file'
+    shows 'ctr-watch: saved.json: no such file'
 }
 
 @test "a count leaves the last sample as a table" {

@@ -23,14 +23,13 @@ static void show_frame(struct view *view)
 /* False means quit. */
 static bool take_keys(struct view *view)
 {
-    bool any = false;
     wint_t key;
 
-    for (int sort; (sort = get_wch(&key)) != ERR; any = true)
+    for (int sort; (sort = get_wch(&key)) != ERR;) {
         if (!view_take_key(view, sort == KEY_CODE_YES ? -(int)key : (int)key))
             return false;
-    if (any)
         view_draw(view);
+    }
     return true;
 }
 
