@@ -27,6 +27,8 @@ static struct frame *sample_frame(struct watch *watch)
     struct frame *frame =
         frame_between(&now, watch->frame ? &watch->sample : NULL, wants_ended(&watch->query));
 
+    if (!watch->frame)
+        warn_unpublished(&now.snapshot);
     ctr_snapshot_release(&watch->sample.snapshot);
     watch->sample = now;
     return frame;
@@ -38,14 +40,20 @@ bool watch_may_ask_countd(const struct watch *watch)
 }
 
 /* Puts countd's increases in place of the frame's own, if it has any. */
-static void ask_countd(const struct query *query, int64_t window, struct frame *frame)
+static void ask_countd(const struct watch *watch, struct frame *frame)
 {
+    const struct query *query = &watch->query;
     struct ctr_snapshot answer = {0};
     struct ctr_error error;
-    int result = client_window(query, window, &answer, &error);
+    int result =
+        client_window(query, query->window ? query->window : watch->interval, &answer, &error);
 
     if (result && result != -ENOENT)
         warning("%s: reading the arenas instead", error.text);
+    if (result == -ENOENT && !watch->frame)
+        warning("countd is not running, so the window starts now");
+    if (!result && !watch->frame)
+        warn_short_history(answer.window, query->window);
     if (result || answer.window <= 0) {
         ctr_snapshot_release(&answer);
         return;
@@ -65,7 +73,7 @@ static struct frame *take_frame(struct watch *watch)
     if (query->window && frame->covered)
         window_advance(&watch->window, frame, query->window);
     if ((query->window || query->daemon) && watch_may_ask_countd(watch))
-        ask_countd(query, query->window ? query->window : watch->interval, frame);
+        ask_countd(watch, frame);
     return frame;
 }
 

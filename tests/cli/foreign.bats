@@ -81,7 +81,7 @@ isolated() {
     before=$(cksum "$file")
     prints $'libdazzle\tdead' ctr-ls -p "$pid" --arenas -o program,state
     prints 36028797018963969 ctr-get -p "$pid" misc.big
-    run ctr-rm -p "$pid"
+    run -1 ctr-rm -p "$pid"
     same "$(cksum "$file")" "$before"
 }
 

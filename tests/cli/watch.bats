@@ -103,6 +103,7 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
     eventually grep -qx 7 lines
     last_is 0
     same "$(uniq lines | xargs)" '0 7 0'
+    contains "$(<errors)" 'countd is not running, so the window starts now'
 }
 
 @test "with countd, a window reaches back to before the watch began" {

@@ -104,6 +104,16 @@ static struct scale scale_for(const struct ctr_distribution *distribution, int w
     return (struct scale){first, shared, bar_width, howmany(span, shared) * bar_width};
 }
 
+/* On a logarithmic scale, buckets narrow from one power of two to the next: this evens them out. */
+static float density(const struct ctr_bucket *bucket)
+{
+    unsigned group = 1U << CTR_BUCKET_BITS;
+
+    if (!ctr_bucket_shift(bucket->index))
+        return (float)bucket->count;
+    return (float)bucket->count * (float)(group + bucket->index % group) / (float)group;
+}
+
 /* Heights are square roots, so that a rare tail shows. */
 static void draw_buckets(const struct ctr_distribution *distribution, struct scale scale,
                          struct area area)
@@ -115,7 +125,7 @@ static void draw_buckets(const struct ctr_distribution *distribution, struct sca
         unsigned bar = (bucket->index - scale.first) / scale.buckets_per_bar;
 
         for (int x = 0; x < scale.bar_width; x++)
-            bars[bar * scale.bar_width + x] += (float)bucket->count;
+            bars[bar * scale.bar_width + x] += density(bucket);
     }
     for (int x = 0; x < scale.width; x++)
         bars[x] = sqrtf(bars[x]);
