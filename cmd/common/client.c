@@ -2,6 +2,7 @@
 #include "common/client.h"
 
 #include "common/exchange.h"
+#include "common/foreign/foreign.h"
 #include "common/input/input.h"
 #include "common/message.h"
 #include "read/find.h"
@@ -56,28 +57,34 @@ static void add_arena(void *target, const char *path, struct ctr_arena *arena,
         ctr_arena_close(arena);
 }
 
-/* countd knows an arena's creator alone, so a worker's pid is looked up here. */
-static int add_pids(struct text *target, const struct query *query, struct ctr_error *error)
+static void add_foreign(void *target, const char *path)
 {
-    size_t length = target->length;
+    const char *slash = strrchr(path, '/');
 
-    for (size_t i = 0; i < query->pids.count; i++) {
-        struct ctr_error cause;
-        pid_t pid = query->pids.items[i];
-        int result = ctr_find_by_pid(pid, ctr_directory(), add_arena, target, &cause);
-
-        if (result && result != -ESRCH)
-            return ctr_fail(error, EIO, "pid %d: %s", (int)pid, cause.text);
-    }
-    /* No arena has the empty name, whereas naming none would ask for all. */
-    if (query->pids.count && target->length == length)
-        add_parameter(target, "arena", "");
-    return 0;
+    add_parameter(target, "arena", slash ? slash + 1 : path);
 }
 
-static int write_target(struct text *target, const struct query *query, struct route route,
-                        struct ctr_error *error)
+/* countd knows an arena's creator alone, so a worker's pid is looked up here. */
+static void add_pid(struct text *target, pid_t pid, bool must_exist)
 {
+    size_t length = target->length;
+    struct ctr_error error;
+    int result = ctr_find_by_pid(pid, ctr_directory(), add_arena, target, &error);
+
+    foreign_find(pid, add_foreign, target);
+    if (target->length > length)
+        return;
+    if (result && must_exist)
+        die("-p %d: %s", (int)pid, error.text);
+    /* No arena has the empty name, whereas naming none would ask for all. */
+    add_parameter(target, "arena", "");
+}
+
+static void write_target(struct text *target, const struct query *query, struct route route)
+{
+    /* A process that a command has found once may go on to exit. */
+    static bool repeated;
+
     text_add(target, route.path);
     if (route.duration)
         text_printf(target, "?%s=%" PRId64 "ns", route.duration_key, route.duration);
@@ -87,7 +94,11 @@ static int write_target(struct text *target, const struct query *query, struct r
     add_words(target, "label", &query->filter.labels);
     if (query->all)
         add_parameter(target, "all", "true");
-    return add_pids(target, query, error);
+    if (query->pids.count)
+        ctr_arena_guard();
+    for (size_t i = 0; i < query->pids.count; i++)
+        add_pid(target, query->pids.items[i], !repeated);
+    repeated = true;
 }
 
 static int ask(struct exchange *exchange, const struct query *query, struct route route,
@@ -96,8 +107,10 @@ static int ask(struct exchange *exchange, const struct query *query, struct rout
     struct text target = {0};
     int result = exchange_connect(exchange, error);
 
-    if (!result && !(result = write_target(&target, query, route, error)))
-        result = exchange_send(exchange, target.data, error);
+    if (result)
+        return result;
+    write_target(&target, query, route);
+    result = exchange_send(exchange, target.data, error);
     text_release(&target);
     return result;
 }

@@ -4,7 +4,10 @@
 
 #include "common/query.h"
 
-/* Every call fails with -ENOENT when no countd runs, and with another code for other trouble. */
+/*
+ * Every call fails with -ENOENT when no countd runs, and with another code for other trouble. The
+ * first dies of a pid that is neither a process nor an arena's, as reading directly does.
+ */
 
 /* The arenas as they are now. */
 int client_present(const struct query *query, struct ctr_snapshot *snapshot,

@@ -40,6 +40,7 @@ struct client {
     int64_t since;                  /* when it entered that state */
     struct evhttp_request *request; /* until the reply's end is handed over */
     struct reply *reply;
+    bool put_off; /* it has had to wait, and has not started since */
     struct client *next;
 };
 
@@ -185,7 +186,7 @@ static bool make_room(const struct client *client)
         newer &= other != client;
         if (other->viewer.uid != client->viewer.uid)
             continue;
-        if (newer && other->state == WAITING)
+        if (newer && other->put_off && client->put_off)
             return false;
         size_t weight = other->reply ? reply_weight(other->reply) : 0;
 
@@ -229,11 +230,12 @@ static void on_turn(int fd, short events, void *context)
 
     if (!client)
         return;
-    if (client->reply || make_room(client)) {
-        serve(client);
-    } else {
+    client->put_off = !client->reply && !make_room(client);
+    if (client->put_off) {
         enter_state(client, WAITING);
         evtimer_add(client->timer, &time_to_retry);
+    } else {
+        serve(client);
     }
     if (longest_ready(clients))
         evtimer_add(clients->turn, &at_once);

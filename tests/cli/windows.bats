@@ -51,6 +51,23 @@ start_with_history() {
     prints 2 ctr-get -w 1h -p "$pid" cache.hits
     run -1 --separate-stderr ctr-get --daemon -p $$ cache.hits
     same "$output" ""
+    refuses 2 '-p 2147483647: no such process' ctr-get --daemon -p 2147483647 cache.hits
+}
+
+# catch_worker PID: stops the process's forked child, if it has one just now, and sets $worker.
+catch_worker() {
+    worker=$(pgrep -P "$1") && kill -STOP "$worker" &&
+        grep -q '^State:.T' "/proc/$worker/status" && started+=("$worker")
+}
+
+@test "-p takes a worker's pid to countd" {
+    needs pgrep
+    start program other counter soak events add 1
+    spawn churn 1000000 300000 exit
+    local server=$pid
+    start_countd
+    eventually catch_worker "$server"
+    same "$(ctr-ls --daemon -p "$worker" -o PID | sort -u)" "$server"
 }
 
 @test "-w gives the increase, with what restarted and crashed processes counted" {
