@@ -1,0 +1,176 @@
+# <libcounter.h> as programs compile it, and the library as they link and load it.
+
+load helpers
+
+setup() {
+    common_setup
+    include=(-O2 -Wall -Wextra -Wshadow -pedantic -Werror -I"$SOURCE/libcounter/include")
+    shared=(-L"$CTR_BUILD/.libs" "-Wl,-rpath,$CTR_BUILD/.libs" -lcounter)
+    compilers=("$CC -xc" "$CXX -xc++")
+    ! command -v clang >/dev/null || compilers+=("clang -xc" "clang++ -xc++")
+}
+
+# program STATEMENTS: a source file with a series of each kind.
+program() {
+    cat <<END
+#include <libcounter.h>
+CTR_DEFINE_COUNTER(counter, "Test", "Counter", "");
+CTR_DEFINE_GAUGE(gauge, "Test", "Gauge", "");
+CTR_DEFINE_HISTOGRAM(histogram, "Test", "Histogram", "");
+CTR_DEFINE_TIMER(timer, "Test", "Timer", "");
+#ifdef __cplusplus
+extern "C"
+#endif
+void step(void) { $1; }
+END
+}
+
+needs_shared_library() {
+    [ -e "$CTR_BUILD/.libs/libcounter.so" ] || skip "the shared library was not built"
+    skip_if_sanitized "a program cannot link the library without their run-time"
+}
+
+@test "an increment has no call and no atomic instruction, in a PIE or a library, from C or C++" {
+    case $(uname -m) in
+    x86_64) add='addq +[$]0x1,' banned='call|jmp|lock|xchg|fence' ;;
+    aarch64) add='add.x17, x17, #0x1' banned='\sblr?\s|ld.?xr|ldadd|stadd|cas|dmb' ;;
+    *) skip "there is no rseq update for this machine" ;;
+    esac
+    needs_shared_library
+    { program 'CTR_INC(counter)' && echo 'int main(void) { return 0; }'; } >source
+    for compiler in "${compilers[@]}"; do
+        for output in "-fPIE -pie" "-fPIC -shared"; do
+            # shellcheck disable=SC2086
+            $compiler "${include[@]}" $output -o built source "${shared[@]}"
+            objdump --no-show-raw-insn --disassemble=step built | sed -n '/<step>:/,/\sret/p' >path
+            grep -qE "$add" path
+            run -1 grep -E "$banned" path
+        done
+    done
+}
+
+@test "the wrong operation for a kind does not compile, even when disabled" {
+    for compiler in "${compilers[@]:0:2}"; do
+        for flag in -UCTR_DISABLE -DCTR_DISABLE; do
+            compile="$compiler $flag -I$SOURCE/libcounter/include -fsyntax-only -"
+            program 'CTR_DEC(gauge)' | $compile
+            for wrong in 'CTR_DEC(counter)' 'CTR_SUB(counter, 1)' 'CTR_SET(counter, 1)' \
+                'CTR_INC(histogram)' 'CTR_ADD(timer, 1)' 'CTR_OBSERVE(gauge, 1)' \
+                'CTR_START(histogram)' 'CTR_SCOPE(counter)' \
+                'struct ctr_span span = CTR_START(timer); CTR_STOP_AS(span, gauge)'; do
+                run -1 $compile < <(program "$wrong")
+            done
+        done
+    done
+}
+
+@test "every macro works from C and C++, evaluating its arguments once" {
+    needs_shared_library
+    for compiler in "${compilers[@]}"; do
+        $compiler "${include[@]}" -o macros "$SOURCE/tests/programs/macros.c" "${shared[@]}"
+        CTR_KEEP=1 ./macros
+        prints "8 5 9 6 0 1" eval 'ctr-get -a test.{counter,gauge,histogram:sum,timer,timer:open,failed} | xargs'
+        rm "$CTR_DIR"/ctr.*
+    done
+}
+
+@test "CTR_DISABLE leaves no counting and no link dependency, and still evaluates arguments once" {
+    for compiler in "${compilers[@]}"; do
+        $compiler "${include[@]}" -O0 -DCTR_DISABLE -o macros "$SOURCE/tests/programs/macros.c"
+        CTR_KEEP=1 ./macros
+        same "$(ls -A "$CTR_DIR")" ""
+    done
+}
+
+@test "a C++ inline function that counts may be in two files" {
+    needs_shared_library
+    echo '#include <libcounter.h>
+        __attribute__((noinline)) inline void count(ctr_counter *c) { ctr_counter_add(c, 2); }
+        CTR_DEFINE_COUNTER(both, "Test", "Both", "");' >common.h
+    echo '#include "common.h"
+        void other() { count(CTR_HANDLE(both)); }' >other.cc
+    echo '#include "common.h"
+        void other();
+        int main() { other(); count(CTR_HANDLE(both)); }' >main.cc
+    $CXX "${include[@]}" -o both main.cc other.cc "${shared[@]}"
+    CTR_KEEP=1 ./both
+    prints 4 ctr-get -a test.both
+    prints 1 ctr-ls --arenas -o SERIES
+}
+
+# build_loader FLAG...: a program that loads and unloads each plug-in named, 100 times.
+build_loader() {
+    $CC "${include[@]}" -Wno-pedantic -o loader -xc - -xnone "$@" -ldl <<END
+#include <dlfcn.h>
+#include <libcounter.h>
+#include <unistd.h>
+#ifndef CTR_DISABLE
+CTR_DEFINE_COUNTER(counter, "Test", "Counter", "");
+#endif
+int main(int argc, char **argv)
+{
+    for (int turn = 0; turn < 100; turn++)
+        for (int i = 1; i < argc; i++) {
+            void *plugin = dlopen(argv[i], RTLD_NOW);
+            ((void (*)(void))dlsym(plugin, "step"))();
+            dlclose(plugin);
+            usleep(1); /* the kernel now looks at any section that is still armed */
+        }
+    return 0;
+}
+END
+}
+
+@test "a plug-in is loaded and unloaded again and again, and its count goes on" {
+    needs_shared_library
+    program 'CTR_OBSERVE(histogram, 1); CTR_INC(counter)' >plugin.c
+    $CC "${include[@]}" -fPIC -shared -o plugin.so plugin.c "${shared[@]}"
+    build_loader -DCTR_DISABLE
+    CTR_KEEP=1 ./loader ./plugin.so
+    prints $'100\n100' ctr-get -a test.counter test.histogram
+    prints 4 ctr-ls --arenas -o SERIES
+}
+
+@test "three copies of the library in a process add up, and clean up" {
+    needs_shared_library
+    program 'CTR_INC(counter)' >plugin.c
+    $CC "${include[@]}" -fPIC -shared -o shared.so plugin.c "${shared[@]}"
+    $CC "${include[@]}" -fPIC -shared -o private.so plugin.c -Wl,-Bsymbolic -Wl,--whole-archive \
+        "$CTR_BUILD/libcounter/.libs/libinternal.a" -Wl,--no-whole-archive
+    build_loader "$CTR_BUILD/.libs/libcounter.a"
+    ./loader ./shared.so ./private.so
+    same "$(ls -A "$CTR_DIR")" ""
+    CTR_KEEP=1 ./loader ./shared.so ./private.so
+    prints 200 ctr-get -a test.counter
+}
+
+@test "Python counts through the exported functions" {
+    needs python3
+    needs_shared_library
+    CTR_KEEP=1 python3 - "$CTR_BUILD/.libs/libcounter.so" <<END
+import sys
+from ctypes import CDLL, Structure, byref, c_char_p, c_int64, c_uint64, c_void_p
+
+class Span(Structure):
+    _fields_ = [("timer", c_void_p), ("start", c_uint64), ("switches", c_uint64)]
+
+ctr = CDLL(sys.argv[1])
+ctr.ctr_timer_start.restype = Span
+
+def define(kind, *labels):
+    function = getattr(ctr, f"ctr_{kind}_define")
+    function.restype = c_void_p
+    return c_void_p(function(b"Python", kind.encode(), b"", (c_char_p * (len(labels) + 1))(*labels)))
+
+ctr.ctr_set_program(b"script")
+ctr.ctr_counter_add(define("counter", b"code", b"200"), c_int64(2**40))
+ctr.ctr_gauge_set(define("gauge"), c_int64(7))
+ctr.ctr_gauge_add(define("gauge"), c_int64(1))
+ctr.ctr_gauge_sub(define("gauge"), c_int64(10))
+ctr.ctr_histogram_observe(define("histogram"), c_int64(12))
+ctr.ctr_timer_observe(define("timer"), c_int64(5))
+ctr.ctr_span_stop(byref(ctr.ctr_timer_start(define("timer"))))
+END
+    prints $'1099511627776\n-2\n12\n2' \
+        ctr-get -aP script 'python.counter{code="200"}' python.{gauge,histogram:max,timer}
+}

@@ -1,0 +1,177 @@
+# The library in a hostile program, or a hostile place: it counts on, and does no harm.
+# shellcheck disable=SC2016 # inner shells expand their own words
+
+load helpers
+
+# hold [VARIABLE=VALUE...] hostile STEP...: sets $pid once the host has come to its "wait".
+hold() {
+    spawn env "$@" >host.out
+    eventually test -s ready
+}
+
+arenas() {
+    ctr-ls --arenas -o "$1"
+}
+
+# on_tmpfs OPTIONS SCRIPT: runs it with such a tmpfs as $CTR_DIR, seen by nobody else.
+on_tmpfs() {
+    unshare -rm true || skip "there are no user namespaces"
+    run -0 --separate-stderr unshare -rm sh -ec 'mount -t tmpfs -o "$0" none "$CTR_DIR"; '"$2" "$1"
+}
+
+@test "no count is lost by 16 threads under signals and migration, and a racy add is caught" {
+    path=atomic
+    if [[ $(uname -m) == @(x86_64|aarch64) ]] && grep -qa __rseq_size "$(ldd "$BASH" | grep -o '/.*/ld-[^ ]*')"; then
+        path=rseq
+    fi
+    run -0 exact "$path"
+    [ "$(nproc)" -eq 1 ] || contains "$output" "racy control: caught"
+}
+
+@test "no count is lost without rseq" {
+    GLIBC_TUNABLES=glibc.pthread.rseq=0 exact atomic
+}
+
+@test "no count is lost on CPUs that have no stripe, and readers see every one" {
+    run -0 env CTR_STRIPES=1 CTR_KEEP=1 exact
+    count=$(ctr-get -a exact.histogram)
+    contains "$output" "histogram: $count, lost 0"
+    prints $((3 * count)) ctr-get -a exact.histogram:sum
+    prints 0 ctr-get -a exact.timer:open
+    prints 1 arenas STRIPES
+}
+
+@test "an update makes no system call, with rseq or without" {
+    needs strace
+    skip_if_sanitized "the leak checker cannot be traced"
+    strace -o calls true || skip "processes cannot be traced here"
+    for rseq in 0 1; do
+        GLIBC_TUNABLES=glibc.pthread.rseq=$rseq prints 100001 strace -o calls hostile update
+        [ "$(wc -l <calls)" -lt 200 ]
+    done
+}
+
+@test "under valgrind it counts, grows and detaches, with no error" {
+    needs valgrind
+    skip_if_sanitized "valgrind cannot run"
+    valgrind -q play || skip "valgrind cannot read this compiler's output"
+    CTR_KEEP=1 prints 100000 valgrind -q --error-exitcode=9 hostile grow detach update grow
+    prints 10000 ctr-get -a host.many
+}
+
+@test "a signal handler may define and update the series that it interrupted" {
+    run -0 env CTR_KEEP=1 hostile interrupt
+    same "${lines[1]}" $((lines[0] + 1))
+    prints "${lines[0]}" ctr-get -a host.many
+}
+
+@test "another user of rseq in the thread is not disturbed" {
+    prints 1000001 hostile rseq
+}
+
+@test "counts made before main and after exit arrive, and an unused series shows 0" {
+    CTR_KEEP=1 hostile
+    prints $'111\n0' ctr-get -a host.edges host.never
+}
+
+@test "with a missing directory, a file for one or none, it counts in silence" {
+    touch file
+    for directory in missing file ""; do
+        run -0 env CTR_DIR="$directory" hostile grow update detach update
+        same "$output" 100000
+    done
+    same "$(ls -A)" file
+}
+
+@test "on a read-only file system, or one full from the start, it counts in silence" {
+    on_tmpfs ro 'hostile grow update 2>&1'
+    same "$output" 100001
+    on_tmpfs size=64k 'head -c 64k /dev/zero >"$CTR_DIR/filler"; hostile grow update 2>&1; ls -A "$CTR_DIR"'
+    same "$output" $'100001\nfiller'
+}
+
+@test "when the file system fills up, readers see what was published and what was not" {
+    on_tmpfs size=128k 'CTR_STRIPES=2 CTR_KEEP=1 hostile grow update 2>&1
+        ctr-get -a host.turns host.many; ctr-ls --arenas -o UNPUBLISHED'
+    same "${lines[*]:0:2}" "100001 100001"
+    [ "${lines[2]}" -gt 500 ]
+    [ $((lines[2] + lines[3])) -ge 5000 ]
+    contains "$stderr" "${lines[3]} series not published"
+}
+
+@test "a low limit on file size raises no signal" {
+    for kilobytes in 0 1 5 100; do
+        run -0 bash -c 'set -o pipefail; (ulimit -f "$0"; CTR_STRIPES=2 exec hostile grow) | cat' "$kilobytes"
+    done
+    same "$output" 1
+    same "$(ls -A "$CTR_DIR")" ""
+}
+
+@test "it works under a low limit on address space" {
+    skip_if_sanitized "the address space is huge"
+    CTR_KEEP=1 CTR_STRIPES=2 bash -c 'ulimit -v 16000; exec hostile grow'
+    prints 5000 ctr-get -a host.many
+}
+
+@test "it needs one descriptor for a moment, and keeps none" {
+    skip_if_sanitized "the run-time needs descriptors"
+    hold bash -c 'exec 4>&- 5>&-; exec prlimit --nofile=4 hostile grow wait'
+    prints 5000 ctr-get host.many
+    same "$(find "/proc/$pid/fd" -lname "$CTR_DIR*")" ""
+    same "$(find "/proc/$pid/task" -mindepth 1 -maxdepth 1 | wc -l)" 1
+    grep -qE '^SigCgt:\s+0+$' "/proc/$pid/status"
+}
+
+@test "mlockall locks no large mapping" {
+    skip_if_sanitized "mlockall does nothing"
+    limit=$(ulimit -l)
+    [ "$limit" = unlimited ] || ((EUID == 0 || limit >= 8192)) || skip "too little can be locked"
+    hold CTR_STRIPES=2 hostile lock grow wait
+    prints 5000 ctr-get host.many
+    [ "$(du -k "$CTR_DIR"/ctr.* | cut -f1)" -lt 700 ]
+}
+
+@test "descriptors may be closed and their numbers reused" {
+    hold hostile reuse-descriptors grow wait
+    prints live arenas STATE
+    prints 5000 ctr-get host.many
+    stop "$pid"
+    [ ! -s bystander ]
+    same "$(ls -A "$CTR_DIR")" ""
+}
+
+@test "after chroot and setuid it is live and grows, and ends as exited" {
+    needs_root "call chroot"
+    skip_if_sanitized "the leak checker needs /proc"
+    chmod 777 .
+    hold hostile reuse-descriptors confine grow wait
+    prints live arenas STATE
+    prints 5000 ctr-get host.many
+    stop "$pid"
+    prints exited arenas STATE
+}
+
+@test "a daemon stays live, is found by its new pid, and cleans up" {
+    hostile daemon grow wait >host.out 3>&-
+    eventually test -s ready
+    started+=("$(<ready)")
+    prints live arenas STATE
+    prints 5000 ctr-get -p "$(<ready)" host.many
+    kill "$(<ready)"
+    eventually prints "" ls -A "$CTR_DIR"
+    started=()
+}
+
+@test "a relative CTR_DIR outlasts chdir and clearenv" {
+    mkdir here
+    hold CTR_DIR=here hostile wait move-away detach
+    prints 1 ctr-get -f here host.turns
+    stop "$pid"
+    same "$(<host.out)" 0
+    same "$(ls -A here)" ""
+}
+
+@test "exec leaves a dead arena" {
+    hostile exec
+    prints dead arenas STATE
+}
