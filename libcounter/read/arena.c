@@ -61,8 +61,13 @@ int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error)
 {
     int live = ctr_layout_is_locked(arena->map.fd, CTR_LAYOUT_LOCK_LIVE);
 
+    if (live < 0)
+        return ctr_fail_system(error, errno);
+    /* Only a copy has holes. One that poses as live would have countd add them up for ever. */
+    if (live && arena->map.copied)
+        return ctr_fail(error, EBADMSG, "damaged arena: it is live, yet has holes");
     if (live)
-        return live < 0 ? ctr_fail_system(error, errno) : CTR_STATE_LIVE;
+        return CTR_STATE_LIVE;
     struct ctr_map *outer = ctr_map_enter(&arena->map);
     bool exited = ctr_load32(&ctr_map_header(&arena->map)->flags) & CTR_LAYOUT_EXITED;
 

@@ -116,6 +116,7 @@ static int copy_around_holes(struct ctr_map *map, uint32_t used, struct ctr_erro
     return 0;
 }
 
+/* The file has fewer blocks than bytes in use: it has holes, or its file system compresses. */
 static int map_sparse(struct ctr_map *map, uint32_t used, struct ctr_error *error)
 {
     struct statfs system;
@@ -123,6 +124,10 @@ static int map_sparse(struct ctr_map *map, uint32_t used, struct ctr_error *erro
     if (used - allocated(map) > MAX_HOLES)
         return ctr_fail(error, EBADMSG, "damaged arena: over %d MiB of what it uses are holes",
                         MAX_HOLES >> 20);
+    if (lseek(map->fd, 0, SEEK_HOLE) >= used) {
+        map->solid = used;
+        return widen(map, used, error);
+    }
     if (fstatfs(map->fd, &system))
         return ctr_fail_system(error, errno);
     if (system.f_type == TMPFS_MAGIC)

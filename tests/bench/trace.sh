@@ -6,13 +6,13 @@
 
 cc "${include[@]}" -o spans "$top/tests/programs/spans.c" "${link_shared[@]}"
 
-race 1 sh -c 'exec ctr-trace -- spans paced 1000000 >trace' \
+race 1 sh -c 'exec ctr-trace -- spans paced 1000000 >short' \
     ::: sh -c 'exec ctr-trace -- spans paced 10000000 >trace'
 target "spans lost of 10 million, at a million a second" "10000000 - $(wc -l <trace)" == 0 spans
 figure "time that they took" "${wall[1]} / 1000" s
 figure "ctr-trace's peak memory" "${memory[1]} / 1024" MiB
 target "that, over its peak for a tenth as many" "${memory[1]} / ${memory[0]}" '<=' 1.1
-rm trace
+rm short trace
 
 # A new arena records for two seconds with no tracer, so the program is timed alone.
 race 9 spans burst 400000 ::: CTR_TRACE=0 spans burst 400000 ::: CTR_TRACE=1000000 spans burst 400000

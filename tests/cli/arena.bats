@@ -5,6 +5,7 @@
 load helpers
 
 fixture=$SOURCE/tests/fixtures/arena-v1
+nobody=()
 
 arena_of() {
     ctr-ls --arenas -p "$1" -o PATH
@@ -132,7 +133,6 @@ web threadpool.queued_tasks gauge -3' \
 }
 
 @test "others are told why they cannot read an arena whose file was removed" {
-    local nobody=()
     [ "$EUID" != 0 ] || prepare_nobody
     PLAY_NOTICES=$CTR_DIR spawn "${nobody[@]}" play counter a b add 2 wait
     eventually rm "$CTR_DIR/.waiting.$pid"

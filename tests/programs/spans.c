@@ -47,7 +47,7 @@ static void family(void)
     pid_t child = fork();
     pthread_t threads[2];
 
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
     for (int i = 0; i < 2; i++)
         if (pthread_create(&threads[i], NULL, burst_thread, NULL))
