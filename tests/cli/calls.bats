@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # libcounter-calls, in programs that are built here with the flags of its .pc file.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2030,SC2031,SC2154
 
 load helpers
 

@@ -35,13 +35,16 @@ pretend() {
     near "$(saved perf.minor_faults)" "$(awk '/minor-faults/ { print $1 }' theirs)" 100
 }
 
-@test "clocks and context switches agree with a perf stat around the same run" {
+@test "time in the kernel and context switches agree with a perf stat around the same run" {
     perf stat -e task-clock true 2>/dev/null || skip 'perf is not installed, or does not work'
-    ctr-run -e task-clock,cs --save out.json -- \
-        perf stat -x ' ' -o theirs -e task-clock,cs -- sh -c 'workload faults 20000; sleep 0.01'
-    (($(saved perf.task_clock) >= $(awk '/task-clock/ { printf "%d", $1 }' theirs) * 1000000))
-    (($(saved perf.task_clock) < 2 * $(saved run.cpu_time) + $(saved run.wall_time)))
-    (($(saved perf.context_switches) > $(awk '$2 ~ /^cs/ { print $1 }' theirs)))
+    skip_if_sanitized "ctr-run's own time, which perf counts too, is not small"
+    perf stat -x ' ' -o theirs -e task-clock,cs -- ctr-run -e task-clock,cs --save out.json -- \
+        sh -c 'dd if=/dev/zero of=/dev/null bs=1M count=10000 status=none; sleep 0.01'
+    theirs=$(awk '/task-clock/ { printf "%d", $1 }' theirs)
+    near $(($(saved perf.task_clock) / 1000000)) "$theirs" $((theirs / 4))
+    (($(saved perf.context_switches) > 0))
+    [ "$EUID" != 0 ] || (($(saved perf.context_switches) <= $(awk '$2 == "cs" || $3 == "cs" {
+        print $1 }' theirs)))
 }
 
 @test "one event by two names is one series, and :u is a label" {

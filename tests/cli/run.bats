@@ -176,6 +176,16 @@ is_empty() {
     prints 4 saved a.h:sum
 }
 
+@test "ctr-diff pairs the series of two runs, wherever the command lies, and gates on them" {
+    cp "$(command -v play)" .
+    ctr-run -r 3 --save base.json -- play counter Alloc Calls add 100
+    ctr-run -r 3 --save 4.json -- ./play counter Alloc Calls add 104
+    ctr-run -r 3 --save 6.json -- ./play counter Alloc Calls add 106
+    printf '%s\n' 'alloc.* <= +5%' 'run.peak_memory <= +1000%' >limits
+    run -0 ctr-diff --limits limits base.json 4.json
+    run -1 ctr-diff --limits limits base.json 6.json
+}
+
 @test "-r gives each run the same input file" {
     printf 'skipped\nline\n' >input
     same "$({ read -r && ctr-run -r 3 --save out.json -- cat; } <input | xargs)" 'line line line'
