@@ -16,20 +16,45 @@ struct attachment {
     bool trouble;
 };
 
+/* A later signal kills, for when the output is stuck; but timeout(1) sends two at once. */
 static void on_signal(int number)
 {
-    interrupted = number;
+    static int64_t first;
+
+    if (!interrupted) {
+        first = monotonic_clock();
+        interrupted = 1;
+    } else if (monotonic_clock() - first > SECOND) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
 }
 
-/* A second signal kills, for when the output is stuck. One that is ignored stays so, for nohup. */
+/* One that is ignored stays so, for nohup. */
 static void catch_signals(void)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_RESETHAND}, old;
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, old;
 
+    sigfillset(&action.sa_mask);
     for (size_t i = 0; i < LENGTH(numbers); i++)
         if (!sigaction(numbers[i], NULL, &old) && old.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
+}
+
+/* Without this, a mistyped selector would look like a program that is never slow. */
+static void check_for_timers(struct ctr_arena *arena, const struct ctr_filter *filter)
+{
+    struct ctr_snapshot snapshot = {0};
+    struct ctr_error ignored; /* tracing it fails likewise, and is reported */
+    bool any = ctr_arena_read(arena, filter, &snapshot, &ignored) != 0;
+
+    ctr_each_series(series, &snapshot)
+        any |= series->kind == CTR_KIND_TIMER && ctr_filter_wants(filter, series);
+    if (!any)
+        warning("%s has no %stimer so far", snapshot.origins->arena,
+                narrows_timers(filter) ? "such " : "");
+    ctr_snapshot_release(&snapshot);
 }
 
 static void attach_arena(void *context, const char *path, struct ctr_arena *arena,
@@ -38,10 +63,14 @@ static void attach_arena(void *context, const char *path, struct ctr_arena *aren
     struct attachment *attachment = context;
     struct ctr_error error;
 
-    if (arena && ctr_arena_state(arena, &error) != CTR_STATE_LIVE) {
+    if (arena && ctr_arena_state(arena, &error) > CTR_STATE_LIVE) {
         attachment->ended++;
         ctr_arena_close(arena);
-    } else if (arena && !session_add(attachment->session, arena, &error)) {
+        return;
+    }
+    if (arena)
+        check_for_timers(arena, attachment->session->settings.filter);
+    if (arena && !session_add(attachment->session, arena, &error)) {
         attachment->live++;
     } else {
         warning("%s: %s", path, (arena ? &error : cause)->text);

@@ -107,6 +107,8 @@ int follow_command(struct session *session, char **command)
 
     if (!session->opened && !status)
         warning("%s made no arena: it does not seem to use libcounter", command[0]);
+    else if (session->opened && !session->any_span && narrows_timers(session->settings.filter))
+        warning("no span matched");
     flush_stdout();
     directory_remove();
     if (WIFSIGNALED(status))

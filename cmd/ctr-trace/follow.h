@@ -9,4 +9,9 @@
 int follow_processes(struct session *session, const pid_t *pids, size_t count);
 int follow_command(struct session *session, char **command);
 
+static inline bool narrows_timers(const struct ctr_filter *filter)
+{
+    return filter->selectors.count || filter->labels.count;
+}
+
 #endif

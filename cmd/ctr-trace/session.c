@@ -12,7 +12,9 @@ static enum tap_progress pump_tap(struct session *session, struct tap *tap)
         (int64_t)batch.count < session->remaining ? batch.count : (size_t)session->remaining;
 
     print_events(&session->output, batch.events, count);
-    session->remaining -= count;
+    session->remaining -= (int64_t)count;
+    for (size_t i = 0; i < count && !session->any_span; i++)
+        session->any_span = batch.events[i].timer;
     return progress;
 }
 

@@ -13,7 +13,8 @@ struct session {
     struct tap_settings settings; /* with from_start, the arenas are ours to remove */
     struct output output;
     int64_t remaining; /* events to print */
-    size_t opened;
+    size_t opened;     /* arenas */
+    bool any_span;
     struct {
         struct tap **items;
         size_t count, capacity;

@@ -34,6 +34,10 @@ prompt() {
     read -r -u "$answers"
 }
 
+lapsed() {
+    prompt && not_recording "$pid"
+}
+
 has_lines() {
     [ "$(wc -l <trace)" = "$1" ]
 }
@@ -93,6 +97,22 @@ has_lines() {
     prints 'a.x{k="1"}' ctr-trace -o NAME -c 1 play "${steps[@]}"
 }
 
+@test "a selector that matches no timer is pointed out" {
+    refuses 0 "no span matched" ctr-trace -s a.typo play timer a b span 0
+    start timer a b
+    attach "$pid" -s a.typo
+    contains "$(cat errors)" "has no such timer so far"
+}
+
+@test "a span that was preempted says so" {
+    needs taskset
+    local cpu
+    cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
+    spawn taskset -c "$cpu" sh -c 'while :; do :; done'
+    CTR_PREEMPT=1 ctr-trace -o KIND -- taskset -c "$cpu" spans nested 30000 >trace
+    same "$(sort -u trace | xargs)" "preempted span"
+}
+
 @test "JSON keeps any text of any length" {
     local long
     long=$(printf '%0255d' 7)
@@ -136,7 +156,7 @@ has_lines() {
     attach "$pid" --format chrome
     refuses 2 "another ctr-trace" ctr-trace -p "$pid"
     prompt
-    kill "$tracer"
+    kill "$tracer" "$tracer" 2>/dev/null
     wait "$tracer"
     prints 3 jq 'map(select(.ph == "X")) | length' trace
     not_recording "$pid"
@@ -151,9 +171,6 @@ has_lines() {
     start_prompted 20000
     attach "$pid" --longer-than 1h
     stop "$tracer" KILL
-    lapsed() {
-        prompt && not_recording "$pid"
-    }
     eventually lapsed
 }
 
@@ -168,6 +185,17 @@ has_lines() {
     local printed
     printed=$(wc -l <&"$reading")
     contains "$(cat errors)" ": lost $((600000 - printed)) spans and marks"
+}
+
+@test "a tracer that was stopped reports the gap" {
+    start_prompted 1
+    attach "$pid"
+    kill -STOP "$tracer"
+    eventually lapsed
+    kill -CONT "$tracer"
+    eventually recording "$pid"
+    stop "$tracer"
+    contains "$(cat errors)" "the trace has a gap"
 }
 
 @test "a full arena is reported" {
