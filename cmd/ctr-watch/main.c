@@ -9,34 +9,6 @@
 
 #define LONGEST_INTERVAL (SECOND * 24 * 3600)
 
-static struct watch watch = {.interval = SECOND};
-static struct output output = {
-    .columns = watch_columns,
-    .default_columns = "TIME,PROGRAM,NAME,VALUE,RATE",
-    .formats = FORMATS_USUAL,
-};
-
-static const struct command_option options[] = {
-    {'i', "interval", "DURATION", "sample this often; the default is 1s", take_duration,
-     &watch.interval},
-    {'c', "count", "COUNT", "stop after COUNT samples", take_count, &watch.count},
-    QUERY_OPTIONS(&watch.query),
-    WINDOW_OPTION(&watch.query),
-    FORMAT_OPTIONS(&output, "table, tsv or json"),
-    COLUMN_OPTIONS(&output),
-    SORT_OPTION(&output),
-    {0},
-};
-
-static const struct command command = {
-    .usage = "[options] [SELECTOR...]",
-    .summary =
-        "Show values and rates as they change: a full screen on a terminal, lines in a pipe.",
-    .options = options,
-    .columns = watch_columns,
-    .manual = "ctr-watch(1)",
-};
-
 static void refuse_stdin(const struct ctr_words *paths)
 {
     for (size_t i = 0; i < paths->count; i++)
@@ -45,9 +17,9 @@ static void refuse_stdin(const struct ctr_words *paths)
 }
 
 /* Any option about the shape of lines asks for lines. */
-static bool wants_screen(void)
+static bool wants_screen(const struct output *output)
 {
-    return !output.format_given && !output.wanted_columns && output.headings == HEADINGS_AUTO &&
+    return !output->format_given && !output->wanted_columns && output->headings == HEADINGS_AUTO &&
            isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 }
 
@@ -60,31 +32,63 @@ static bool shows(const struct rows *rows, const struct ctr_selector *selector)
 }
 
 /* What is missing now may come later, so the watch goes on. Returns the status if it never does. */
-static int report_missing(void)
+static int report_missing(const struct watch *watch)
 {
-    const struct ctr_selectors *selectors = &watch.query.filter.selectors;
+    const struct ctr_selectors *selectors = &watch->query.filter.selectors;
     int status = EXIT_NO_MATCH;
 
-    if (!selectors->count && !watch.matched)
-        status = report_no_match(&watch.query, NULL);
+    if (!selectors->count && !watch->matched)
+        status = report_no_match(&watch->query, NULL);
     for (size_t i = 0; i < selectors->count; i++)
-        if (!shows(&watch.frame->rows, &selectors->items[i]))
-            status = report_no_match(&watch.query, &selectors->items[i]);
+        if (!shows(&watch->frame->rows, &selectors->items[i]))
+            status = report_no_match(&watch->query, &selectors->items[i]);
     return status;
+}
+
+static void read_options(struct watch *watch, struct output *output, int argc, char **argv)
+{
+    const struct command_option options[] = {
+        {'i', "interval", "DURATION", "sample this often; the default is 1s", take_duration,
+         &watch->interval},
+        {'c', "count", "COUNT", "stop after COUNT intervals", take_count, &watch->count},
+        WINDOW_OPTION(&watch->query),
+        QUERY_OPTIONS(&watch->query),
+        FORMAT_OPTIONS(output, "table, tsv or json"),
+        COLUMN_OPTIONS(output),
+        SORT_OPTION(output),
+        {0},
+    };
+    const struct command command = {
+        .usage = "[options] [SELECTOR...]",
+        .summary = "Show values and rates as they change: a screen on a terminal, lines in a pipe.",
+        .options = options,
+        .columns = watch_columns,
+        .manual = "ctr-watch(1)",
+    };
+
+    query_prepare(&watch->query, parse_options(&command, argc, argv));
+    refuse_stdin(&watch->query.paths);
+    if (watch->interval < MILLISECOND || watch->interval > LONGEST_INTERVAL)
+        die("--interval must be from 1ms to 1d");
 }
 
 int main(int argc, char **argv)
 {
-    query_prepare(&watch.query, parse_options(&command, argc, argv));
-    refuse_stdin(&watch.query.paths);
-    if (watch.interval < MILLISECOND || watch.interval > LONGEST_INTERVAL)
-        die("--interval must be from 1ms to 1d");
-    bool on_screen = wants_screen();
+    static struct watch watch;
+    struct output output = {
+        .columns = watch_columns,
+        .default_columns = "TIME,PROGRAM,NAME,VALUE,RATE",
+        .formats = FORMATS_USUAL,
+    };
+
+    watch.interval = SECOND;
+    read_options(&watch, &output, argc, argv);
+    bool on_screen = wants_screen(&output);
 
     output_prepare(&output);
     on_screen = on_screen && screen_open();
     watch_step(&watch);
-    int missing = report_missing();
+    int missing = report_missing(&watch);
 
     if (on_screen)
         screen_run(&watch, &output);

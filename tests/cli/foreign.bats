@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The live files of libdazzle, the MongoDB C driver and the JVM, and how they are found.
-# shellcheck disable=SC2154,SC2016 # the helpers set $pid; scripts for sh -c expand later
+# shellcheck disable=SC2154,SC2016,SC2030,SC2031 # helpers and tests share variables; scripts for sh -c expand later
 load helpers
 
 FIXTURES=$SOURCE/tests/fixtures/foreign
@@ -91,6 +91,18 @@ isolated() {
     file=/dev/shm/mongoc-$pid
     prints $'shop\tclients.active\tgauge\t3\nshop\tclients.disposed\tcounter\t2' \
         ctr-ls -p "$pid" -o program,name,kind,value 'clients.*'
+}
+
+@test "countd --foreign samples them, and keeps the total of a process that is killed" {
+    $CC -o "shop$$" "$FIXTURES/mongoc.c" -l:libmongoc-1.0.so.0 || skip "libmongoc is not installed"
+    start_writer "./shop$$"
+    file=/dev/shm/mongoc-$pid
+    start_countd --foreign -i 20ms
+    eventually prints 3 ctr-get --daemon --foreign -P "shop$$" clients.active
+    stop "$pid" KILL
+    eventually sh -c '! ctr-get --daemon --foreign -P "$0" clients.active' "shop$$"
+    prints 2 ctr-get --total --foreign -P "shop$$" clients.disposed
+    [ -f "$file" ]
 }
 
 @test "a JVM's values are those of jstat, and its arguments stay unsaid" {

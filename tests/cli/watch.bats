@@ -55,6 +55,17 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
     run -1 grep -e '-[0-9]' lines
 }
 
+@test "an arena that stays after its end counts once, and not at all if it ended before" {
+    CTR_KEEP=1 play program web counter Cache Hits add 1000
+    start program web counter Cache Hits add 1
+    watch_into_file -o value,change
+    CTR_KEEP=1 play program web counter Cache Hits add 20
+    eventually grep -q '20$' lines
+    eventually sh -c '[ "$(tail -n 3 lines | uniq)" = "$0" ]' $'1\t0'
+    same "$(total_change)" 20
+    prints 1021 ctr-watch -i 10ms -c 1 -o value --all
+}
+
 @test "an old arena that comes into view is no spike" {
     mkdir elsewhere
     CTR_DIR=$PWD/elsewhere start program web counter Cache Hits add 1000000

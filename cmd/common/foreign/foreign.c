@@ -134,24 +134,36 @@ void foreign_find(pid_t pid, foreign_found *found, void *context)
     each_entry(&search, JVM_PARENT, visit_jvm_directory);
 }
 
-/* Returns a descriptor. Neither the file nor its directory may be a symlink. */
-static int open_regular(const char *path, struct stat *status, struct ctr_error *error)
+/* Returns a descriptor, and sets size. */
+static int open_in(int directory, const char *name, size_t *size, struct ctr_error *error)
+{
+    struct stat status;
+
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW))
+        return ctr_fail_system(error, errno);
+    if (!S_ISREG(status.st_mode))
+        return ctr_fail(error, EINVAL, "not a regular file");
+    if (status.st_size > MAX_MEBIBYTES << 20)
+        return ctr_fail(error, EFBIG, "larger than %d MiB", MAX_MEBIBYTES);
+    int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    *size = status.st_size;
+    return fd < 0 ? ctr_fail_system(error, errno) : fd;
+}
+
+/* The same by path. Neither the file nor its directory may be a symlink. */
+static int open_found(const char *path, size_t *size, struct ctr_error *error)
 {
     const char *name = path_name(path);
     char parent[PATH_MAX];
-    int fd = -1;
 
     snprintf(parent, sizeof(parent), "%.*s", (int)(name - path - 1), path);
     int directory = open(parent, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
     if (directory < 0)
         return ctr_fail_system(error, errno);
-    if (fstatat(directory, name, status, AT_SYMLINK_NOFOLLOW))
-        fd = ctr_fail_system(error, errno);
-    else if (!S_ISREG(status->st_mode))
-        fd = ctr_fail(error, EINVAL, "not a regular file");
-    else if ((fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)) < 0)
-        fd = ctr_fail_system(error, errno);
+    int fd = open_in(directory, name, size, error);
+
     close(directory);
     return fd;
 }
@@ -182,19 +194,15 @@ int foreign_read(const char *path, struct ctr_snapshot *snapshot, struct ctr_err
 {
     pid_t pid;
     const struct input_format *format = format_of(path, &pid);
-    struct stat status;
+    struct input input = {.path = path};
 
     if (!format)
         return ctr_fail(error, EINVAL, "not named as another library's counters are");
-    int result, fd = open_regular(path, &status, error);
+    input.fd = open_found(path, &input.size, error);
+    if (input.fd < 0)
+        return input.fd;
+    int result = read_file(format, &input, snapshot, error);
 
-    if (fd < 0)
-        return fd;
-    if (status.st_size > MAX_MEBIBYTES << 20)
-        result = ctr_fail(error, EFBIG, "larger than %d MiB", MAX_MEBIBYTES);
-    else
-        result =
-            read_file(format, &(struct input){path, NULL, status.st_size, fd}, snapshot, error);
-    close(fd);
+    close(input.fd);
     return result;
 }
