@@ -242,4 +242,10 @@ void gather_after(const struct query *query, struct held_arenas *held,
 {
     gather_before(query, held, snapshot);
     release_held(held);
+    if (wants_ended(query))
+        return;
+    ctr_each_series(series, snapshot)
+        if (series->kind == CTR_KIND_GAUGE && series->origin->state != CTR_STATE_LIVE)
+            series->origin = NULL;
+    ctr_snapshot_drop(snapshot);
 }

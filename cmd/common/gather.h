@@ -27,7 +27,8 @@ void gather(const struct query *query, struct ctr_snapshot *snapshot);
 
 /*
  * The readings that another will follow, and the last one, which lets go of what is held. Each but
- * the first also has the arenas that have ended since the one before. held starts zeroed.
+ * the first also has the arenas that have ended since the one before: the last, without their
+ * gauges, unless ended arenas are wanted. held starts zeroed.
  */
 void gather_before(const struct query *query, struct held_arenas *held,
                    struct ctr_snapshot *snapshot);

@@ -103,11 +103,6 @@ static void read_twice(const struct query *query, int64_t window, struct ctr_sna
     window = monotonic_clock() - start;
     gather_after(query, &held, after);
     after->window = window;
-    ctr_each_series(series, after)
-        if (series->kind == CTR_KIND_GAUGE && series->origin->state != CTR_STATE_LIVE &&
-            !wants_ended(query))
-            series->origin = NULL;
-    ctr_snapshot_drop(after);
     must_succeed(ctr_snapshot_subtract(after, &before));
     ctr_snapshot_release(&before);
 }
