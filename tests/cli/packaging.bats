@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# The package as a user or a distribution gets it: from a clone, and from the clone's tarball.
+# So these test what is committed, not the working tree.
+
+load helpers
+
+setup_file() {
+    [ "$(git -C "$SOURCE" rev-parse --show-toplevel 2>/dev/null)" = "$(realpath "$SOURCE")" ] ||
+        skip "this is not a git checkout"
+    skip_if_sanitized "these would repeat the same builds"
+    needs autoreconf
+    unset MAKEFLAGS MAKELEVEL MFLAGS
+    cd "$BATS_FILE_TMPDIR" || return
+
+    git clone -q "file://$SOURCE" clone
+    (
+        cd clone || exit
+        autoreconf -i
+        build . --prefix="$BATS_FILE_TMPDIR/prefix"
+        make -s install
+        make -s dist
+    )
+    tar -xf clone/libcounter-*.tar.gz --one-top-level=tarball --strip-components=1
+    git -C clone ls-files >committed
+    rm -rf clone
+}
+
+# build SOURCE OPTION...
+build() {
+    "$1/configure" -q CC="$CC" CFLAGS=-O0 --enable-werror --disable-dependency-tracking "${@:2}"
+    make -s -j"$(nproc)"
+}
+
+# Builds the tarball as on a machine where pkg-config knows only the packages in $only.
+build_tarball() {
+    local package
+    mkdir known build
+    for package in "${only[@]}"; do
+        cp "$(pkg-config --path "$package")" known/
+    done
+    cd build || return
+    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$BATS_TEST_TMPDIR/known \
+        build "$BATS_FILE_TMPDIR/tarball" ac_cv_header_perfmon_pfmlib_perf_event_h=no "$@"
+    cd ..
+}
+
+# Builds ./shared and ./static, which each count 3, with what is installed under PREFIX.
+build_programs() {
+    local -x PKG_CONFIG_PATH=$1/lib/pkgconfig
+    cat >new.c <<'END'
+#include <libcounter.h>
+#include <libcounter-reader.h>
+CTR_DEFINE_COUNTER(hits, "Cache", "Hits", "Lookups served from the cache");
+int main(void)
+{
+    CTR_ADD(hits, 3);
+    return ctr_counter_get(CTR_HANDLE(hits)) != 3;
+}
+END
+    # shellcheck disable=SC2046
+    $CC -o shared new.c $(pkg-config --cflags --libs libcounter) -Wl,-rpath,"$1/lib"
+    # shellcheck disable=SC2046
+    $CC -o static new.c -static $(pkg-config --static --cflags --libs libcounter)
+}
+
+# The tools under PREFIX, and no others, read both programs.
+tools_read_programs() {
+    PATH=$1/bin:$1/sbin:/usr/bin:/bin
+    start_countd --interval 100ms
+    CTR_KEEP=1 ./shared
+    CTR_KEEP=1 ./static
+    eventually prints 6 ctr-get --total cache.hits
+    prints $'shared 3\nstatic 3' awk '{ print $1, $5 }' <(ctr-ls -a cache.hits)
+    ctr-run --save run.json -- ./shared
+    prints 3 ctr-get -f run.json cache.hits
+    ctr-diff --limit 'cache.hits==3' run.json run.json
+    contains "$(ctr-watch -a -i 10ms -c 1 cache.hits)" cache.hits
+}
+
+needed_libraries() {
+    objdump -p "$1" | awk '$1 == "NEEDED" && $2 !~ /^ld-linux/ { print $2 }'
+}
+
+@test "installed from a clone, the tools read a new program, shared and static" {
+    build_programs "$BATS_FILE_TMPDIR/prefix"
+    contains "$(needed_libraries shared)" libcounter.so.1
+    tools_read_programs "$BATS_FILE_TMPDIR/prefix"
+}
+
+@test "the tarball holds every committed file but the dotfiles, and nothing built" {
+    cd "$BATS_FILE_TMPDIR/tarball"
+    prints '' comm -23 <(grep -v '^\.' ../committed | sort) <(find . ! -type d -printf '%P\n' | sort)
+    prints '' find . -name '*.o' -o -name '*.lo' -o -name '*.a' -o -name .deps -o -name .dirstamp
+}
+
+@test "the tarball needs no optional dependency, installs under DESTDIR, and uninstalls" {
+    local prefix=$PWD/prefix only=(jansson libevent libevent_core libevent_extra)
+    build_tarball --prefix="$prefix"
+    make -s -C build install DESTDIR="$PWD/stage"
+    [ ! -e "$prefix" ]
+    prints '' find stage ! -type d ! -path "stage$prefix/*"
+    run -1 grep -rlF "$PWD/stage" stage
+
+    cp -a "stage$prefix" "$prefix"
+    make -s -C build uninstall DESTDIR="$PWD/stage"
+    prints '' find stage ! -type d
+
+    run -1 grep -E 'libncurses|libpfm|libdw|libelf' <(objdump -p "$prefix"/bin/* 2>/dev/null)
+    build_programs "$prefix"
+    tools_read_programs "$prefix"
+}
+
+@test "with --disable-tools, the library needs libc alone" {
+    local only=()
+    build_tarball --prefix="$PWD/prefix" --disable-tools
+    make -s -C build install
+    prints '' find prefix -path '*bin/*'
+    prints libc.so.6 needed_libraries prefix/lib/libcounter.so
+    build_programs "$PWD/prefix"
+    ./shared
+    ./static
+}
