@@ -176,6 +176,20 @@ does_not_spin() {
     eventually eval "((\$(descriptors) <= $idle))"
 }
 
+@test "clients may leave in mid-reply, and countd stops cleanly with others in every state" {
+    start many 5000
+    start_countd -i 20ms
+    local route
+    for route in /v1/snapshot /v1/history /metrics; do
+        same "$(ask "$route" 2>/dev/null | head -c 1 | wc -c)" 1
+        start_pester 1 "GET $route HTTP/1.1"$'\r\n\r\n'
+    done
+    start_pester 1 'GET /v1/sta'
+    sampled 2
+    kill "$countd_pid"
+    wait "$countd_pid"
+}
+
 @test "one user's crowd of clients does not displace another's" {
     let_others_in
     start many 5000

@@ -109,10 +109,9 @@ catch_worker() {
 
 @test "with an empty environment, as from cron, a rate comes from the default directory" {
     needs unshare
-    local private=(unshare --mount --pid --fork --kill-child)
+    local private=(unshare --mount-proc --pid --fork --kill-child)
     [ "$EUID" -eq 0 ] || private+=(--map-root-user)
     "${private[@]}" mount -t tmpfs tmpfs /dev/shm || skip "a private /dev/shm is not allowed here"
-    skip_if_sanitized "the leak check needs this pid namespace's /proc"
     # shellcheck disable=SC2016
     run -0 --separate-stderr timeout 30 "${private[@]}" sh -ec '
         mount -t tmpfs tmpfs /dev/shm
