@@ -98,14 +98,21 @@ char *format_size(char text[NUMBER_SIZE], int64_t bytes)
                            (double[]){1024, 1024, 1024, 1024});
 }
 
+/* A trace has a million of these a second, so the date is worked out once for them all. */
 char *format_time(char text[NUMBER_SIZE], int64_t time)
 {
+    static char date[NUMBER_SIZE / 2];
+    static time_t dated;
     int64_t fraction = time % SECOND;
     time_t seconds = time / SECOND - (fraction < 0);
     struct tm parts;
-    size_t length = strftime(text, NUMBER_SIZE, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
 
-    snprintf(text + length, NUMBER_SIZE - length, ".%06dZ",
-             (int)((fraction + SECOND) % SECOND / 1000));
+    if (seconds != dated || !*date)
+        strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
+    dated = seconds;
+    char *digit = stpcpy(stpcpy(text, date), ".000000Z") - 1;
+
+    for (int64_t rest = (fraction + SECOND) % SECOND / 1000; rest; rest /= 10)
+        *--digit = (char)('0' + rest % 10);
     return text;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Runs the manual's examples, and README's, as they are printed.
+# Runs the manual's examples as they are printed.
 
 load helpers
 
@@ -62,6 +62,21 @@ run_examples() {
     done
 }
 
-@test "the examples of libcounter(7)" { run_examples libcounter.7; }
-@test "the examples of ctr-ls(1)" { run_examples ctr-ls.1; }
+@test "the examples of countd(8)" { run_examples countd.8; }
+@test "the examples of ctr-arena(5)" { run_examples ctr-arena.5; }
+@test "the examples of ctr-diff(1)" { run_examples ctr-diff.1; }
+@test "the examples of ctr-estimate(1)" { run_examples ctr-estimate.1; }
+@test "the examples of ctr-foreign(5)" { run_examples ctr-foreign.5; }
 @test "the examples of ctr-get(1)" { run_examples ctr-get.1; }
+@test "the examples of ctr-ls(1)" { run_examples ctr-ls.1; }
+@test "the examples of ctr-rm(1)" { run_examples ctr-rm.1; }
+@test "the examples of ctr-run(1)" { run_examples ctr-run.1; }
+@test "the examples of ctr-snapshot(5)" { run_examples ctr-snapshot.5; }
+@test "the examples of ctr-trace(1)" { run_examples ctr-trace.1; }
+@test "the examples of ctr-watch(1)" { run_examples ctr-watch.1; }
+@test "the examples of ctr_counter_define(3)" { run_examples ctr_counter_define.3; }
+@test "the examples of ctr_gauge_define(3)" { run_examples ctr_gauge_define.3; }
+@test "the examples of ctr_histogram_define(3)" { run_examples ctr_histogram_define.3; }
+@test "the examples of ctr_mark(3)" { run_examples ctr_mark.3; }
+@test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
+@test "the examples of libcounter(7)" { run_examples libcounter.7; }
