@@ -4,7 +4,7 @@
 set -euo pipefail
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-build=${CTR_BUILD:-$top/build}
+build=$(cd "${CTR_BUILD:-$top/build}" && pwd)
 unset "${!CTR_@}"
 scratch=$(mktemp -d -t ctr-bench.XXXXXX)
 shared=$(mktemp -d /dev/shm/bench.XXXXXX)

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# The demo and the soak, on the programs under test.
+
+load helpers
+
+export CTR_BUILD
+
+# The demo prints where its private directory is.
+directory_in() {
+    grep -o '/dev/shm/demo\.[[:alnum:]]*' "$1" | head -n 1
+}
+
+processes_using() {
+    grep -lsF "CTR_DIR=$1" /proc/[0-9]*/environ || :
+}
+
+make_tree() {
+    mkdir -p 'a tree/deep/er' 'a tree/empty'
+    printf 'one\ntwo\n' >'a tree/text'
+    head -c 200000 /dev/zero >$'a tree/deep/er/odd\nname'
+    : >'a tree/deep/nothing'
+    ln -s text 'a tree/link'
+    ln -s .. 'a tree/deep/loop'
+    mkfifo 'a tree/pipe'
+}
+
+@test "the demo counts a tree as find does, and cleans up" {
+    make_tree
+    demo 'a tree' >shown 2>errors 3>&-
+    prints $'3 files: the same as find counts\n200008 bytes: the same as find counts' tail -n 2 shown
+    [ ! -e "$(directory_in shown)" ]
+    prints '' processes_using "$(directory_in shown)"
+}
+
+@test "the demo cleans up when it is interrupted" {
+    make_tree
+    spawn env --default-signal=INT demo 'a tree' >shown
+    eventually grep -q ctr-watch shown
+    stop "$pid" INT
+    run -1 grep -q 'as find counts' shown
+    [ ! -e "$(directory_in shown)" ]
+    prints '' processes_using "$(directory_in shown)"
+}
+
+@test "the scripts refuse a bad argument" {
+    refuses 2 'nowhere: not a directory' demo nowhere
+    refuses 2 'such as 90s' soak 5x
+    refuses 2 'PART is one of' bench nothing
+}
+
+@test "a short soak ends with exact totals" {
+    skip_if_sanitized "freed memory is held back, so it is never flat"
+    soak 4s 3>&-
+}
