@@ -2,13 +2,13 @@
 #include "read/map.h"
 #include "read/arena.h"
 
-#include <linux/magic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #define FIRST_MAPPING (256 << 10)
+#define TMPFS_TYPE 0x01021994 /* musl comes without <linux/magic.h> */
 
 /* cp turns idle cells into holes. More than this many bytes of them only serve to waste time. */
 #define MAX_HOLES (256 << 20)
@@ -130,7 +130,7 @@ static int map_sparse(struct ctr_map *map, uint32_t used, struct ctr_error *erro
     }
     if (fstatfs(map->fd, &system))
         return ctr_fail_system(error, errno);
-    if (system.f_type == TMPFS_MAGIC)
+    if (system.f_type == TMPFS_TYPE)
         return copy_around_holes(map, used, error);
     map->solid *= MAX_COMPRESSION;
     return widen(map, used, error);
