@@ -30,6 +30,8 @@
 #define CTR_LAYOUT_MAX_SPARES 8
 #define CTR_LAYOUT_MARKS 64
 #define CTR_LAYOUT_REFUSED 128
+#define CTR_LAYOUT_BRANCH 1
+#define CTR_LAYOUT_BRANCH_BITS 4
 
 /* Bytes of the file that carry open-file-description write locks; see format/lifetime.h. */
 enum ctr_layout_lock {
@@ -96,7 +98,7 @@ struct ctr_layout_header {
     uint64_t dropped; /* observations and marks for which there was no room */
     uint32_t unpublished[CTR_LAYOUT_REASONS];      /* series, by reason */
     uint32_t unpublished_name[CTR_LAYOUT_REASONS]; /* link to the first one's name, or 0 */
-    uint32_t root;                                 /* writers only: the trie of records */
+    uint32_t root; /* writers only: the trie of each name's first record */
     uint32_t reserved_changing[13];
 
     /* Writers only: hashes of the first unpublished series, so that each counts once. */
@@ -120,7 +122,10 @@ struct ctr_layout_block {
 
 /* Aligned to 4. What a reader needs of it never changes. No two have the same name and labels. */
 struct ctr_layout_record {
-    uint32_t children[4]; /* writers only, as are the next four */
+    /* Writers only, as far as listed. */
+    uint32_t namesakes; /* in a name's first record: the trie of its others */
+    uint32_t twin;      /* the next record of the same hash in this trie */
+    uint32_t reserved[2];
     uint32_t hash;
     uint32_t block;
     uint8_t slot;
@@ -134,6 +139,13 @@ struct ctr_layout_record {
      * sorted by key as strcmp() does; category; title; help. All but the name are as written.
      */
     char text[];
+};
+
+/* Writers only. In a trie a link leads to a record or, with CTR_LAYOUT_BRANCH added, to one of
+ * these. */
+struct ctr_layout_branch {
+    uint32_t links[1 << CTR_LAYOUT_BRANCH_BITS]; /* by the hash's next bits, lowest first */
+    uint32_t replaced;                           /* the record whose place this took */
 };
 
 /*
@@ -201,9 +213,10 @@ static inline size_t ctr_layout_block_size(const struct ctr_layout_header *heade
 /* 32-bit FNV-1a of all that follows check. */
 static inline uint32_t ctr_layout_mark_check(const struct ctr_layout_mark *mark)
 {
-    const unsigned char *bytes = (const unsigned char *)mark;
+    unsigned char bytes[sizeof *mark];
     uint32_t hash = 0x811c9dc5;
 
+    __builtin_memcpy(bytes, mark, sizeof bytes);
     for (size_t i = sizeof mark->check; i < sizeof *mark; i++)
         hash = (hash ^ bytes[i]) * 0x01000193;
     return hash;

@@ -1,11 +1,20 @@
 /*
  * A hash trie of records, shared by processes that may be killed or stopped at any instruction.
- * A record is written whole and then linked by one compare-and-swap, so nobody waits for anybody;
- * the loser of a race wastes its room.
+ * A record or a branch is written whole and then linked by one compare-and-swap, so nobody waits
+ * for anybody; the loser of a race wastes its room.
  */
 #include "write/catalog.h"
 
 #include "write/room.h"
+
+#define BRANCH_MASK ((1U << CTR_LAYOUT_BRANCH_BITS) - 1)
+
+struct search {
+    struct ctr_layout_header *header;
+    const struct ctr_key *key;
+    uint32_t added;
+    enum ctr_layout_reason reason;
+};
 
 struct ctr_layout_record *ctr_catalog_record(uint32_t offset)
 {
@@ -76,12 +85,6 @@ static uint32_t add_histogram(const struct ctr_layout_header *header)
     return offset;
 }
 
-/* Half of each hash, so that a walk seldom compares text in vain. */
-static uint32_t short_hash(const struct ctr_key *key)
-{
-    return (uint32_t)(key->name_hash >> 48) << 16 | (uint32_t)(key->hash >> 48);
-}
-
 /* The block comes first, so that definitions past the limit take no room. */
 static uint32_t add_record(struct ctr_layout_header *header, const struct ctr_key *key,
                            enum ctr_layout_reason *reason)
@@ -100,7 +103,6 @@ static uint32_t add_record(struct ctr_layout_header *header, const struct ctr_ke
     struct ctr_layout_record *record = ctr_room_at(offset, size);
 
     *record = (struct ctr_layout_record){
-        .hash = short_hash(key),
         .block = block,
         .kind = key->kind,
         .label_count = key->label_count,
@@ -111,50 +113,83 @@ static uint32_t add_record(struct ctr_layout_header *header, const struct ctr_ke
     return take_slot(header, record, reason) ? offset : 0;
 }
 
-static bool is_match(const struct ctr_layout_record *record, const struct ctr_key *key)
+/* The record that this definition has made and not yet linked. */
+static struct ctr_layout_record *own_record(struct search *search)
 {
-    return record->hash == short_hash(key) && record->label_count == key->label_count &&
-           ctr_key_has_name_and_labels(key, record->text);
+    if (!search->added)
+        search->added = add_record(search->header, search->key, &search->reason);
+    return search->added ? ctr_catalog_record(search->added) : NULL;
 }
 
-/*
- * The name's hash leads to the first series of that name, which settles the name's kind. From
- * there on, the hash with the labels leads.
- */
-static uint32_t find_or_add(struct ctr_layout_header *header, const struct ctr_key *key,
-                            enum ctr_layout_reason *reason)
+/* Puts a branch in a record's place, with the record under it. To lose the race is no failure. */
+static bool split(uint32_t *link, uint32_t record, uint32_t hash_left)
 {
-    uint32_t *link = &header->root, added = 0;
-    uint64_t path = key->name_hash;
-    bool met_name = false;
+    uint32_t offset = ctr_room_take(sizeof(struct ctr_layout_branch), sizeof(uint32_t));
 
-    for (;; path = path >> 2 | path << 62) {
-        uint32_t offset = follow(link);
+    if (!offset)
+        return false;
 
-        if (!offset) {
-            if (!added && !(added = add_record(header, key, reason)))
-                return 0;
-            if ((offset = publish_once(link, added)) == added)
-                return added;
-        }
+    struct ctr_layout_branch *branch = ctr_room_at(offset, sizeof *branch);
 
-        struct ctr_layout_record *record = ctr_catalog_record(offset);
+    branch->links[hash_left & BRANCH_MASK] = branch->replaced = record;
+    compare_and_swap(link, &record, offset + CTR_LAYOUT_BRANCH);
+    return true;
+}
 
-        if (!record)
-            return 0;
-        if (!met_name && record->hash >> 16 == short_hash(key) >> 16 &&
-            ctr_key_has_name(key, record->text)) {
-            if (record->kind != key->kind) {
-                *reason = CTR_LAYOUT_KIND_CLASH;
-                return 0;
-            }
-            met_name = true;
-            path = key->hash;
-        }
-        if (met_name && is_match(record, key))
-            return offset;
-        link = &record->children[path & 3];
+/* Follows branches to a link that leads to a record or nowhere, and gives its value in found. */
+static uint32_t *descend(uint32_t *link, uint32_t hash, unsigned *shift, uint32_t *found)
+{
+    for (; (*found = follow(link)) & CTR_LAYOUT_BRANCH; *shift += CTR_LAYOUT_BRANCH_BITS) {
+        struct ctr_layout_branch *branch = ctr_room_at(*found - CTR_LAYOUT_BRANCH, sizeof *branch);
+
+        if (!branch)
+            return NULL;
+        link = &branch->links[hash >> *shift & BRANCH_MASK];
     }
+    return link;
+}
+
+static uint32_t find_in_trie(struct search *search, uint32_t *link, uint32_t hash,
+                             bool (*matches)(const struct ctr_key *,
+                                             const struct ctr_layout_record *))
+{
+    uint32_t offset;
+
+    for (unsigned shift = 0; (link = descend(link, hash, &shift, &offset));) {
+        struct ctr_layout_record *record = offset ? ctr_catalog_record(offset) : NULL, *own;
+
+        if (record && record->hash == hash) {
+            if (matches(search->key, record))
+                return offset;
+            link = &record->twin;
+            continue;
+        }
+        if ((offset && !record) || !(own = own_record(search)) ||
+            (record && !split(link, offset, record->hash >> shift)))
+            break;
+        own->hash = hash;
+        if (!record && compare_and_swap(link, &offset, search->added))
+            return search->added;
+    }
+    return 0;
+}
+
+/* The first series of a name settles its kind, and holds the trie of those with other labels. */
+static uint32_t find_or_add(struct search *search)
+{
+    const struct ctr_key *key = search->key;
+    uint32_t offset = find_in_trie(search, &search->header->root, key->name_hash, ctr_key_has_name);
+    struct ctr_layout_record *first = offset ? ctr_catalog_record(offset) : NULL;
+
+    if (!first || offset == search->added)
+        return offset;
+    if (first->kind != key->kind) {
+        search->reason = CTR_LAYOUT_KIND_CLASH;
+        return 0;
+    }
+    if (ctr_key_has_name_and_labels(key, first))
+        return offset;
+    return find_in_trie(search, &first->namesakes, key->hash, ctr_key_has_name_and_labels);
 }
 
 /* Whoever finds a record does this, in case the one who linked it got no further. */
@@ -198,18 +233,18 @@ bool ctr_catalog_define(const struct ctr_definition *definition, const char *con
                         struct ctr_place *place)
 {
     struct ctr_layout_header *header = ctr_room_header();
-    enum ctr_layout_reason reason;
     struct ctr_key key;
+    struct search search = {.header = header, .key = &key};
 
-    if (ctr_key_make(&key, definition, labels, &reason)) {
-        reason = CTR_LAYOUT_NO_ROOM;
-        if ((place->offset = find_or_add(header, &key, &reason)) &&
+    if (ctr_key_make(&key, definition, labels, &search.reason)) {
+        search.reason = CTR_LAYOUT_NO_ROOM;
+        if ((place->offset = find_or_add(&search)) &&
             (place->record = ctr_catalog_record(place->offset)) &&
             (place->block = block_at(header, place->record->block))) {
             list(header, place);
             return true;
         }
     }
-    refuse(header, &key, definition->kind, reason);
+    refuse(header, &key, definition->kind, search.reason);
     return false;
 }

@@ -73,14 +73,26 @@ static void list(const struct copy *copy, struct ctr_layout_record *record, uint
     copy->header->generation++;
 }
 
-/* Copies a record and those under it. Returns the new link. */
-static uint32_t copy_records(struct copy *copy, const uint32_t *link)
+static uint32_t copy_trie(struct copy *copy, const uint32_t *link);
+
+/* All that came with a branch made after our look is unknown here, but the record it replaced. */
+static uint32_t copy_branch(struct copy *copy, uint32_t offset)
 {
-    uint32_t offset = known(copy, link);
+    const struct ctr_layout_branch *old = ctr_room_at(offset, sizeof *old);
 
-    if (!offset)
-        return 0;
+    copy->failed |= !old;
+    if (!old || offset >= copy->used)
+        return old ? copy_trie(copy, &old->replaced) : 0;
 
+    struct ctr_layout_branch *branch = new_part(copy, offset);
+
+    for (size_t i = 0; i < sizeof old->links / sizeof *old->links; i++)
+        branch->links[i] = copy_trie(copy, &old->links[i]);
+    return offset + CTR_LAYOUT_BRANCH;
+}
+
+static uint32_t copy_record(struct copy *copy, uint32_t offset)
+{
     const struct ctr_layout_record *old = ctr_catalog_record(offset);
     struct ctr_layout_record *record = new_part(copy, offset);
 
@@ -91,9 +103,19 @@ static uint32_t copy_records(struct copy *copy, const uint32_t *link)
     list(copy, record, offset);
     if (record->histogram)
         copy_histogram(copy, record->histogram);
-    for (size_t i = 0; i < sizeof old->children / sizeof *old->children; i++)
-        record->children[i] = copy_records(copy, &old->children[i]);
+    record->namesakes = copy_trie(copy, &old->namesakes);
+    record->twin = copy_trie(copy, &old->twin);
     return offset;
+}
+
+/* Returns the link for the new arena. */
+static uint32_t copy_trie(struct copy *copy, const uint32_t *link)
+{
+    uint32_t offset = follow(link);
+
+    if (offset & CTR_LAYOUT_BRANCH)
+        return copy_branch(copy, offset - CTR_LAYOUT_BRANCH);
+    return offset && offset < copy->used ? copy_record(copy, offset) : 0;
 }
 
 static int copy_arena(struct ctr_file *file, const struct ctr_room *room)
@@ -110,7 +132,7 @@ static int copy_arena(struct ctr_file *file, const struct ctr_room *room)
     copy.header->span_cost = load_relaxed(&old->span_cost);
     ctr_trace_begin(copy.header);
     copy_blocks(&copy, &old->first_block, &copy.header->first_block);
-    copy.header->root = copy_records(&copy, &old->root);
+    copy.header->root = copy_trie(&copy, &old->root);
     return copy.failed ? -ENOMEM : ctr_file_publish(file);
 }
 

@@ -93,7 +93,7 @@ static bool prepare(struct ctr_file *file, mode_t mode, const struct ctr_layout_
 {
     struct stat status;
 
-    if (fstat(file->fd, &status) < 0 ||
+    if (!ctr_system_status(file->fd, &status) ||
         ((status.st_mode & 0777) != mode && fchmod(file->fd, mode) < 0) ||
         ftruncate(file->fd, header->size) < 0 || !ctr_layout_lock(file->fd, CTR_LAYOUT_LOCK_LIVE))
         return false;
@@ -167,7 +167,8 @@ int ctr_file_reopen(const struct ctr_file *file)
 
     if (fd < 0)
         return -1;
-    if (fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode)
+    if (ctr_system_status(fd, &status) && status.st_dev == file->device &&
+        status.st_ino == file->inode)
         return fd;
     close(fd);
     return -1;

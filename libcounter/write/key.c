@@ -109,13 +109,17 @@ bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
            help.size <= CTR_MAX_HELP + 1;
 }
 
-bool ctr_key_has_name(const struct ctr_key *key, const char *text)
+bool ctr_key_has_name(const struct ctr_key *key, const struct ctr_layout_record *record)
 {
-    return !strcmp(key->name, text);
+    return !strcmp(key->name, record->text);
 }
 
-bool ctr_key_has_name_and_labels(const struct ctr_key *key, const char *text)
+bool ctr_key_has_name_and_labels(const struct ctr_key *key, const struct ctr_layout_record *record)
 {
+    const char *text = record->text;
+
+    if (record->label_count != key->label_count)
+        return false;
     for (unsigned i = 0; i < count_identity(key); text += key->strings[i++].size)
         if (strcmp(key->strings[i].text, text) != 0)
             return false;

@@ -26,9 +26,10 @@ struct ctr_key {
 bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
                   const char *const *labels, enum ctr_layout_reason *reason);
 
-/* These take a record's text. */
-bool ctr_key_has_name(const struct ctr_key *key, const char *text);
-bool ctr_key_has_name_and_labels(const struct ctr_key *key, const char *text);
+bool ctr_key_has_name(const struct ctr_key *key, const struct ctr_layout_record *record);
+bool ctr_key_has_name_and_labels(const struct ctr_key *key, const struct ctr_layout_record *record);
+
+/* Writes a record's text. */
 void ctr_key_write(const struct ctr_key *key, char *text);
 
 #endif

@@ -1,8 +1,8 @@
 /* Prunes with no malloc, and no trust in what it finds: anyone can write to the directory. */
 #include "write/prune.h"
 
+#include <alloca.h>
 #include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -40,14 +40,13 @@ struct entry {
 /* A second link could be another user's, to a file of this one's that changes for other reasons. */
 static bool has_heartbeat(const char *directory, uid_t user)
 {
-    char path[PATH_MAX];
+    /* Shorter than the arena's own path, which the kernel has accepted. */
+    char *path = alloca(strlen(directory) + sizeof "/countd.4294967295.alive");
     struct stat status;
 
-    if (strlen(directory) + sizeof "/countd.4294967295.alive" > sizeof path)
-        return false;
     stpcpy(ctr_system_append_number(stpcpy(stpcpy(path, directory), "/countd."), user), ".alive");
-    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == user &&
-           status.st_nlink == 1 && !(status.st_mode & 022) &&
+    return fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+           status.st_uid == user && status.st_nlink == 1 && !(status.st_mode & 022) &&
            llabs(ctr_system_time(CLOCK_REALTIME) / 1000000000 - status.st_mtime) <=
                CTR_HEARTBEAT_SECONDS;
 }
@@ -62,7 +61,7 @@ static bool is_ended_sibling(const struct scan *scan, int fd, struct ctr_layout_
     char program[CTR_MAX_NAME + 1] = "";
     struct stat status;
 
-    return ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE) == 0 && fstat(fd, &status) == 0 &&
+    return ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE) == 0 && ctr_system_status(fd, &status) &&
            S_ISREG(status.st_mode) && status.st_uid == scan->own->owner &&
            pread(fd, header, sizeof *header, 0) == sizeof *header &&
            !memcmp(header->magic, CTR_LAYOUT_MAGIC, sizeof header->magic) &&
@@ -111,7 +110,7 @@ static void consider(struct scan *scan, const struct entry *entry)
 
 static void scan_directory(struct scan *scan)
 {
-    _Alignas(struct entry) char buffer[4096];
+    _Alignas(struct entry) char buffer[1024];
     long length;
 
     while ((length = syscall(SYS_getdents64, scan->directory, buffer, sizeof buffer)) > 0)

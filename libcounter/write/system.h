@@ -2,13 +2,21 @@
 #ifndef CTR_WRITE_SYSTEM_H
 #define CTR_WRITE_SYSTEM_H
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <time.h>
 
 /* Reads a small file as a string. Returns false, and "", if there is nothing to read. */
 bool ctr_system_read(const char *path, char *text, size_t size);
+
+/* fstat(), less the page fault that glibc's takes on its empty string. */
+static inline bool ctr_system_status(int fd, struct stat *status)
+{
+    return fstatat(fd, "", status, AT_EMPTY_PATH) == 0;
+}
 
 /* One more than the highest id of a CPU that is present. */
 uint32_t ctr_system_cpus(void);

@@ -1,4 +1,5 @@
 # An arena's file from start to end, and what the environment does to it.
+# shellcheck disable=SC2154 # the helpers set $pid
 
 load helpers
 
@@ -19,7 +20,7 @@ crash() {
 }
 
 values() {
-    ctr-ls -a -o VALUE "$@" | sort -n | xargs
+    ctr-ls -a -o VALUE | sort -n | xargs
 }
 
 heartbeat() {

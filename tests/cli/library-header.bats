@@ -58,6 +58,7 @@ needs_shared_library() {
                 'CTR_INC(histogram)' 'CTR_ADD(timer, 1)' 'CTR_OBSERVE(gauge, 1)' \
                 'CTR_START(histogram)' 'CTR_SCOPE(counter)' \
                 'struct ctr_span span = CTR_START(timer); CTR_STOP_AS(span, gauge)'; do
+                # shellcheck disable=SC2086
                 run -1 $compile < <(program "$wrong")
             done
         done

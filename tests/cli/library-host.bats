@@ -1,5 +1,5 @@
 # The library in a hostile program, or a hostile place: it counts on, and does no harm.
-# shellcheck disable=SC2016 # inner shells expand their own words
+# shellcheck disable=SC2016,SC2154 # inner shells expand their own words; the helpers set $pid
 
 load helpers
 

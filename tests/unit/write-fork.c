@@ -260,6 +260,37 @@ START_TEST(detaching_while_threads_define_leaves_a_whole_arena)
 }
 END_TEST
 
+static void detach_and_define_again(void)
+{
+    ck_assert_int_eq(ctr_detach(), 0);
+
+    size_t copied = count_series(own_path());
+
+    count_numbered(2000);
+    ck_assert_uint_eq(count_series(own_path()), copied);
+    ck_assert_int_eq(read_own("test.numbered"), 2000);
+}
+
+static void define_slowly(void)
+{
+    for (uint32_t number = 2000; number < 100000; number++) {
+        numbered(number);
+        sched_yield();
+    }
+}
+
+START_TEST(detaching_while_another_process_defines_loses_no_series)
+{
+    count_numbered(2000);
+
+    pid_t definer = IN_CHILD(define_slowly(), pause());
+
+    for (int i = 0; i < 10; i++)
+        join(IN_CHILD(detach_and_define_again()));
+    kill_and_wait(definer);
+}
+END_TEST
+
 START_TEST(a_failed_detach_changes_nothing)
 {
     struct ctr_counter *counter = plain_counter("a");
@@ -288,5 +319,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_arena_is_live_until_its_daemon_exits);
     tcase_add_test(tests, a_detached_child_starts_from_zero_with_the_same_handles);
     tcase_add_test(tests, detaching_while_threads_define_leaves_a_whole_arena);
+    tcase_add_test(tests, detaching_while_another_process_defines_loses_no_series);
     tcase_add_test(tests, a_failed_detach_changes_nothing);
 }
