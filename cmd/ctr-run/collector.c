@@ -2,9 +2,9 @@
 #include "ctr-run/collector.h"
 
 #include "common/clock.h"
+#include "common/directory.h"
 #include "common/message.h"
-#include "ctr-run/directory.h"
-#include "ctr-run/signals.h"
+#include "common/signals.h"
 #include "ctr-run/totals.h"
 #include "read/arena.h"
 

@@ -2,10 +2,10 @@
 #include "common/listing.h"
 #include "common/message.h"
 #include "common/query.h"
+#include "common/signals.h"
 #include "common/values.h"
 #include "ctr-run/collector.h"
 #include "ctr-run/save.h"
-#include "ctr-run/signals.h"
 
 #include <stdlib.h>
 #include <string.h>

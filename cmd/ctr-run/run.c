@@ -3,7 +3,7 @@
 
 #include "common/clock.h"
 #include "common/message.h"
-#include "ctr-run/signals.h"
+#include "common/signals.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Runs a command with a directory of its own, in which every arena records from its start. */
+#include "common/directory.h"
 #include "common/message.h"
-#include "ctr-run/directory.h"
-#include "ctr-run/signals.h"
+#include "common/signals.h"
 #include "follow.h"
 #include "format/trace.h"
 #include "print.h"

@@ -64,6 +64,7 @@ pretend() {
 }
 
 @test "running out of descriptors for the events is an error that leaves nothing behind" {
+    skip_if_sanitized "the leak checker needs descriptors too"
     refuses 125 'Too many open files' timeout -s KILL 30 \
         bash -c 'ulimit -n 32; exec ctr-run-fake -e "$(seq -s, -f r%g 64)" -- touch ran'
     [ ! -e ran ]

@@ -1,5 +1,5 @@
 /* Takes signals synchronously, and sends on those that the command did not get itself. */
-#include "ctr-run/signals.h"
+#include "common/signals.h"
 
 #include "common/clock.h"
 #include "common/message.h"
@@ -15,7 +15,7 @@ static bool interrupted;
 
 void signals_hold(void)
 {
-    /* Job control acts on the whole group, and the collector handles SIGBUS. */
+    /* Job control acts on the whole group, and the arena reader handles SIGBUS. */
     static const int unheld[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGBUS};
 
     sigfillset(&held);

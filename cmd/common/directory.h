@@ -1,6 +1,6 @@
 /* The arena directory that a run has to itself. */
-#ifndef CTR_RUN_DIRECTORY_H
-#define CTR_RUN_DIRECTORY_H
+#ifndef COMMON_DIRECTORY_H
+#define COMMON_DIRECTORY_H
 
 /* Makes it, or dies. It is removed at exit, if not before. There is one at a time. */
 const char *directory_make(void);

@@ -1,6 +1,6 @@
 /* Passes signals through to the command. */
-#ifndef CTR_RUN_SIGNALS_H
-#define CTR_RUN_SIGNALS_H
+#ifndef COMMON_SIGNALS_H
+#define COMMON_SIGNALS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
  * Makes and removes a run's directory. Anyone may write to it, for descendants that change user;
  * but only they know its name, since the directory above cannot be listed.
  */
-#include "ctr-run/directory.h"
+#include "common/directory.h"
 
 #include "common/message.h"
 #include "read/find.h"
