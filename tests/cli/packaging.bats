@@ -70,7 +70,7 @@ tools_read_programs() {
     CTR_KEEP=1 ./shared
     CTR_KEEP=1 ./static
     eventually prints 6 ctr-get --total cache.hits
-    prints $'shared 3\nstatic 3' awk '{ print $1, $5 }' <(ctr-ls -a cache.hits)
+    prints 'shared 3 static 3' xargs < <(ctr-ls -a -o PROGRAM,VALUE cache.hits)
     ctr-run --save run.json -- ./shared
     prints 3 ctr-get -f run.json cache.hits
     ctr-diff --limit 'cache.hits==3' run.json run.json

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The demo and the soak, on the programs under test.
+# shellcheck disable=SC2154 # spawn sets $pid
 
 load helpers
 
