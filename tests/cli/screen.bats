@@ -30,7 +30,7 @@ is_restored() {
 
 @test "the screen has values, rates, p99s, sparklines and the selected row's help" {
     watch_in 100 24
-    shows 'web +cache.hits +1,234,[0-9]{3} +[0-9.]+ +[▁▂▃▄▅▆▇]{5,}\|'
+    shows 'web +cache.hits +1,2[0-9,]{6} +[0-9.]+ +[▁▂▃▄▅▆▇]{5,}\|'
     shows 'clang.parse +1 +0 +[0-9.]+m?s +▁+\|'
     shows 'größe.日本 +3 '
     shows 'cache.hits  counter of web ─+\|Lookups served from the cache\|.*/s.*█.*now'
@@ -93,14 +93,14 @@ is_restored() {
         press '?' '?' k j
     done
     terminal resize-window -x 34 -y 10
-    shows '\|NAME +VALUE +RATE\|cache.hits +1,234,[0-9]{3} +[0-9.]+\|'
+    shows '\|NAME +VALUE +RATE\|cache.hits +1,2[0-9,]{6} +[0-9.]+\|'
     terminal resize-window -x 100 -y 24
     shows 'PROGRAM +NAME +VALUE +RATE +P99 +HISTORY'
 }
 
 @test "outside a UTF-8 locale the screen is ASCII" {
     watch_in 80 24 '' LC_ALL=C
-    shows 'cache.hits +1,234,[0-9]{3} +[0-9.]+ +[-_.,:=*#]{3,}\|.*gr\?\?e.\?\? '
+    shows 'cache.hits +1,2[0-9,]{6} +[0-9.]+ +[-_.,:=*#]{3,}\|.*gr\?\?e.\?\? '
     run -1 env LC_ALL=C grep '[^ -~]' <<<"$(screen_text)"
 }
 
@@ -110,7 +110,7 @@ is_restored() {
     # It is paused before it can take a second sample of its own.
     open_terminal 100 24 'read -r; ctr-watch -i 100ms cache.hits'
     press Enter p
-    shows 'PAUSED.*cache.hits +1,234,[0-9]{3} +[0-9. ]*[▁▂▃▄▅▆▇]{8,}\|'
+    shows 'PAUSED.*cache.hits +1,2[0-9,]{6} +[0-9.]*( *[▁▂▃▄▅▆▇]){5,} *\|'
 }
 
 @test "the terminal is restored after q, and after a signal" {

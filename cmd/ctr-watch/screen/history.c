@@ -156,32 +156,41 @@ struct recall {
     int64_t clock; /* the sum of the times between countd's samples */
 };
 
+/* Adds a frame as so many points, the last at its own time. One with no rates leaves blanks. */
+static void add_points(struct history *history, struct frame *frame, int64_t count,
+                       int64_t interval)
+{
+    int64_t end = frame->time;
+
+    while (count--) {
+        frame->time = end - count * interval;
+        if (frame->covered)
+            history_add(history, frame);
+        else
+            start_point(history, frame->time);
+    }
+}
+
 /* countd's interval need not be ours: its samples are passed over, or repeated, to fit. */
 static void recall_sample(void *context, struct ctr_snapshot *totals, int64_t elapsed, bool gap)
 {
     struct recall *recall = context;
     int64_t interval = recall->watch->interval;
-    int64_t steps =
-        ((recall->clock += elapsed) - recall->before.monotonic + elapsed / 2) / interval;
-    bool first = !recall->frame;
+    int64_t covered = recall->clock + elapsed - recall->before.monotonic;
+    bool first = !recall->frame, blank = first || (gap && elapsed >= 2 * interval);
 
-    if (!first && !gap && !steps)
+    recall->clock += elapsed;
+    if (!first && covered + elapsed / 2 < interval)
         return;
     struct sample now = {*totals, totals->time, recall->clock};
 
     *totals = (struct ctr_snapshot){0};
     must_succeed(ctr_snapshot_merge(&now.snapshot, CTR_BY_PROGRAM));
-    struct frame *frame = frame_between(&now, first || gap ? NULL : &recall->before, true);
+    struct frame *frame = frame_between(&now, blank ? NULL : &recall->before, true);
 
     frame_make_rows(frame, recall->frame, &recall->watch->query.filter.selectors);
-    steps = (now.monotonic - recall->before.monotonic + interval / 2) / interval;
-    for (int64_t i = first ? 0 : MIN(MAX(steps, 1), HISTORY_POINTS); i--;) {
-        frame->time = now.time - i * interval;
-        if (gap)
-            start_point(recall->history, frame->time);
-        else
-            history_add(recall->history, frame);
-    }
+    add_points(recall->history, frame, MIN((covered + interval / 2) / interval, HISTORY_POINTS),
+               interval);
     frame_free(recall->frame);
     ctr_snapshot_release(&recall->before.snapshot);
     recall->frame = frame;
