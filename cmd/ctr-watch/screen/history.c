@@ -146,6 +146,7 @@ bool history_is_idle(const struct history *history, const struct track *track)
 void history_release(struct history *history)
 {
     forget_tracks(history, INT64_MAX);
+    *history = (struct history){0};
 }
 
 struct recall {

@@ -37,6 +37,7 @@ int64_t history_reach(const struct history *history, int count);
 
 bool history_is_idle(const struct history *history, const struct track *track);
 
+/* Leaves it empty. */
 void history_release(struct history *history);
 
 #endif

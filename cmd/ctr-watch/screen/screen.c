@@ -38,6 +38,9 @@ void screen_run(struct watch *watch, struct output *output)
     struct view view = {watch, output};
 
     paint_prepare(output->colour);
+    /* countd may take a moment over its history, so the values come first. */
+    show_frame(&view);
+    history_release(&view.history);
     history_recall(&view.history, watch);
     show_frame(&view);
     /* With a long interval, the first rates would be long in coming. */
