@@ -17,7 +17,7 @@
 #define IDLE_FRAMES 10
 
 /* At most this many values are asked of countd, at one a second, so that start-up stays quick. */
-#define RECALLED_VALUES 50000
+#define RECALLED_VALUES 20000
 
 static int compare_tracks(const void *a, const void *b)
 {
