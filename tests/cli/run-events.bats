@@ -147,7 +147,8 @@ pretend() {
     pretend skl
     ctr-run-fake -e r5101c4,INST_RETIRED:ANY_P --save out.json -- true
     prints 'config=5101c4 config=c0' xargs < <(tail -2 opened | cut -d' ' -f2)
-    prints 'perf.inst_retired_any_p perf.r5101c4' xargs < <(ctr-ls -f out.json -o name 'perf.*')
+    prints $'perf.inst_retired_any_p\nperf.r5101c4' \
+        jq -r '.series[].name | select(startswith("perf"))' out.json
 }
 
 @test "conditional-branches is one plain counter without transactional memory" {
