@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# countd's options and its store: restarts, wrap-around, damage and a full disk.
+# shellcheck disable=SC2154 # the helpers set $pid and $countd_pid
+
+load helpers
+load countd
+
+# spoil FILE OFFSET
+spoil() {
+    printf 'spoilt' | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+start_on_fixture() {
+    start_countd -i 1h --size 64K --store store
+}
+
+@test "a bad option gets one line that names it" {
+    refuses 2 "not between 1ms and 1d" countd -i 1us
+    refuses 2 "soon" countd -i soon
+    refuses 2 "not between 64K and 4G" countd --size 1K
+    refuses 2 "start: unexpected operand" countd start
+    refuses 2 "missing/store: No such file" countd --store missing/store
+    refuses 2 "/dev/null: not a regular file" countd --store /dev/null
+    CTR_DIR=$PWD/missing refuses 2 "missing: No such file" countd
+    CTR_DIR='' refuses 2 "CTR_DIR is empty" countd
+}
+
+@test "SIGTERM and SIGINT stop countd cleanly" {
+    for signal in TERM INT; do
+        start_countd
+        kill -"$signal" "$countd_pid"
+        wait "$countd_pid"
+        [ ! -e "$CTR_DIR/countd.$EUID.sock" ]
+    done
+    same "$(cat countd.log)" ""
+}
+
+@test "a second countd is refused, for the same directory or the same store" {
+    start_countd --store store
+    refuses 2 "already running" countd
+    CTR_DIR=$PWD refuses 2 "store: in use by another countd" countd --store store
+    ask status
+}
+
+@test "a file that is not a store, or is a newer one, is left alone" {
+    echo precious >notes
+    refuses 2 "notes: not a countd store" countd --store notes
+    same "$(cat notes)" precious
+    printf 'ctrstore\2\0\0\0\0\0\0\0' >newer
+    refuses 2 "newer: a version 2 store" countd --store newer
+}
+
+@test "a version 1 store is read" {
+    cp "$SOURCE/tests/fixtures/version-1.store" store
+    start_on_fixture
+    prints $'600\n6\n6006\n1\n3000\n3\n18446744073709551614' ctr-get --total \
+        'http.requests{code="200"}' http.body_bytes:{count,sum,min,max} clang.parse:count a.b
+    same "$(history_of http.requests | uniq | xargs)" "100 300 600"
+    same "$(history_of pool.queued | uniq | xargs)" "-1 -2 -3"
+    same "$(ask totals | jq -r '.marks[].text' | xargs -d '\n')" "run 1 run 2 run 3"
+    same "$(ask 'totals?select=http.requests' | jq -r '.series[].help')" "Requests served"
+    same "$(cat countd.log)" ""
+}
+
+@test "history is whole after kill -9, and with another interval and size" {
+    start_countd -i 5ms
+    start counter job work tick 1 1
+    await_samples 40
+    history_of job.work >before
+    restart_countd KILL -i 1h --size 128K
+    history_of job.work | head -n "$(wc -l <before)" | cmp - before
+    ask 'history?select=job.work' | tail -n 1 | jq -e .gap
+}
+
+@test "once the ring has wrapped, totals are whole, history is its newest part, and the file stays small" {
+    has_wrapped() {
+        [ "$(history_of job.work | head -n 1)" = 12 ]
+    }
+    start_countd -i 1ms --size 64K
+    play counter job work add 5
+    await_samples 2
+    play counter job work add 7
+    eventually has_wrapped
+    restart_countd KILL --size 64K
+    prints 12 ctr-get --total job.work
+    has_wrapped
+    (($(stat -c %s "$CTR_DIR/countd.$EUID.store") < 200000))
+}
+
+@test "a damaged block loses history, but no total" {
+    for block in 1 2; do
+        cp "$SOURCE/tests/fixtures/version-1.store" store
+        spoil store $((block * 4096 + 100))
+        start_on_fixture
+        contains "$(tail -n 1 countd.log)" "store: 1 damaged block; totals are whole"
+        prints 600 ctr-get --total http.requests
+        same "$(history_of http.requests | uniq)" 600
+        stop "$countd_pid"
+    done
+}
+
+@test "a store that is cut short keeps what came before the cut" {
+    head -c -1 "$SOURCE/tests/fixtures/version-1.store" >store
+    start_on_fixture
+    contains "$(cat countd.log)" "store: damaged; what was counted after sample"
+    same "$(history_of http.requests | uniq | xargs)" "100 300 600"
+}
+
+@test "one damaged copy of the header loses nothing" {
+    cp "$SOURCE/tests/fixtures/version-1.store" store
+    spoil store 6
+    start_on_fixture
+    prints 600 ctr-get --total http.requests
+}
+
+@test "countd starts afresh on a store of which nothing is whole, and says so" {
+    head -c 100000 /dev/urandom >"$CTR_DIR/countd.$EUID.store"
+    start_countd
+    contains "$(cat countd.log)" "damaged; its totals and history are lost"
+    play counter job work add 5
+    prints 5 ctr-get --total job.work
+}
+
+@test "a store that is emptied under countd is written again" {
+    start_countd -i 1h --store store
+    play counter job work add 5
+    eventually prints 0 arenas_of play
+    : >store
+    eventually test -s store
+    restart_countd KILL --store store
+    prints 5 ctr-get --total job.work
+}
+
+@test "on a full disk countd says so, keeps sampling, and removes nothing until it can write" {
+    mkdir disk
+    unshare -rm mount -t tmpfs none disk || skip "cannot mount a small file system"
+    spawn unshare -cm --keep-caps sh -c 'mount -t tmpfs -o size=1M none disk &&
+        exec countd -i 20ms --size 64K --store disk/store' 2>countd.log
+    local disk=/proc/$pid/cwd/disk
+    eventually ask status
+    run ! cp /dev/zero "$disk/filler"
+    eventually grep -q "No space left on device; still sampling" countd.log
+    play counter job work add 5
+    await_samples 3
+    same "$(history_of job.work | uniq)" 5
+    ask status | jq -e '.stored == false'
+    prints 1 arenas_of play
+    rm "$disk/filler"
+    eventually prints 0 arenas_of play
+    contains "$(cat countd.log)" "written again"
+    kill -STOP "$pid"
+    cp "$disk/store" .
+    stop "$pid" KILL
+    start_countd --store store
+    prints 5 ctr-get --total job.work
+}

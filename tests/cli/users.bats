@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# Root's countd between users: none sees, inflates or evicts another's series.
+# shellcheck disable=SC2154 # the helpers set $pid and $countd_pid
+
+load helpers
+load countd
+
+setup() {
+    common_setup
+    needs_root "act as other users"
+    needs setpriv
+    chmod 1777 "$CTR_DIR"
+    # The build may lie where other users cannot reach.
+    mkdir "$CTR_DIR/bin"
+    cp "$(command -v play)" "$(command -v ctr-get)" "$(command -v countd)" "$CTR_DIR/bin"
+    chmod -R a+rX "$CTR_DIR/bin"
+    PATH=$CTR_DIR/bin:$PATH
+    alice=(setpriv --reuid 61001 --regid 61001 --clear-groups)
+    bob=(setpriv --reuid 61002 --regid 61002 --clear-groups)
+    carol=(setpriv --reuid 61003 --regid 61003 --groups 61001)
+}
+
+@test "two users with the same program and series neither see nor inflate each other's" {
+    start_countd -i 20ms
+    "${alice[@]}" play counter job work add 5 counter job secret add 1 mark private
+    spawn "${alice[@]}" play counter job work add 2 counter job secret add 1 wait
+    "${bob[@]}" play counter job work add 1000
+    eventually prints 7 "${alice[@]}" ctr-get --total job.work
+    prints 1000 "${bob[@]}" ctr-get --total job.work
+    prints 1000 "${bob[@]}" ctr-get -w 1h job.work
+    prints 1007 ctr-get --total job.work
+    await_samples 2
+    for route in snapshot increase totals history; do
+        "${bob[@]}" curl -sf --unix-socket "$CTR_DIR/countd.0.sock" \
+            "http://localhost/v1/$route?all=true" >reply
+        run -1 grep -e secret -e private -e 61001 reply
+    done
+}
+
+@test "an arena's mode shares its totals with the group, or with all" {
+    start_countd
+    CTR_MODE=0640 "${alice[@]}" play counter job work add 1
+    CTR_MODE=0644 "${alice[@]}" play counter job work add 10
+    "${alice[@]}" play counter job work add 100
+    prints 10 "${bob[@]}" ctr-get --total job.work
+    prints 11 "${carol[@]}" ctr-get --total job.work
+    prints 111 "${alice[@]}" ctr-get --total job.work
+}
+
+@test "one user's flood of series evicts none of another's history or dead arenas" {
+    start_countd -i 50ms --size 64K
+    run "${alice[@]}" play counter job work add 5 crash
+    await_samples 2
+    "${alice[@]}" play counter job work add 2
+    for _ in {1..12}; do
+        run "${bob[@]}" play many 8000 crash
+        await_samples 1
+    done
+    eventually prints 9 arenas_of play
+    same "$("${alice[@]}" ctr-get --history job.work | awk '$2 != "-" { print $2 }' | uniq | xargs)" "5 7"
+    prints 5 "${alice[@]}" ctr-get -a job.work
+    # The flood did fill the ring.
+    (($(history_of many.c1 | head -n 1) > 1))
+}
+
+@test "one user's flood of arenas and junk leaves room to sample another's, and in the log" {
+    spawn prlimit --nofile=64 countd -i 20ms 2>countd.log
+    eventually ask status
+    for _ in {1..40}; do
+        spawn "${bob[@]}" play counter job work add 1 wait
+    done
+    eventually grep -q "too many live arenas" countd.log
+    seq -f "$CTR_DIR/ctr.junk.%g.a" 3000 | "${bob[@]}" xargs touch
+    spawn "${alice[@]}" play counter job work add 5 wait
+    eventually prints 5 "${alice[@]}" ctr-get --total job.work
+    (($(wc -l <countd.log) < 50))
+}
+
+@test "root's countd and a user's own both count that user's short processes" {
+    start_countd
+    spawn "${alice[@]}" countd 2>>countd.log
+    eventually test -S "$CTR_DIR/countd.61001.sock"
+    "${alice[@]}" play counter job work add 5
+    eventually prints 0 arenas_of play
+    prints 5 ctr-get --total job.work
+    prints 5 "${alice[@]}" ctr-get --total job.work
+    same "$(cat countd.log)" ""
+}
+
+@test "a store that another user planted is refused" {
+    "${bob[@]}" touch "$CTR_DIR/planted"
+    refuses 2 "planted: " countd --store "$CTR_DIR/planted"
+}
