@@ -38,8 +38,8 @@ void answer_window(struct sampler *sampler, const struct question *question, int
                    struct ctr_snapshot *snapshot);
 
 /*
- * Totals, with an origin for each program and user: now if ago is 0, or else at the sample nearest
- * to that long ago. The marks are those made until then.
+ * Totals, with an origin for each program and user: now if ago is 0, or else at the sample where a
+ * window of that length starts. The marks are those made until then.
  */
 void answer_totals(struct sampler *sampler, const struct question *question, int64_t ago,
                    struct ctr_snapshot *snapshot);

@@ -170,12 +170,15 @@ static void make_events(struct daemon *daemon)
 static const char *checked_directory(void)
 {
     const char *directory = ctr_directory();
+    struct ctr_error error;
     struct stat status;
 
     if (!*directory)
         die("CTR_DIR is empty, so there is nothing to sample");
-    if (stat(directory, &status) < 0)
-        die("%s: %s", directory, strerror(errno));
+    if (stat(directory, &status) < 0) {
+        ctr_fail_system(&error, errno);
+        die("%s: %s", directory, error.text);
+    }
     return directory;
 }
 
@@ -183,8 +186,14 @@ static const char *checked_directory(void)
 static void open_store(struct store *store, const char *path, const struct settings *settings)
 {
     struct ctr_error error;
-    int result = store_open(store, path, settings->size, &error);
+    struct stat status;
+    int result;
 
+    /* Anyone can write to the directory, which must not be enough to keep root's countd out. */
+    if (!settings->store && lstat(path, &status) == 0 && status.st_uid != geteuid() &&
+        unlink(path) == 0)
+        warning("%s: belonged to another user; removed", path);
+    result = store_open(store, path, settings->size, &error);
     if (result == -EILSEQ && !settings->store)
         warning("%s: damaged; its totals and history are lost", path);
     else if (result < 0)

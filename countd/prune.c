@@ -44,11 +44,14 @@ static void doom_older_dead(struct user *user)
 
 static void remove_file(struct discovery *discovery, struct source *source)
 {
+    struct ctr_error error;
     struct stat status;
 
     if (lstat(source->path, &status) == 0 && status.st_ino == source->inode &&
         unlink(source->path) < 0 && errno != ENOENT) {
-        user_warning(source->user, source->path, strerror(errno));
+        ctr_fail_system(&error, errno);
+        ctr_error_format(&error, "cannot be removed: %s", error.text);
+        user_warning(source->user, source->path, error.text);
         source->state = SOURCE_ENDED;
         source->prunable = false;
     } else {

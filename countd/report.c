@@ -68,15 +68,19 @@ static void add_up(struct report *report, struct total *total, struct ctr_readin
     *total = (struct total){reading, true};
 }
 
+/* whole_arena says that the increase is all that the lane's latest arena has counted. */
 static struct ctr_reading increase(struct report *report, const struct track_reading *after,
-                                   const struct track_reading *before)
+                                   const struct track_reading *before, bool whole_arena)
 {
-    const struct ctr_distribution *rest = after->reading.distribution;
+    struct ctr_distribution *rest;
 
-    if (!rest)
+    if (!after->reading.distribution)
         return (struct ctr_reading){
             .value = ctr_value_subtract(after->reading.value, before->reading.value)};
-    rest = must(ctr_distribution_subtract(&report->scratch, rest, before->reading.distribution));
+    rest = must(
+        ctr_distribution_subtract(&report->scratch, &after->distribution, &before->distribution));
+    if (whole_arena)
+        use_arena_extremes(rest, after);
     return (struct ctr_reading){ctr_distribution_count(rest), rest};
 }
 
@@ -102,15 +106,17 @@ static bool window_track(struct report *report, const struct track *track, struc
         return has_row;
     }
     track_read(track, cell_past, report->program->past, &then);
+    track_read(track, cell_base, NULL, &base);
+    bool whole_arena = then.reading.value == base.reading.value;
+
     if (!has_row) {
-        add_up(report, ended, increase(report, &now, &then));
+        add_up(report, ended, increase(report, &now, &then, whole_arena));
     } else if (lane->since <= report->view->sample) {
-        add_series(report, lane, track->series, increase(report, &now, &then));
+        add_series(report, lane, track->series, increase(report, &now, &then, whole_arena));
     } else {
-        track_read(track, cell_base, NULL, &base);
-        add_series(report, lane, track->series, increase(report, &now, &base));
+        add_series(report, lane, track->series, increase(report, &now, &base, true));
         if (!question->arenas.count && base.reading.value > then.reading.value)
-            add_up(report, ended, increase(report, &base, &then));
+            add_up(report, ended, increase(report, &base, &then, false));
     }
     return has_row;
 }
@@ -147,7 +153,7 @@ static void total_track(struct report *report, const struct track *track, struct
         add_up(report, total, then.reading);
     } else {
         track_read(track, cell_base, NULL, &base);
-        add_up(report, total, increase(report, &then, &base));
+        add_up(report, total, increase(report, &then, &base, true));
     }
 }
 

@@ -89,7 +89,10 @@ int64_t timeline_window_start(const struct timeline *timeline, int64_t now, int6
         else
             high = middle - 1;
     }
-    if (low < timeline_newest(timeline) && now - timeline_moment(timeline, low).clock >= window) {
+    int64_t covered = now - timeline_moment(timeline, low).clock;
+    int64_t excess = covered > window ? covered - window : 0;
+
+    if (low < timeline_newest(timeline) && excess > window / 2) {
         struct moment next = timeline_moment(timeline, low + 1);
 
         if (next.gap && now - next.clock >= window / 2)

@@ -45,7 +45,7 @@ struct moment timeline_moment(const struct timeline *timeline, int64_t sample);
 
 /*
  * The sample at which a window that ends now starts: the last that is at least that old, or else
- * the oldest. If a gap follows that sample, and the next covers half the window, it is the next.
+ * the oldest. If a gap makes that half as long again, and the next covers half, it is the next.
  */
 int64_t timeline_window_start(const struct timeline *timeline, int64_t now, int64_t window);
 

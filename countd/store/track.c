@@ -191,6 +191,8 @@ void track_set_distribution(struct track *track, const struct ctr_distribution *
     if (distribution->bucket_count) {
         set_extreme(track, PART_MIN, ctr_value_subtract(INT64_MAX, distribution->min));
         set_extreme(track, PART_MAX, distribution->max);
+        set_level(track, PART_ARENA_MIN, distribution->min);
+        set_level(track, PART_ARENA_MAX, distribution->max);
     }
     if (track->series->definition.kind == CTR_KIND_TIMER) {
         if (distribution->last != CTR_UNKNOWN)
@@ -224,9 +226,20 @@ static int64_t clamp(ctr_value value, int64_t min, int64_t max)
     return value < min ? min : value > max ? max : (int64_t)value;
 }
 
-static int64_t within_bucket(ctr_value value, const struct ctr_bucket *bucket)
+static void set_extremes(struct ctr_distribution *distribution, ctr_value min, ctr_value max)
 {
-    return clamp(value, ctr_bucket_min(bucket->index), ctr_bucket_max(bucket->index));
+    if (!distribution->bucket_count)
+        return;
+    unsigned low = distribution->buckets[0].index;
+    unsigned high = distribution->buckets[distribution->bucket_count - 1].index;
+
+    distribution->min = clamp(min, ctr_bucket_min(low), ctr_bucket_max(low));
+    distribution->max = clamp(max, ctr_bucket_min(high), ctr_bucket_max(high));
+}
+
+void use_arena_extremes(struct ctr_distribution *distribution, const struct track_reading *reading)
+{
+    set_extremes(distribution, reading->arena_min, reading->arena_max);
 }
 
 static void assemble(struct track_reading *result, const ctr_value *roles, size_t bucket_count)
@@ -243,11 +256,9 @@ static void assemble(struct track_reading *result, const ctr_value *roles, size_
         .preempted =
             roles[PART_KNOWS_PREEMPTED] ? clamp(roles[PART_PREEMPTED], 0, INT64_MAX) : CTR_UNKNOWN,
     };
-    if (bucket_count) {
-        distribution->min =
-            within_bucket(ctr_value_subtract(INT64_MAX, roles[PART_MIN]), result->buckets);
-        distribution->max = within_bucket(roles[PART_MAX], &result->buckets[bucket_count - 1]);
-    }
+    set_extremes(distribution, ctr_value_subtract(INT64_MAX, roles[PART_MIN]), roles[PART_MAX]);
+    result->arena_min = roles[PART_ARENA_MIN];
+    result->arena_max = roles[PART_ARENA_MAX];
     result->reading = (struct ctr_reading){ctr_distribution_count(distribution), distribution};
 }
 

@@ -16,6 +16,8 @@ enum part_role {
     PART_BELOW_FLOOR,
     PART_PREEMPTED,
     PART_KNOWS_PREEMPTED,
+    PART_ARENA_MIN, /* these two are of the lane's latest arena alone */
+    PART_ARENA_MAX,
     PART_BUCKETS = 16,
     PART_ROLES = PART_BUCKETS + CTR_BUCKETS,
 };
@@ -60,11 +62,15 @@ cell_reader cell_now, cell_base;
 struct track_reading {
     struct ctr_reading reading; /* points into the rest */
     bool present;               /* for a gauge */
+    ctr_value arena_min, arena_max;
     struct ctr_distribution distribution;
     struct ctr_bucket buckets[CTR_BUCKETS];
 };
 
 void track_read(const struct track *track, cell_reader *read, const void *context,
                 struct track_reading *result);
+
+/* Gives its exact extremes to a distribution that is all of what the reading's arena observed. */
+void use_arena_extremes(struct ctr_distribution *distribution, const struct track_reading *reading);
 
 #endif

@@ -19,9 +19,9 @@ start_on_fixture() {
     refuses 2 "soon" countd -i soon
     refuses 2 "not between 64K and 4G" countd --size 1K
     refuses 2 "start: unexpected operand" countd start
-    refuses 2 "missing/store: No such file" countd --store missing/store
+    refuses 2 "missing/store: no such file" countd --store missing/store
     refuses 2 "/dev/null: not a regular file" countd --store /dev/null
-    CTR_DIR=$PWD/missing refuses 2 "missing: No such file" countd
+    CTR_DIR=$PWD/missing refuses 2 "missing: no such file" countd
     CTR_DIR='' refuses 2 "CTR_DIR is empty" countd
 }
 
@@ -39,7 +39,7 @@ start_on_fixture() {
     start_countd --store store
     refuses 2 "already running" countd
     CTR_DIR=$PWD refuses 2 "store: in use by another countd" countd --store store
-    ask status
+    ask /v1/status
 }
 
 @test "a file that is not a store, or is a newer one, is left alone" {
@@ -57,19 +57,19 @@ start_on_fixture() {
         'http.requests{code="200"}' http.body_bytes:{count,sum,min,max} clang.parse:count a.b
     same "$(history_of http.requests | uniq | xargs)" "100 300 600"
     same "$(history_of pool.queued | uniq | xargs)" "-1 -2 -3"
-    same "$(ask totals | jq -r '.marks[].text' | xargs -d '\n')" "run 1 run 2 run 3"
-    same "$(ask 'totals?select=http.requests' | jq -r '.series[].help')" "Requests served"
+    same "$(ask /v1/totals | jq -r '.marks[].text' | xargs -d '\n')" "run 1 run 2 run 3"
+    same "$(ask '/v1/totals?select=http.requests' | jq -r '.series[].help')" "Requests served"
     same "$(cat countd.log)" ""
 }
 
 @test "history is whole after kill -9, and with another interval and size" {
     start_countd -i 5ms
     start counter job work tick 1 1
-    await_samples 40
+    sampled 40
     history_of job.work >before
     restart_countd KILL -i 1h --size 128K
     history_of job.work | head -n "$(wc -l <before)" | cmp - before
-    ask 'history?select=job.work' | tail -n 1 | jq -e .gap
+    ask '/v1/history?select=job.work' | tail -n 1 | jq -e .gap
 }
 
 @test "once the ring has wrapped, totals are whole, history is its newest part, and the file stays small" {
@@ -78,7 +78,7 @@ start_on_fixture() {
     }
     start_countd -i 1ms --size 64K
     play counter job work add 5
-    await_samples 2
+    sampled 2
     play counter job work add 7
     eventually has_wrapped
     restart_countd KILL --size 64K
@@ -137,13 +137,13 @@ start_on_fixture() {
     spawn unshare -cm --keep-caps sh -c 'mount -t tmpfs -o size=1M none disk &&
         exec countd -i 20ms --size 64K --store disk/store' 2>countd.log
     local disk=/proc/$pid/cwd/disk
-    eventually ask status
+    eventually ask /v1/status
     run ! cp /dev/zero "$disk/filler"
-    eventually grep -q "No space left on device; still sampling" countd.log
+    eventually grep -q "no space left on device; still sampling" countd.log
     play counter job work add 5
-    await_samples 3
+    sampled 3
     same "$(history_of job.work | uniq)" 5
-    ask status | jq -e '.stored == false'
+    ask /v1/status | jq -e '.stored == false'
     prints 1 arenas_of play
     rm "$disk/filler"
     eventually prints 0 arenas_of play

@@ -6,19 +6,20 @@ load helpers
 load countd
 
 @test "10,000 short processes give their exact total and a clean directory, with countd killed 20 times" {
-    local count=10000
-    ! grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile" || count=500
+    local batch=500 count workers
+    ! grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile" || batch=25
     start_countd -i 20ms
-    spawn xargs -a <(seq "$count") -P 3 -n 1 play histogram job size observe 3 counter job work add
-    local workers=$pid
     RANDOM=4
-    for _ in {1..20}; do
-        sleep "0.$(printf %03d $((RANDOM % 250)))"
+    for ((count = 0; count < 20 * batch; count += batch)); do
+        seq $((count + 1)) $((count + batch)) >amounts
+        spawn xargs -a amounts -P 3 -n 1 play histogram job size observe 3 counter job work add
+        workers=$pid
+        sleep "0.$(printf %03d $((RANDOM % 200)))"
         stop "$countd_pid" KILL
         spawn countd -i 20ms 2>>countd.log
         countd_pid=$pid
+        wait "$workers"
     done
-    wait "$workers"
     eventually prints 0 arenas_of play
     eventually prints $((count * (count + 1) / 2)) ctr-get --total job.work
     prints $((3 * count)) ctr-get --total job.size:sum
@@ -57,11 +58,11 @@ load countd
     prints 100 ctr-get --total job.work
     run -1 ctr-get --total job.queued
     start counter job work add 20 gauge job queued set 2
-    await_samples 2
+    sampled 2
     prints 2 ctr-get --total job.queued
     stop "$pid" KILL
     start counter job work add 3 gauge job queued
-    await_samples 2
+    sampled 2
     prints 0 ctr-get --total job.queued
     prints 123 ctr-get -w 1h job.work
     prints 3 ctr-get -w 1h -p "$pid" job.work
@@ -99,6 +100,15 @@ load countd
     prints $'5\n1\n9000000' ctr-get --total job.size:count job.size:min job.size:max
 }
 
+@test "a process that started within a window has exact extremes in it, whatever came before" {
+    start_countd -i 10ms
+    play histogram job size observe 1 observe 9000000
+    sampled
+    start histogram job size observe 1001 observe 2001
+    prints $'1001\n2001' ctr-get -w 1h -p "$pid" job.size:min job.size:max
+    prints $'1001\n2001' ctr-get --total -p "$pid" job.size:min job.size:max
+}
+
 @test "what falls out of a window is no longer in it" {
     start_countd -i 10ms
     play counter job work add 5
@@ -118,20 +128,20 @@ load countd
     start_countd -i 20ms
     start counter job work mark "caches on" wait mark "caches off"
     local program=$pid
-    await_samples 2
+    sampled 2
     restart_countd KILL -i 20ms
     resume "$program"
     stop "$program"
-    await_samples 2
-    same "$(ask 'history?program=play' | jq -r '.marks[]?.text')" $'caches on\ncaches off'
+    sampled 2
+    same "$(ask '/v1/history?program=play' | jq -r '.marks[]?.text')" $'caches on\ncaches off'
 }
 
 @test "a program that names itself late is counted once" {
     start_countd -i 20ms
     start counter job work add 5 wait program web wait add 7
-    await_samples 2
+    sampled 2
     resume "$pid"
-    await_samples 2
+    sampled 2
     resume "$pid"
     prints 7 ctr-get --total -P web job.work
     restart_countd KILL
@@ -141,13 +151,13 @@ load countd
 @test "an arena that is renamed or linked is counted once" {
     start_countd -i 20ms
     CTR_KEEP=1 start counter job work add 5 wait add 1
-    await_samples 2
+    sampled 2
     mv "$CTR_DIR"/ctr.play.* "$CTR_DIR/ctr.play.1.moved"
     ln "$CTR_DIR"/ctr.play.1.{moved,linked}
     resume "$pid"
     prints 6 ctr-get --total job.work
     stop "$pid"
-    await_samples 2
+    sampled 2
     restart_countd KILL
     prints 6 ctr-get --total job.work
 }
@@ -170,7 +180,7 @@ load countd
 @test "a live arena whose file is removed is still sampled, to its end" {
     start_countd -i 20ms
     start counter job work add 1 wait add 2
-    await_samples 2
+    sampled 2
     rm "$CTR_DIR"/ctr.play.*
     resume "$pid"
     stop "$pid"
@@ -181,14 +191,14 @@ load countd
     start_countd -i 20ms
     start counter job work add 5
     CTR_PROGRAM=cut start counter job work add 10
-    await_samples 2
+    sampled 2
     truncate -s 0 "$CTR_DIR"/ctr.cut.*
     echo junk >"$CTR_DIR/ctr.junk.1.a"
     mkfifo "$CTR_DIR/ctr.fifo.1.a"
     ln -s /dev/zero "$CTR_DIR/ctr.link.1.a"
     mkdir "$CTR_DIR/ctr.directory.1.a"
     eventually prints 5 grep -c ctr.[a-z]*.[0-9] countd.log
-    await_samples 5
+    sampled 5
     prints 15 ctr-get --total job.work
     prints 5 grep -c . countd.log
 }
@@ -221,15 +231,15 @@ load countd
 @test "a stop shows as a gap, and the window that spans it says how long it was" {
     start_countd -i 100ms
     start counter job work wait add 50
-    await_samples 1
+    sampled 1
     kill -STOP "$countd_pid"
     resume "$pid"
     sleep 1
     kill -CONT "$countd_pid"
-    await_samples 2
-    ask 'history?select=job.work' | jq -se 'any(.gap and .elapsed >= 1e9)'
-    ask 'increase?select=job.work&window=1h' | jq -e '.window > 1e9 and .series[0].value == 50'
-    ask status | jq -e '.missed >= 8'
+    sampled 2
+    ask '/v1/history?select=job.work' | jq -se 'any(.gap and .elapsed >= 1e9)'
+    ask '/v1/increase?select=job.work&window=1h' | jq -e '.window > 1e9 and .series[0].value == 50'
+    ask /v1/status | jq -e '.missed >= 8'
 }
 
 @test "a step of the wall clock changes no window, even across a restart" {
@@ -237,21 +247,21 @@ load countd
     $CC -shared -fPIC -D_GNU_SOURCE -o step.so "$SOURCE/tests/programs/clock-step.c"
     LD_PRELOAD=$PWD/step.so start_countd -i 20ms
     start counter job work wait add 50
-    await_samples 2
+    sampled 2
     touch step-back
     resume "$pid"
-    await_samples 2
+    sampled 2
     restart_countd KILL -i 20ms
-    ask 'history?select=job.work' | jq -s . >samples
+    ask '/v1/history?select=job.work' | jq -s . >samples
     jq -e 'map(.time) | . != sort' samples
     jq -e '.[1:] | all(.elapsed > 0 and .elapsed < 600e9)' samples
-    ask 'increase?select=job.work&window=1d' | jq -e '.window < 600e9 and .series[0].value == 50'
+    ask '/v1/increase?select=job.work&window=1d' | jq -e '.window < 600e9 and .series[0].value == 50'
 }
 
 @test "with few descriptors, live arenas wait their turn and are still counted when they end" {
     local programs=()
     spawn prlimit --nofile=40 countd -i 20ms 2>countd.log
-    eventually ask status
+    eventually ask /v1/status
     for _ in {1..24}; do
         start counter job work add 1
         programs+=("$pid")
@@ -260,4 +270,31 @@ load countd
     prints 24 ctr-get --daemon job.work
     kill "${programs[@]}"
     eventually prints 24 ctr-get --total job.work
+}
+
+@test "--foreign counts another library's file once, and never changes or removes it" {
+    unshare -rmpf --mount-proc true 2>/dev/null || skip "namespaces are not allowed"
+    $CC -o shop "$SOURCE/tests/fixtures/foreign/mongoc.c" -l:libmongoc-1.0.so.0 ||
+        skip "libmongoc is not installed"
+    cp "$(command -v countd)" "$(command -v ctr-get)" .
+    declare -f eventually prints same >script
+    cat >>script <<'END'
+        mount -t tmpfs none /dev/shm
+        mount -t tmpfs none /tmp
+        export CTR_DIR=/dev/shm
+        ./shop >ready &
+        shop=$!
+        eventually test -s ready
+        ./countd --foreign -i 20ms &
+        eventually prints 2 ./ctr-get --total -P shop clients.disposed
+        prints 3 ./ctr-get -w 1s clients.active
+        cp /dev/shm/mongoc-* before
+        kill -KILL "$shop"
+        eventually eval '! ./ctr-get --total clients.active'
+        kill $! && wait $!
+        ./countd --foreign -i 20ms &
+        eventually prints 2 ./ctr-get --total clients.disposed
+        cmp /dev/shm/mongoc-* before
+END
+    ASAN_OPTIONS=detect_leaks=0 unshare -rmpf --mount-proc --kill-child bash -ex script 3>&-
 }

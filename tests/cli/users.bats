@@ -29,7 +29,7 @@ setup() {
     prints 1000 "${bob[@]}" ctr-get --total job.work
     prints 1000 "${bob[@]}" ctr-get -w 1h job.work
     prints 1007 ctr-get --total job.work
-    await_samples 2
+    sampled 2
     for route in snapshot increase totals history; do
         "${bob[@]}" curl -sf --unix-socket "$CTR_DIR/countd.0.sock" \
             "http://localhost/v1/$route?all=true" >reply
@@ -50,14 +50,14 @@ setup() {
 @test "one user's flood of series evicts none of another's history or dead arenas" {
     start_countd -i 50ms --size 64K
     run "${alice[@]}" play counter job work add 5 crash
-    await_samples 2
+    sampled 2
     "${alice[@]}" play counter job work add 2
     for _ in {1..12}; do
         run "${bob[@]}" play many 8000 crash
-        await_samples 1
+        sampled 1
     done
     eventually prints 9 arenas_of play
-    same "$("${alice[@]}" ctr-get --history job.work | awk '$2 != "-" { print $2 }' | uniq | xargs)" "5 7"
+    same "$(history_of job.work "${alice[@]}" | uniq | xargs)" "5 7"
     prints 5 "${alice[@]}" ctr-get -a job.work
     # The flood did fill the ring.
     (($(history_of many.c1 | head -n 1) > 1))
@@ -65,7 +65,7 @@ setup() {
 
 @test "one user's flood of arenas and junk leaves room to sample another's, and in the log" {
     spawn prlimit --nofile=64 countd -i 20ms 2>countd.log
-    eventually ask status
+    eventually ask /v1/status
     for _ in {1..40}; do
         spawn "${bob[@]}" play counter job work add 1 wait
     done
@@ -87,7 +87,9 @@ setup() {
     same "$(cat countd.log)" ""
 }
 
-@test "a store that another user planted is refused" {
-    "${bob[@]}" touch "$CTR_DIR/planted"
+@test "a store that another user planted is not used, nor does it keep root's countd out" {
+    "${bob[@]}" touch "$CTR_DIR"/{planted,countd.0.store,countd.0.alive}
     refuses 2 "planted: " countd --store "$CTR_DIR/planted"
+    start_countd
+    same "$(stat -c %u "$CTR_DIR"/countd.0.{store,alive} | xargs)" "0 0"
 }

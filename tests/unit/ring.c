@@ -142,6 +142,7 @@ START_TEST(a_window_starts_at_a_sample_that_covers_it_unless_a_gap_is_nearer)
     ck_assert_int_eq(timeline_window_start(&ledger.timeline, 515, 25), 4);
     ck_assert_int_eq(timeline_window_start(&ledger.timeline, 515, 300), 3);
     ck_assert_int_eq(timeline_window_start(&ledger.timeline, 515, 400), 2);
+    ck_assert_int_eq(timeline_window_start(&ledger.timeline, 2000, 1600), 3);
     ck_assert_int_eq(timeline_window_start(&ledger.timeline, 515, INT64_MAX), 1);
     ledger_release(&ledger);
 }

@@ -1,0 +1,41 @@
+# What the benchmarks of countd share. They concern the countd $daemon, in $CTR_DIR.
+# shellcheck disable=SC2034,SC2154 # lib.sh sets $shared
+
+# status KEY
+status() {
+    curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/status | jq -e ".$1"
+}
+
+has_samples() {
+    (($(status samples) >= $1)) || { sleep 0.1 && false; }
+}
+
+has_rounds() {
+    (($(ctr-get rising.rounds) >= $1))
+}
+
+# In nanoseconds.
+processor_time() {
+    cut -d ' ' -f 1 "/proc/$daemon/schedstat"
+}
+
+# In KiB.
+resident() {
+    awk '$1 == "VmRSS:" { print $2 }' "/proc/$daemon/status"
+}
+
+start_daemon() {
+    countd "$@" &
+    daemon=$!
+    await status samples
+}
+
+# setting NAME SERIES ONE-IN POLL-MICROSECONDS [OPTION...]: starts $daemon and $writer, in a new
+# $CTR_DIR. See rising.c.
+setting() {
+    CTR_DIR=$shared/$1
+    mkdir "$CTR_DIR"
+    start_daemon "${@:5}"
+    rising "$2" "$3" "$daemon" "$4" &
+    writer=$!
+}
