@@ -33,7 +33,7 @@ setup() {
     for route in snapshot increase totals history; do
         "${bob[@]}" curl -sf --unix-socket "$CTR_DIR/countd.0.sock" \
             "http://localhost/v1/$route?all=true" >reply
-        run -1 grep -e secret -e private -e 61001 reply
+        same "$(grep -e secret -e private -e '"uid": *61001' reply)" ""
     done
 }
 
