@@ -4,7 +4,6 @@
  * add past our one look at used is unknown to this process, and is left out.
  */
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -151,6 +150,7 @@ static int move_views(struct ctr_room *room, const struct ctr_file *file)
 
 static int detach(struct ctr_room *room)
 {
+    CTR_PUT_OFF_CANCELLATION;
     struct ctr_file file = {.fd = -1};
     int error = copy_arena(&file, room);
 
@@ -169,7 +169,7 @@ static int detach(struct ctr_room *room)
 int ctr_detach(void)
 {
     struct ctr_room *room = follow(&ctr_own_room);
-    int saved_errno = errno, cancel_state;
+    int saved_errno = errno;
     sigset_t all, before;
 
     if (!room)
@@ -177,13 +177,11 @@ int ctr_detach(void)
     /* A handler that defined a series now would wait for us for ever. */
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     ctr_room_close();
 
     int error = detach(room);
 
     ctr_room_open();
-    pthread_setcancelstate(cancel_state, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved_errno;
     return error;

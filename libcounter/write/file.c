@@ -191,6 +191,7 @@ void ctr_file_join(struct ctr_file *file)
 /* 1 or 0, or -1 if the file is out of reach, as after setuid or chroot. */
 static int give_up_membership(struct ctr_file *file)
 {
+    CTR_PUT_OFF_CANCELLATION;
     void *member = __atomic_exchange_n(&file->member, NULL, __ATOMIC_RELAXED);
 
     if (!member)

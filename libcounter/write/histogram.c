@@ -99,16 +99,20 @@ static void widen(struct ctr_layout_histogram *shared, int64_t value)
         continue;
 }
 
-struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value)
+struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value,
+                                               bool below_floor)
 {
     size_t bucket =
         offsetof(struct ctr_layout_row, buckets) + ctr_bucket_of(value) * sizeof(uint64_t);
 
     widen(rows->shared, value);
-    if (ctr_rows_add(rows, bucket, 1))
-        return ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
-    add_relaxed(&rows->header->dropped, 1);
-    return NULL;
+    if (!ctr_rows_add(rows, bucket, 1)) {
+        add_relaxed(&rows->header->dropped, 1);
+        return NULL;
+    }
+    if (below_floor)
+        ctr_rows_add(rows, offsetof(struct ctr_layout_row, below_floor), 1);
+    return ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
 }
 
 void ctr_histogram_observe(struct ctr_histogram *histogram, int64_t value)
@@ -116,7 +120,7 @@ void ctr_histogram_observe(struct ctr_histogram *histogram, int64_t value)
     struct ctr_rows *rows = ctr_rows_of(&histogram->handle);
 
     if (likely(rows))
-        ctr_rows_observe(rows, value < 0 ? 0 : value);
+        ctr_rows_observe(rows, value < 0 ? 0 : value, false);
 }
 
 static int64_t count_observations(struct ctr_rows *rows)

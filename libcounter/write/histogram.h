@@ -32,11 +32,15 @@ static inline struct ctr_rows *ctr_rows_of(struct ctr_handle *handle)
 struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_t amount);
 
 /* Observes a value that is not negative, by any means. Returns as ctr_rows_add() does. */
-struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value);
+struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value,
+                                               bool below_floor);
 
-/* The same. The usual case, within min and max and on a CPU that has its row, is two adds. */
+/*
+ * The same. The usual case, within min and max and on a
+ * CPU that has its row, is two adds.
+ */
 static inline __attribute__((always_inline)) struct ctr_layout_row *
-ctr_rows_observe(struct ctr_rows *rows, int64_t value)
+ctr_rows_observe(struct ctr_rows *rows, int64_t value, bool below_floor)
 {
     long area = rows->rseq_offset;
     uint32_t cpu = ctr_rseq_cpu(area);
@@ -46,9 +50,11 @@ ctr_rows_observe(struct ctr_rows *rows, int64_t value)
                  value < load_relaxed(&rows->shared->min) ||
                  value > load_relaxed(&rows->shared->max) ||
                  !ctr_rseq_add_on(area, cpu, &row->buckets[ctr_bucket_of(value)], 1)))
-        return ctr_rows_observe_slowly(rows, value);
+        return ctr_rows_observe_slowly(rows, value, below_floor);
     if (unlikely(!ctr_rseq_add_on(area, cpu, &row->sum, value)))
-        return ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
+        ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
+    if (below_floor && unlikely(!ctr_rseq_add_on(area, cpu, &row->below_floor, 1)))
+        ctr_rows_add(rows, offsetof(struct ctr_layout_row, below_floor), 1);
     return row;
 }
 

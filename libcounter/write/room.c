@@ -22,6 +22,7 @@ static int visitors;
 /* valgrind refuses to duplicate a mapping. */
 static char *map_by_path(size_t size)
 {
+    CTR_PUT_OFF_CANCELLATION;
     int fd = ctr_file_reopen(&ctr_own_room->file);
 
     if (fd < 0)

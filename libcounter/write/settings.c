@@ -42,6 +42,15 @@ static uint32_t get_number(const char *variable, unsigned base)
     return number && is_blank(text) ? number : 0;
 }
 
+/* 1, and what people type for it: yes, true, on. */
+static bool get_switch(const char *variable)
+{
+    const char *text = secure_getenv(variable);
+
+    return text && (get_number(variable, 10) || (*text | 0x20) == 'y' || (*text | 0x20) == 't' ||
+                    ((*text | 0x20) == 'o' && (text[1] | 0x20) == 'n'));
+}
+
 /* Takes "K", "M" or "G", in either case, and then "B" or "iB". */
 static unsigned parse_unit(const char **text)
 {
@@ -63,6 +72,7 @@ static uint32_t get_size(void)
 
     if (!size)
         return DEFAULT_SIZE;
+    text += *text == ' ';
     size <<= parse_unit(&text);
     if (!is_blank(text))
         return DEFAULT_SIZE;
@@ -112,8 +122,8 @@ const char *ctr_settings_read(struct ctr_settings *settings, const char *chosen)
         .mode = 0600 | (mode <= 0777 ? mode & 0666 : 0),
         .size = get_size(),
         .stripes = stripes < CTR_MAX_STRIPES ? stripes : CTR_MAX_STRIPES,
-        .flags = (get_number("CTR_KEEP", 10) ? CTR_LAYOUT_KEPT : 0) |
-                 (get_number("CTR_PREEMPT", 10) ? CTR_LAYOUT_PREEMPT : 0),
+        .flags = (get_switch("CTR_KEEP") ? CTR_LAYOUT_KEPT : 0) |
+                 (get_switch("CTR_PREEMPT") ? CTR_LAYOUT_PREEMPT : 0),
         .program_is_fixed = program && *program,
     };
     return settings->program_is_fixed ? program : chosen ? chosen : executable_name();

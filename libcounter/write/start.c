@@ -3,13 +3,13 @@
 
 #include <errno.h>
 #include <libcounter.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "write/private.h"
 #include "write/prune.h"
 #include "write/room.h"
 #include "write/stripe.h"
+#include "write/system.h"
 #include "write/trace.h"
 
 static bool has_failed;
@@ -63,12 +63,10 @@ static void prune(const struct ctr_room *room)
 /* Each thread that finds no arena makes one, so that none waits; all but the first discard it. */
 static struct ctr_layout_header *start_as(const char *program)
 {
-    int cancel_state;
-
     if (ctr_room_header() || load_relaxed(&has_failed))
         return ctr_room_header();
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
+    CTR_PUT_OFF_CANCELLATION;
     struct ctr_room *room = make_room(program);
 
     if (!room)
@@ -77,7 +75,6 @@ static struct ctr_layout_header *start_as(const char *program)
         prune(room);
     else
         ctr_file_discard(&room->file);
-    pthread_setcancelstate(cancel_state, NULL);
     return ctr_room_header();
 }
 
@@ -110,6 +107,7 @@ int ctr_set_program(const char *name)
     if (strlen(name) > CTR_MAX_NAME)
         return -ENAMETOOLONG;
 
+    CTR_PUT_OFF_CANCELLATION;
     int saved_errno = errno;
     struct ctr_layout_header *header = start_as(name);
 

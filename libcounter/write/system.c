@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -14,8 +15,22 @@
 #endif
 #define WAKE_OP_PRIVATE 133
 
+int ctr_system_disable_cancellation(void)
+{
+    int state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+void ctr_system_restore_cancellation(const int *state)
+{
+    pthread_setcancelstate(*state, NULL);
+}
+
 bool ctr_system_read(const char *path, char *text, size_t size)
 {
+    CTR_PUT_OFF_CANCELLATION;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = 0;
 

@@ -9,6 +9,14 @@
 #include <sys/stat.h>
 #include <time.h>
 
+/* For the rest of the block. No call of ours is a cancellation point, though it may open a file. */
+#define CTR_PUT_OFF_CANCELLATION                                                                   \
+    __attribute__((cleanup(ctr_system_restore_cancellation), unused)) int cancel_state_ =          \
+        ctr_system_disable_cancellation()
+
+int ctr_system_disable_cancellation(void);
+void ctr_system_restore_cancellation(const int *state);
+
 /* Reads a small file as a string. Returns false, and "", if there is nothing to read. */
 bool ctr_system_read(const char *path, char *text, size_t size);
 

@@ -35,10 +35,10 @@ struct ctr_span ctr_timer_start(struct ctr_timer *timer)
     return span;
 }
 
-static inline __attribute__((always_inline)) void observe(struct ctr_rows *rows,
-                                                          int64_t nanoseconds, uint64_t now)
+static inline __attribute__((always_inline)) void
+observe(struct ctr_rows *rows, int64_t nanoseconds, bool below_floor, uint64_t now)
 {
-    struct ctr_layout_row *row = ctr_rows_observe(rows, nanoseconds);
+    struct ctr_layout_row *row = ctr_rows_observe(rows, nanoseconds, below_floor);
 
     /* Plain stores: if two threads race here, either's span is as good a last as the other's. */
     if (likely(row)) {
@@ -66,13 +66,10 @@ static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
         nanoseconds = 0;
     if (unlikely(!rows))
         return nanoseconds;
-    if (unlikely(preempted)) {
+    if (unlikely(preempted))
         ctr_rows_add(rows, offsetof(struct ctr_layout_row, preempted), 1);
-    } else {
-        observe(rows, nanoseconds, now);
-        if (nanoseconds <= cost)
-            ctr_rows_add(rows, offsetof(struct ctr_layout_row, below_floor), 1);
-    }
+    else
+        observe(rows, nanoseconds, nanoseconds <= cost, now);
     if (ctr_trace_is_on(rows->header))
         ctr_trace_span(rows->record, span->start, nanoseconds, preempted);
     return nanoseconds;
@@ -100,7 +97,7 @@ void ctr_timer_observe(struct ctr_timer *timer, int64_t nanoseconds)
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
 
     if (rows)
-        observe(rows, nanoseconds < 0 ? 0 : nanoseconds, ctr_clock_ticks());
+        observe(rows, nanoseconds < 0 ? 0 : nanoseconds, false, ctr_clock_ticks());
 }
 
 /* Through pointers, as a program calls them, so that the compiler cannot make ours cheaper. */

@@ -44,7 +44,7 @@ heartbeat() {
 }
 
 @test "CTR_SIZE takes units, and a value that makes no sense is the default" {
-    for pair in 65536=65536 64k=65536 2M=2097152 ' 2MiB =2097152' 1GB=1073741824 99G=4294901760 \
+    for pair in 65536=65536 64k=65536 2M=2097152 ' 2 MiB =2097152' 1GB=1073741824 99G=4294901760 \
         1=4096 =268435456 0=268435456 -1=268435456 1.5M=268435456 lots=268435456; do
         CTR_KEEP=1 CTR_SIZE=${pair%=*} play counter a b
         prints "${pair#*=}" stat -c %s "$CTR_DIR"/ctr.*
@@ -91,6 +91,13 @@ heartbeat() {
     crash 2 2
     prints $'kept exited\nplay dead' eval 'arenas PROGRAM,STATE | tr "\t" " "'
     same "$(values)" "1 2"
+}
+
+@test "a switch is on for 1, yes, true or on" {
+    for value in "" 0 no false off; do CTR_KEEP=$value play counter a b; done
+    prints 0 count_arenas
+    for value in 1 $'1\r' yes True ON; do CTR_KEEP=$value play counter a b; done
+    prints 5 count_arenas
 }
 
 @test "a start prunes all but the newest 8 ended arenas of its program" {

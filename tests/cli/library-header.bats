@@ -4,7 +4,7 @@ load helpers
 
 setup() {
     common_setup
-    include=(-O2 -Wall -Wextra -Wshadow -pedantic -Werror -I"$SOURCE/libcounter/include")
+    include=(-O2 -Wall -Wextra -Wshadow -Wconversion -Wundef -pedantic -Werror -I"$SOURCE/libcounter/include")
     shared=(-L"$CTR_BUILD/.libs" "-Wl,-rpath,$CTR_BUILD/.libs" -lcounter)
     compilers=("$CC -xc" "$CXX -xc++")
     ! command -v clang >/dev/null || compilers+=("clang -xc" "clang++ -xc++")
@@ -83,11 +83,14 @@ needs_shared_library() {
     done
 }
 
-@test "a C++ inline function that counts may be in two files" {
+@test "a C++ inline function that counts may be in two files, and a definition in a namespace" {
     needs_shared_library
     echo '#include <libcounter.h>
         __attribute__((noinline)) inline void count(ctr_counter *c) { ctr_counter_add(c, 2); }
-        CTR_DEFINE_COUNTER(both, "Test", "Both", "");' >common.h
+        namespace {
+        CTR_DEFINE_COUNTER(first, "Test", "Both", "");
+        CTR_DEFINE_COUNTER(both, "Test", "Both", "");
+        }' >common.h
     echo '#include "common.h"
         void other() { count(CTR_HANDLE(both)); }' >other.cc
     echo '#include "common.h"

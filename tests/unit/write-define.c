@@ -196,6 +196,26 @@ START_TEST(threads_that_race_to_the_first_definition_share_one_arena)
 }
 END_TEST
 
+static void *work_though_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    ctr_timer_observe(ctr_timer_define("test", "a", NULL, NULL), 1);
+    ctr_set_program("renamed");
+    ctr_detach();
+    ctr_counter_add(plain_counter("finished"), 1);
+    return unused;
+}
+
+START_TEST(no_call_is_a_cancellation_point)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, work_though_cancelled, NULL);
+    pthread_join(thread, NULL);
+    ck_assert_int_eq(ctr_counter_get(plain_counter("finished")), 1);
+}
+END_TEST
+
 START_TEST(a_program_name_is_checked)
 {
     ck_assert_int_eq(ctr_set_program(NULL), -EINVAL);
@@ -218,5 +238,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_arena_holds_a_million_series_and_no_more);
     tcase_add_test(tests, a_full_arena_accounts_for_every_series_and_observation);
     tcase_add_loop_test(tests, threads_that_race_to_the_first_definition_share_one_arena, 0, 3);
+    tcase_add_test(tests, no_call_is_a_cancellation_point);
     tcase_add_test(tests, a_program_name_is_checked);
 }

@@ -90,7 +90,7 @@ struct ctr_timer {
     {                                                                                              \
         ctr_handle_bind(&(object).handle);                                                         \
     }                                                                                              \
-    struct type
+    struct ctr_semicolon_##object
 #endif
 
 #endif

@@ -43,7 +43,8 @@
 /* An unregistered thread's cpu_id is negative, and so as an unsigned number fails the bound. */
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount)
 {
-    uintptr_t area, stride, cell, end;
+    intptr_t area;
+    uintptr_t stride, cell, end;
 
     CTR_LOAD_(area, handle, rseq_offset);
     CTR_LOAD_(stride, handle, stride);
