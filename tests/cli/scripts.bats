@@ -45,6 +45,8 @@ make_tree() {
 
 @test "the scripts refuse a bad argument" {
     refuses 2 'nowhere: not a directory' demo nowhere
+    mkdir empty
+    refuses 2 'empty: no file' demo empty
     refuses 2 'such as 90s' soak 5x
     refuses 2 'PART is one of' bench nothing
 }
