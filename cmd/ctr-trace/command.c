@@ -80,20 +80,9 @@ static int trace_until_exit(struct session *session, const char *directory)
     return status;
 }
 
-/* A fault that is blocked cannot be handled. */
-static void hold_signals(void)
-{
-    sigset_t faults;
-
-    signals_hold();
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGBUS);
-    sigprocmask(SIG_UNBLOCK, &faults, NULL);
-}
-
 int follow_command(struct session *session, char **command)
 {
-    hold_signals();
+    signals_hold();
     const char *directory = directory_make();
 
     session->settings.from_start = true;
