@@ -5,7 +5,6 @@
 
 #include <langinfo.h>
 #include <locale.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -99,7 +98,7 @@ static long steps_of(const struct chart *chart, const struct cell *cell)
         return 0;
     double low = height_of(&chart->low), range = height_of(&chart->high) - low;
 
-    return range > 0 ? 1 + lround((height_of(cell) - low) / range * (HEIGHT * STEPS - 1)) : 1;
+    return range > 0 ? (long)(1.5 + (height_of(cell) - low) / range * (HEIGHT * STEPS - 1)) : 1;
 }
 
 static void add_line(struct text *text, const struct chart *chart, int line, bool top)
