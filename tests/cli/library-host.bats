@@ -19,6 +19,12 @@ on_tmpfs() {
     run -0 --separate-stderr unshare -rm sh -ec 'mount -t tmpfs -o "$0" none "$CTR_DIR"; '"$2" "$1"
 }
 
+needs_tracing() {
+    needs strace
+    skip_if_sanitized "the leak checker cannot be traced"
+    strace -o calls true || skip "processes cannot be traced here"
+}
+
 @test "no count is lost by 16 threads under signals and migration, and a racy add is caught" {
     path=atomic
     if [[ $(uname -m) == @(x86_64|aarch64) ]] && grep -qa __rseq_size "$(ldd "$BASH" | grep -o '/.*/ld-[^ ]*')"; then
@@ -42,9 +48,7 @@ on_tmpfs() {
 }
 
 @test "an update makes no system call, with rseq or without" {
-    needs strace
-    skip_if_sanitized "the leak checker cannot be traced"
-    strace -o calls true || skip "processes cannot be traced here"
+    needs_tracing
     for rseq in 0 1; do
         GLIBC_TUNABLES=glibc.pthread.rseq=$rseq prints 100001 strace -o calls hostile update
         [ "$(wc -l <calls)" -lt 200 ]
@@ -99,6 +103,28 @@ on_tmpfs() {
     contains "$stderr" "${lines[3]} series not published"
 }
 
+@test "a full file system raises no signal on a kernel that cannot populate a mapping" {
+    needs_tracing
+    on_tmpfs size=128k 'CTR_STRIPES=2 CTR_KEEP=1 strace -o calls --seccomp-bpf -fe trace=madvise \
+        -e inject=madvise:error=EINVAL hostile grow; ctr-get -a host.many'
+    grep -q INJECTED calls
+    ((lines[1] > 500 && lines[1] < 5000))
+}
+
+@test "the arena is published where an unnamed file cannot be linked" {
+    needs_tracing
+    CTR_KEEP=1 prints 0 strace -o calls -e trace=linkat -e inject=linkat:error=EPERM hostile detach
+    grep -q INJECTED calls
+    prints $'exited\nexited' arenas STATE
+    same "$(find "$CTR_DIR" -name '.*')" ""
+}
+
+@test "with no /sys it finds the CPUs, and times by the monotonic clock" {
+    on_tmpfs size=1m 'mount -t tmpfs none /sys; CTR_KEEP=1 play timer a b span 50
+        ctr-get -a a.b:max; ctr-ls --arenas -o STRIPES'
+    ((lines[0] >= 50000000 && lines[0] < 30000000000 && lines[1] >= $(nproc)))
+}
+
 @test "a low limit on file size raises no signal" {
     for kilobytes in 0 1 5 100; do
         run -0 bash -c 'set -o pipefail; (ulimit -f "$0"; CTR_STRIPES=2 exec hostile grow) | cat' "$kilobytes"
@@ -128,7 +154,7 @@ on_tmpfs() {
     [ "$limit" = unlimited ] || ((EUID == 0 || limit >= 8192)) || skip "too little can be locked"
     hold CTR_STRIPES=2 hostile lock grow wait
     prints 5000 ctr-get host.many
-    [ "$(du -k "$CTR_DIR"/ctr.* | cut -f1)" -lt 700 ]
+    (($(du -B1 "$CTR_DIR"/ctr.* | cut -f1) < $(arenas SIZE) + 128 * 1024))
 }
 
 @test "descriptors may be closed and their numbers reused" {

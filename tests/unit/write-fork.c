@@ -10,6 +10,10 @@
 
 #include "write.h"
 
+/* With AddressSanitizer's memory to copy, a fork takes twenty times as long. */
+extern __attribute__((weak)) void __asan_init(void);
+#define WORKERS (__asan_init ? 500 : 10000)
+
 static void *share(size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -36,13 +40,13 @@ START_TEST(recycled_workers_share_one_series_in_an_arena_that_does_not_grow)
 
     uint32_t used = ctr_room_header()->used;
 
-    for (int batch = 0; batch < 200; batch++) {
+    for (int batch = 0; batch < WORKERS / 50; batch++) {
         for (int i = 0; i < 50; i++)
             IN_CHILD(work_once(), _exit(0));
         while (wait(NULL) > 0)
             continue;
     }
-    ck_assert_int_eq(read_own("test.jobs"), 1 + 10000);
+    ck_assert_int_eq(read_own("test.jobs"), 1 + WORKERS);
     ck_assert_uint_eq(count_series(own_path()), 2);
     ck_assert_uint_eq(ctr_room_header()->used, used);
 }
