@@ -121,7 +121,7 @@ static void interrupt(void)
 {
     long own = 0;
 
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     for (; handled < 2000; own++) {
         ctr_counter_add(numbered(handled), 1);
