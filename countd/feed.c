@@ -29,7 +29,7 @@ static int list_series(void *context, size_t index, const struct ctr_series *dra
     if (track && track->is_gauge)
         track_set_value(track, 0);
     if (track && ctr_has_distribution(draft->kind))
-        APPEND(&listing->feed->distributions, index);
+        APPEND(&listing->feed->distributions, (struct watched){.index = index, .count = -1});
     if (listing->scratch.series_count == RUN)
         ctr_snapshot_release(&listing->scratch);
     return 0;
@@ -76,17 +76,34 @@ static int read_values(struct feed *feed, struct ctr_error *error)
     return 0;
 }
 
+static bool note_change(struct watched *watched, const struct ctr_distribution *now)
+{
+    const struct ctr_distribution *was = &watched->summary;
+    ctr_value count = ctr_distribution_count(now);
+
+    if (count == watched->count && now->sum == was->sum && now->min == was->min &&
+        now->max == was->max && now->last == was->last && now->open == was->open &&
+        now->below_floor == was->below_floor && now->preempted == was->preempted)
+        return false;
+    watched->count = count;
+    watched->summary = *now;
+    watched->summary.buckets = NULL;
+    return true;
+}
+
 static int read_distributions(struct feed *feed, struct ctr_error *error)
 {
-    each_item(index, feed->distributions) {
-        struct ctr_distribution distribution;
+    for (size_t i = 0; i < feed->distributions.count; i++) {
+        struct watched *watched = &feed->distributions.items[i];
+        struct track *track = feed->tracks.items[watched->index];
+        struct ctr_distribution now;
         struct ctr_bucket buckets[CTR_BUCKETS];
-        int result = ctr_arena_distribution(feed->arena, index, &distribution, buckets, error);
+        int result = ctr_arena_distribution(feed->arena, watched->index, &now, buckets, error);
 
         if (result < 0)
             return result;
-        if (feed->tracks.items[index])
-            track_set_distribution(feed->tracks.items[index], &distribution);
+        if (track && note_change(watched, &now))
+            track_set_distribution(track, &now);
     }
     return 0;
 }
@@ -127,6 +144,8 @@ void feed_move(struct feed *feed, struct lane *lane)
         if (*track && (*track)->is_gauge)
             track_set_value(*track, feed->previous[i]);
     }
+    for (size_t i = 0; i < feed->distributions.count; i++)
+        feed->distributions.items[i].count = -1;
 }
 
 void feed_close(struct feed *feed)

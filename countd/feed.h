@@ -5,12 +5,19 @@
 #include "read/arena.h"
 #include "store/ledger.h"
 
+/* A histogram or a timer, and enough of its last reading to tell whether it has changed. */
+struct watched {
+    size_t index;
+    ctr_value count;                 /* -1 until it has been read */
+    struct ctr_distribution summary; /* with no buckets */
+};
+
 struct feed {
     struct ctr_arena *arena;
     struct tracks tracks; /* by the arena's index; NULL for a series that there was no room for */
     int64_t *values, *previous;
     struct {
-        size_t *items;
+        struct watched *items;
         size_t count, capacity;
     } distributions;
 };

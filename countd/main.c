@@ -98,7 +98,6 @@ static void on_sample(evutil_socket_t fd, short what, void *context)
     int64_t interval = daemon->sampler.interval;
     int64_t missed = (monotonic_clock() - daemon->due) / interval;
 
-    (void)fd, (void)what;
     sampler_sample(&daemon->sampler, missed);
     daemon->due += (missed + 1) * interval;
     /* A sample that overran waits for the next beat, or clients would never get a turn. */
@@ -109,7 +108,6 @@ static void on_collect(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
 
-    (void)fd, (void)what;
     if (sampler_collect(&daemon->sampler))
         schedule(daemon->collect, MILLISECOND);
     else if (daemon->sampler.discovery.inotify >= 0)
@@ -120,7 +118,6 @@ static void on_change(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
 
-    (void)fd, (void)what;
     schedule(daemon->collect, SETTLING_TIME);
 }
 
@@ -139,7 +136,6 @@ static void on_tend(evutil_socket_t fd, short what, void *context)
 
 static void on_signal(evutil_socket_t fd, short what, void *base)
 {
-    (void)fd, (void)what;
     event_base_loopbreak(base);
 }
 

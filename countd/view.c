@@ -127,7 +127,6 @@ ctr_value cell_past(const void *context, const struct cells *cells, uint32_t cel
     const struct sums *past = context;
     const uint32_t *found = bsearch(&cell, past->cells, past->count, sizeof(cell), compare_cells);
 
-    (void)cells;
     return past->values[found - past->cells];
 }
 

@@ -227,7 +227,7 @@ static void sum_below(unsigned levels, const struct stream *stream, int64_t from
     while (from < to) {
         unsigned level = levels - 1;
 
-        while (from % samples_at(level) || from + samples_at(level) > to)
+        while (level && (from % samples_at(level) || from + samples_at(level) > to))
             level--;
         from += samples_at(level);
         for (size_t i = 0;

@@ -103,7 +103,6 @@ void program_forget(struct program *program)
 
 static void leave_to_pool(void *item)
 {
-    (void)item;
 }
 
 void program_free(struct program *program)

@@ -211,13 +211,11 @@ void track_set_distribution(struct track *track, const struct ctr_distribution *
 
 ctr_value cell_now(const void *context, const struct cells *cells, uint32_t cell)
 {
-    (void)context;
     return cells->items[cell].value;
 }
 
 ctr_value cell_base(const void *context, const struct cells *cells, uint32_t cell)
 {
-    (void)context;
     return cells->items[cell].base;
 }
 

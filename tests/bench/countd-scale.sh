@@ -5,6 +5,7 @@
 # - History (a full ring of 512K, with 3,000 series rising): the time for ctr-get --history of one
 #   series and for a window as long as the ring, and resident memory.
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=countd.bash
 . "$top/tests/bench/countd.bash"
 
 # Adds to the arrays times and sizes.

@@ -8,6 +8,7 @@
 #   direct ctr-get of the same series.
 # - Stalled clients ask for a snapshot of 10,000 series and never read it, at an interval of 100 ms.
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=countd.bash
 . "$top/tests/bench/countd.bash"
 
 # watch_cost NAME ONE-IN: starts a countd on 100,000 series, and notes where it stands.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # countd's totals and windows, through the endings of processes and of countd itself.
-# shellcheck disable=SC2154 # the helpers set $pid and $countd_pid
+# shellcheck disable=SC2154,SC2030,SC2031 # each test has its own $pid and $countd_pid
 
 load helpers
 load countd
@@ -190,7 +190,7 @@ load countd
 @test "bad files are named once each, and an arena cut short keeps what was read of it" {
     start_countd -i 20ms
     start counter job work add 5
-    CTR_PROGRAM=cut start counter job work add 10
+    CTR_PROGRAM='cut' start counter job work add 10
     sampled 2
     truncate -s 0 "$CTR_DIR"/ctr.cut.*
     echo junk >"$CTR_DIR/ctr.junk.1.a"
