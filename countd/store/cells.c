@@ -20,7 +20,9 @@ void cells_extend(struct cells *cells, size_t count)
     if (count <= cells->count)
         return;
     if (count > cells->capacity) {
-        cells->capacity = (groups + groups / 2) * CELL_GROUP;
+        size_t roomy = (groups + groups / 2) * CELL_GROUP;
+
+        cells->capacity = roomy < MAX_CELLS ? roomy : MAX_CELLS;
         cells->items = must(realloc(cells->items, cells->capacity * sizeof(*cells->items)));
         cells->changed = must(realloc(cells->changed, groups_of(cells->capacity)));
     }
