@@ -125,6 +125,13 @@ is_restored() {
     done
 }
 
+@test "it ends when its terminal goes, even if no signal says so" {
+    watch_in 80 24 '; echo $? >status' 'trap "" HUP; setsid --wait'
+    terminal kill-server
+    eventually test -s status
+    same "$(<status)" 129
+}
+
 @test "trouble restores the terminal, and its message stays" {
     ctr-ls --json >saved.json
     watch_and_compare '-f saved.json'

@@ -98,5 +98,8 @@ bool terminal_wait(int64_t until)
 
     if (!ending_signal)
         ppoll(&keys, 1, &(struct timespec){.tv_nsec = MAX(left, 0)}, NULL);
-    return !ending_signal && !(keys.revents & ~POLLIN);
+    /* A hang-up ends the same way whether its signal comes first, later or never. */
+    if (keys.revents & ~POLLIN)
+        ending_signal = SIGHUP;
+    return !ending_signal;
 }
