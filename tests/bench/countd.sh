@@ -49,6 +49,8 @@ stall() {
     for _ in {1..50}; do
         curl -s --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/snapshot >&"$reply" &
         stalled+=($!)
+        # So that starting the clients does not itself take countd's processor away.
+        sleep 0.02
     done
 }
 
@@ -79,9 +81,8 @@ await has_rounds 2
 stalled=() missed=$(status missed)
 stall
 sleep 4
-stop "${stalled[@]}"
 target 'countd: samples missed with 50 stalled clients' "$(status missed) - $missed" == 0 ''
-stop "$writer" "$daemon"
+stop "${stalled[@]}" "$writer" "$daemon"
 
 target 'countd: 100,000 series, all rising, of a core' "$(cost busy)" '<=' 1 %
 target 'countd: 100,000 series, 1% rising, of a core' "$(cost idle)" '<=' 0.5 %
