@@ -4,11 +4,22 @@
 
 load helpers
 
+# Older bats cannot skip from setup_file, so each test asks again.
+reason_to_skip() {
+    if [ "$(git -C "$SOURCE" rev-parse --show-toplevel 2>/dev/null)" != "$(realpath "$SOURCE")" ]; then
+        echo "this is not a git checkout"
+    elif grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile"; then
+        echo "under sanitizers, this would repeat the same builds"
+    fi
+}
+
+setup() {
+    common_setup
+    [ -z "$(reason_to_skip)" ] || skip "$(reason_to_skip)"
+}
+
 setup_file() {
-    [ "$(git -C "$SOURCE" rev-parse --show-toplevel 2>/dev/null)" = "$(realpath "$SOURCE")" ] ||
-        skip "this is not a git checkout"
-    skip_if_sanitized "these would repeat the same builds"
-    needs autoreconf
+    [ -z "$(reason_to_skip)" ] || return 0
     unset MAKEFLAGS MAKELEVEL MFLAGS
     cd "$BATS_FILE_TMPDIR" || return
 
