@@ -188,6 +188,22 @@ counter() {
     refuses 2 '/dev/zero: not an arena' ctr-ls -f /dev/zero
 }
 
+@test "a long pipe waits in a file, not in memory" {
+    mkdir spool
+    export TMPDIR=$PWD/spool
+    start counter Cache Hits add 5
+    ctr-ls --json >small.json
+    { cat small.json && head -c 40M /dev/zero | tr '\0' ' '; } >long.json
+    same "$(ctr-get -f - cache.hits < <(cat long.json))" 5
+    refuses 2 'larger than the limit' sh -c \
+        '{ echo {; cat /dev/zero; } 2>/dev/null | ctr-run --save run.json ctr-ls -f -'
+    (($(ctr-get -f run.json run.peak_memory) < 200 << 20))
+    same "$(ls -A spool)" ''
+    rmdir spool
+    refuses 2 "cannot hold it in $TMPDIR" sh -c 'cat long.json 2>/dev/null | ctr-ls -f -'
+    same "$(ctr-get -f - cache.hits < <(cat small.json))" 5
+}
+
 @test "a large snapshot is read without a tree of it" {
     skip_if_sanitized "address space cannot be capped"
     start many 100000

@@ -1,15 +1,17 @@
 /* Brings a file or a pipe into memory, within the limit on size. */
 #include "common/input/load.h"
 
+#include "common/message.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define BLOCK_SIZE 65536
+#define PIPE_IN_MEMORY ((size_t)32 << 20)
 
 static int too_large(struct ctr_error *error)
 {
@@ -58,15 +60,16 @@ static ssize_t read_fully(int fd, char *bytes, size_t size, off_t offset)
     return done;
 }
 
-static int load_up_to(struct input *input, size_t size, struct ctr_error *error)
+/* fd is the input's own, or a copy of it in a file. */
+static int load_up_to(struct input *input, int fd, size_t size, struct ctr_error *error)
 {
     char *bytes = realloc((char *)input->bytes, size + 1);
 
     if (!bytes)
         return ctr_fail_system(error, ENOMEM);
     input->bytes = bytes;
-    ssize_t got = read_fully(input->fd, bytes + input->size, size - input->size,
-                             file_size(input->fd) < 0 ? -1 : (off_t)input->size);
+    ssize_t got = read_fully(fd, bytes + input->size, size - input->size,
+                             file_size(fd) < 0 ? -1 : (off_t)input->size);
 
     if (got < 0)
         return ctr_fail_system(error, errno);
@@ -75,42 +78,101 @@ static int load_up_to(struct input *input, size_t size, struct ctr_error *error)
     return 0;
 }
 
-int input_load_head(struct input *input, struct ctr_error *error)
+static int write_at(int file, const char *bytes, size_t size, off_t offset)
 {
-    return load_up_to(input, INPUT_HEAD_SIZE, error);
+    for (ssize_t put; size; bytes += put, size -= put, offset += put)
+        if ((put = pwrite(file, bytes, size, offset)) < 0)
+            return -1;
+    return 0;
 }
 
-/* With no memory left to hold a pipe's bytes, counting them still tells which limit to blame. */
-static bool passes_limit(const struct input *input)
+/* Not /tmp, which is often memory too. */
+static const char *spool_directory(void)
+{
+    const char *directory = getenv("TMPDIR");
+
+    return directory && *directory ? directory : "/var/tmp";
+}
+
+static int cannot_spool(struct ctr_error *error)
+{
+    return ctr_fail(error, EIO, "cannot hold it in %s: %s; set TMPDIR", spool_directory(),
+                    strerror(errno));
+}
+
+/* Most of an arena is a hole, which a pipe has filled with zeros: they become a hole again. */
+static int spool(const struct input *input, int file, off_t longest, struct ctr_error *error)
 {
     char block[BLOCK_SIZE];
-    size_t size = input->size;
-    ssize_t got;
+    const char *bytes = input->bytes;
+    off_t offset = 0;
+    size_t stored = 0;
+    ssize_t size = input->size;
 
-    while (size <= INPUT_MAX_SIZE && (got = read_fully(input->fd, block, sizeof(block), -1)) > 0)
-        size += got;
-    return size > INPUT_MAX_SIZE;
+    for (; size > 0; size = read_fully(input->fd, block, sizeof(block), -1), bytes = block) {
+        bool hole = !bytes[0] && !memcmp(bytes, bytes + 1, size - 1);
+
+        stored += hole ? 0 : size;
+        if (stored > INPUT_MAX_SIZE || size > longest - offset)
+            return too_large(error);
+        if (!hole && write_at(file, bytes, size, offset))
+            return cannot_spool(error);
+        offset += size;
+    }
+    if (size < 0)
+        return ctr_fail_system(error, errno);
+    return ftruncate(file, offset) ? cannot_spool(error) : 0;
 }
 
+/* A pipe goes to a file with no name, so that refusing one that is too long takes no memory. */
+static int as_file(const struct input *input, off_t longest, struct ctr_error *error)
+{
+    if (file_size(input->fd) >= 0)
+        return duplicate(input->fd, error);
+    char *path = format_text("%s/libcounter.XXXXXX", spool_directory());
+    int file = mkostemp(path, O_CLOEXEC);
+    int result =
+        file < 0 || unlink(path) ? cannot_spool(error) : spool(input, file, longest, error);
+
+    free(path);
+    if (result && file >= 0)
+        close(file);
+    return result ? result : file;
+}
+
+static int load_rest(struct input *input, struct ctr_error *error)
+{
+    int file = as_file(input, INPUT_MAX_SIZE, error);
+
+    if (file < 0)
+        return file;
+    size_t size = (size_t)file_size(file);
+    int result = size > INPUT_MAX_SIZE ? too_large(error) : 0;
+
+    if (!result && size > input->size)
+        result = load_up_to(input, file, size, error);
+    close(file);
+    return result;
+}
+
+int input_load_head(struct input *input, struct ctr_error *error)
+{
+    return input->bytes ? 0 : load_up_to(input, input->fd, INPUT_HEAD_SIZE, error);
+}
+
+/* A load that comes short has met the end, which a terminal tells only once. */
 int input_load(struct input *input, struct ctr_error *error)
 {
-    off_t known = file_size(input->fd);
+    int result = input_load_head(input, error);
 
-    if (known > (off_t)INPUT_MAX_SIZE)
-        return too_large(error);
-    /* Each round asks for more than is expected, so that coming short is the end. */
-    while (input->size <= INPUT_MAX_SIZE) {
-        size_t size = known > (off_t)input->size ? (size_t)known + 1
-                                                 : input->size + input->size / 4 + BLOCK_SIZE;
-        size = size > INPUT_MAX_SIZE ? INPUT_MAX_SIZE + 1 : size;
-        int result = load_up_to(input, size, error);
-
-        if (result == -ENOMEM && known < 0 && passes_limit(input))
-            break;
-        if (result || input->size < size)
+    if (result || input->size < INPUT_HEAD_SIZE)
+        return result;
+    if (file_size(input->fd) < 0) {
+        result = load_up_to(input, input->fd, PIPE_IN_MEMORY, error);
+        if (result || input->size < PIPE_IN_MEMORY)
             return result;
     }
-    return too_large(error);
+    return load_rest(input, error);
 }
 
 void input_unload(struct input *input)
@@ -120,38 +182,7 @@ void input_unload(struct input *input)
     input->size = 0;
 }
 
-/* Most of an arena is a hole, which a pipe has filled with zeros: they become a hole again. */
-static int spool(const struct input *input, int file, struct ctr_error *error)
-{
-    char block[BLOCK_SIZE];
-    const char *bytes = input->bytes;
-    off_t offset = 0;
-    size_t stored = 0;
-    ssize_t size = input->size;
-
-    for (; size > 0; size = read_fully(input->fd, block, sizeof(block), -1), bytes = block) {
-        if (bytes[0] || memcmp(bytes, bytes + 1, size - 1) != 0) {
-            if ((stored += size) > INPUT_MAX_SIZE)
-                return too_large(error);
-            if (pwrite(file, bytes, size, offset) != size)
-                return ctr_fail_system(error, ENOMEM);
-        }
-        offset += size;
-    }
-    return size < 0 || ftruncate(file, offset) ? ctr_fail_system(error, errno) : 0;
-}
-
 int input_as_file(const struct input *input, struct ctr_error *error)
 {
-    if (file_size(input->fd) >= 0)
-        return duplicate(input->fd, error);
-    int file = memfd_create("arena", MFD_CLOEXEC);
-
-    if (file < 0)
-        return ctr_fail_system(error, errno);
-    int result = spool(input, file, error);
-
-    if (result)
-        close(file);
-    return result ? result : file;
+    return as_file(input, INT64_MAX, error);
 }
