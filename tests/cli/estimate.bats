@@ -13,13 +13,14 @@ load helpers
 }
 
 @test "each operand gets a line, to three digits" {
-    prints '0% 0.0000417% 2.5% 41.7% 250%' xargs < <(ctr-estimate -c 2.5 -g 4 -t 1.5 0 1k 60M 1G 6G)
+    prints '0% 0.0000417% 2.5% 41.7% 250%' xargs \
+        < <(ctr-estimate --cycles 2.5 -g 4 -t 1.5 0 1k 60M 1G 6G)
 }
 
 @test "the count and the time can come from a saved run" {
     ctr-run --save run.json -- play counter Hash Calls add 60000000
     jq '(.series[] | select(.name == "run.cpu_time")).value = 1500000000' run.json >'my run.json'
-    prints 3% ctr-estimate -f 'my run.json' -P play -g 4 -c 3 hash.calls
+    prints 3% ctr-estimate -f 'my run.json' -P play -g 4 --cycles 3 hash.calls
     prints 0.5% ctr-estimate -f 'my run.json' -g 4 -t 3s hash.calls
     refuses 1 hash.cals ctr-estimate -f run.json -g 4 hash.cals
     refuses 2 absent.json ctr-estimate -f absent.json -g 4 hash.calls
@@ -37,6 +38,6 @@ load helpers
     refuses 2 '--time 1,5s:' ctr-estimate -t 1,5s 5
     refuses 2 '--time 2weeks:' ctr-estimate -t 2weeks 5
     refuses 2 '--ghz 3,200:' ctr-estimate -t 1 -g 3,200 5
-    refuses 2 '--cycles 1+1:' ctr-estimate -t 1 -c 1+1 5
+    refuses 2 '--cycles 1+1:' ctr-estimate -t 1 --cycles 1+1 5
     refuses 2 --bogus ctr-estimate --bogus 5
 }
