@@ -32,14 +32,15 @@ static bool lacks_distribution(const struct ctr_series *series, struct ctr_stati
            series->reading.value != ctr_distribution_count(series->reading.distribution);
 }
 
-static void require_checkable(const struct limit *limit, const struct change *change,
-                              enum doubt_cause doubt)
+static void require_checkable(const struct diff *diff, const struct limit *limit,
+                              const struct change *change, enum doubt_cause doubt)
 {
     const struct ctr_series *series = change->series;
 
-    if (doubt == DOUBT_RESTARTED || doubt == DOUBT_ENDED)
-        die("%scannot check '%s': %s %s", limit->place, limit->text, series->origin->program,
-            doubt_phrases[doubt]);
+    /* What a missing benchmark would have counted could hide any rise in the others. */
+    if (doubt && !(doubt == DOUBT_FEWER && diff->ignore_missing))
+        die("%scannot check '%s': %s %s%s", limit->place, limit->text, series->origin->program,
+            doubt_phrases[doubt], doubt == DOUBT_FEWER ? "; --ignore-missing allows that" : "");
     if (limit->unit == UNIT_TIME && !is_nanoseconds(change))
         die("%scannot check '%s': %s is not known to be a time: %s", limit->place, limit->text,
             series->name,
@@ -110,7 +111,7 @@ static bool apply_limit(struct diff *diff, struct checks *checks, const struct p
     struct change change =
         measure_change(&diff->pool, pair->before, pair->after, limit->selector.statistic);
 
-    require_checkable(limit, &change, doubt);
+    require_checkable(diff, limit, &change, doubt);
     checks->matched++;
     if (can_pass_over(diff, limit, &change))
         return true;

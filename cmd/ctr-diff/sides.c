@@ -122,8 +122,11 @@ void sides_read(struct sides *sides, const struct ctr_words *before, const struc
     }
     ctr_snapshot_filter(&sides->before, &query->filter);
     ctr_snapshot_filter(&sides->after, &query->filter);
-    if (!sides->before.window != !sides->after.window)
+    if (!sides->before.window != !sides->after.window) {
         warning("one side holds increases over a window, and the other totals");
+        if (strict)
+            exit(EXIT_TROUBLE);
+    }
     warn_unpublished(&sides->after);
     sides_merge(sides, against_now);
 }

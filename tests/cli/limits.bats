@@ -165,8 +165,14 @@ END
     for file in base/1.json base/2.json new/1.json; do
         side $file 10
     done
-    run -0 --separate-stderr ctr-diff --limit 'n<=+5%' base new
+    refuses 2 'web has fewer processes or files in AFTER' ctr-diff --limit 'n<=+5%' base new
+    mkdir new/more
+    run -0 --separate-stderr ctr-diff --ignore-missing --limit 'n<=+5%' base new
     contains "$stderr" 'web has fewer processes or files in AFTER'
+    contains "$stderr" 'new/more: a subdirectory is not read'
+    rmdir new/more
+    jq '.window = 1000000000' new/1.json >window.json
+    refuses 2 'one side holds increases' ctr-diff --limit 'n<=+5%' base/1.json window.json
     head -c 70 base/2.json >new/2.json
     refuses 2 'new: 2.json: line 1: ' ctr-diff --limit 'n<=+5%' base new
     : >new/2.json

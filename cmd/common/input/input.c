@@ -116,12 +116,15 @@ static int read_published(const char *path, const struct request *request)
 }
 
 /* Opens no device or FIFO, and does not wait should one take the file's place meanwhile. */
-static int read_regular(const char *path, const struct request *request)
+static int read_regular(const char *path, bool strict, const struct request *request)
 {
     struct stat status;
 
-    if (!stat(path, &status) && !S_ISREG(status.st_mode))
+    if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+        if (strict && S_ISDIR(status.st_mode))
+            warning("%s: a subdirectory is not read, so no limit sees it", path);
         return ctr_fail(request->error, EMEDIUMTYPE, "not a regular file");
+    }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
     if (fd < 0)
@@ -147,7 +150,7 @@ static enum outcome read_entry(const char *path, const char *name, bool strict,
 {
     bool ours = has_our_name(name);
     bool published = !ours && ctr_is_arena_name(name);
-    int result = published ? read_published(path, request) : read_regular(path, request);
+    int result = published ? read_published(path, request) : read_regular(path, strict, request);
 
     if (!result)
         return ENTRY_READ;
