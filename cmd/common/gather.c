@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct unreadable unreadable;
@@ -28,6 +29,17 @@ struct gathering {
 bool wants_ended(const struct query *query)
 {
     return query->all || query->pids.count || query->paths.count;
+}
+
+bool can_read_again(const struct query *query)
+{
+    struct stat status;
+
+    for (size_t i = 0; i < query->paths.count; i++)
+        if (!strcmp(query->paths.items[i], "-") || stat(query->paths.items[i], &status) ||
+            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+            return false;
+    return true;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -121,7 +133,7 @@ static void found_foreign(void *context, const char *path)
     int result = foreign_read(path, snapshot, &error);
 
     if (!result && snapshot->last_origin->state != CTR_STATE_LIVE && !wants_ended(gathering->query))
-        ctr_snapshot_retract(snapshot, snapshot->last_origin);
+        snapshot->last_origin->dropped = true;
     if (result && result != -ENOENT && result != -EAGAIN)
         note_unreadable(gathering->query, path, error.text);
 }
@@ -145,8 +157,10 @@ static void gather_directory(struct gathering *gathering)
 
     if (*directory && ctr_find_in_directory(directory, found_arena, gathering, &error))
         die("%s: %s", directory, error.text);
-    if (gathering->query->foreign)
-        foreign_find(0, found_foreign, gathering);
+    if (!gathering->query->foreign)
+        return;
+    foreign_find(0, found_foreign, gathering);
+    ctr_snapshot_drop(gathering->snapshot);
 }
 
 static bool has_pid(const struct query *query, int64_t pid)

@@ -38,4 +38,7 @@ void gather_after(const struct query *query, struct held_arenas *held,
 /* Whether ended arenas were asked for. */
 bool wants_ended(const struct query *query);
 
+/* False if the query names a pipe. */
+bool can_read_again(const struct query *query);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static const char *const format_names[] = {
@@ -66,7 +67,13 @@ static const struct column *find_column(const struct output *output, const char 
     for (const struct column *column = output->columns; column->name; column++)
         if (!strncasecmp(column->name, name, length) && !column->name[length])
             return column;
-    die("unknown column '%.*s': --help lists them", (int)length, name);
+    struct text names = {0};
+
+    for (const struct column *column = output->columns; column->name; column++)
+        text_printf(&names, " %s", column->name);
+    warning("unknown column '%.*s': there are%s", (int)length, name, names.data);
+    text_release(&names);
+    exit(trouble_status);
 }
 
 static void show_columns(struct output *output, const char *list)
@@ -90,11 +97,22 @@ static bool wants_colour(FILE *file)
            isatty(fileno(file));
 }
 
+static size_t terminal_width(FILE *file)
+{
+    struct winsize size;
+
+    return ioctl(fileno(file), TIOCGWINSZ, &size) ? 0 : size.ws_col;
+}
+
 void output_prepare(struct output *output)
 {
     const char *wanted = output->wanted_columns, *order = output->wanted_order;
 
     output->colour = output_format(output) == FORMAT_TABLE && wants_colour(output->file);
+    if (wanted && output->format > FORMAT_TSV && output->format != FORMAT_MARKDOWN)
+        die("-o chooses columns, and the %s format has none", format_names[output->format]);
+    if (output->format == FORMAT_TABLE && !wanted)
+        output->terminal_width = terminal_width(output->file);
     output->shown_count = 0;
     if (output->default_columns && (!wanted || *wanted == '+'))
         show_columns(output, output->default_columns);

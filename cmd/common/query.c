@@ -11,7 +11,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <string.h>
 
 int take_pid(void *target, const char *value, struct ctr_error *error)
 {
@@ -63,13 +62,29 @@ void die_of_countd(int result, const char *wanted, const struct ctr_error *error
     die("%s", error->text);
 }
 
-void warn_short_history(int64_t covered, int64_t asked)
+void die_of_window(const struct query *query, int result, const struct ctr_error *error)
+{
+    if (result == -ENOENT && !query->daemon)
+        die("-w needs countd, which is not running: start it, or add --direct to wait that long");
+    die_of_countd(result, "--daemon", error);
+}
+
+/* A window starts at a sample, so one as long as countd's interval covers up to twice as much. */
+static bool is_overlong(int64_t covered, int64_t asked)
+{
+    return covered / 5 > asked / 2;
+}
+
+void warn_window_missed(int64_t covered, int64_t asked)
 {
     char first[NUMBER_SIZE], second[NUMBER_SIZE];
 
     if (covered < asked - asked / 20)
         warning("countd's history covers only %s of the %s asked for",
                 format_duration(first, (double)covered), format_duration(second, (double)asked));
+    else if (is_overlong(covered, asked))
+        warning("countd's samples are too far apart for %s, so this covers %s: --direct is exact",
+                format_duration(second, (double)asked), format_duration(first, (double)covered));
 }
 
 static void settle(const struct query *query, struct ctr_snapshot *snapshot)
@@ -90,48 +105,87 @@ void query_present(const struct query *query, struct ctr_snapshot *snapshot)
     settle(query, snapshot);
 }
 
-static void read_twice(const struct query *query, int64_t window, struct ctr_snapshot *after)
+bool has_match(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector)
 {
-    struct ctr_snapshot before = {0};
+    ctr_each_series(series, snapshot)
+        if (ctr_selector_matches(selector, series))
+            return true;
+    return false;
+}
+
+static bool has_gauge(const struct ctr_snapshot *snapshot)
+{
+    ctr_each_series(series, snapshot)
+        if (series->kind == CTR_KIND_GAUGE)
+            return true;
+    return false;
+}
+
+int query_countd_window(const struct query *query, int64_t window, struct ctr_snapshot *snapshot,
+                        struct ctr_snapshot *start, struct ctr_error *error)
+{
+    int result = client_window(query, window, snapshot, error);
+
+    if (!result && start && snapshot->window && has_gauge(snapshot))
+        result = client_totals(query, snapshot->window, start, error);
+    return result;
+}
+
+static void read_twice(const struct query *query, int64_t window, struct ctr_snapshot *after,
+                       struct ctr_snapshot *before)
+{
     struct held_arenas held = {0};
     int64_t start = monotonic_clock(), wall_start = wall_clock();
 
-    gather_before(query, &held, &before);
-    if (query->paths.count && (before.time < wall_start || !strcmp(query->paths.items[0], "-")))
+    gather_before(query, &held, before);
+    if (query->paths.count && (before->time < wall_start || !can_read_again(query)))
         die("a saved snapshot has no window or rate: compare two with ctr-diff");
     sleep_until(start + window);
     window = monotonic_clock() - start;
     gather_after(query, &held, after);
     after->window = window;
-    must_succeed(ctr_snapshot_subtract(after, &before));
-    ctr_snapshot_release(&before);
+    must_succeed(ctr_snapshot_subtract(after, before));
+}
+
+/* countd may be new, or sample seldom, or not look at other libraries' counters. */
+static bool serves(const struct query *query, const struct ctr_snapshot *answer, int64_t window)
+{
+    for (size_t i = 0; i < query->filter.selectors.count; i++)
+        if (!has_match(answer, &query->filter.selectors.items[i]))
+            return false;
+    return answer->window >= window / 2 && !is_overlong(answer->window, window);
 }
 
 /* False if the caller should read twice instead. */
-static bool ask_countd(const struct query *query, int64_t window, struct ctr_snapshot *snapshot)
+static bool ask_countd(const struct query *query, int64_t window, struct ctr_snapshot *snapshot,
+                       struct ctr_snapshot *start)
 {
     struct ctr_error error;
-    int result = client_window(query, window, snapshot, &error);
+    int result = query_countd_window(query, window, snapshot, start, &error);
 
-    if (!query->window && !query->daemon && (result || snapshot->window < window / 2)) {
+    if (!query->window && !query->daemon && (result || !serves(query, snapshot, window))) {
         if (result && result != -ENOENT)
             warning("%s: reading the arenas instead", error.text);
-        ctr_snapshot_release(snapshot);
         return false;
     }
-    if (result == -ENOENT && !query->daemon)
-        die("-w needs countd, which is not running: start it, or add --direct to wait that long");
     if (result)
-        die_of_countd(result, "--daemon", &error);
-    warn_short_history(snapshot->window, window);
+        die_of_window(query, result, &error);
+    warn_window_missed(snapshot->window, window);
     return true;
 }
 
-void query_window(const struct query *query, struct ctr_snapshot *snapshot)
+void query_window(const struct query *query, struct ctr_snapshot *snapshot,
+                  struct ctr_snapshot *start)
 {
     int64_t window = query->window ? query->window : SECOND;
+    struct ctr_snapshot unwanted = {0}, *before = start ? start : &unwanted;
 
-    if (query->direct || query->paths.count || !ask_countd(query, window, snapshot))
-        read_twice(query, window, snapshot);
+    if (query->direct || query->paths.count || !ask_countd(query, window, snapshot, start)) {
+        ctr_snapshot_release(snapshot);
+        ctr_snapshot_release(before);
+        read_twice(query, window, snapshot, before);
+    }
     settle(query, snapshot);
+    ctr_snapshot_filter(before, &query->filter);
+    ctr_snapshot_release(&unwanted);
 }

@@ -51,14 +51,25 @@ void query_prepare(struct query *query, char **selectors);
  */
 void query_present(const struct query *query, struct ctr_snapshot *snapshot);
 
-/* Increases over query->window, or a second: from countd, or else by reading twice. */
-void query_window(const struct query *query, struct ctr_snapshot *snapshot);
+/*
+ * Increases over query->window, or a second: from countd, or else by reading twice. Gauges are as
+ * they are now; start, unless it is NULL, gets them as they were when the window began.
+ */
+void query_window(const struct query *query, struct ctr_snapshot *snapshot,
+                  struct ctr_snapshot *start);
+
+/* The same from countd alone, unsorted. Fails as client_window() does. */
+int query_countd_window(const struct query *query, int64_t window, struct ctr_snapshot *snapshot,
+                        struct ctr_snapshot *start, struct ctr_error *error);
+
+/* Dies of a failure to get -w from countd, naming the ways out. */
+_Noreturn void die_of_window(const struct query *query, int result, const struct ctr_error *error);
 
 /* Dies with the cause of a failed client_*() call. wanted names the option that needs countd. */
 _Noreturn void die_of_countd(int result, const char *wanted, const struct ctr_error *error);
 
-/* Warns if countd's answer covers less than the window that was asked for. */
-void warn_short_history(int64_t covered, int64_t asked);
+/* Warns if countd's answer covers less than the window that was asked for, or far more. */
+void warn_window_missed(int64_t covered, int64_t asked);
 
 /* Warns of each arena whose program defined series that it could not publish. */
 void warn_unpublished(const struct ctr_snapshot *snapshot);
@@ -68,6 +79,9 @@ void warn_unpublished(const struct ctr_snapshot *snapshot);
  * meant. Returns the exit status: EXIT_TROUBLE if an arena that could not be read may hold it.
  */
 int report_no_match(const struct query *query, const struct ctr_selector *selector);
+
+/* Whether a series of the snapshot matches the selector. */
+bool has_match(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector);
 
 /* The name in a snapshot that a mistyped selector is nearest to, or NULL. */
 const char *nearest_name(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector);

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static size_t least(size_t a, size_t b)
@@ -83,6 +82,7 @@ void warn_unpublished(const struct ctr_snapshot *snapshot)
 
 /* The series of that name that comes nearest to matching, or NULL. */
 static const struct ctr_series *find_namesake(const struct ctr_snapshot *snapshot,
+                                              const struct ctr_filter *filter,
                                               const struct ctr_selector *selector)
 {
     const struct ctr_series *best = NULL;
@@ -92,7 +92,10 @@ static const struct ctr_series *find_namesake(const struct ctr_snapshot *snapsho
         if (selector && !ctr_selector_matches_name(selector, series->name))
             continue;
         int score = 1 + (series->origin->state == CTR_STATE_LIVE) +
-                    2 * (!selector || ctr_selector_matches(selector, series));
+                    2 * (filter->labels.count && *series->labels) +
+                    4 * (!selector || ctr_selector_matches(selector, series)) +
+                    8 * ctr_filter_wants_program(filter, series->origin->program) +
+                    16 * ctr_filter_wants(filter, series);
 
         if (score > best_score) {
             best = series;
@@ -110,48 +113,44 @@ static void explain_namesake(struct text *hint, const struct query *query,
     if (selector && !ctr_statistic_applies(selector->statistic, series->kind)) {
         text_printf(hint, "%s is a %s, and has no %s", series->name, ctr_kind_name(series->kind),
                     ctr_statistic_name(selector->statistic, name));
+    } else if (!ctr_filter_wants(&(struct ctr_filter){.excluded = query->filter.excluded},
+                                 series)) {
+        text_printf(hint, "--exclude leaves out %s", series->name);
     } else if ((selector && !ctr_selector_matches(selector, series)) ||
                !ctr_filter_wants(&query->filter, series)) {
         text_add(hint, "there is ");
         text_add_name(hint, series, (struct ctr_statistic){0});
     } else if (!ctr_filter_wants_program(&query->filter, series->origin->program)) {
-        text_printf(hint, "there is a program '%s'", series->origin->program);
+        text_printf(hint, "-P leaves out the program '%s'", series->origin->program);
     } else if (series->origin->state != CTR_STATE_LIVE && !wants_ended(query)) {
         text_printf(hint, "%s has ended, and -a includes it", series->origin->program);
+    } else if (query->daemon || (query->window && !query->direct && !query->paths.count)) {
+        text_printf(hint, "countd has not sampled it%s",
+                    strcmp(series->origin->source, "libcounter") ? " (start it with --foreign)"
+                                                                 : "");
     }
 }
 
 static void explain(struct text *hint, const struct query *query,
                     const struct ctr_selector *selector, const struct ctr_snapshot *everything)
 {
-    const struct ctr_series *namesake = find_namesake(everything, selector);
+    const struct ctr_series *namesake = find_namesake(everything, &query->filter, selector);
     const char *nearest = selector ? nearest_name(everything, selector) : NULL;
 
     if (namesake)
         explain_namesake(hint, query, selector, namesake);
     else if (nearest)
         text_printf(hint, "did you mean %s?", nearest);
-    else if (everything->origins || query->paths.count)
+    else if (everything->origins || (query->paths.count && !query->pids.count))
         return;
     else if (query->pids.count)
-        text_printf(hint, "process %d writes to no arena", query->pids.items[0]);
+        text_printf(hint, "process %d %s", query->pids.items[0],
+                    query->paths.count ? "is not in what -f names" : "writes to no arena");
     else if (!*ctr_directory())
         text_add(hint, "CTR_DIR is empty");
     else
         text_printf(hint, "no arena in %s%s", ctr_directory(),
                     query->foreign ? "" : " (--foreign finds other libraries' counters)");
-}
-
-/* A pipe cannot be read again. */
-static bool can_read_again(const struct query *query)
-{
-    struct stat status;
-
-    for (size_t i = 0; i < query->paths.count; i++)
-        if (!strcmp(query->paths.items[i], "-") || stat(query->paths.items[i], &status) ||
-            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
-            return false;
-    return true;
 }
 
 /* Returns whether the selector looks like an operand that wanted an option before it. */
@@ -178,7 +177,7 @@ static int report(const struct query *query, const struct ctr_selector *selector
 
     if (selector && lacks_option(selector, everything))
         return EXIT_TROUBLE;
-    bool denied = unreadable.denied && !find_namesake(everything, selector);
+    bool denied = unreadable.denied && !find_namesake(everything, &query->filter, selector);
 
     if (selector)
         text_printf(&line, "no series matches '%.200s'", selector->text);

@@ -5,10 +5,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define BATCH_BYTES 32768
 /* One long name must not push every row off the screen. */
 #define WIDEST_PADDING 72
+#define GAP 2
+/* A spare column at the end is cut short, down to this, before any column is lost. */
+#define NARROWEST_TAIL 24
 
 static const char *const colour_codes[] = {"", "\33[2m", "\33[31m", "\33[32m", "\33[36m"};
 
@@ -73,6 +77,57 @@ static void measure_row(struct output *output, const void *row, struct text *fie
     }
 }
 
+/* The terminal's width that is left for the last column; below zero if the others overflow it. */
+static ptrdiff_t room_for_last(const struct output *output)
+{
+    ptrdiff_t room = (ptrdiff_t)output->terminal_width;
+
+    for (size_t i = 0; i + 1 < output->shown_count; i++)
+        room -= (ptrdiff_t)output->widths[i] + GAP;
+    return room;
+}
+
+static bool cuts_last(const struct output *output)
+{
+    size_t last = output->shown_count - 1;
+
+    return output->terminal_width && output->shown[last]->spare && !output->numeric[last];
+}
+
+static bool fits(const struct output *output)
+{
+    ptrdiff_t needed = (ptrdiff_t)output->widths[output->shown_count - 1];
+
+    return room_for_last(output) >= (cuts_last(output) ? MIN(needed, NARROWEST_TAIL) : needed);
+}
+
+/* False if no column is spare. */
+static bool lose_column(struct output *output)
+{
+    size_t lost = 0;
+
+    for (size_t i = 0; i < output->shown_count; i++)
+        if (output->shown[i]->spare > output->shown[lost]->spare)
+            lost = i;
+    if (!output->shown[lost]->spare)
+        return false;
+    for (output->shown_count--; lost < output->shown_count; lost++) {
+        output->shown[lost] = output->shown[lost + 1];
+        output->widths[lost] = output->widths[lost + 1];
+        output->numeric[lost] = output->numeric[lost + 1];
+    }
+    return true;
+}
+
+static void cut_short(struct text *field, ptrdiff_t room)
+{
+    if ((ptrdiff_t)text_width(field->data) <= room)
+        return;
+    while (field->length && (ptrdiff_t)text_width(field->data) + 3 > room)
+        text_erase_last(field);
+    text_add(field, "...");
+}
+
 static void add_table_row(const struct output *output, const void *row, struct text *line,
                           struct text *field)
 {
@@ -83,11 +138,14 @@ static void add_table_row(const struct output *output, const void *row, struct t
 
         text_clear(field);
         text_add_cell(field, &cell, true, last);
+        if (last && cuts_last(output))
+            cut_short(field, room_for_last(output));
         size_t width = text_width(field->data);
         int padding = width < output->widths[i] ? (int)(output->widths[i] - width) : 0;
 
         text_printf(line, "%*s%s%s%s%*s", output->numeric[i] ? padding : 0, "", colour, field->data,
-                    *colour ? "\33[m" : "", last ? 0 : 2 + (output->numeric[i] ? 0 : padding), "");
+                    *colour ? "\33[m" : "", last ? 0 : GAP + (output->numeric[i] ? 0 : padding),
+                    "");
     }
     text_add_char(line, '\n');
 }
@@ -112,6 +170,8 @@ void print_rows(struct output *output, const void *rows, size_t count, size_t si
 
     for (ptrdiff_t i = first; table && i < (ptrdiff_t)count; i++)
         measure_row(output, i < 0 ? NULL : (const char *)rows + i * size, &field);
+    while (output->terminal_width && !output->started && !fits(output) && lose_column(output))
+        continue;
     for (ptrdiff_t i = first; i < (ptrdiff_t)count; i++) {
         const void *row = i < 0 ? NULL : (const char *)rows + i * size;
 

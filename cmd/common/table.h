@@ -59,6 +59,7 @@ struct column {
     const char *help;
     struct cell (*get)(const void *row, const struct column *column);
     struct ctr_statistic statistic; /* for a getter that serves several columns */
+    int spare; /* a terminal too narrow for the usual columns loses the highest first; 0 stays */
 };
 
 enum format {
@@ -91,6 +92,7 @@ struct output {
     size_t shown_count;
     const struct column *order; /* or NULL */
     bool reversed, colour, started;
+    size_t terminal_width;      /* that the usual columns should fit, or 0 */
     size_t widths[MAX_COLUMNS]; /* only grow, so that later batches of rows line up */
     bool numeric[MAX_COLUMNS];
 };
@@ -101,11 +103,13 @@ option_taker take_format, take_json, take_headings, take_no_headings;
 #define FORMAT_OPTIONS(output, words) \
     {0, "format", "FORMAT", words, take_format, output}, \
     {'j', "json", NULL, "the same as --format json", take_json, output}
+#define HEADING_OPTIONS(output) \
+    {0, "headings", NULL, "print headings, even in a pipe", take_headings, output}, \
+    {0, "no-headings", NULL, "print none, even on a terminal", take_no_headings, output}
 #define COLUMN_OPTIONS(output) \
     {'o', "output", "COLUMNS", "the columns to show; +COLUMNS adds to the usual", \
      take_string, &(output)->wanted_columns}, \
-    {0, "headings", NULL, "print headings, even in a pipe", take_headings, output}, \
-    {0, "no-headings", NULL, "print none, even on a terminal", take_no_headings, output}
+    HEADING_OPTIONS(output)
 #define SORT_OPTION(output) \
     {0, "sort", "COLUMN", "largest first, or A to Z; -COLUMN reverses", \
      take_string, &(output)->wanted_order}

@@ -60,6 +60,13 @@ void text_clear(struct text *text)
         *text->data = '\0';
 }
 
+void text_erase_last(struct text *text)
+{
+    while (text->length && (text->data[--text->length] & 0xc0) == 0x80)
+        continue;
+    text_add(text, "");
+}
+
 void text_release(struct text *text)
 {
     free(text->data);

@@ -31,6 +31,9 @@ void text_printf(struct text *text, const char *format, ...) __attribute__((form
 void text_clear(struct text *text);
 void text_release(struct text *text);
 
+/* Takes the last UTF-8 character off, if there is one. */
+void text_erase_last(struct text *text);
+
 /* Writes it out, and clears it. */
 void text_write(struct text *text, FILE *file);
 

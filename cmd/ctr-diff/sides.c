@@ -83,11 +83,9 @@ static void read_history(struct sides *sides, const struct query *query)
 
     if (!result)
         result = client_totals(query, 0, &sides->after, &error);
-    if (result == -ENOENT && !query->daemon)
-        die("-w needs countd, which is not running: start it, or add --direct to wait that long");
     if (result)
-        die_of_countd(result, "--daemon", &error);
-    warn_short_history(sides->after.time - sides->before.time, query->window);
+        die_of_window(query, result, &error);
+    warn_window_missed(sides->after.time - sides->before.time, query->window);
 }
 
 /* The arenas are held meanwhile, so that what a process counts before it ends is not lost. */

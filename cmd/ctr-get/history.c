@@ -53,7 +53,7 @@ static struct cell make_cell(const struct request *request, struct ctr_statistic
 
     if (!request->rate && !is_per_interval(request, statistic))
         return statistic_cell(statistic, total->kind, &reading);
-    if (elapsed <= 0 || reading.value < before->value)
+    if (elapsed <= 0 || (reading.value < before->value && total->kind != CTR_KIND_GAUGE))
         return (struct cell){0};
     reading.value = ctr_value_subtract(reading.value, before->value);
     if (reading.distribution && before->distribution)
@@ -272,7 +272,7 @@ static int print_all(struct history *history)
             return report_missing(request, &history->selectors[i]);
     /* Even a whole window has part of an interval before its first sample, and after its last. */
     if (history->covered + 2 * history->interval < request->query.window)
-        warn_short_history(history->covered, request->query.window);
+        warn_window_missed(history->covered, request->query.window);
     if (request->output.format == FORMAT_JSON)
         print_json(history);
     else

@@ -22,9 +22,9 @@ bool add_up(const struct request *request, struct ctr_snapshot *snapshot,
     if (result)
         die("'%s': %s%s", selector->text, error.text,
             result == -ENOTUNIQ ? ": --sum adds them up, and ctr-ls lists them" : "");
-    if (request->rate && !ctr_statistic_accumulates(selector->statistic, total->kind))
-        die("'%s': %s has no rate", selector->text,
-            total->kind == CTR_KIND_GAUGE ? "a gauge" : "that statistic");
+    if (request->rate && total->kind != CTR_KIND_GAUGE &&
+        !ctr_statistic_accumulates(selector->statistic, total->kind))
+        die("'%s': that statistic has no rate", selector->text);
     return true;
 }
 
@@ -43,9 +43,9 @@ static void add_answer(struct text *lines, const struct request *request,
 }
 
 static int answer(struct text *lines, const struct request *request, struct ctr_snapshot *snapshot,
-                  const struct ctr_selector *selector)
+                  struct ctr_snapshot *start, const struct ctr_selector *selector)
 {
-    struct ctr_series total;
+    struct ctr_series total, before;
 
     if (!add_up(request, snapshot, selector, &total)) {
         warn_unpublished(snapshot);
@@ -62,13 +62,16 @@ static int answer(struct text *lines, const struct request *request, struct ctr_
     }
     if (request->rate && !snapshot->window)
         die("countd has no history yet, so there is no rate");
+    if (request->rate && total.kind == CTR_KIND_GAUGE && add_up(request, start, selector, &before))
+        cell.integer = ctr_value_subtract(cell.integer, before.reading.value);
     if (request->rate)
         cell = REAL_CELL(CELL_REAL, (double)cell.integer * SECOND / (double)snapshot->window);
     add_answer(lines, request, selector, &cell);
     return EXIT_SUCCESS;
 }
 
-static void take_snapshot(const struct request *request, struct ctr_snapshot *snapshot)
+static void take_snapshot(const struct request *request, struct ctr_snapshot *snapshot,
+                          struct ctr_snapshot *start)
 {
     struct ctr_error error;
     int result = 0;
@@ -76,7 +79,7 @@ static void take_snapshot(const struct request *request, struct ctr_snapshot *sn
     if (request->total)
         result = client_totals(&request->query, 0, snapshot, &error);
     else if (request->rate || request->query.window)
-        query_window(&request->query, snapshot);
+        query_window(&request->query, snapshot, request->rate ? start : NULL);
     else
         query_present(&request->query, snapshot);
     if (result)
@@ -87,17 +90,18 @@ static void take_snapshot(const struct request *request, struct ctr_snapshot *sn
 static int print_numbers(const struct request *request)
 {
     const struct ctr_selectors *selectors = &request->query.filter.selectors;
-    struct ctr_snapshot snapshot = {0};
+    struct ctr_snapshot snapshot = {0}, start = {0};
     struct text lines = {0};
     int status = EXIT_SUCCESS;
 
-    take_snapshot(request, &snapshot);
+    take_snapshot(request, &snapshot, &start);
     for (size_t i = 0; i < selectors->count && !status; i++)
-        status = answer(&lines, request, &snapshot, &selectors->items[i]);
+        status = answer(&lines, request, &snapshot, &start, &selectors->items[i]);
     if (!status)
         text_write(&lines, stdout);
     text_release(&lines);
     ctr_snapshot_release(&snapshot);
+    ctr_snapshot_release(&start);
     return status;
 }
 
@@ -107,6 +111,8 @@ static void check_request(const struct request *request)
 
     if (!query->filter.selectors.count)
         die("expected a selector, such as cache.hits: ctr-ls lists them");
+    if (request->output.headings == HEADINGS_ON && !request->history)
+        die("--headings is for the lines of --history");
     if (request->total && !request->history && (request->rate || query->window))
         die("--total and %s exclude each other", request->rate ? "--rate" : "-w");
     if ((request->total || request->history) && (query->direct || query->paths.count))
@@ -117,7 +123,7 @@ static void check_request(const struct request *request)
 static struct request request = {.output.formats = FORMATS_USUAL};
 
 static const struct command_option options[] = {
-    {'r', "rate", NULL, "the increase per second, over 1s or -w", take_flag, &request.rate},
+    {0, "rate", NULL, "the increase per second, over 1s or -w", take_flag, &request.rate},
     WINDOW_OPTION(&request.query),
     {0, "history", NULL, "a line for each of countd's samples", take_flag, &request.history},
     {0, "total", NULL, "since countd first saw it, with ended processes", take_flag,
@@ -125,6 +131,7 @@ static const struct command_option options[] = {
     {0, "sum", NULL, "add up a selector's matches, though names differ", take_flag, &request.sum},
     QUERY_OPTIONS(&request.query),
     FORMAT_OPTIONS(&request.output, "table, tsv or json"),
+    HEADING_OPTIONS(&request.output),
     {0},
 };
 

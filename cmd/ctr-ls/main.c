@@ -37,18 +37,10 @@ static void check_options(void)
         die("--arenas excludes --sum, --histogram, -w and --format prometheus");
     if (histogram && !text)
         die("--histogram draws text: the buckets are in the output of --json alone");
-    if (output.wanted_columns && (histogram || !text))
-        die("-o is for rows in the table and tsv formats");
+    if (histogram && (output.wanted_columns || output.wanted_order))
+        die("--histogram draws no rows, so it excludes -o and --sort");
     if (query.window && output.format == FORMAT_PROMETHEUS)
         die("-w and --format prometheus exclude each other: Prometheus needs totals");
-}
-
-static bool matches_any(const struct ctr_selector *selector, const struct ctr_snapshot *snapshot)
-{
-    ctr_each_series(series, snapshot)
-        if (ctr_selector_matches(selector, series))
-            return true;
-    return false;
 }
 
 /* A selector that matches nothing is only a warning if another matched. */
@@ -60,16 +52,21 @@ static int check_matches(const struct ctr_snapshot *snapshot, bool found)
     if (!selectors->count && !found)
         return report_no_match(&query, NULL);
     for (size_t i = 0; i < selectors->count; i++)
-        if (!matches_any(&selectors->items[i], snapshot))
+        if (!has_match(snapshot, &selectors->items[i]))
             status = report_no_match(&query, &selectors->items[i]);
     return found ? EXIT_SUCCESS : status;
+}
+
+static bool asks_for_series(void)
+{
+    return query.filter.selectors.count || query.filter.labels.count;
 }
 
 /* With a selector or a label, only the arenas that have such a series. */
 static void keep_arenas_alone(struct ctr_snapshot *snapshot)
 {
     ctr_each_origin(origin, snapshot)
-        origin->dropped = query.filter.selectors.count || query.filter.labels.count;
+        origin->dropped = asks_for_series();
     ctr_each_series(series, snapshot)
         ((struct ctr_origin *)series->origin)->dropped = false;
     snapshot->series_count = 0;
@@ -102,7 +99,7 @@ static void print_arenas(struct ctr_snapshot *snapshot)
 
 static int list(struct ctr_snapshot *snapshot)
 {
-    bool bare_arenas = arenas && !query.filter.selectors.count && snapshot->origins;
+    bool bare_arenas = arenas && !asks_for_series() && snapshot->origins;
     int status = check_matches(snapshot, snapshot->series_count || bare_arenas);
 
     if (sum)
@@ -139,7 +136,10 @@ int main(int argc, char **argv)
         output.default_columns = ORIGIN_COLUMNS;
     }
     output_prepare(&output);
-    (query.window ? query_window : query_present)(&query, &snapshot);
+    if (query.window)
+        query_window(&query, &snapshot, NULL);
+    else
+        query_present(&query, &snapshot);
     warn_unpublished(&snapshot);
     int status = list(&snapshot);
 

@@ -53,8 +53,6 @@ static void prepare_report(const char *command)
     if (report.save_path)
         check_savable(report.save_path);
     output.file = stderr;
-    if (output.wanted_columns && output_format(&output) > FORMAT_TSV)
-        die("-o is for rows in the table and tsv formats");
     output_prepare(&output);
 }
 

@@ -24,9 +24,9 @@ static const struct ctr_series *find_merged(const struct ctr_snapshot *snapshot,
     return bsearch(like, snapshot->series, snapshot->series_count, sizeof(*like), compare_merged);
 }
 
-static struct cell movement(const struct ctr_series *gauge, const struct frame *previous)
+static struct cell movement(const struct ctr_series *gauge, const struct frame *frame)
 {
-    const struct ctr_series *before = previous ? find_merged(&previous->present, gauge) : NULL;
+    const struct ctr_series *before = find_merged(&frame->start, gauge);
 
     if (!before)
         return (struct cell){0};
@@ -67,12 +67,11 @@ static int next_side(const struct ctr_snapshot *a, size_t i, const struct ctr_sn
     return j == b->series_count ? -1 : compare_merged(&a->series[i], &b->series[j]);
 }
 
-void frame_make_rows(struct frame *frame, const struct frame *previous,
-                     const struct ctr_selectors *selectors)
+void frame_make_rows(struct frame *frame, const struct ctr_selectors *selectors)
 {
     struct ctr_snapshot *present = &frame->present, *increases = &frame->increases;
 
-    frame->elapsed = previous ? frame->monotonic - previous->monotonic : 0;
+    must_succeed(ctr_snapshot_merge(&frame->start, CTR_BY_PROGRAM));
     must_succeed(ctr_snapshot_merge(present, CTR_BY_PROGRAM));
     must_succeed(ctr_snapshot_merge(increases, CTR_BY_PROGRAM));
     for (size_t i = 0, j = 0; i < present->series_count || j < increases->series_count;) {
@@ -83,7 +82,7 @@ void frame_make_rows(struct frame *frame, const struct frame *previous,
         row.present = side <= 0 ? &present->series[i++].reading : NULL;
         row.increase = side >= 0 ? &increases->series[j++].reading : NULL;
         if (gauge)
-            row.movement = movement(row.series, previous);
+            row.movement = movement(row.series, frame);
         /* A series whose processes have ended stays for as long as its last counts do. */
         if (side <= 0 || (!gauge && row.series->reading.value))
             add_rows(&frame->rows, row, selectors);
@@ -96,6 +95,7 @@ void frame_free(struct frame *frame)
         return;
     ctr_snapshot_release(&frame->present);
     ctr_snapshot_release(&frame->increases);
+    ctr_snapshot_release(&frame->start);
     free(frame->rows.items);
     free(frame);
 }
@@ -119,28 +119,29 @@ struct cell row_value(const struct row *row)
     return cell_of(row, row->statistic, row_reading(row));
 }
 
-static struct cell row_increase(const struct row *row)
+struct cell row_delta(const struct row *row)
 {
-    bool accumulates = ctr_statistic_accumulates(row->statistic, row->series->kind);
+    enum ctr_kind kind = row->series->kind;
+    const struct ctr_reading *increase =
+        ctr_statistic_accumulates(row->statistic, kind) ? row->increase : NULL;
+    struct cell delta =
+        kind == CTR_KIND_GAUGE ? row->movement : cell_of(row, row->statistic, increase);
 
-    return cell_of(row, row->statistic, accumulates ? row->increase : NULL);
+    delta.signed_ = true;
+    return delta;
 }
 
 struct cell row_rate(const struct row *row)
 {
-    struct cell increase = row_increase(row);
+    struct cell delta = row_delta(row);
 
-    if (increase.type == CELL_EMPTY)
-        return increase;
-    return REAL_CELL(CELL_REAL, (double)increase.integer * SECOND / (double)row->frame->covered);
-}
+    if (delta.type == CELL_EMPTY)
+        return delta;
+    struct cell rate =
+        REAL_CELL(CELL_REAL, (double)delta.integer * SECOND / (double)row->frame->covered);
 
-struct cell row_change(const struct row *row)
-{
-    struct cell change = row->series->kind == CTR_KIND_GAUGE ? row->movement : row_increase(row);
-
-    change.signed_ = true;
-    return change;
+    rate.signed_ = row->series->kind == CTR_KIND_GAUGE;
+    return rate;
 }
 
 /* Defines a column's getter, in which row and column are at hand. */
@@ -160,7 +161,7 @@ GETTER(get_name,
 GETTER(get_kind, TEXT_CELL(ctr_kind_name(row->series->kind)))
 GETTER(get_value, row_value(row))
 GETTER(get_rate, row_rate(row))
-GETTER(get_change, row_change(row))
+GETTER(get_delta, row_delta(row))
 GETTER(get_statistic, cell_of(row, column->statistic, row_reading(row)))
 GETTER(get_help, TEXT_CELL(row->series->help))
 
@@ -170,8 +171,8 @@ const struct column watch_columns[] = {
     {"NAME", "the series, as a selector", get_name},
     {"KIND", "counter, gauge, histogram or timer", get_kind},
     {"VALUE", "the value, or the statistic that was selected", get_value},
-    {"RATE", "the increase per second", get_rate},
-    {"CHANGE", "the increase, or how far a gauge moved", get_change},
+    {"RATE", "the increase, or a gauge's movement, per second", get_rate},
+    {"DELTA", "the increase, or how far a gauge moved", get_delta},
     {"P50", "the median", get_statistic, {CTR_STAT_QUANTILE, 500000}},
     {"P99", "the 99th percentile", get_statistic, {CTR_STAT_QUANTILE, 990000}},
     {"MAX", "the largest observation", get_statistic, {CTR_STAT_MAX}},

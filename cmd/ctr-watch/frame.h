@@ -12,7 +12,7 @@ struct row {
     struct ctr_statistic statistic;
     const struct ctr_reading *present;  /* NULL once its processes have ended */
     const struct ctr_reading *increase; /* NULL if not known */
-    struct cell movement;               /* a gauge's, since the frame before */
+    struct cell movement;               /* a gauge's, since the frame's start */
     struct track *track;                /* its history, on the screen */
 };
 
@@ -23,18 +23,17 @@ struct rows {
 
 struct frame {
     int64_t time, monotonic;
-    int64_t elapsed; /* since the frame before */
     int64_t covered; /* the nanoseconds that the increases took; 0 if there are none yet */
     bool windowed;   /* values are those of the increases */
     struct ctr_snapshot present, increases;
+    struct ctr_snapshot start; /* the gauges as they were when the increases began */
     struct rows rows;
 };
 
 extern const struct column watch_columns[];
 
-/* Merges both snapshots by program, and makes the rows. previous may be NULL. */
-void frame_make_rows(struct frame *frame, const struct frame *previous,
-                     const struct ctr_selectors *selectors);
+/* Merges the snapshots by program, and makes the rows. */
+void frame_make_rows(struct frame *frame, const struct ctr_selectors *selectors);
 
 /* Accepts NULL. */
 void frame_free(struct frame *frame);
@@ -44,6 +43,6 @@ const struct ctr_reading *row_reading(const struct row *row);
 
 struct cell row_value(const struct row *row);
 struct cell row_rate(const struct row *row);
-struct cell row_change(const struct row *row);
+struct cell row_delta(const struct row *row);
 
 #endif

@@ -23,24 +23,17 @@ static bool wants_screen(const struct output *output)
            isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 }
 
-static bool shows(const struct rows *rows, const struct ctr_selector *selector)
-{
-    for (size_t i = 0; i < rows->count; i++)
-        if (ctr_selector_matches(selector, rows->items[i].series))
-            return true;
-    return false;
-}
-
 /* What is missing now may come later, so the watch goes on. Returns the status if it never does. */
 static int report_missing(const struct watch *watch)
 {
     const struct ctr_selectors *selectors = &watch->query.filter.selectors;
+    const struct frame *frame = watch->frame;
     int status = EXIT_NO_MATCH;
 
     if (!selectors->count && !watch->matched)
         status = report_no_match(&watch->query, NULL);
     for (size_t i = 0; i < selectors->count; i++)
-        if (!shows(&watch->frame->rows, &selectors->items[i]))
+        if (!has_match(frame->covered ? &frame->increases : &frame->present, &selectors->items[i]))
             status = report_no_match(&watch->query, &selectors->items[i]);
     return status;
 }

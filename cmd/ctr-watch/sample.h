@@ -13,12 +13,15 @@ struct sample {
 struct window {
     struct ctr_snapshot totals; /* all increases so far, by program */
     struct {
-        struct sample *items; /* the totals as they were, oldest first */
+        struct step {
+            struct ctr_snapshot totals, gauges; /* as they were */
+            int64_t monotonic;
+        } * items; /* oldest first */
         size_t count, capacity;
     } past;
 };
 
-/* A frame, without rows, from a sample and an earlier one, which may be NULL. */
+/* A frame, without rows, from a sorted sample and an earlier one, which may be NULL. */
 struct frame *frame_between(const struct sample *now, struct sample *before, bool with_ended);
 
 /* Takes in a frame's increases, and replaces them with those of the last length nanoseconds. */

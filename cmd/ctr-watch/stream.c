@@ -27,11 +27,11 @@ static void json_add_row(struct text *text, const struct row *row)
     json_add_text(text, "name", row->series->name);
     json_add_labels(text, row->series->labels);
     json_add_text(text, "kind", ctr_kind_name(row->series->kind));
-    if (*ctr_statistic_name(row->statistic, statistic))
-        json_add_text(text, "statistic", statistic);
+    json_add_text(text, "statistic",
+                  *ctr_statistic_name(row->statistic, statistic) ? statistic : NULL);
     json_add_cell(text, "value", row_value(row));
     json_add_cell(text, "rate", row_rate(row));
-    json_add_cell(text, "change", row_change(row));
+    json_add_cell(text, "delta", row_delta(row));
     text_add(text, "}\n");
 }
 

@@ -1,7 +1,6 @@
 /* Keeps time, and chooses where a frame's numbers come from: the arenas, or countd. */
 #include "ctr-watch/watch.h"
 
-#include "common/client.h"
 #include "common/clock.h"
 #include "common/message.h"
 #include "read/merge.h"
@@ -43,22 +42,26 @@ bool watch_may_ask_countd(const struct watch *watch)
 static void ask_countd(const struct watch *watch, struct frame *frame)
 {
     const struct query *query = &watch->query;
-    struct ctr_snapshot answer = {0};
+    struct ctr_snapshot answer = {0}, start = {0};
     struct ctr_error error;
-    int result =
-        client_window(query, query->window ? query->window : watch->interval, &answer, &error);
+    int result = query_countd_window(query, query->window ? query->window : watch->interval,
+                                     &answer, &start, &error);
 
+    /* Once begun, a watch outlives countd: it has kept a window of its own. */
+    if (result && !watch->frame)
+        die_of_window(query, result, &error);
     if (result && result != -ENOENT)
         warning("%s: reading the arenas instead", error.text);
-    if (result == -ENOENT && !watch->frame)
-        warning("countd is not running, so the window starts now");
-    if (!result && !watch->frame)
-        warn_short_history(answer.window, query->window);
+    if (query->window && !watch->frame)
+        warn_window_missed(answer.window, query->window);
     if (result || answer.window <= 0) {
         ctr_snapshot_release(&answer);
+        ctr_snapshot_release(&start);
         return;
     }
     ctr_snapshot_release(&frame->increases);
+    ctr_snapshot_release(&frame->start);
+    frame->start = start;
     ctr_snapshot_filter(&answer, &query->filter);
     frame->increases = answer;
     frame->covered = answer.window;
@@ -81,7 +84,7 @@ void watch_step(struct watch *watch)
 {
     struct frame *frame = take_frame(watch);
 
-    frame_make_rows(frame, watch->frame, &watch->query.filter.selectors);
+    frame_make_rows(frame, &watch->query.filter.selectors);
     frame_free(watch->frame);
     watch->frame = frame;
     watch->shown += frame->covered > 0;

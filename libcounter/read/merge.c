@@ -13,7 +13,7 @@ int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b)
                                            ?: COMPARE(a->kind, b->kind);
 }
 
-static int compare_origins(const struct ctr_origin *a, const struct ctr_origin *b)
+int ctr_origin_compare(const struct ctr_origin *a, const struct ctr_origin *b)
 {
     if (a == b)
         return 0;
@@ -26,14 +26,14 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct ctr_series *a = left, *b = right;
 
-    return compare_origins(a->origin, b->origin) ?: ctr_series_compare(a, b);
+    return ctr_origin_compare(a->origin, b->origin) ?: ctr_series_compare(a, b);
 }
 
 static int compare_marks(const void *left, const void *right)
 {
     const struct ctr_mark_entry *a = left, *b = right;
 
-    return COMPARE(a->time, b->time) ?: compare_origins(a->origin, b->origin);
+    return COMPARE(a->time, b->time) ?: ctr_origin_compare(a->origin, b->origin);
 }
 
 /* A merge sort of the first count origins of a list, which it takes them off. */
@@ -50,7 +50,7 @@ static struct ctr_origin *sort_origins(struct ctr_origin **list, size_t count)
     struct ctr_origin *b = sort_origins(list, count - count / 2);
 
     while (a && b) {
-        struct ctr_origin **lesser = compare_origins(a, b) <= 0 ? &a : &b;
+        struct ctr_origin **lesser = ctr_origin_compare(a, b) <= 0 ? &a : &b;
 
         *tail = *lesser;
         tail = &(*lesser)->next;

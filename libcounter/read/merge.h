@@ -7,7 +7,10 @@
 /* By name, then labels, then kind. */
 int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b);
 
-/* Series by program, pid, arena, then as above; marks by time. */
+/* By program, pid, arena, then user. */
+int ctr_origin_compare(const struct ctr_origin *a, const struct ctr_origin *b);
+
+/* Origins, and series by origin, in those orders; marks by time. */
 void ctr_snapshot_sort(struct ctr_snapshot *snapshot);
 
 /* Adds more to total. The result's memory comes from the pool. Returns 0 or -ENOMEM. */

@@ -127,7 +127,7 @@ void ctr_snapshot_retract(struct ctr_snapshot *snapshot, const struct ctr_origin
     bool reached = false;
 
     ctr_each_origin(each, snapshot)
-        each->dropped = reached |= each == origin;
+        each->dropped |= reached |= each == origin;
     ctr_snapshot_drop(snapshot);
 }
 

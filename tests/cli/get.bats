@@ -83,13 +83,42 @@ end_window() {
     awk -v took=$(($(date +%s%N) - began)) '{ exit !($1 <= 1000 && $1 >= 1000e9 / took) }' answer
 }
 
+@test "a gauge's rate is how fast it moved" {
+    start gauge Pool Size set 5000000 wait set 4999000
+    writer=$pid
+    began=$(date +%s%N)
+    begin_window ctr-get --rate pool.size
+    resume "$writer"
+    end_window
+    awk -v took=$(($(date +%s%N) - began)) '{ exit !(-$1 <= 1000 && -$1 >= 1000e9 / took) }' answer
+}
+
+@test "countd gives a gauge's rate too, over a window and in its history" {
+    start gauge Pool Size set 5000000 wait set 4999000
+    start_countd -i 50ms
+    eventually ctr-get --history --rate pool.size
+    prints 0 ctr-get --rate -w 1h pool.size
+    resume "$pid"
+    ctr-get --rate -w 1h pool.size | awk '{ exit !($1 < 0 && $1 >= -1000 / 0.05) }'
+    prints -1000 ctr-watch -c 1 -w 1h -o delta pool.size
+    eventually sh -c 'ctr-get --history --rate pool.size | cut -f 2 | grep "^-[0-9]"'
+    same "$(ctr-get --history --headings pool.size | head -n 1)" $'TIME\tpool.size'
+}
+
+@test "a window far longer than was asked for is a warning" {
+    start counter Jobs Done
+    start_countd -i 1h
+    eventually ctr-get --total jobs.done
+    refuses 0 'too far apart for 1us' ctr-get -w 1us jobs.done
+}
+
 @test "what needs countd, or has no rate, says so" {
-    start counter Jobs Done gauge Pool Size timer Clang Parse
+    start counter Jobs Done timer Clang Parse
     refuses 2 'start it, or add --direct' ctr-get -w 1m jobs.done
     refuses 2 '--total needs countd' ctr-get --total jobs.done
     refuses 2 '--daemon needs countd' ctr-get --daemon jobs.done
-    refuses 2 'a gauge has no rate' ctr-get --rate --direct -w 1ms pool.size
     refuses 2 'that statistic has no rate' ctr-get --rate --direct -w 1ms clang.parse:p99
     ctr-ls -j >snapshot
     refuses 2 'a saved snapshot has no window or rate' ctr-get --rate -f snapshot jobs.done
+    refuses 2 'a saved snapshot has no window or rate' ctr-get --rate -f <(ctr-ls) jobs.done
 }

@@ -176,7 +176,11 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     refuses 1 'did you mean cache.hits?' ctr-ls cahce.hits
     refuses 1 'did you mean cache.misses?' ctr-ls misses
     refuses 1 'there is http.requests{code="200"}' ctr-ls 'http.requests{code=404}'
-    refuses 1 "there is a program 'web'" ctr-ls -P wbe
+    refuses 1 "-P leaves out the program 'web'" ctr-ls -P wbe
+    refuses 1 '--exclude leaves out cache.hits' ctr-ls --exclude 'c*' cache.hits
+    refuses 1 'there is http.requests{code="200"}' ctr-ls -l code=404
+    refuses 1 'no series' ctr-ls --arenas -l code=404
+    refuses 2 'there are PROGRAM PID STATE' ctr-ls --arenas -o name
     refuses 1 'cache.hits is a counter, and has no p99' ctr-ls cache.hits:p99
     refuses 1 'writes to no arena' ctr-ls -p $$
     refuses 0 "no series matches 'zzz'" ctr-ls cache.hits zzz

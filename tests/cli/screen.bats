@@ -151,3 +151,11 @@ is_restored() {
     open_terminal 100 24 'for TERM in dumb unknown; do ctr-watch -i 10ms -c 2 cache.misses; done'
     shows '^(TIME +PROGRAM +NAME +VALUE +RATE\|([^|]*cache.misses +9,999,999 +0\|){2}){2}'
 }
+
+@test "a table loses what is least needed on a narrow terminal, unless columns are named" {
+    start program api timer Clang Parse observe 7 help "$(printf 'word %.0s' {1..30})" counter A B
+    open_terminal 120 10 'ctr-ls -P api; stty cols 56; ctr-ls -P api; echo end'
+    shows 'P50 +P99 +MAX +HELP\|api[^|]*word[^|]*\.\.\.\|api[^|]*\|PROGRAM[^|]*VALUE +P99\|.*end'
+    terminal respawn-pane -k bash -c 'stty cols 56; ctr-ls -P api -o +min; read -r'
+    shows 'HELP.*MIN.*(word ){8}'
+}

@@ -16,7 +16,7 @@ last_is() {
     eventually sh -c '[ "$(tail -n 1 lines)" = "$0" ]' "$1"
 }
 
-total_change() {
+total_delta() {
     awk '{ sum += $NF } END { print sum }' lines
 }
 
@@ -25,8 +25,8 @@ total_change() {
     start program web counter Cache Hits add 5
     run -0 --separate-stderr ctr-watch -i 10ms -c 2
     same "$stderr" ''
-    same "$(cut -f 2- <<<"$output")" $'web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-
-web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
+    same "$(cut -f 2- <<<"$output")" $'web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t0
+web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t0'
     [[ ${lines[0]} =~ ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}\.[0-9]{6}Z$'\t' ]]
 }
 
@@ -34,15 +34,15 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
     start program web counter Cache Hits tick 1 1000
     ctr-watch -i 200ms -c 3 --json >lines
     jq -se 'def seconds: (.time[:19] + "Z" | fromdate) + ("0" + .time[19:26] | tonumber);
-        length == 3 and ([.[:2], .[1:]] | all(.[1].change == .[1].value - .[0].value and
-            (.[1].rate * ((.[1] | seconds) - (.[0] | seconds)) / .[1].change - 1 | fabs) < 0.1))' lines
+        length == 3 and ([.[:2], .[1:]] | all(.[1].delta == .[1].value - .[0].value and
+            (.[1].rate * ((.[1] | seconds) - (.[0] | seconds)) / .[1].delta - 1 | fabs) < 0.1))' lines
 }
 
 @test "processes that come and go make no fall and no spike, and lose no count" {
     start program web counter Cache Hits add 1000000 wait add 30 crash
     crasher=$pid
     start program web counter Cache Hits add 500 wait add 4
-    watch_into_file -o value,change
+    watch_into_file -o value,delta
     kill -USR1 "$crasher"
     last_is $'500\t0'
     kill -STOP "$watcher"
@@ -51,18 +51,18 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
     start program web counter Cache Hits add 200
     kill -CONT "$watcher"
     last_is $'200\t0'
-    same "$(total_change)" 234
+    same "$(total_delta)" 234
     run -1 grep -e '-[0-9]' lines
 }
 
 @test "an arena that stays after its end counts once, and not at all if it ended before" {
     CTR_KEEP=1 play program web counter Cache Hits add 1000
     start program web counter Cache Hits add 1
-    watch_into_file -o value,change
+    watch_into_file -o value,delta
     CTR_KEEP=1 play program web counter Cache Hits add 20
     eventually grep -q '20$' lines
     eventually sh -c '[ "$(tail -n 3 lines | uniq)" = "$0" ]' $'1\t0'
-    same "$(total_change)" 20
+    same "$(total_delta)" 20
     prints 1021 ctr-watch -i 10ms -c 1 -o value --all
 }
 
@@ -72,16 +72,16 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
     start program web counter Cache Hits add 1
     mkdir seen
     cp "$CTR_DIR"/ctr.* seen
-    watch_into_file -f seen -o value,change
+    watch_into_file -f seen -o value,delta
     eventually awk 'END { exit NR < 15 }' lines
     mv elsewhere/ctr.* seen
     last_is $'1000001\t0'
-    same "$(total_change)" 0
+    same "$(total_delta)" 0
 }
 
 @test "a process's last counts are shown after it has gone, and the watch goes on" {
     start program web counter Cache Hits wait add 9
-    watch_into_file -p "$pid" -o change
+    watch_into_file -p "$pid" -o delta
     kill -STOP "$watcher"
     resume "$pid"
     stop "$pid"
@@ -102,19 +102,45 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
     ctr-watch -i 10ms -c 2 -j http.size:p99 >lines
     same "$(wc -l <lines)" 2
     same "$(head -n 1 lines | jq -c 'del(.time, .program)')" \
-        '{"name":"http.size","labels":{"code":"200"},"kind":"histogram","statistic":"p99","value":9,"rate":null,"change":null}'
+        '{"name":"http.size","labels":{"code":"200"},"kind":"histogram","statistic":"p99","value":9,"rate":null,"delta":null}'
 }
 
 @test "a window holds an increase for its length, even of a process that has ended" {
     start program web counter Cache Hits add 100
     start program web counter Cache Hits add 100 wait add 7
-    watch_into_file -w 1s -o value
+    watch_into_file -w 1s --direct -o value
     resume "$pid"
     stop "$pid"
     eventually grep -qx 7 lines
     last_is 0
     same "$(uniq lines | xargs)" '0 7 0'
-    contains "$(<errors)" 'countd is not running, so the window starts now'
+    same "$(<errors)" ''
+}
+
+@test "a window holds a gauge's movement too" {
+    start gauge Pool Size set 10 wait set 3
+    watch_into_file -w 1s --direct -o value,delta
+    resume "$pid"
+    eventually awk '$2 == -7 { n++ } END { exit n < 2 }' lines
+    last_is $'3\t0'
+    same "$(uniq lines | xargs)" '10 0 3 -7 3 0'
+}
+
+@test "a second user's process of the same program is no spike in a window" {
+    needs_root "give an arena to another user"
+    start program web counter Cache Hits wait add 7
+    first=$pid
+    watch_into_file -w 300ms --direct -o value
+    resume "$first"
+    eventually grep -qx 7 lines
+    last_is 0
+    kill -STOP "$watcher"
+    start program web counter Cache Hits add 1
+    chown 65534 "$CTR_DIR/ctr.web.$pid".*
+    kill -CONT "$watcher"
+    eventually grep -qx '[18]' lines
+    last_is 0
+    same "$(uniq lines | xargs)" '0 7 0 1 0'
 }
 
 @test "with countd, a window reaches back to before the watch began" {
@@ -159,5 +185,7 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t-'
     refuses 2 "-c '0'" ctr-watch -c 0
     refuses 2 'stdin can be read only once' ctr-watch -f -
     refuses 2 'needs countd' ctr-watch --daemon
+    refuses 2 'start it, or add --direct' ctr-watch -w 1m
+    refuses 2 'the json format has none' ctr-watch -j -o name
     refuses 2 '-p 5000000' ctr-watch -p 5000000
 }

@@ -180,11 +180,11 @@ catch_worker() {
 }
 
 @test "--history names what is missing" {
-    start counter cache hits gauge pool size
+    start counter cache hits histogram body size
     refuses 2 'needs countd' ctr-get --history cache.hits
     start_countd -i 1h
     refuses 1 cache.hats ctr-get --history cache.hits cache.hats
     same "$output" ""
-    refuses 2 'has no rate' ctr-get --history --rate pool.size
+    refuses 2 'has no rate' ctr-get --history --rate body.size:max
     refuses 1 'too few samples' ctr-get --history --rate cache.hits
 }

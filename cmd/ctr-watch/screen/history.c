@@ -89,7 +89,7 @@ static float point_of(const struct row *row)
     struct cell rate = row_rate(row);
     ctr_value value;
 
-    if (rate.type != CELL_EMPTY)
+    if (rate.type != CELL_EMPTY && row->series->kind != CTR_KIND_GAUGE)
         return (float)rate.real;
     return reading && ctr_statistic_get(row->statistic, reading, &value) ? (float)value : NAN;
 }
@@ -153,7 +153,7 @@ struct recall {
     struct history *history;
     const struct watch *watch;
     struct sample before;
-    struct frame *frame;
+    bool begun;
     int64_t clock; /* the sum of the times between countd's samples */
 };
 
@@ -178,7 +178,7 @@ static void recall_sample(void *context, struct ctr_snapshot *totals, int64_t el
     struct recall *recall = context;
     int64_t interval = recall->watch->interval;
     int64_t covered = recall->clock + elapsed - recall->before.monotonic;
-    bool first = !recall->frame, blank = first || (gap && elapsed >= 2 * interval);
+    bool first = !recall->begun, blank = first || (gap && elapsed >= 2 * interval);
 
     recall->clock += elapsed;
     if (!first && covered + elapsed / 2 < interval)
@@ -186,15 +186,15 @@ static void recall_sample(void *context, struct ctr_snapshot *totals, int64_t el
     struct sample now = {*totals, totals->time, recall->clock};
 
     *totals = (struct ctr_snapshot){0};
-    must_succeed(ctr_snapshot_merge(&now.snapshot, CTR_BY_PROGRAM));
+    must_succeed(ctr_snapshot_merge(&now.snapshot, CTR_BY_PROGRAM_AND_USER));
     struct frame *frame = frame_between(&now, blank ? NULL : &recall->before, true);
 
-    frame_make_rows(frame, recall->frame, &recall->watch->query.filter.selectors);
+    frame_make_rows(frame, &recall->watch->query.filter.selectors);
     add_points(recall->history, frame, MIN((covered + interval / 2) / interval, HISTORY_POINTS),
                interval);
-    frame_free(recall->frame);
+    frame_free(frame);
     ctr_snapshot_release(&recall->before.snapshot);
-    recall->frame = frame;
+    recall->begun = true;
     recall->before = now;
 }
 
@@ -212,6 +212,5 @@ void history_recall(struct history *history, const struct watch *watch)
 
     if (result && result != -ENOENT)
         warning("%s", error.text);
-    frame_free(recall.frame);
     ctr_snapshot_release(&recall.before.snapshot);
 }

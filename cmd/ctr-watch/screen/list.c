@@ -1,5 +1,4 @@
 /* Draws the list of series, with as many columns as the terminal has room for. */
-#include "common/clock.h"
 #include "ctr-watch/screen/view.h"
 
 #include <string.h>
@@ -15,19 +14,7 @@ enum { PROGRAM, NAME, VALUE, RATE, P99, HISTORY, FIELDS };
 
 static const char *const headings[FIELDS] = {"PROGRAM", "NAME", "VALUE", "RATE", "P99", "HISTORY"};
 
-/* A gauge has no rate, but how fast it moves is worth a look. */
-static struct cell rate_cell(const struct view *view, const struct row *row)
-{
-    if (row->series->kind != CTR_KIND_GAUGE || !row->movement.integer)
-        return row_rate(row);
-    struct cell speed = REAL_CELL(CELL_REAL, (double)row->movement.integer * SECOND /
-                                                 (double)view->watch->frame->elapsed);
-
-    speed.signed_ = true;
-    return speed;
-}
-
-static const char *field_text(const struct view *view, const struct row *row, int field)
+static const char *field_text(const struct row *row, int field)
 {
     const struct column *p99 = watch_column("P99");
 
@@ -39,7 +26,7 @@ static const char *field_text(const struct view *view, const struct row *row, in
     case VALUE:
         return row->present ? cell_text(row_value(row)) : "ended";
     case RATE:
-        return cell_text(rate_cell(view, row));
+        return cell_text(row_rate(row));
     case P99:
         return cell_text(p99->get(row, p99));
     default:
@@ -58,7 +45,7 @@ static void measure(const struct view *view, size_t last, int widths[FIELDS])
         const struct row *row = &view->rows.items[i];
 
         for (int field = PROGRAM; field <= VALUE; field++)
-            widths[field] = MAX(widths[field], (int)text_width(field_text(view, row, field)));
+            widths[field] = MAX(widths[field], (int)text_width(field_text(row, field)));
         if (ctr_has_distribution(row->series->kind))
             widths[P99] = NUMBER_WIDTH;
     }
@@ -142,8 +129,7 @@ static void draw_row(const struct view *view, size_t index, const int widths[FIE
     text.width -= widths[HISTORY] ? spare_width(widths, line.width) + widths[HISTORY] + 1 : 0;
     put_text(text, style, ALIGN_LEFT, "");
     for (int field = 0; field < HISTORY; field++)
-        put_text(cut_field(&line, widths[field]), style, align_of(field),
-                 field_text(view, row, field));
+        put_text(cut_field(&line, widths[field]), style, align_of(field), field_text(row, field));
     draw_sparkline(view, row, cut_field(&line, widths[HISTORY]));
 }
 

@@ -106,13 +106,6 @@ static void change_interval(struct watch *watch, bool longer)
     }
 }
 
-static void erase_character(struct text *text)
-{
-    while (text->length && (text->data[--text->length] & 0xc0) == 0x80)
-        continue;
-    text_add(text, "");
-}
-
 /* False for a key that means the same while the filter is being typed. */
 static bool edit_filter(struct view *view, int key)
 {
@@ -121,7 +114,7 @@ static bool edit_filter(struct view *view, int key)
     if (key == '\n' || key == -KEY_ENTER)
         view->typing = false;
     else if (key == -KEY_BACKSPACE || key == DELETE || key == CTRL('h'))
-        erase_character(&view->filter);
+        text_erase_last(&view->filter);
     else if (key == CTRL('u'))
         text_clear(&view->filter);
     else if (key > 0 && iswprint(key))
