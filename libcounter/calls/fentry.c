@@ -22,7 +22,7 @@ PRESERVING __attribute__((visibility("default"))) void __fentry__(void);
 /* False if the add is still to be done. */
 static inline __attribute__((always_inline)) int add_quickly(struct ctr_counter *counter)
 {
-    return ctr_rseq_add_(&counter->handle, 1) ||
+    return ctr_rseq_add_(&counter->handle, 1, false) ||
            __atomic_load_n(&counter->handle.state, __ATOMIC_RELAXED) == CTR_HANDLE_SINK;
 }
 

@@ -28,7 +28,7 @@ struct ctr_span ctr_timer_start(struct ctr_timer *timer)
 {
     struct ctr_span span = {.timer = timer};
 
-    ctr_update_(&timer->handle, 1);
+    ctr_update_(&timer->handle, 1, false);
     if (unlikely(load_relaxed(&watches_preemption)))
         span.switches = count_preemptions();
     span.start = ctr_clock_ticks();
@@ -60,7 +60,7 @@ static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
     int64_t nanoseconds = ctr_clock_nanoseconds(now - span->start) - cost;
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
 
-    ctr_update_(&span->timer->handle, -1);
+    ctr_update_(&span->timer->handle, -1, false);
     span->timer = NULL;
     if (nanoseconds < 0)
         nanoseconds = 0;
@@ -88,7 +88,7 @@ int64_t ctr_span_stop_as(struct ctr_span *span, struct ctr_timer *timer)
 void ctr_span_cancel(struct ctr_span *span)
 {
     if (span->timer)
-        ctr_update_(&span->timer->handle, -1);
+        ctr_update_(&span->timer->handle, -1, false);
     span->timer = NULL;
 }
 

@@ -42,7 +42,9 @@ needs_shared_library() {
         for output in "-fPIE -pie" "-fPIC -shared"; do
             # shellcheck disable=SC2086
             $compiler "${include[@]}" $output -o built source "${shared[@]}"
-            objdump --no-show-raw-insn --disassemble=step built | sed -n '/<step>:/,/\sret/p' >path
+            objdump --no-show-raw-insn --disassemble=step built >code
+            # Less the abort's jump, which follows the signature and is itself jumped over.
+            sed -n '/0x53053053/,+1d; /<step>:/,/\sret/p' code >path
             grep -qE "$add" path
             run -1 grep -E "$banned" path
         done
@@ -81,6 +83,69 @@ needs_shared_library() {
         CTR_KEEP=1 ./macros
         same "$(ls -A "$CTR_DIR")" ""
     done
+}
+
+@test "the header works with other options, among common macros, and inside extern \"C\"" {
+    needs_shared_library
+    printf '#define %s ?\n' always_inline unused cleanup constructor nothrow >prelude.h
+    printf '#ifdef __cplusplus\nextern "C" {\n#include <libcounter.h>\n}\n#endif\n' >>prelude.h
+    options=(-finstrument-functions -include prelude.h)
+    [ "$(uname -m)" != x86_64 ] || options+=(-masm=intel)
+    for compiler in "${compilers[@]}"; do
+        $compiler "${include[@]}" "${options[@]}" -o macros "$SOURCE/tests/programs/macros.c" "${shared[@]}"
+        CTR_KEEP=1 ./macros
+        prints $'8\n5' ctr-get -a test.{counter,gauge}
+        rm "$CTR_DIR"/ctr.*
+    done
+}
+
+@test "the linker drops an unused function that counts" {
+    needs_shared_library
+    { program 'void missing(void); missing(); CTR_INC(counter)' &&
+        echo 'int main(void) { CTR_INC(counter); }'; } >source.c
+    $CC "${include[@]}" -ffunction-sections -Wl,--gc-sections -o built source.c "${shared[@]}"
+    CTR_KEEP=1 ./built
+    prints 1 ctr-get -a test.counter
+}
+
+@test "a debugger steps over updates, and each counts once" {
+    needs gdb
+    needs_shared_library
+    gdb -nx -batch -ex run true 2>&1 | grep -q 'exited normally' || skip "processes cannot be traced here"
+    { program $'\nCTR_INC(counter);\nCTR_INC(counter);\nCTR_INC(gauge)' &&
+        echo 'int main(void) { step(); }'; } >source.c
+    $CC "${include[@]}" -O0 -g -o built source.c "${shared[@]}"
+    run -0 env CTR_KEEP=1 gdb -nx -batch -ex 'break step' -ex run -ex next -ex next -ex continue ./built
+    contains "$output" "CTR_INC(gauge)"
+    prints 2 ctr-get -a test.counter
+}
+
+# The unwinder of a profiler or a crash handler starts where the kernel has moved the thread to.
+@test "a signal that aborts an update can unwind from there" {
+    needs_shared_library
+    { program 'for (;;) CTR_INC(counter)' && cat; } >source.c <<END
+#include <execinfo.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+static void sample(int number)
+{
+    static int samples;
+    void *frames[16];
+    if (backtrace(frames, 16) < 5) _exit(number);
+    if (++samples == 200) _exit(0);
+}
+int main(void)
+{
+    void *frame;
+    backtrace(&frame, 1);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = sample}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
+    step();
+}
+END
+    $CC "${include[@]}" -o built source.c "${shared[@]}"
+    ./built
 }
 
 @test "a C++ inline function that counts may be in two files, and a definition in a namespace" {

@@ -1,9 +1,11 @@
 /* What makes two definitions one series, and what becomes of those that cannot be published. */
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <string.h>
 
 #include "write.h"
+#include "write/handle.h"
 
 static uint32_t unpublished(enum ctr_layout_reason reason)
 {
@@ -52,6 +54,43 @@ START_TEST(a_counter_ignores_a_negative_add)
     ctr_counter_add(counter, -1);
     ctr_counter_add(counter, INT64_MIN);
     ck_assert_int_eq(read_own("test.a"), INT64_MAX);
+}
+END_TEST
+
+/* As a thread would see a static handle while another binds it. Each bit takes one new field. */
+static struct ctr_counter mix_fields(const struct ctr_handle *bound, unsigned bits)
+{
+    struct ctr_handle old = CTR_UNBOUND_(NULL);
+    struct ctr_counter mixed = {old};
+
+    mixed.handle.rseq_offset = (bits & 1 ? bound : &old)->rseq_offset;
+    mixed.handle.stride = (bits & 2 ? bound : &old)->stride;
+    mixed.handle.cell = (bits & 4 ? bound : &old)->cell;
+    mixed.handle.end = (bits & 8 ? bound : &old)->end;
+    mixed.handle.state = CTR_HANDLE_SINK;
+    return mixed;
+}
+
+START_TEST(a_half_bound_handle_adds_to_its_own_cpus_cell_or_calls_the_library)
+{
+    struct ctr_counter *counter = plain_counter("a");
+
+    for (uint32_t cpu = 0; cpu < ctr_room_header()->stripes && cpu < CPU_SETSIZE; cpu++) {
+        const uint64_t *cell = (uint64_t *)(counter->handle.cell + cpu * counter->handle.stride);
+        int64_t before = ctr_counter_get(counter);
+        cpu_set_t one = {0};
+
+        CPU_SET(cpu, &one);
+        if (sched_setaffinity(0, sizeof one, &one) < 0)
+            continue;
+        for (unsigned bits = 0; bits < 16; bits++) {
+            struct ctr_counter mixed = mix_fields(&counter->handle, bits);
+
+            ctr_counter_add(&mixed, 1 << bits);
+        }
+        ck_assert_int_eq(ctr_counter_get(counter) - before, *cell);
+        ck_assert_uint_eq(*cell & ~(1U << 15 | (cpu == 0) << 13), 0);
+    }
 }
 END_TEST
 
@@ -230,6 +269,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_name_that_folds_alike_is_the_same_series);
     tcase_add_test(tests, labels_tell_series_apart_whatever_their_order);
     tcase_add_test(tests, a_counter_ignores_a_negative_add);
+    tcase_add_test(tests, a_half_bound_handle_adds_to_its_own_cpus_cell_or_calls_the_library);
     tcase_add_test(tests, a_gauge_is_set_over_what_was_added);
     tcase_add_test(tests, a_histogram_holds_both_ends_of_its_range);
     tcase_add_test(tests, a_name_has_one_kind_and_a_clash_counts_once);

@@ -5,14 +5,11 @@
 #include "handle.h"
 
 /*
- * The same shape as in x86_64.h, with the rseq area's address in x15 and the CPU in w16. The abort
- * path stays in line, because a conditional branch may not reach another section.
+ * The same labels as in x86_64.h, with the rseq area's address in x15 and the CPU in w16. Every
+ * failure goes by way of 4, because a conditional branch may not reach a cold part of the function.
  */
 #define CTR_RSEQ_BEGIN_                                                                            \
-    ".pushsection .data.rel.ro.ctr_rseq, \"aw?\", @progbits\n\t"                                   \
-    ".balign 32\n"                                                                                 \
-    "3:\t.quad 0, 1f, 2f - 1f, 4f\n\t"                                                             \
-    ".popsection\n\t"                                                                              \
+    CTR_RSEQ_DESCRIPTOR_                                                                           \
     "mrs x15, tpidr_el0\n\t"                                                                       \
     "add x15, x15, %[area]\n\t"                                                                    \
     "adrp x16, 3b\n\t"                                                                             \
@@ -27,11 +24,12 @@
     "b %l[failed]\n"                                                                               \
     "5:\tstr xzr, [x15, #8]"
 
-CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount)
+CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
     intptr_t area = handle->rseq_offset;
     uintptr_t stride = handle->stride, cell = handle->cell, end = handle->end;
 
+    (void)is_static;
     if (__builtin_expect(!area, 0))
         return 0;
     __asm__ goto(CTR_RSEQ_BEGIN_ "umaddl x16, w16, %w[stride], %[cell]\n\t"

@@ -4,8 +4,9 @@
 
 #include "handle.h"
 
-#define CTR_STUB_ static __inline__ __attribute__((always_inline, unused))
-#define CTR_UNUSED_ __attribute__((unused))
+#define CTR_STUB_                                                                                  \
+    static __inline__ __attribute__((__always_inline__, __unused__, __no_instrument_function__))
+#define CTR_UNUSED_ __attribute__((__unused__))
 
 #define CTR_STUB_KIND_(type)                                                                       \
     CTR_STUB_ struct type *type##_define(                                                          \
@@ -35,6 +36,11 @@ CTR_STUB_UPDATE_(ctr_gauge, _sub)
 CTR_STUB_UPDATE_(ctr_gauge, _set)
 CTR_STUB_UPDATE_(ctr_histogram, _observe)
 CTR_STUB_UPDATE_(ctr_timer, _observe)
+
+CTR_STUB_ void ctr_static_add_(CTR_UNUSED_ struct ctr_handle *handle, CTR_UNUSED_ int is_gauge,
+                               CTR_UNUSED_ int64_t amount)
+{
+}
 
 CTR_STUB_ struct ctr_span ctr_timer_start(CTR_UNUSED_ struct ctr_timer *timer)
 {

@@ -14,9 +14,10 @@ struct ctr_definition {
 
 /*
  * All that inline code knows of the arena. It adds at cell + cpu * stride, if that is below end and
- * rseq_offset is not 0, and otherwise calls the library. Each of the four changes once, and while
- * any has its first value the test fails (or, for stride on CPU 0, the address is right). So they
- * need no ordering, and a compiler may keep them in registers through a loop.
+ * rseq_offset is not 0, and otherwise calls the library. Each of the four changes once, so they
+ * need no ordering, and may stay in registers through a loop, as any mix of old and new is safe:
+ * the first rseq_offset and end fail outright; the first cell is above every end, and as cpu is
+ * below 2^32 the sum cannot wrap; the first stride passes only for CPU 0, where it plays no part.
  */
 struct ctr_handle {
     intptr_t rseq_offset; /* of glibc's rseq area, from the thread pointer */
@@ -51,13 +52,15 @@ struct ctr_timer {
 
 /* noplt: a jump fewer, and no lazy binding inside the first span or a signal handler. */
 #ifdef __clang__
-#define CTR_API __attribute__((visibility("default"), nothrow))
+#define CTR_API_ __attribute__((__visibility__("default"), __nothrow__))
 #else
-#define CTR_API __attribute__((visibility("default"), nothrow, noplt))
+#define CTR_API_ __attribute__((__visibility__("default"), __nothrow__, __noplt__))
 #endif
 
 /* Always inlined, never emitted: the address of such a function is that of the library's copy. */
-#define CTR_INLINE_ extern __inline__ __attribute__((gnu_inline, always_inline, nothrow))
+#define CTR_INLINE_                                                                                \
+    extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __nothrow__,               \
+                                     __artificial__, __no_instrument_function__))
 
 #define CTR_PASTE_(a, b) a##b
 #define CTR_JOIN_(a, b) CTR_PASTE_(a, b)
@@ -67,26 +70,55 @@ struct ctr_timer {
 #ifdef __cplusplus
 #define CTR_NULL_ __null
 #define CTR_AS_(type, object) (&(object))
-#define CTR_ADD_(pointer, amount) ctr_add_(pointer, amount)
+#define CTR_IS_GAUGE_(object) ctr_is_gauge_(&(object))
+
+/* Even if the includer has wrapped this file in extern "C". */
+extern "C++" {
+CTR_INLINE_ int ctr_is_gauge_(ctr_counter *)
+{
+    return 0;
+}
+
+CTR_INLINE_ int ctr_is_gauge_(ctr_gauge *)
+{
+    return 1;
+}
+}
 #else
 #define CTR_NULL_ ((void *)0)
 /* clang-format off */
 #define CTR_AS_(type, object) (__extension__ _Generic(&(object), struct type *: &(object)))
-#define CTR_ADD_(pointer, amount)                                                                  \
-    (__extension__ _Generic(pointer, struct ctr_counter *: ctr_counter_add,                        \
-                                     struct ctr_gauge *: ctr_gauge_add)(pointer, amount))
+#define CTR_IS_GAUGE_(object)                                                                      \
+    (__extension__ _Generic(&(object), struct ctr_counter *: 0, struct ctr_gauge *: 1))
 /* clang-format on */
 #endif
+
+#define CTR_ADD_(object, amount) ctr_static_add_(&(object).handle, CTR_IS_GAUGE_(object), amount)
+#define CTR_SUB_(object, amount)                                                                   \
+    ctr_static_add_(ctr_gauge_handle_(CTR_AS_(ctr_gauge, object)), 1, ctr_negate_(amount))
+
+CTR_INLINE_ struct ctr_handle *ctr_gauge_handle_(struct ctr_gauge *gauge)
+{
+    return &gauge->handle;
+}
+
+CTR_INLINE_ int64_t ctr_negate_(int64_t amount)
+{
+    int64_t negated;
+
+    (void)__builtin_sub_overflow(0, amount, &negated);
+    return negated;
+}
 
 /* The constructor publishes a series that is never updated; an earlier update does not wait. */
 #ifdef CTR_DISABLE
 #define CTR_DEFINE_(type, kind, object, category, title, help)                                     \
-    __attribute__((unused)) static struct type object
+    __attribute__((__unused__)) static struct type object
 #else
 #define CTR_DEFINE_(type, kind, object, category, title, help)                                     \
     static const struct ctr_definition ctr_text_##object = {category, title, help, kind};          \
     static struct type object = {CTR_UNBOUND_(&ctr_text_##object)};                                \
-    __attribute__((constructor)) static void ctr_bind_##object(void)                               \
+    __attribute__((__constructor__)) static void ctr_bind_##object(void)                           \
     {                                                                                              \
         ctr_handle_bind(&(object).handle);                                                         \
     }                                                                                              \

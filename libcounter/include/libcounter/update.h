@@ -5,9 +5,19 @@
 #include "handle.h"
 
 /* Defines the series of a static handle, if that has not been done. */
-CTR_API void ctr_handle_bind(struct ctr_handle *handle);
+CTR_API_ void ctr_handle_bind(struct ctr_handle *handle);
 /* The add that always works: it binds the handle, and uses an atomic instruction. */
-CTR_API void ctr_handle_add(struct ctr_handle *handle, int64_t amount);
+CTR_API_ void ctr_handle_add(struct ctr_handle *handle, int64_t amount);
+
+/*
+ * Label 3, a struct rseq_cs for the labels that follow. A section of its own, in the function's
+ * COMDAT group ("?"), lets the linker drop it with the function.
+ */
+#define CTR_RSEQ_DESCRIPTOR_                                                                       \
+    ".pushsection .data.rel.ro.ctr_rseq.%=, \"aw?\", @progbits\n\t"                                \
+    ".balign 32\n"                                                                                 \
+    "3:\t.quad 0, 1f, 2f - 1f, 4f\n\t"                                                             \
+    ".popsection\n\t"
 
 /* Each defines ctr_rseq_add_(), which returns 0 if it added nothing. */
 #if defined(__x86_64__) && defined(__LP64__)
@@ -20,13 +30,22 @@ CTR_API void ctr_handle_add(struct ctr_handle *handle, int64_t amount);
 #define CTR_RSEQ_ 0
 #endif
 
-CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount)
+CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
 #if CTR_RSEQ_
-    if (__builtin_expect(ctr_rseq_add_(handle, amount), 1))
+    if (__builtin_expect(ctr_rseq_add_(handle, amount, is_static), 1))
         return;
+#else
+    (void)is_static;
 #endif
     ctr_handle_add(handle, amount);
+}
+
+/* For the handle of a CTR_DEFINE_ macro alone. */
+CTR_INLINE_ void ctr_static_add_(struct ctr_handle *handle, int is_gauge, int64_t amount)
+{
+    if (is_gauge || __builtin_expect(amount >= 0, 1))
+        ctr_update_(handle, amount, 1);
 }
 
 /* The library compiles these same bodies into its exported functions. */
@@ -37,20 +56,17 @@ CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount)
 CTR_UPDATE_ void ctr_counter_add(struct ctr_counter *counter, int64_t amount)
 {
     if (__builtin_expect(amount >= 0, 1))
-        ctr_update_(&counter->handle, amount);
+        ctr_update_(&counter->handle, amount, 0);
 }
 
 CTR_UPDATE_ void ctr_gauge_add(struct ctr_gauge *gauge, int64_t amount)
 {
-    ctr_update_(&gauge->handle, amount);
+    ctr_update_(&gauge->handle, amount, 0);
 }
 
 CTR_UPDATE_ void ctr_gauge_sub(struct ctr_gauge *gauge, int64_t amount)
 {
-    int64_t negated;
-
-    (void)__builtin_sub_overflow(0, amount, &negated);
-    ctr_update_(&gauge->handle, negated);
+    ctr_update_(&gauge->handle, ctr_negate_(amount), 0);
 }
 
 #endif
