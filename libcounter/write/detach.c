@@ -8,10 +8,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "write/catalog.h"
 #include "write/room.h"
 #include "write/system.h"
 #include "write/trace.h"
+#include "write/trie.h"
 
 struct copy {
     struct ctr_layout_header *header; /* the new one, mapped as far as used */
@@ -52,11 +52,11 @@ static void copy_blocks(struct copy *copy, const uint32_t *old_link, uint32_t *n
 static void copy_histogram(struct copy *copy, uint32_t offset)
 {
     const struct ctr_layout_histogram *old =
-        ctr_room_at(offset, ctr_catalog_histogram_size(copy->header));
+        ctr_room_at(offset, ctr_trie_histogram_size(copy->header));
     struct ctr_layout_histogram *histogram = new_part(copy, offset);
 
     copy->failed |= !old;
-    ctr_catalog_empty_histogram(histogram);
+    ctr_trie_empty_histogram(histogram);
     for (uint32_t stripe = 0; old && stripe < ctr_layout_stripes(copy->header); stripe++)
         histogram->rows[stripe] = known(copy, &old->rows[stripe]);
 }
@@ -92,7 +92,7 @@ static uint32_t copy_branch(struct copy *copy, uint32_t offset)
 
 static uint32_t copy_record(struct copy *copy, uint32_t offset)
 {
-    const struct ctr_layout_record *old = ctr_catalog_record(offset);
+    const struct ctr_layout_record *old = ctr_trie_record(offset);
     struct ctr_layout_record *record = new_part(copy, offset);
 
     copy->failed |= !old;

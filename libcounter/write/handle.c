@@ -3,13 +3,13 @@
 
 #include <errno.h>
 
-#include "write/catalog.h"
 #include "write/histogram.h"
 #include "write/private.h"
 #include "write/room.h"
 #include "write/start.h"
 #include "write/stripe.h"
 #include "write/timer.h"
+#include "write/trie.h"
 
 #define BLOCKS_PER_GROUP 128
 #define GROUPS (CTR_MAX_SERIES / CTR_LAYOUT_SLOTS / BLOCKS_PER_GROUP + 1)
@@ -83,7 +83,7 @@ static struct ctr_handle *define(struct ctr_handle *handle, const struct ctr_def
         ctr_timer_prepare(header);
     ctr_room_enter();
 
-    bool defined = header && ctr_catalog_define(definition, labels, &place) &&
+    bool defined = header && ctr_trie_define(definition, labels, &place) &&
                    (handle || (handle = shared_handle(&place))) && fill(handle, &place);
 
     ctr_room_leave();
@@ -103,6 +103,8 @@ static void *define_shared(enum ctr_layout_kind kind, const char *category, cons
     struct ctr_handle *handle =
         define(NULL, &(struct ctr_definition){category, title, help, kind}, labels);
 
+    /* Callers hand this to other threads by a plain store, as in "if (!c) c = define(...)". */
+    __atomic_thread_fence(__ATOMIC_RELEASE);
     return handle ? handle : &sink;
 }
 

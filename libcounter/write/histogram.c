@@ -16,7 +16,7 @@
 struct ctr_rows *ctr_rows_new(const struct ctr_place *place)
 {
     struct ctr_layout_header *header = ctr_room_header();
-    void *shared = ctr_room_at(place->record->histogram, ctr_catalog_histogram_size(header));
+    void *shared = ctr_room_at(place->record->histogram, ctr_trie_histogram_size(header));
     struct ctr_rows *rows =
         shared ? ctr_private_take(sizeof *rows + ctr_layout_stripes(header) * sizeof *rows->on)
                : NULL;

@@ -2,9 +2,9 @@
 #ifndef CTR_WRITE_HISTOGRAM_H
 #define CTR_WRITE_HISTOGRAM_H
 
-#include "write/catalog.h"
 #include "write/handle.h"
 #include "write/rseq.h"
+#include "write/trie.h"
 
 /* A handle's data. */
 struct ctr_rows {
@@ -35,10 +35,7 @@ struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_
 struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value,
                                                bool below_floor);
 
-/*
- * The same. The usual case, within min and max and on a
- * CPU that has its row, is two adds.
- */
+/* The same. The usual case, within min and max and on a CPU that has its row, is two adds. */
 static inline __attribute__((always_inline)) struct ctr_layout_row *
 ctr_rows_observe(struct ctr_rows *rows, int64_t value, bool below_floor)
 {

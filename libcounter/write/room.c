@@ -1,23 +1,27 @@
 /* Grows the arena with no descriptor, so that closefrom, chroot and setuid do not stop it. */
 #include "write/room.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "write/system.h"
 
-#define MIN_GROWTH (8 << 10)
+#define MIN_GROWTH (4 << 10)
 #define MAX_GROWTH (1 << 20)
+#define NAP_NS 50000
 #define CLOSED INT_MIN
 
 struct ctr_room *ctr_own_room;
 
 /* Threads between enter and leave, or CLOSED. */
 static int visitors;
+
+/* The process that last called fork(); 0 in a child, once it has forgotten that one's visitors. */
+static pid_t forking;
 
 /* valgrind refuses to duplicate a mapping. */
 static char *map_by_path(size_t size)
@@ -104,13 +108,23 @@ uint32_t ctr_room_take_string(const char *text)
     return offset;
 }
 
+/* Yielding would never let a thread of lower real-time priority finish. */
+static void nap(void)
+{
+    CTR_PUT_OFF_CANCELLATION;
+    int saved_errno = errno;
+
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    errno = saved_errno;
+}
+
 void ctr_room_enter(void)
 {
     int seen = 0;
 
     while (!compare_and_swap(&visitors, &seen, seen + 1))
         if (seen == CLOSED) {
-            sched_yield();
+            nap();
             seen = 0;
         }
 }
@@ -124,11 +138,30 @@ void ctr_room_leave(void)
         continue;
 }
 
+/* A fork is a visit, or its child could get some views of one arena and some of another. */
+static void before_fork(void)
+{
+    ctr_room_enter();
+    store_relaxed(&forking, getpid());
+}
+
+/* The threads that were inside do not exist in the child. */
+static void forget_parents_visitors(void)
+{
+    if (__atomic_exchange_n(&forking, 0, __ATOMIC_RELAXED))
+        ctr_room_open();
+}
+
 /* Never holds newcomers back: one may be a signal handler, on top of a visitor that we wait for. */
 void ctr_room_close(void)
 {
+    /* The caller may be a child's fork handler that runs before ours. */
+    pid_t parent = load_relaxed(&forking);
+
+    if (parent && parent != getpid())
+        forget_parents_visitors();
     for (int none = 0; !compare_and_swap(&visitors, &none, CLOSED); none = 0)
-        sched_yield();
+        nap();
 }
 
 void ctr_room_open(void)
@@ -136,8 +169,7 @@ void ctr_room_open(void)
     publish(&visitors, 0);
 }
 
-/* The threads that were inside do not exist in the child. */
-__attribute__((constructor)) static void forget_visitors_at_fork(void)
+__attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, ctr_room_open);
+    pthread_atfork(before_fork, ctr_room_leave, forget_parents_visitors);
 }

@@ -1,5 +1,4 @@
-/* Room in this process's arena. All is lock-free and safe in a signal handler, and may set errno.
- */
+/* Room in this process's arena. All is safe in a signal handler, and may set errno. */
 #ifndef CTR_WRITE_ROOM_H
 #define CTR_WRITE_ROOM_H
 

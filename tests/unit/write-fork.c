@@ -264,6 +264,96 @@ START_TEST(detaching_while_threads_define_leaves_a_whole_arena)
 }
 END_TEST
 
+static void *keep_detaching(void *unused)
+{
+    while (!stopped) {
+        ck_assert_int_eq(ctr_detach(), 0);
+        usleep(100);
+    }
+    return unused;
+}
+
+/* Every view must show the same file, which its header's id tells. */
+static bool views_agree(void)
+{
+    for (unsigned view = 0; view < CTR_VIEWS; view++) {
+        const struct ctr_layout_header *header = (void *)ctr_own_room->views[view];
+
+        if (header && header->id != ctr_room_header()->id)
+            return false;
+    }
+    return true;
+}
+
+START_TEST(a_fork_while_another_thread_detaches_gets_one_whole_arena)
+{
+    pthread_t thread;
+
+    count_numbered(3000);
+    pthread_create(&thread, NULL, keep_detaching, NULL);
+    for (int i = 0; i < 200; i++)
+        join(IN_CHILD(_exit(!views_agree())));
+    stopped = true;
+    pthread_join(thread, NULL);
+}
+END_TEST
+
+static bool detaches_at_fork;
+
+static void detach_if_asked(void)
+{
+    if (detaches_at_fork && ctr_detach() < 0)
+        _exit(1);
+}
+
+__attribute__((constructor(101))) static void register_before_the_library(void)
+{
+    pthread_atfork(NULL, NULL, detach_if_asked);
+}
+
+START_TEST(a_fork_handler_may_detach)
+{
+    ctr_counter_add(plain_counter("a"), 1);
+    detaches_at_fork = true;
+    join(IN_CHILD(ctr_counter_add(plain_counter("a"), 5), exit(read_own("test.a") != 5)));
+    ck_assert_int_eq(read_own("test.a"), 1);
+    ck_assert_int_eq(ctr_detach(), 0);
+}
+END_TEST
+
+static void *define_once(void *unused)
+{
+    work_once();
+    return unused;
+}
+
+static long count_sleeps(int who)
+{
+    struct rusage usage;
+
+    getrusage(who, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* One that spun could keep a detaching thread of lower priority off the CPU for good. */
+START_TEST(a_thread_that_waits_for_a_detach_sleeps)
+{
+    pthread_t thread;
+
+    plain_counter("a");
+    ctr_room_close();
+
+    long before = count_sleeps(RUSAGE_SELF) - count_sleeps(RUSAGE_THREAD);
+
+    pthread_create(&thread, NULL, define_once, NULL);
+    while (count_sleeps(RUSAGE_SELF) - count_sleeps(RUSAGE_THREAD) < before + 20)
+        usleep(100);
+    ctr_room_open();
+    pthread_join(thread, NULL);
+    ck_assert_int_eq(read_own("test.jobs"), 1);
+}
+END_TEST
+
 static void detach_and_define_again(void)
 {
     ck_assert_int_eq(ctr_detach(), 0);
@@ -324,5 +414,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_detached_child_starts_from_zero_with_the_same_handles);
     tcase_add_test(tests, detaching_while_threads_define_leaves_a_whole_arena);
     tcase_add_test(tests, detaching_while_another_process_defines_loses_no_series);
+    tcase_add_test(tests, a_fork_while_another_thread_detaches_gets_one_whole_arena);
+    tcase_add_test(tests, a_fork_handler_may_detach);
+    tcase_add_test(tests, a_thread_that_waits_for_a_detach_sleeps);
     tcase_add_test(tests, a_failed_detach_changes_nothing);
 }

@@ -1,6 +1,6 @@
 /* The arena's series. Call these between ctr_room_enter() and ctr_room_leave(). */
-#ifndef CTR_WRITE_CATALOG_H
-#define CTR_WRITE_CATALOG_H
+#ifndef CTR_WRITE_TRIE_H
+#define CTR_WRITE_TRIE_H
 
 #include "write/key.h"
 
@@ -12,18 +12,18 @@ struct ctr_place {
 };
 
 /* Finds the series or adds it. If it cannot be published, it is counted as such. */
-bool ctr_catalog_define(const struct ctr_definition *definition, const char *const *labels,
-                        struct ctr_place *place);
+bool ctr_trie_define(const struct ctr_definition *definition, const char *const *labels,
+                     struct ctr_place *place);
 
 /* The record at a link, with its text, or NULL if it cannot be mapped. */
-struct ctr_layout_record *ctr_catalog_record(uint32_t offset);
+struct ctr_layout_record *ctr_trie_record(uint32_t offset);
 
-static inline size_t ctr_catalog_histogram_size(const struct ctr_layout_header *header)
+static inline size_t ctr_trie_histogram_size(const struct ctr_layout_header *header)
 {
     return sizeof(struct ctr_layout_histogram) + ctr_layout_stripes(header) * sizeof(uint32_t);
 }
 
-static inline void ctr_catalog_empty_histogram(struct ctr_layout_histogram *histogram)
+static inline void ctr_trie_empty_histogram(struct ctr_layout_histogram *histogram)
 {
     histogram->min = INT64_MAX;
     histogram->max = -1;

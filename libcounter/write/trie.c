@@ -3,7 +3,7 @@
  * A record or a branch is written whole and then linked by one compare-and-swap, so nobody waits
  * for anybody; the loser of a race wastes its room.
  */
-#include "write/catalog.h"
+#include "write/trie.h"
 
 #include "write/room.h"
 
@@ -16,7 +16,7 @@ struct search {
     enum ctr_layout_reason reason;
 };
 
-struct ctr_layout_record *ctr_catalog_record(uint32_t offset)
+struct ctr_layout_record *ctr_trie_record(uint32_t offset)
 {
     struct ctr_layout_record *record = ctr_room_at(offset, sizeof *record);
 
@@ -77,11 +77,11 @@ static bool take_slot(struct ctr_layout_header *header, struct ctr_layout_record
 
 static uint32_t add_histogram(const struct ctr_layout_header *header)
 {
-    size_t size = ctr_catalog_histogram_size(header);
+    size_t size = ctr_trie_histogram_size(header);
     uint32_t offset = ctr_room_take(size, CTR_LAYOUT_LINE);
 
     if (offset)
-        ctr_catalog_empty_histogram(ctr_room_at(offset, size));
+        ctr_trie_empty_histogram(ctr_room_at(offset, size));
     return offset;
 }
 
@@ -118,7 +118,7 @@ static struct ctr_layout_record *own_record(struct search *search)
 {
     if (!search->added)
         search->added = add_record(search->header, search->key, &search->reason);
-    return search->added ? ctr_catalog_record(search->added) : NULL;
+    return search->added ? ctr_trie_record(search->added) : NULL;
 }
 
 /* Puts a branch in a record's place, with the record under it. To lose the race is no failure. */
@@ -156,7 +156,7 @@ static uint32_t find_in_trie(struct search *search, uint32_t *link, uint32_t has
     uint32_t offset;
 
     for (unsigned shift = 0; (link = descend(link, hash, &shift, &offset));) {
-        struct ctr_layout_record *record = offset ? ctr_catalog_record(offset) : NULL, *own;
+        struct ctr_layout_record *record = offset ? ctr_trie_record(offset) : NULL, *own;
 
         if (record && record->hash == hash) {
             if (matches(search->key, record))
@@ -179,7 +179,7 @@ static uint32_t find_or_add(struct search *search)
 {
     const struct ctr_key *key = search->key;
     uint32_t offset = find_in_trie(search, &search->header->root, key->name_hash, ctr_key_has_name);
-    struct ctr_layout_record *first = offset ? ctr_catalog_record(offset) : NULL;
+    struct ctr_layout_record *first = offset ? ctr_trie_record(offset) : NULL;
 
     if (!first || offset == search->added)
         return offset;
@@ -229,8 +229,8 @@ static void refuse(struct ctr_layout_header *header, const struct ctr_key *key, 
         publish(&header->unpublished_name[reason], ctr_room_take_string(key->name));
 }
 
-bool ctr_catalog_define(const struct ctr_definition *definition, const char *const *labels,
-                        struct ctr_place *place)
+bool ctr_trie_define(const struct ctr_definition *definition, const char *const *labels,
+                     struct ctr_place *place)
 {
     struct ctr_layout_header *header = ctr_room_header();
     struct ctr_key key;
@@ -239,7 +239,7 @@ bool ctr_catalog_define(const struct ctr_definition *definition, const char *con
     if (ctr_key_make(&key, definition, labels, &search.reason)) {
         search.reason = CTR_LAYOUT_NO_ROOM;
         if ((place->offset = find_or_add(&search)) &&
-            (place->record = ctr_catalog_record(place->offset)) &&
+            (place->record = ctr_trie_record(place->offset)) &&
             (place->block = block_at(header, place->record->block))) {
             list(header, place);
             return true;
