@@ -15,7 +15,6 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_LIBRARIES =
 check_LTLIBRARIES =
-nobase_include_HEADERS =
 include_HEADERS =
 pkgconfig_DATA =
 dist_man_MANS =
