@@ -1,86 +1,8 @@
-/* Sorting, and the sums and differences that rest on it. */
+/* Sums and differences of snapshots, which rest on their order. */
 #include "read/merge.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b)
-{
-    return strcmp(a->name, b->name) ?: ctr_labels_compare(a->labels, b->labels)
-                                           ?: COMPARE(a->kind, b->kind);
-}
-
-int ctr_origin_compare(const struct ctr_origin *a, const struct ctr_origin *b)
-{
-    if (a == b)
-        return 0;
-    int order = strcmp(a->program, b->program) ?: COMPARE(a->pid, b->pid);
-
-    return order ?: strcmp(a->arena, b->arena) ?: COMPARE(a->uid, b->uid);
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const struct ctr_series *a = left, *b = right;
-
-    return ctr_origin_compare(a->origin, b->origin) ?: ctr_series_compare(a, b);
-}
-
-static int compare_marks(const void *left, const void *right)
-{
-    const struct ctr_mark_entry *a = left, *b = right;
-
-    return COMPARE(a->time, b->time) ?: ctr_origin_compare(a->origin, b->origin);
-}
-
-/* A merge sort of the first count origins of a list, which it takes them off. */
-static struct ctr_origin *sort_origins(struct ctr_origin **list, size_t count)
-{
-    struct ctr_origin *sorted = *list, **tail = &sorted;
-
-    if (count == 1) {
-        *list = sorted->next;
-        sorted->next = NULL;
-        return sorted;
-    }
-    struct ctr_origin *a = sort_origins(list, count / 2);
-    struct ctr_origin *b = sort_origins(list, count - count / 2);
-
-    while (a && b) {
-        struct ctr_origin **lesser = ctr_origin_compare(a, b) <= 0 ? &a : &b;
-
-        *tail = *lesser;
-        tail = &(*lesser)->next;
-        *lesser = *tail;
-    }
-    *tail = a ? a : b;
-    return sorted;
-}
-
-static void order_origins(struct ctr_snapshot *snapshot)
-{
-    struct ctr_origin *list = snapshot->origins;
-    size_t count = 0;
-
-    ctr_each_origin(origin, snapshot)
-        count++;
-    if (count > 1)
-        snapshot->origins = sort_origins(&list, count);
-    ctr_each_origin(origin, snapshot)
-        snapshot->last_origin = origin;
-}
-
-void ctr_snapshot_sort(struct ctr_snapshot *snapshot)
-{
-    order_origins(snapshot);
-    if (snapshot->series_count > 1)
-        qsort(snapshot->series, snapshot->series_count, sizeof(*snapshot->series), compare_rows);
-    if (snapshot->mark_count > 1)
-        qsort(snapshot->marks, snapshot->mark_count, sizeof(*snapshot->marks), compare_marks);
-}
 
 int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
                     const struct ctr_reading *more)
@@ -153,7 +75,7 @@ static void merge_origins(struct ctr_snapshot *snapshot, enum ctr_merge by)
 {
     ctr_each_origin(origin, snapshot)
         forget_process(origin);
-    order_origins(snapshot);
+    ctr_snapshot_sort_origins(snapshot);
     ctr_each_origin(first, snapshot) {
         for (struct ctr_origin *other; (other = first->next);) {
             if (strcmp(first->program, other->program) != 0 ||
@@ -187,7 +109,7 @@ int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by)
         follow_merge(&snapshot->marks[i].origin);
     ctr_snapshot_sort(snapshot);
     ctr_each_series(series, snapshot) {
-        if (!total || compare_rows(total, series)) {
+        if (!total || ctr_row_compare(total, series)) {
             total = series;
             continue;
         }
@@ -224,7 +146,8 @@ int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *befor
     ctr_each_series(series, after) {
         int order = 1;
 
-        while (at < before->series_count && (order = compare_rows(&before->series[at], series)) < 0)
+        while (at < before->series_count &&
+               (order = ctr_row_compare(&before->series[at], series)) < 0)
             at++;
         if (order || series->kind == CTR_KIND_GAUGE)
             continue;

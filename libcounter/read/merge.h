@@ -1,17 +1,9 @@
-/* Orders a snapshot's series, adds them up, and takes one snapshot from another. */
+/* Adds up a snapshot's series, and takes one snapshot from another. */
 #ifndef CTR_READ_MERGE_H
 #define CTR_READ_MERGE_H
 
 #include "read/selector.h"
-
-/* By name, then labels, then kind. */
-int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b);
-
-/* By program, pid, arena, then user. */
-int ctr_origin_compare(const struct ctr_origin *a, const struct ctr_origin *b);
-
-/* Origins, and series by origin, in those orders; marks by time. */
-void ctr_snapshot_sort(struct ctr_snapshot *snapshot);
+#include "read/sort.h"
 
 /* Adds more to total. The result's memory comes from the pool. Returns 0 or -ENOMEM. */
 int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,

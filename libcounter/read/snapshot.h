@@ -34,6 +34,7 @@ struct ctr_origin {
     int64_t unpublished[CTR_REFUSALS];
     const char *unpublished_name[CTR_REFUSALS]; /* the first one's, or "" */
     int64_t lost; /* observations and marks for which there was no room */
+    size_t rank;  /* its place at the last sort; equal origins share one */
     unsigned stripes;
     enum ctr_state state;
     bool kept;
