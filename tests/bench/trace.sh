@@ -7,9 +7,11 @@
 cc "${include[@]}" -o spans "$top/tests/programs/spans.c" "${link_shared[@]}"
 
 race 1 sh -c 'exec ctr-trace -- spans paced 1000000 >short' \
-    ::: sh -c 'exec ctr-trace -- spans paced 10000000 >trace'
+    ::: sh -c 'exec ctr-trace -- spans paced 10000000 >trace 2>>warnings'
 target "spans lost of 10 million, at a million a second" "10000000 - $(wc -l <trace)" == 0 spans
-figure "time that they took" "${wall[1]} / 1000" s
+# On a busy machine the program falls behind its pace, and then that figure proves nothing.
+target "time that they took" "${wall[1]} / 1000" '<=' 10.5 s
+target "warnings of a loss, the warm-up included" "$(wc -l <warnings)" == 0 lines
 figure "ctr-trace's peak memory" "${memory[1]} / 1024" MiB
 target "that, over its peak for a tenth as many" "${memory[1]} / ${memory[0]}" '<=' 1.1
 rm short trace
