@@ -11,6 +11,9 @@
 
 #include <stdlib.h>
 
+/* A program's weight has its names only once, however many arenas are read for them. */
+enum { BYTES_A_READING = 64 };
+
 /* The file is checked again once open, since its name may have been given to another. */
 static void read_closed_arena(const struct source *source, const struct question *question,
                               struct ctr_snapshot *snapshot)
@@ -25,16 +28,38 @@ static void read_closed_arena(const struct source *source, const struct question
     ctr_arena_close(arena);
 }
 
+static bool is_present(const struct source *source, const struct question *question)
+{
+    return source->state != SOURCE_BAD && source->state != SOURCE_GONE &&
+           (source->state <= SOURCE_LIVE || question_wants_ended(question)) &&
+           question_concerns(question, source);
+}
+
+size_t answer_prepare(struct sampler *sampler, const struct question *question)
+{
+    const struct question unfiltered = {.viewer = question->viewer};
+    size_t bytes = 0;
+
+    sampler_refresh(sampler, question);
+    each_item(account, sampler->store.ledger.accounts)
+        each_item(program, account->programs)
+            if (question_covers_program(&unfiltered, program))
+                bytes += program->weight;
+    each_item(user, sampler->discovery.users)
+        each_item(source, user->sources)
+            if (is_present(source, question))
+                bytes += source->claim ? source->claim->lane->bound.count * BYTES_A_READING
+                                       : source->bytes;
+    return bytes;
+}
+
 static void add_present(const struct source *source, const struct question *question,
                         struct ctr_snapshot *snapshot)
 {
     const struct ctr_origin *previous = snapshot->last_origin, *added;
-    bool ended_too = question->all || question->arenas.count;
+    bool ended_too = question_wants_ended(question);
     struct ctr_error error;
 
-    if (source->state == SOURCE_BAD || source->state == SOURCE_GONE ||
-        (source->state > SOURCE_LIVE && !ended_too))
-        return;
     if (source->foreign)
         foreign_read(source->path, snapshot, &error);
     else if (source->feed.arena)
@@ -50,33 +75,22 @@ static void add_present(const struct source *source, const struct question *ques
 void answer_present(struct sampler *sampler, const struct question *question,
                     struct ctr_snapshot *snapshot)
 {
-    discovery_update(&sampler->discovery);
     each_item(user, sampler->discovery.users)
         each_item(source, user->sources)
-            if (question_concerns(question, source))
+            if (is_present(source, question))
                 add_present(source, question, snapshot);
     ctr_snapshot_filter(snapshot, question->filter);
     snapshot->time = wall_clock();
-}
-
-/* Returns the moment that the view is of. */
-static struct moment open_fresh_view(struct sampler *sampler, const struct question *question,
-                                     struct view *view)
-{
-    struct moment now = timeline_now(&sampler->store.ledger.timeline);
-
-    sampler_refresh(sampler, question);
-    view_open(view, &sampler->store.ledger, question);
-    return now;
 }
 
 void answer_window(struct sampler *sampler, const struct question *question, int64_t window,
                    struct ctr_snapshot *snapshot)
 {
     struct view view;
-    struct moment now = open_fresh_view(sampler, question, &view);
+    struct moment now = sampler->refreshed;
     int64_t covered;
 
+    view_open(&view, &sampler->store.ledger, question);
     view_move(&view, view_window_start(&view, now.clock, window));
     report_window(&view, snapshot);
     covered = now.clock - timeline_moment(&view.ledger->timeline, view.sample).clock;
@@ -89,8 +103,9 @@ void answer_totals(struct sampler *sampler, const struct question *question, int
                    struct ctr_snapshot *snapshot)
 {
     struct view view;
-    struct moment moment = open_fresh_view(sampler, question, &view);
+    struct moment moment = sampler->refreshed;
 
+    view_open(&view, &sampler->store.ledger, question);
     if (ago) {
         view_move(&view, view_window_start(&view, moment.clock, ago));
         moment = timeline_moment(&view.ledger->timeline, view.sample);
@@ -111,7 +126,7 @@ struct history *history_open(struct sampler *sampler, const struct question *que
 {
     struct history *history = allocate(1, sizeof(*history));
     const struct timeline *timeline = &sampler->store.ledger.timeline;
-    int64_t now = timeline_now(timeline).clock;
+    int64_t now = sampler->refreshed.clock;
 
     view_open(&history->view, &sampler->store.ledger, question);
     history->next = view_window_start(&history->view, now, window ? window : INT64_MAX);

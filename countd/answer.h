@@ -1,4 +1,4 @@
-/* What countd can be asked. Each answer is a snapshot, filtered, in no particular order. */
+/* What countd can be asked. Each answer is a snapshot, filtered; only totals come sorted. */
 #ifndef COUNTD_ANSWER_H
 #define COUNTD_ANSWER_H
 
@@ -24,9 +24,13 @@ struct question {
 };
 
 /*
- * These fill an empty snapshot. They first read the arenas concerned, new ones included, so an
- * answer holds what was counted up to the moment of the question.
+ * Reads the arenas concerned, new ones included, so that an answer holds what was counted up to the
+ * moment of the question. It comes before each of the others, which change nothing in the sampler.
+ * Returns roughly how many bytes of series they may have to go through.
  */
+size_t answer_prepare(struct sampler *sampler, const struct question *question);
+
+/* These fill an empty snapshot. */
 void answer_present(struct sampler *sampler, const struct question *question,
                     struct ctr_snapshot *snapshot);
 

@@ -123,6 +123,7 @@ static void notice(struct discovery *discovery, const char *path, bool foreign)
     if (!source)
         source = add_source(discovery, path, &status);
     source->access = (struct access){source->user->uid, status.st_gid, status.st_mode};
+    source->bytes = (size_t)status.st_blocks * 512;
     source->foreign = foreign;
     source->scanned = true;
     if (source->state == SOURCE_BAD || source->state == SOURCE_DEFERRED)

@@ -3,6 +3,7 @@
 
 #include "common/message.h"
 #include "format/lifetime.h"
+#include "stranger.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,11 +26,13 @@ static bool is_genuine(const struct stat *status, uid_t uid)
 static int take(struct heartbeat *heartbeat, struct ctr_error *error)
 {
     struct stat status;
-    int fd, result = 0;
+    int fd, result = displace_stranger(heartbeat->path, error);
 
+    if (result < 0)
+        return result;
     if (lstat(heartbeat->path, &status) == 0 && !is_genuine(&status, geteuid()) &&
         unlink(heartbeat->path) < 0)
-        return ctr_fail(error, EPERM, "not this user's file, and it cannot be removed");
+        return ctr_fail_system(error, errno);
     fd = open(heartbeat->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (fd < 0)
         return ctr_fail_system(error, errno);

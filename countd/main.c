@@ -6,6 +6,7 @@
 #include "http/server.h"
 #include "read/find.h"
 #include "sampler.h"
+#include "stranger.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -96,12 +97,16 @@ static void on_sample(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
     int64_t interval = daemon->sampler.interval;
-    int64_t missed = (monotonic_clock() - daemon->due) / interval;
+    int64_t began = monotonic_clock(), missed = (began - daemon->due) / interval, now;
 
     sampler_sample(&daemon->sampler, missed);
     daemon->due += (missed + 1) * interval;
-    /* A sample that overran waits for the next beat, or clients would never get a turn. */
-    schedule(daemon->sample, interval - (monotonic_clock() - daemon->due + interval) % interval);
+    now = monotonic_clock();
+    /* A slow sample that overran waits for the next beat, or clients would never get a turn. */
+    if (now - began > interval / 2)
+        schedule(daemon->sample, interval - (now - daemon->due + interval) % interval);
+    else
+        schedule(daemon->sample, daemon->due - now);
 }
 
 static void on_collect(evutil_socket_t fd, short what, void *context)
@@ -182,20 +187,18 @@ static const char *checked_directory(void)
 static void open_store(struct store *store, const char *path, const struct settings *settings)
 {
     struct ctr_error error;
-    struct stat status;
-    int result;
+    int result = settings->store ? 0 : displace_stranger(path, &error);
 
-    /* Anyone can write to the directory, which must not be enough to keep root's countd out. */
-    if (!settings->store && lstat(path, &status) == 0 && status.st_uid != geteuid() &&
-        unlink(path) == 0)
-        warning("%s: belonged to another user; removed", path);
-    result = store_open(store, path, settings->size, &error);
+    if (result == 0)
+        result = store_open(store, path, settings->size, &error);
     if (result == -EILSEQ && !settings->store)
-        warning("%s: damaged; its totals and history are lost", path);
+        ctr_error_format(&error, "damaged; its totals and history are lost");
     else if (result < 0)
         die("%s: %s", path, error.text);
-    else if (result > 0)
-        warning("%s: %s", path, error.text);
+    if (result == 0)
+        return;
+    store->keep_as = unforeseen_name(path, "damaged");
+    warning("%s: %s; the file will be kept as %s", path, error.text, store->keep_as);
 }
 
 /* A store that is out of room may find some later. One that cannot be made at all is a mistake. */

@@ -26,6 +26,11 @@ static bool names(const struct question *question, const char *arena)
     return question->arenas.count == 0;
 }
 
+bool question_wants_ended(const struct question *question)
+{
+    return question->all || question->arenas.count;
+}
+
 /* The program is no test here: it may have changed since the arena was last read. */
 bool question_concerns(const struct question *question, const struct source *source)
 {

@@ -84,11 +84,6 @@ static struct ctr_reading increase(struct report *report, const struct track_rea
     return (struct ctr_reading){ctr_distribution_count(rest), rest};
 }
 
-static bool wants_ended_gauges(const struct question *question)
-{
-    return question->all || question->arenas.count;
-}
-
 /* Adds the row of the track's arena, if it gets one. What ended arenas counted goes to ended. */
 static bool window_track(struct report *report, const struct track *track, struct total *ended)
 {
@@ -147,7 +142,7 @@ static void total_track(struct report *report, const struct track *track, struct
         return;
     if (sample < track->born && !then.reading.value)
         return;
-    if (track->is_gauge && !then.present && !wants_ended_gauges(view->question))
+    if (track->is_gauge && !then.present && !question_wants_ended(view->question))
         return;
     if (track->is_gauge || !view->question->arenas.count) {
         add_up(report, total, then.reading);

@@ -149,6 +149,7 @@ void sampler_tend(struct sampler *sampler)
 
 void sampler_refresh(struct sampler *sampler, const struct question *question)
 {
+    sampler->refreshed = timeline_now(&sampler->store.ledger.timeline);
     run_pass(sampler, &(struct pass){source_read, question, LONGEST_TURN});
 }
 

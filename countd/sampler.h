@@ -9,6 +9,7 @@
 struct sampler {
     struct store store;
     struct discovery discovery;
+    struct moment refreshed; /* when arenas were last read for a question */
     int64_t interval;
     int64_t samples, missed;
     int64_t failed_at; /* when the store last could not be written; 0 if it could */

@@ -133,11 +133,14 @@ static struct claim *make_claim(const struct source *source, struct account *acc
     struct occupant occupant = {source_file(source), origin->started, origin->pid, origin->arena};
     struct program_key key = key_of(source, origin);
     struct claim *stale = account_find_claim(account, occupant.file);
+    struct program *program = account_program(account, &key);
     struct lane *lane;
 
     if (stale)
         claim_settle(stale, CTR_STATE_DEAD);
-    lane = program_occupy(account_program(account, &key), &occupant);
+    if ((lane = program_resume(program, &occupant)))
+        return account_claim(account, &occupant, lane);
+    lane = program_occupy(program, &occupant);
     lane->inheriting = origin->started < source->news_since;
     if (lane->inheriting)
         lane->since = 0;

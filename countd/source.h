@@ -26,6 +26,7 @@ struct source {
     struct user *user;
     struct access access;
     ino_t inode;
+    size_t bytes; /* in use, when it was last noticed */
     enum source_state state;
     bool foreign;
     bool listed;  /* path names it; a live arena is read all the same */

@@ -8,6 +8,7 @@
 #include "common/exchange.h"
 #include "common/message.h"
 #include "common/socket.h"
+#include "http/worker.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -16,10 +17,9 @@
 #include <event2/http.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define MAX_CLIENTS 256
-#define MAX_HELD_SERIES 200000 /* in one user's replies, before another may start */
-#define SLICE_SIZE 65536
 #define SLICE_TIME (2 * MILLISECOND)
 #define STALL_TIME SECOND
 #define REMOTE_USER ((uid_t)-1) /* all of TCP has one user's share */
@@ -30,11 +30,13 @@ struct client {
     struct clients *clients;
     struct evhttp_connection *connection;
     struct event *timer;
+    struct event *written; /* by its reply's worker; or NULL */
     struct viewer viewer;
     enum {
         ASKING,  /* its request is not whole yet */
         READY,   /* for its turn */
         WAITING, /* for room to start its reply */
+        WORKING, /* until its worker has written more */
         SENDING, /* a slice, or the end */
     } state;
     int64_t since;                  /* when it entered that state */
@@ -76,6 +78,15 @@ static struct evbuffer *input_of(struct evhttp_connection *connection)
     return bufferevent_get_input(evhttp_connection_get_bufferevent(connection));
 }
 
+static void close_reply(struct client *client)
+{
+    if (client->written)
+        event_free(client->written);
+    reply_close(client->reply);
+    client->written = NULL;
+    client->reply = NULL;
+}
+
 static void on_close(struct evhttp_connection *connection, void *context)
 {
     struct client *client = context, **link = &client->clients->list;
@@ -88,7 +99,7 @@ static void on_close(struct evhttp_connection *connection, void *context)
     /* When a connection fails, evhttp leaves its unfinished request to us. */
     if (client->request && !evhttp_request_get_connection(client->request))
         evhttp_request_free(client->request);
-    reply_close(client->reply);
+    close_reply(client);
     event_free(client->timer);
     free((void *)client->viewer.groups);
     free(client);
@@ -137,8 +148,7 @@ static void end_reply(struct client *client, bool started)
     struct evbuffer *buffer = client->clients->buffer;
     int status = reply_status(client->reply);
 
-    reply_close(client->reply);
-    client->reply = NULL;
+    close_reply(client);
     client->request = NULL;
     /* Either way, the client may be gone on return. */
     if (started) {
@@ -146,6 +156,35 @@ static void end_reply(struct client *client, bool started)
         evhttp_send_reply_end(request);
     } else {
         evhttp_send_reply(request, status, NULL, buffer);
+    }
+}
+
+static void on_written(int fd, short events, void *client)
+{
+    enter_state(client, READY);
+}
+
+/* If the worker died, so does the connection, so that a part is not taken for the whole. */
+static void relay_slice(struct client *client, const struct worker *worker)
+{
+    struct clients *clients = client->clients;
+    char slice[SLICE_SIZE];
+    ssize_t size = read(worker->fd, slice, sizeof(slice));
+
+    if (!client->written) {
+        client->written = must(event_new(clients->base, worker->fd, EV_READ, on_written, client));
+        evhttp_send_reply_start(client->request, reply_status(client->reply), NULL);
+    }
+    enter_state(client, size < 0 ? WORKING : SENDING);
+    if (size < 0) {
+        event_add(client->written, NULL);
+    } else if (size > 0) {
+        must_succeed(evbuffer_add(clients->buffer, slice, size));
+        evhttp_send_reply_chunk_with_cb(client->request, clients->buffer, on_sent, client);
+    } else if (worker->progress->whole) {
+        end_reply(client, true);
+    } else {
+        drop(client);
     }
 }
 
@@ -158,6 +197,10 @@ static void send_slice(struct client *client)
     if (!started)
         client->reply = reply_open(clients->site, request,
                                    client->viewer.uid == REMOTE_USER ? NULL : &client->viewer);
+    if (reply_worker(client->reply)) {
+        relay_slice(client, reply_worker(client->reply));
+        return;
+    }
     bool more = evhttp_request_get_command(request) != EVHTTP_REQ_HEAD &&
                 make_slice(clients, client->reply);
 

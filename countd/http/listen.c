@@ -5,6 +5,7 @@
 #include "common/message.h"
 #include "common/socket.h"
 #include "common/values.h"
+#include "stranger.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -39,19 +40,20 @@ static bool is_stale(const char *path)
     return fd == -ECONNREFUSED || fd == -ENOENT;
 }
 
-/* The default path is ours by its name, so a stranger's file there is removed, if it can be. */
+/* Only the default path is ours by its name. */
 static int clear_path(const char *path, struct ctr_error *error)
 {
+    struct ctr_error cause;
     struct stat status;
 
+    if (!chosen_socket() && displace_stranger(path, &cause))
+        return ctr_fail(error, EEXIST, "%s: %s", path, cause.text);
     if (lstat(path, &status))
         return 0;
-    if (chosen_socket() || status.st_uid == geteuid()) {
-        if (!S_ISSOCK(status.st_mode))
-            return ctr_fail(error, EEXIST, "%s: exists, and is not a socket", path);
-        if (!is_stale(path))
-            return ctr_fail(error, EADDRINUSE, "%s: in use; is another countd running?", path);
-    }
+    if (!S_ISSOCK(status.st_mode))
+        return ctr_fail(error, EEXIST, "%s: exists, and is not a socket", path);
+    if (!is_stale(path))
+        return ctr_fail(error, EADDRINUSE, "%s: in use; is another countd running?", path);
     if (!remove(path) || errno == ENOENT)
         return 0;
     return ctr_fail(error, EEXIST, "%s: cannot replace this file of user %u: %s; set CTR_SOCKET",

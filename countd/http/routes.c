@@ -6,7 +6,9 @@
 #include "common/message.h"
 #include "common/prometheus.h"
 #include "http/parameters.h"
+#include "http/worker.h"
 #include "read/merge.h"
+#include "sampler.h"
 
 #include <event2/http.h>
 #include <inttypes.h>
@@ -15,6 +17,17 @@
 #include <unistd.h>
 
 #define JSON_CONTENT_TYPE "application/json"
+
+/*
+ * Going through this many bytes of series takes a few milliseconds, which is all that a sample may
+ * be kept waiting. Each PASS_LENGTH bytes of parameters count as going through them again.
+ */
+#define SMALL_WORK (2 << 20)
+#define PASS_LENGTH 64
+
+/* What a worker counts as, in series: for being a process, and until it knows what it holds. */
+#define WORKER_WEIGHT (MAX_HELD_SERIES / 16)
+#define UNKNOWN_WEIGHT (MAX_HELD_SERIES / 2)
 
 struct reply {
     const struct site *site;
@@ -25,6 +38,7 @@ struct reply {
     size_t position; /* in the snapshot's JSON */
     struct history *history;
     struct exposition *exposition;
+    struct worker *worker;
     struct ctr_error error;
 };
 
@@ -55,7 +69,6 @@ static void open_totals(struct reply *reply)
 {
     answer_totals(reply->site->sampler, &reply->parameters.question, reply->parameters.ago,
                   &reply->snapshot);
-    ctr_snapshot_sort(&reply->snapshot);
 }
 
 static bool add_snapshot(struct text *text, struct reply *reply)
@@ -91,7 +104,6 @@ static bool start_sample(struct text *text, struct reply *reply)
     ctr_snapshot_release(&reply->snapshot);
     if (!history_next(reply->history, &reply->snapshot, &elapsed, &gap))
         return false;
-    ctr_snapshot_sort(&reply->snapshot);
     text_printf(text, "{\"elapsed\": %" PRId64 ", \"gap\": %s,", elapsed, gap ? "true" : "false");
     size_t brace = text->length;
 
@@ -179,12 +191,47 @@ static const struct route *find_route(const char *path, size_t count, struct ctr
     return NULL;
 }
 
+static const char *query_of(struct evhttp_request *request)
+{
+    return evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
+}
+
+/* All of a worker's life. */
+static _Noreturn void write_body(struct reply *reply, const struct route *route)
+{
+    FILE *output = must(fdopen(reply->worker->fd, "w"));
+    struct progress *progress = reply->worker->progress;
+    struct text text = {0};
+
+    route->open(reply);
+    for (bool more = true; more && !ferror(output);) {
+        more = route->add_piece(&text, reply);
+        progress->series = reply->snapshot.series_count + WORKER_WEIGHT;
+        if (text.length >= SLICE_SIZE || !more)
+            text_write(&text, output);
+    }
+    progress->whole = !fflush(output) && !ferror(output);
+    _exit(0);
+}
+
+/* If no process can be had, a late sample is better than no answer. */
+static void start_body(struct reply *reply, const struct route *route, const char *query)
+{
+    struct sampler *sampler = reply->site->sampler;
+    size_t bytes = answer_prepare(sampler, &reply->parameters.question);
+
+    if (bytes > SMALL_WORK / (1 + (query ? strlen(query) : 0) / PASS_LENGTH))
+        reply->worker = worker_start(&sampler->discovery);
+    if (!reply->worker)
+        route->open(reply);
+    else if (reply->worker->pid == 0)
+        write_body(reply, route);
+}
+
 /* Returns the status. */
 static int check_request(struct reply *reply, struct evhttp_request *request,
                          const struct route *route)
 {
-    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
-
     if (!route)
         return HTTP_NOTFOUND;
     if (!(evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD))) {
@@ -192,7 +239,7 @@ static int check_request(struct reply *reply, struct evhttp_request *request,
         ctr_error_format(&reply->error, "the method must be GET or HEAD");
         return HTTP_BADMETHOD;
     }
-    return parameters_parse(&reply->parameters, query, route->takes, &reply->error)
+    return parameters_parse(&reply->parameters, query_of(request), route->takes, &reply->error)
                ? HTTP_BADREQUEST
                : HTTP_OK;
 }
@@ -209,8 +256,8 @@ struct reply *reply_open(const struct site *site, struct evhttp_request *request
     reply->status = check_request(reply, request, route);
     if (reply->status != HTTP_OK)
         route = &failure;
-    if (route->open)
-        route->open(reply);
+    if (route->open && evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+        start_body(reply, route, query_of(request));
     reply->add_piece = route->add_piece;
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
                       route->content_type);
@@ -222,6 +269,11 @@ int reply_status(const struct reply *reply)
     return reply->status;
 }
 
+const struct worker *reply_worker(const struct reply *reply)
+{
+    return reply->worker;
+}
+
 bool reply_add_piece(struct text *text, struct reply *reply)
 {
     return reply->add_piece(text, reply);
@@ -229,6 +281,8 @@ bool reply_add_piece(struct text *text, struct reply *reply)
 
 size_t reply_weight(const struct reply *reply)
 {
+    if (reply->worker)
+        return reply->worker->progress->series ?: UNKNOWN_WEIGHT;
     return reply->snapshot.series_count;
 }
 
@@ -236,6 +290,7 @@ void reply_close(struct reply *reply)
 {
     if (!reply)
         return;
+    worker_stop(reply->worker);
     history_close(reply->history);
     ctr_snapshot_release(&reply->snapshot);
     parameters_release(&reply->parameters);

@@ -7,6 +7,10 @@
 
 struct evhttp_request;
 struct reply;
+struct worker;
+
+#define MAX_HELD_SERIES 200000 /* in one user's replies, before another may start */
+#define SLICE_SIZE 65536
 
 /* What the routes answer from. */
 struct site {
@@ -23,10 +27,13 @@ struct reply *reply_open(const struct site *site, struct evhttp_request *request
 
 int reply_status(const struct reply *reply);
 
+/* The process that writes the body of a large reply. NULL if reply_add_piece() gives it. */
+const struct worker *reply_worker(const struct reply *reply);
+
 /* Adds a record or so of the body; false once there is no more. */
 bool reply_add_piece(struct text *text, struct reply *reply);
 
-/* How many series it holds in memory. */
+/* The memory that it holds, in series. */
 size_t reply_weight(const struct reply *reply);
 
 /* Accepts NULL. */

@@ -6,6 +6,7 @@
 #include "common/socket.h"
 #include "http/clients.h"
 #include "http/listen.h"
+#include "http/worker.h"
 
 #include <errno.h>
 #include <event2/bufferevent.h>
@@ -178,6 +179,7 @@ void server_check(struct server *server)
     if (lost && !server->lost)
         warning("%s", error.text);
     server->lost = lost;
+    workers_reap(false);
 }
 
 static void close_door(struct door *door)
@@ -195,6 +197,7 @@ void server_stop(struct server *server)
     admit(&server->local);
     admit(&server->remote);
     clients_close(server->clients);
+    workers_reap(true);
     close_door(&server->local);
     close_door(&server->remote);
     free(server->site.address);

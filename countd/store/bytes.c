@@ -40,14 +40,14 @@ void put_bytes(struct buffer *buffer, const void *bytes, size_t size)
 
 void put_number(struct buffer *buffer, ctr_magnitude number)
 {
-    uint8_t *start = make_room(buffer, NUMBER_SIZE);
+    uint8_t *start = make_room(buffer, MAX_NUMBER_BYTES);
 
     buffer->count += encode_number(start, number) - start;
 }
 
 void put_signed(struct buffer *buffer, ctr_value value)
 {
-    uint8_t *start = make_room(buffer, NUMBER_SIZE);
+    uint8_t *start = make_room(buffer, MAX_NUMBER_BYTES);
 
     buffer->count += encode_signed(start, value) - start;
 }

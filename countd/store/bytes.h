@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define NUMBER_SIZE 19 /* the most bytes that a number takes */
+#define MAX_NUMBER_BYTES 19 /* the most bytes that a number takes */
 
 struct buffer {
     uint8_t *items;

@@ -126,7 +126,7 @@ static void append(struct ring *ring, struct stream *stream, int64_t sample, uns
 
     for (size_t done = 0, size; done < frame->count; done += size) {
         struct cursor rest = {frame->items + done, frame->items + frame->count};
-        uint8_t position[NUMBER_SIZE], *end;
+        uint8_t position[MAX_NUMBER_BYTES], *end;
         const struct block *block;
 
         get_piece(&rest);

@@ -16,7 +16,7 @@ struct encoder {
     struct buffer *frame;
     uint32_t first, next; /* cells */
     size_t size;
-    uint8_t tokens[PIECE_SIZE + 2 * (1 + NUMBER_SIZE)];
+    uint8_t tokens[PIECE_SIZE + 2 * (1 + MAX_NUMBER_BYTES)];
 };
 
 /* Cells must come in rising order. */

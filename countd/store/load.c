@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 struct layout {
-    uint64_t blocks, journal, journal_size;
+    uint64_t blocks, journal, journal_size, spare;
 };
 
 /* Returns how much could be read, and zeroes the rest. */
@@ -54,39 +54,65 @@ static int read_header(int fd, struct layout *layout, struct ctr_error *error)
         return ctr_fail(error, ENOTSUP, "a version %" PRIu64 " store, which needs a newer countd",
                         version);
     if (is_whole(header))
-        *layout =
-            (struct layout){load_word(header + HEADER_BLOCKS), load_word(header + HEADER_JOURNAL),
-                            load_word(header + HEADER_JOURNAL_SIZE)};
+        *layout = (struct layout){
+            load_word(header + HEADER_BLOCKS), load_word(header + HEADER_JOURNAL),
+            load_word(header + HEADER_JOURNAL_SIZE), load_word(header + HEADER_SPARE)};
     return 0;
 }
 
-/* Returns the size of the entries that are whole, up to the first that is not. */
-static size_t replay_entries(struct ledger *ledger, const uint8_t *bytes, size_t size)
+/* As much of that part of the file as is there. The caller frees it. */
+static struct buffer read_part(int fd, uint64_t file_size, uint64_t offset, uint64_t size)
 {
-    size_t done = 0;
+    uint64_t there = offset < file_size ? file_size - offset : 0;
+    struct buffer part = {.capacity = there < size ? there : size};
 
-    while (size - done >= ENTRY_HEAD) {
-        const uint8_t *entry = bytes + done;
-        uint64_t length = load_word(entry + 8);
-
-        if (length > size - done - ENTRY_HEAD || !is_sealed(entry, ENTRY_HEAD + length) ||
-            !journal_replay(ledger,
-                            &(struct cursor){entry + ENTRY_HEAD, entry + ENTRY_HEAD + length}))
-            break;
-        done += ENTRY_HEAD + length;
-    }
-    return done;
+    part.items = allocate(part.capacity, 1);
+    part.count = read_at(fd, part.items, part.capacity, offset);
+    return part;
 }
 
-static size_t read_journal(struct ledger *ledger, int fd, const struct layout *layout,
-                           uint64_t file_size)
+/* The size of the entry at that offset, or 0 if it is not whole. */
+static size_t entry_size(const struct buffer *part, size_t offset)
 {
-    uint64_t there = layout->journal < file_size ? file_size - layout->journal : 0;
-    size_t size = there < layout->journal_size ? there : layout->journal_size;
-    uint8_t *bytes = allocate(size, 1);
-    size_t whole = replay_entries(ledger, bytes, read_at(fd, bytes, size, layout->journal));
+    uint64_t length;
 
-    free(bytes);
+    if (part->count < offset + ENTRY_HEAD)
+        return 0;
+    length = load_word(part->items + offset + 8);
+    if (length > part->count - offset - ENTRY_HEAD ||
+        !is_sealed(part->items + offset, ENTRY_HEAD + length))
+        return 0;
+    return ENTRY_HEAD + length;
+}
+
+/* Returns its size, or 0 if it is not whole. */
+static size_t replay_entry(struct ledger *ledger, const struct buffer *part, size_t offset)
+{
+    size_t size = entry_size(part, offset);
+    struct cursor records;
+
+    if (!size)
+        return 0;
+    records = (struct cursor){part->items + offset + ENTRY_HEAD, part->items + offset + size};
+    return journal_replay(ledger, &records) ? size : 0;
+}
+
+/* Returns the size of the entries that are whole, up to the first that is not. */
+static size_t read_journal(struct ledger *ledger, int fd, const struct layout *layout,
+                           uint64_t file_size, bool *used_spare)
+{
+    struct buffer journal = read_part(fd, file_size, layout->journal, layout->journal_size);
+    struct buffer spare = {0};
+    size_t whole = 0;
+
+    *used_spare = !entry_size(&journal, 0);
+    if (*used_spare)
+        spare = read_part(fd, file_size, layout->spare, layout->journal - layout->spare);
+    for (size_t size = replay_entry(ledger, *used_spare ? &spare : &journal, 0); size;
+         size = replay_entry(ledger, &journal, whole))
+        whole += size;
+    free(journal.items);
+    free(spare.items);
     journal_finish_replay(ledger);
     return whole;
 }
@@ -117,6 +143,7 @@ int store_load(struct ledger *ledger, int fd, struct ctr_error *error)
     struct layout layout = {0};
     struct stat status;
     size_t whole, damaged;
+    bool used_spare;
     int result;
 
     if (fstat(fd, &status) < 0)
@@ -125,7 +152,7 @@ int store_load(struct ledger *ledger, int fd, struct ctr_error *error)
         return 0;
     if ((result = read_header(fd, &layout, error)) < 0)
         return result;
-    whole = read_journal(ledger, fd, &layout, status.st_size);
+    whole = read_journal(ledger, fd, &layout, status.st_size, &used_spare);
     damaged = whole ? read_ring(ledger, fd, &layout) : 0;
 
     if (!whole)
@@ -136,5 +163,9 @@ int store_load(struct ledger *ledger, int fd, struct ctr_error *error)
     else if (damaged)
         ctr_error_format(error, "%zu damaged block%s; totals are whole, but older history is lost",
                          damaged, damaged == 1 ? "" : "s");
-    return !whole || whole < layout.journal_size || damaged;
+    else if (used_spare)
+        ctr_error_format(error, "damaged, but nothing is lost");
+    else
+        return 0;
+    return 1;
 }

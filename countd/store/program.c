@@ -242,6 +242,21 @@ struct lane *program_occupy(struct program *program, const struct occupant *occu
     return chosen;
 }
 
+struct lane *program_resume(struct program *program, const struct occupant *occupant)
+{
+    each_item(lane, program->lanes) {
+        if (lane->state == CTR_STATE_LIVE || lane->occupant.file != occupant->file ||
+            lane->occupant.started != occupant->started || lane->occupant.pid != occupant->pid)
+            continue;
+        each_item(track, lane->bound)
+            track_bind(track);
+        lane->state = CTR_STATE_LIVE;
+        lane_touch(lane);
+        return lane;
+    }
+    return NULL;
+}
+
 void lane_vacate(struct lane *lane, enum ctr_state state)
 {
     each_item(track, lane->bound)

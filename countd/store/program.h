@@ -32,6 +32,9 @@ struct lane *program_add_lane(struct program *program);
 /* Gives an arena the lane that has been free longest, or a new one. */
 struct lane *program_occupy(struct program *program, const struct occupant *occupant);
 
+/* Gives an arena that was taken for gone its lane back. NULL if it had none, or has lost it. */
+struct lane *program_resume(struct program *program, const struct occupant *occupant);
+
 void lane_set_occupant(struct lane *lane, const struct occupant *occupant);
 
 /* Its counts stay, and its gauges stop counting. */

@@ -3,6 +3,7 @@
 
 #include "common/message.h"
 #include "store/journal.h"
+#include "stranger.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -85,7 +86,8 @@ static bool write_ring(int fd, const struct ring *ring, bool all)
     return true;
 }
 
-static bool write_header(struct store *store, int fd, uint64_t journal, uint64_t journal_size)
+static bool write_header(struct store *store, int fd, uint64_t spare, uint64_t journal,
+                         uint64_t journal_size)
 {
     uint8_t header[HEADER_COPY + HEADER_SIZE] = STORE_MAGIC;
 
@@ -93,10 +95,12 @@ static bool write_header(struct store *store, int fd, uint64_t journal, uint64_t
     store_word(header + HEADER_BLOCKS, store->ledger.ring.count);
     store_word(header + HEADER_JOURNAL, journal);
     store_word(header + HEADER_JOURNAL_SIZE, journal_size);
+    store_word(header + HEADER_SPARE, spare);
     seal(header + HEADER_SEAL, HEADER_SIZE - HEADER_SEAL);
     memcpy(header + HEADER_COPY, header, HEADER_SIZE);
     if (!write_at(fd, header, sizeof(header), 0))
         return false;
+    store->spare = spare;
     store->journal = journal;
     store->journal_size = journal_size;
     return true;
@@ -120,23 +124,35 @@ static bool write_changes(struct store *store)
     bool done =
         entry.count == ENTRY_HEAD ||
         (write_at(store->fd, entry.items, entry.count, store->journal + store->journal_size) &&
-         write_header(store, store->fd, store->journal, store->journal_size + entry.count));
+         write_header(store, store->fd, store->spare, store->journal,
+                      store->journal_size + entry.count));
 
     free(entry.items);
     return done;
 }
 
-/* The new journal goes before the old one if there is room, and else after it. */
+static uint64_t whole_blocks(uint64_t size)
+{
+    return (size + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
+}
+
+/*
+ * Every total rests on the checkpoint, so it is written twice, with no block in common. The two go
+ * before the old ones if there is room, and else after the journal.
+ */
 static bool write_checkpoint(struct store *store, int fd)
 {
     struct buffer entry = make_entry(&store->ledger, journal_checkpoint);
-    uint64_t place = (store->ledger.ring.capacity + UINT64_C(1)) * BLOCK_SIZE;
+    uint64_t spare = (store->ledger.ring.capacity + UINT64_C(1)) * BLOCK_SIZE;
+    uint64_t room = whole_blocks(entry.count), place;
     bool done;
 
-    if (store->current && place + entry.count > store->journal)
-        place = store->journal + store->journal_size;
-    done = write_at(fd, entry.items, entry.count, place) && fdatasync(fd) == 0 &&
-           write_header(store, fd, place, entry.count) && fdatasync(fd) == 0 &&
+    if (store->current && spare + 2 * room > store->spare)
+        spare = whole_blocks(store->journal + store->journal_size);
+    place = spare + room;
+    done = write_at(fd, entry.items, entry.count, spare) &&
+           write_at(fd, entry.items, entry.count, place) && fdatasync(fd) == 0 &&
+           write_header(store, fd, spare, place, entry.count) && fdatasync(fd) == 0 &&
            ftruncate(fd, (off_t)(place + entry.count)) == 0;
     store->checkpoint_size = entry.count;
     free(entry.items);
@@ -153,16 +169,39 @@ static bool update_file(struct store *store)
     return write_changes(store);
 }
 
+/* The usual name reuses the room of a draft that a kill left. Another user may have taken it. */
+static int open_draft(const char *path, char **draft)
+{
+    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+    int fd;
+
+    *draft = format_text("%s.new", path);
+    unlink(*draft);
+    fd = open(*draft, flags, 0600);
+    if (fd >= 0 || errno != EEXIST)
+        return fd;
+    free(*draft);
+    *draft = unforeseen_name(path, "new");
+    return open(*draft, flags, 0600);
+}
+
+static bool keep_old_file(struct store *store)
+{
+    if (store->keep_as && link(store->path, store->keep_as) < 0 && errno != ENOENT)
+        return false;
+    free(store->keep_as);
+    store->keep_as = NULL;
+    return true;
+}
+
 static bool replace_file(struct store *store)
 {
-    char *draft = format_text("%s.new", store->path);
-    int fd, cause;
+    char *draft;
+    int fd = open_draft(store->path, &draft), cause;
 
-    unlink(draft);
-    fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     store->current = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
                      write_ring(fd, &store->ledger.ring, true) && write_checkpoint(store, fd) &&
-                     rename(draft, store->path) == 0;
+                     keep_old_file(store) && rename(draft, store->path) == 0;
     cause = errno;
     if (store->current) {
         if (store->fd >= 0)
@@ -200,4 +239,5 @@ void store_close(struct store *store)
     if (store->fd >= 0)
         close(store->fd);
     ledger_release(&store->ledger);
+    free(store->keep_as);
 }

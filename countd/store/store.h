@@ -15,7 +15,8 @@
 
 /* The first block has two copies of this, in words. One write of it commits all before. */
 enum { HEADER_MAGIC = 0, HEADER_VERSION = 8, HEADER_SEAL = 16, HEADER_BLOCKS = 24 };
-enum { HEADER_JOURNAL = 32, HEADER_JOURNAL_SIZE = 40, HEADER_SIZE = 48, HEADER_COPY = 2048 };
+enum { HEADER_JOURNAL = 32, HEADER_JOURNAL_SIZE = 40, HEADER_SPARE = 48 };
+enum { HEADER_SIZE = 56, HEADER_COPY = 2048 };
 
 /* A journal's entry starts with its seal, and the size of what follows these two words. */
 enum { ENTRY_HEAD = 16 };
@@ -26,6 +27,8 @@ struct store {
     int fd;       /* holds the lock; -1 if there is no file */
     bool current; /* fd is the file at path, laid out for this ring */
     uint64_t journal, journal_size, checkpoint_size;
+    uint64_t spare; /* a second copy of the checkpoint, in the blocks before the journal */
+    char *keep_as;  /* a name to give the file before it is replaced, or NULL; the store frees it */
 };
 
 /*

@@ -6,7 +6,8 @@
 #   times, summaries and countd's own series included. That 16M ring then wraps, resident memory
 #   is compared across 10,000 more samples, and a window as long as the ring is raced against a
 #   direct ctr-get of the same series.
-# - Stalled clients ask for a snapshot of 10,000 series and never read it, at an interval of 100 ms.
+# - Stalled clients all connect at once, ask for a snapshot of 100,000 series and never read it, at
+#   an interval of 100 ms.
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=countd.bash
 . "$top/tests/bench/countd.bash"
@@ -49,8 +50,6 @@ stall() {
     for _ in {1..50}; do
         curl -s --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/snapshot >&"$reply" &
         stalled+=($!)
-        # So that starting the clients does not itself take countd's processor away.
-        sleep 0.02
     done
 }
 
@@ -76,7 +75,7 @@ figure 'countd: a window over a full ring' "${wall[1]}" ms
 target '  against a direct ctr-get' "${wall[1]} / ${wall[0]}" '<=' 2
 stop "$writer" "$daemon"
 
-setting stalled 10000 1 10000 -i 100ms
+setting stalled 100000 1 10000 -i 100ms
 await has_rounds 2
 stalled=() missed=$(status missed)
 stall

@@ -19,9 +19,18 @@ tcp_address() {
     pick /v1/status .listen
 }
 
+# Without jq, whose start takes longer than most tests' interval.
+sample_count() {
+    [[ $(ask /v1/status) =~ \"samples\":\ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+has_samples() {
+    (($(sample_count) >= $1))
+}
+
 # Returns once countd has taken a sample that began after the call; or that many.
 sampled() {
     local count
-    count=$(pick /v1/status .samples)
-    eventually prints true pick /v1/status ".samples >= $count + ${1:-1}"
+    count=$(sample_count)
+    eventually has_samples $((count + ${1:-1}))
 }

@@ -36,6 +36,11 @@ peak_kilobytes() {
     awk '/^VmHWM/ { print $2 }' "/proc/$countd_pid/status"
 }
 
+# The pids of countd's children that have not ended.
+workers() {
+    { grep -ls "^[0-9]* (countd) [^Z] $countd_pid " /proc/[0-9]*/stat || true; } | cut -d / -f 3
+}
+
 # Half a second costs countd less than a tenth of one.
 does_not_spin() {
     local before after
@@ -139,14 +144,54 @@ does_not_spin() {
 @test "clients that never read hold up neither sampling nor others, in bounded memory" {
     start many 50000
     start_countd -i 200ms
-    ask /v1/snapshot >/dev/null
-    local one
-    one=$(peak_kilobytes)
+    local before
+    before=$(peak_kilobytes)
     start_pester 50 "$REQUEST"
     prints 49999 ctr-get --daemon many.c49999
     sampled 3
+    # Four fit the limit, and as many may be on their way out.
+    (($(workers | wc -l) <= 8))
     skip_if_sanitized "freed memory is held back"
-    (($(peak_kilobytes) < 6 * one))
+    (($(peak_kilobytes) < 2 * before))
+}
+
+@test "large answers are whole, and leave no process or descriptor behind" {
+    start many 10000
+    start_countd -i 1h
+    local route idle
+    idle=$(descriptors)
+    for route in snapshot increase totals history; do
+        prints 1111 pick "/v1/$route?select=many.c9*" '.series | length'
+    done
+    ask /metrics | prints 10000 grep -c '^many_'
+    eventually prints "" workers
+    eventually eval "((\$(descriptors) <= $idle))"
+}
+
+@test "sampling goes on during a costly question, whose death is not taken for an answer" {
+    start many 50000
+    start_countd -i 20ms
+    spawn ask "/v1/totals?$(printf 'exclude=*x%d*y&' {1..999})all=true" -o answer
+    eventually eval '[ "$(workers)" ]'
+    local worker
+    worker=$(workers)
+    kill -STOP "$worker"
+    sampled 3
+    kill -KILL "$worker"
+    wait "$pid" && false
+    prints 49999 ctr-get --total many.c49999
+}
+
+@test "a countd that is killed in mid-answer leaves nothing in the next one's way" {
+    start many 10000
+    start_countd
+    start_pester 1 "$REQUEST"
+    eventually eval '[ "$(workers)" ]'
+    local worker
+    worker=$(workers)
+    eventually eval "! ls -l /proc/$worker/fd | grep -e socket: -e '\.alive' -e '\.store'"
+    stop "$countd_pid" KILL
+    eventually eval "! grep '(countd) [^Z]' /proc/$worker/stat"
 }
 
 @test "a huge request is refused, and what follows a request is not buffered" {
@@ -177,10 +222,11 @@ does_not_spin() {
 }
 
 @test "clients may leave in mid-reply, and countd stops cleanly with others in every state" {
-    start many 5000
+    start many 3000
     start_countd -i 20ms
     local route
-    for route in /v1/snapshot /v1/history /metrics; do
+    for route in /v1/snapshot /v1/history /metrics large /v1/snapshot /v1/history /metrics; do
+        [ "$route" != large ] || { start many 10000 && continue; }
         same "$(ask "$route" 2>/dev/null | head -c 1 | wc -c)" 1
         start_pester 1 "GET $route HTTP/1.1"$'\r\n\r\n'
     done

@@ -73,17 +73,14 @@ start_on_fixture() {
 }
 
 @test "once the ring has wrapped, totals are whole, history is its newest part, and the file stays small" {
-    has_wrapped() {
-        [ "$(history_of job.work | head -n 1)" = 12 ]
-    }
     start_countd -i 1ms --size 64K
     play counter job work add 5
     sampled 2
     play counter job work add 7
-    eventually has_wrapped
+    eventually prints 12 pick '/v1/totals?select=job.work&ago=1d' '.series[0].value'
     restart_countd KILL --size 64K
     prints 12 ctr-get --total job.work
-    has_wrapped
+    same "$(history_of job.work | uniq)" 12
     (($(stat -c %s "$CTR_DIR/countd.$EUID.store") < 200000))
 }
 
@@ -106,6 +103,38 @@ start_on_fixture() {
     same "$(history_of http.requests | uniq | xargs)" "100 300 600"
 }
 
+# word_at FILE OFFSET
+word_at() {
+    od -An -tu8 --endian=little -j "$2" -N 8 "$1" | xargs
+}
+
+@test "a damaged or cut checkpoint loses nothing, and each damaged file is kept as it was" {
+    start_countd --store store
+    play counter job work add 5
+    eventually prints 0 arenas_of play
+    stop "$countd_pid"
+    for place in 8 40 cut; do
+        if [ "$place" = cut ]; then
+            truncate -s -1 store
+        else
+            spoil store $(($(word_at store 32) + place))
+        fi
+        cp store "before.$place"
+        start_countd --store store
+        contains "$(tail -n 1 countd.log)" "store: damaged, but nothing is lost; the file will be kept"
+        prints 5 ctr-get --total job.work
+        stop "$countd_pid"
+    done
+    cmp <(cat before.{8,40,cut}) <(cat store.damaged.*)
+}
+
+@test "what follows a damaged checkpoint is still read" {
+    cp "$SOURCE/tests/fixtures/version-1.store" store
+    spoil store "$(word_at store 32)"
+    start_on_fixture
+    same "$(history_of http.requests | uniq | xargs)" "100 300 600"
+}
+
 @test "one damaged copy of the header loses nothing" {
     cp "$SOURCE/tests/fixtures/version-1.store" store
     spoil store 6
@@ -113,9 +142,10 @@ start_on_fixture() {
     prints 600 ctr-get --total http.requests
 }
 
-@test "countd starts afresh on a store of which nothing is whole, and says so" {
-    head -c 100000 /dev/urandom >"$CTR_DIR/countd.$EUID.store"
+@test "countd starts afresh on a store of which nothing is whole, says so, and keeps the file" {
+    head -c 100000 /dev/urandom | tee before >"$CTR_DIR/countd.$EUID.store"
     start_countd
+    cmp before "$CTR_DIR/countd.$EUID.store.damaged."*
     contains "$(cat countd.log)" "damaged; its totals and history are lost"
     play counter job work add 5
     prints 5 ctr-get --total job.work

@@ -162,6 +162,22 @@ load countd
     prints 6 ctr-get --total job.work
 }
 
+@test "an arena that is moved away and comes back is counted once" {
+    mkdir "$CTR_DIR/away"
+    start_countd
+    CTR_PROGRAM=kept CTR_KEEP=1 play counter job work add 100
+    start counter job work add 5 gauge job queued set 7 wait counter job work add 1
+    prints 105 ctr-get --total job.work
+    stop "$countd_pid"
+    mv "$CTR_DIR"/ctr.{play,kept}.* "$CTR_DIR/away"
+    start_countd
+    resume "$pid"
+    mv "$CTR_DIR"/away/* "$CTR_DIR"
+    prints $'106\n7' ctr-get --total job.work job.queued
+    restart_countd KILL
+    prints $'106\n7' ctr-get --total job.work job.queued
+}
+
 @test "dead arenas stay, the newest 8 of each program, and kept ones all stay" {
     start_countd
     for _ in {1..11}; do

@@ -24,15 +24,16 @@ setup() {
     start_countd -i 20ms
     "${alice[@]}" play counter job work add 5 counter job secret add 1 mark private
     spawn "${alice[@]}" play counter job work add 2 counter job secret add 1 wait
-    "${bob[@]}" play counter job work add 1000
+    spawn "${bob[@]}" play counter job work add 1000 wait
     eventually prints 7 "${alice[@]}" ctr-get --total job.work
-    prints 1000 "${bob[@]}" ctr-get --total job.work
+    eventually prints 1000 "${bob[@]}" ctr-get --total job.work
     prints 1000 "${bob[@]}" ctr-get -w 1h job.work
     prints 1007 ctr-get --total job.work
     sampled 2
     for route in snapshot increase totals history; do
         "${bob[@]}" curl -sf --unix-socket "$CTR_DIR/countd.0.sock" \
             "http://localhost/v1/$route?all=true" >reply
+        grep -q '"uid": *61002' reply
         same "$(grep -e secret -e private -e '"uid": *61001' reply)" ""
     done
 }
@@ -88,8 +89,31 @@ setup() {
 }
 
 @test "a store that another user planted is not used, nor does it keep root's countd out" {
-    "${bob[@]}" touch "$CTR_DIR"/{planted,countd.0.store,countd.0.alive}
+    "${bob[@]}" touch "$CTR_DIR/planted"
     refuses 2 "planted: " countd --store "$CTR_DIR/planted"
+    rm "$CTR_DIR/countd.0.alive"
+    "${bob[@]}" touch "$CTR_DIR"/countd.0.{store,alive}
     start_countd
     same "$(stat -c %u "$CTR_DIR"/countd.0.{store,alive} | xargs)" "0 0"
+}
+
+@test "another user's directories in its places do not keep root's countd out" {
+    "${bob[@]}" mkdir -p "$CTR_DIR"/countd.0.{store,store.new,alive,sock}/full
+    start_countd
+    play counter job work add 5
+    eventually prints 0 arenas_of play
+    restart_countd KILL
+    prints 5 ctr-get --total job.work
+}
+
+@test "a user whose names another has taken is told by whom" {
+    "${bob[@]}" touch "$CTR_DIR/countd.61001.store.new"
+    for name in alive store sock; do
+        rm -f "$CTR_DIR/countd.61001."{alive,store,sock}
+        "${bob[@]}" touch "$CTR_DIR/countd.61001.$name"
+        refuses 2 "countd.61001.$name: taken by user 61002" "${alice[@]}" countd
+    done
+    rm "$CTR_DIR/countd.61001.sock"
+    spawn "${alice[@]}" countd
+    eventually "${alice[@]}" ctr-get --total countd.sample
 }

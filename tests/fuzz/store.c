@@ -42,6 +42,7 @@ static void add_journal(struct buffer *file, const struct buffer *journal, struc
     store_word(file->items + HEADER_BLOCKS, file->count / BLOCK_SIZE - 1);
     store_word(file->items + HEADER_JOURNAL, file->count);
     store_word(file->items + HEADER_JOURNAL_SIZE, journal->count);
+    store_word(file->items + HEADER_SPARE, file->count - BLOCK_SIZE);
     for (size_t i = 0; i < HEADER_SIZE && has_more(&changes); i++)
         file->items[HEADER_SIZE - 1 - i] ^= *changes.next++;
     seal(file->items + HEADER_SEAL, HEADER_SIZE - HEADER_SEAL);

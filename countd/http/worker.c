@@ -1,0 +1,113 @@
+/* Starts and stops the processes that work out large replies. */
+#include "http/worker.h"
+
+#include "common/message.h"
+#include "discovery.h"
+#include "read/sampler.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct numbers {
+    int *items;
+    size_t count, capacity;
+};
+
+/* A child is reaped only after it was killed, so that its pid cannot have become another's. */
+static struct numbers stopped;
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return *(const int *)left - *(const int *)right;
+}
+
+/* Sockets and locks must end when the parent is done with them. */
+static void close_others(const struct discovery *discovery, int output)
+{
+    struct numbers kept = {0};
+    unsigned next = STDERR_FILENO + 1;
+
+    APPEND(&kept, output);
+    each_item(user, discovery->users)
+        each_item(source, user->sources)
+            if (source->feed.arena)
+                APPEND(&kept, ctr_arena_fd(source->feed.arena));
+    qsort(kept.items, kept.count, sizeof(*kept.items), compare_numbers);
+    each_item(fd, kept) {
+        if ((unsigned)fd > next)
+            syscall(SYS_close_range, next, fd - 1, 0);
+        if ((unsigned)fd >= next)
+            next = fd + 1;
+    }
+    syscall(SYS_close_range, next, ~0U, 0);
+    free(kept.items);
+}
+
+static void become_worker(const struct discovery *discovery, pid_t parent, int output)
+{
+    signal(SIGTERM, SIG_DFL);
+    signal(SIGINT, SIG_DFL);
+    close_others(discovery, output);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        _exit(1);
+}
+
+struct worker *worker_start(const struct discovery *discovery)
+{
+    struct progress *progress;
+    struct worker *worker;
+    pid_t parent = getpid(), pid;
+    int ends[2];
+
+    workers_reap(false);
+    /* If countd was started with it ignored, the kernel would reap them. */
+    signal(SIGCHLD, SIG_DFL);
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return NULL;
+    progress =
+        mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid = progress == MAP_FAILED ? -1 : fork();
+    if (pid < 0) {
+        if (progress != MAP_FAILED)
+            munmap(progress, sizeof(*progress));
+        close(ends[0]);
+        close(ends[1]);
+        return NULL;
+    }
+    if (pid == 0) {
+        become_worker(discovery, parent, ends[1]);
+    } else {
+        close(ends[1]);
+        fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    }
+    worker = allocate(1, sizeof(*worker));
+    *worker = (struct worker){pid, ends[pid == 0], progress};
+    return worker;
+}
+
+void worker_stop(struct worker *worker)
+{
+    if (!worker)
+        return;
+    kill(worker->pid, SIGKILL);
+    APPEND(&stopped, worker->pid);
+    close(worker->fd);
+    munmap(worker->progress, sizeof(*worker->progress));
+    free(worker);
+}
+
+void workers_reap(bool wait)
+{
+    size_t kept = 0;
+
+    each_item(pid, stopped)
+        if (waitpid(pid, NULL, wait ? 0 : WNOHANG) == 0)
+            stopped.items[kept++] = pid;
+    stopped.count = kept;
+}
