@@ -131,6 +131,11 @@ static void explain_namesake(struct text *hint, const struct query *query,
     }
 }
 
+static bool is_category_of(const char *word, const char *name)
+{
+    return !strncmp(word, name, strlen(word)) && name[strlen(word)] == '.';
+}
+
 static void explain(struct text *hint, const struct query *query,
                     const struct ctr_selector *selector, const struct ctr_snapshot *everything)
 {
@@ -139,6 +144,8 @@ static void explain(struct text *hint, const struct query *query,
 
     if (namesake)
         explain_namesake(hint, query, selector, namesake);
+    else if (nearest && is_category_of(selector->glob, nearest))
+        text_printf(hint, "did you mean '%s.*'?", selector->glob);
     else if (nearest)
         text_printf(hint, "did you mean %s?", nearest);
     else if (everything->origins || (query->paths.count && !query->pids.count))

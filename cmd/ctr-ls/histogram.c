@@ -6,7 +6,7 @@
 #include "format/buckets.h"
 
 #define MOST_BARS 20
-#define LONGEST_BAR 40
+#define LONGEST_BAR 34 /* what 80 columns leave */
 
 struct bar {
     unsigned group; /* a bucket's index, shifted */

@@ -165,9 +165,9 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     start program web timer Clang Parse observe 1000 observe 1000 observe 1000 observe 2000000
     run -0 ctr-ls --histogram
     same "${lines[0]}" "web $pid clang.parse  count 4  min 1us  p50 1.01us  p99 2ms  max 2ms"
-    [[ ${lines[1]} =~ ^\ +992ns\ -\ 1.02us\ +3\ +75.00%\ \#{40}$ ]]
+    [[ ${lines[1]} =~ ^\ +992ns\ -\ 1.02us\ +3\ +75.00%\ \#{34}$ ]]
     [[ ${lines[2]} =~ ^\ +:$ ]]
-    [[ ${lines[3]} =~ ^\ +1.97ms\ -\ 2.03ms\ +1\ +25.00%\ \#{14}$ ]]
+    [[ ${lines[3]} =~ ^\ +1.97ms\ -\ 2.03ms\ +1\ +25.00%\ \#{12}$ ]]
 }
 
 @test "nothing matching is exit 1, with what might have been meant" {
@@ -177,6 +177,7 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     refuses 1 'did you mean cache.misses?' ctr-ls misses
     refuses 1 'there is http.requests{code="200"}' ctr-ls 'http.requests{code=404}'
     refuses 1 "-P leaves out the program 'web'" ctr-ls -P wbe
+    refuses 1 "did you mean 'cache.*'?" ctr-ls cache
     refuses 1 '--exclude leaves out cache.hits' ctr-ls --exclude 'c*' cache.hits
     refuses 1 'there is http.requests{code="200"}' ctr-ls -l code=404
     refuses 1 'no series' ctr-ls --arenas -l code=404
