@@ -125,9 +125,10 @@ static void add_origin(struct text *text, const struct ctr_origin *origin)
     add_unless_empty(text, "source", origin->source);
     add_unless_empty(text, "path", origin->path);
     json_add_time(text, "started", origin->started);
-    json_add_value(text, "size", origin->size);
-    json_add_value(text, "stripes", origin->stripes);
-    json_add_value(text, "series", origin->series_count);
+    add_known(text, "size", origin->size, origin->size);
+    add_known(text, "stripes", origin->stripes, origin->stripes);
+    /* An arena with no series still has a size. */
+    add_known(text, "series", origin->series_count, origin->series_count || origin->size);
     json_add_value(text, "lost", origin->lost);
     text_printf(text, ", \"kept\": %s, \"unpublished\": {", origin->kept ? "true" : "false");
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define BATCH_BYTES 32768
+/* A larger batch costs a short listing more in page faults than it saves in writes. */
+#define BATCH_BYTES 12288
 /* One long name must not push every row off the screen. */
 #define WIDEST_PADDING 72
 #define GAP 2

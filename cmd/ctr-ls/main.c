@@ -126,7 +126,8 @@ int main(int argc, char **argv)
         .columns = series_columns,
         .manual = "ctr-ls(1)",
     };
-    struct ctr_snapshot snapshot = {0};
+    /* Left for exit to free, which is quicker. */
+    static struct ctr_snapshot snapshot;
 
     query_prepare(&query, parse_options(&command, argc, argv));
     check_options();
@@ -141,8 +142,5 @@ int main(int argc, char **argv)
     else
         query_present(&query, &snapshot);
     warn_unpublished(&snapshot);
-    int status = list(&snapshot);
-
-    ctr_snapshot_release(&snapshot);
-    return finish(status);
+    return finish(list(&snapshot));
 }

@@ -210,3 +210,18 @@ counter() {
     ctr-ls --json >large.json
     prints 99999 sh -c 'ulimit -v 100000; ctr-get -f large.json many.c99999'
 }
+
+@test "a snapshot of version 1 reads whole" {
+    local file=$SOURCE/tests/fixtures/snapshot-v1.json
+    prints $'17\n5\n-3\n5010\n2000' ctr-get -f "$file" cache.hits 'http.requests{code=200}' \
+        pool.queued http.body:sum clang.parse:last
+    # Later releases may add keys.
+    ctr-ls -f "$file" -j | jq -e --slurpfile old "$file" '. as $new | $old[0] |
+        [paths(type != "object" and type != "array") as $path |
+            getpath($path) == ($new | getpath($path))] | length > 200 and all'
+}
+
+@test "a total of several processes has no size" {
+    start_web
+    same "$(ctr-ls --sum -j | jq -c '.arenas[] | [.size, .stripes, .series]')" '[null,null,null]'
+}

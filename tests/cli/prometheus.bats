@@ -114,7 +114,8 @@ END
     prints 'text/plain; version=0.0.4; charset=utf-8' \
         curl -sSf --noproxy '*' -o metrics -w '%{content_type}' "http://$(tcp_address)/metrics"
     valid metrics
-    ctr-ls --format prometheus | diff - metrics
+    # countd's own series move between the two readings.
+    diff <(ctr-ls --format prometheus | grep -v countd_) <(grep -v countd_ metrics)
 }
 
 @test "Prometheus's sum over two countds is the true total, across a restart of the program" {
