@@ -14,6 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* A child keeps each page that the parent has since overwritten: in the end, a second ring. */
+enum { LONGEST_LIFE_SECONDS = 600 };
+
 struct numbers {
     int *items;
     size_t count, capacity;
@@ -53,6 +56,8 @@ static void become_worker(const struct discovery *discovery, pid_t parent, int o
 {
     signal(SIGTERM, SIG_DFL);
     signal(SIGINT, SIG_DFL);
+    signal(SIGALRM, SIG_DFL);
+    alarm(LONGEST_LIFE_SECONDS);
     close_others(discovery, output);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         _exit(1);

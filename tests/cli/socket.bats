@@ -41,6 +41,10 @@ workers() {
     { grep -ls "^[0-9]* (countd) [^Z] $countd_pid " /proc/[0-9]*/stat || true; } | cut -d / -f 3
 }
 
+has_worker() {
+    [ "$(workers)" ]
+}
+
 # Half a second costs countd less than a tenth of one.
 does_not_spin() {
     local before after
@@ -172,7 +176,7 @@ does_not_spin() {
     start many 50000
     start_countd -i 20ms
     spawn ask "/v1/totals?$(printf 'exclude=*x%d*y&' {1..999})all=true" -o answer
-    eventually eval '[ "$(workers)" ]'
+    eventually has_worker
     local worker
     worker=$(workers)
     kill -STOP "$worker"
@@ -186,7 +190,7 @@ does_not_spin() {
     start many 10000
     start_countd
     start_pester 1 "$REQUEST"
-    eventually eval '[ "$(workers)" ]'
+    eventually has_worker
     local worker
     worker=$(workers)
     eventually eval "! ls -l /proc/$worker/fd | grep -e socket: -e '\.alive' -e '\.store'"
