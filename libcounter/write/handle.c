@@ -20,7 +20,7 @@
  */
 static void *groups[GROUPS];
 
-static struct ctr_handle sink = {.state = CTR_HANDLE_SINK};
+static struct ctr_handle sink = CTR_SINK_HANDLE;
 
 static void *ensure(void **link, size_t size)
 {
@@ -61,12 +61,13 @@ static bool fill(struct ctr_handle *handle, const struct ctr_place *place)
     if (place->record->histogram && !attach_histogram(handle, place))
         return false;
     uintptr_t cell = (uintptr_t)&place->block->cells[1][place->record->slot];
+    intptr_t area = ctr_stripe_rseq_offset();
     uintptr_t stride = sizeof place->block->cells[0];
 
     store_relaxed(&handle->stride, stride);
     store_relaxed(&handle->cell, cell);
     store_relaxed(&handle->end, cell + stride * ctr_room_header()->stripes);
-    store_relaxed(&handle->rseq_offset, ctr_stripe_rseq_offset());
+    store_relaxed(&handle->rseq_offset, area ? area : CTR_NO_RSEQ_);
     publish(&handle->state, CTR_HANDLE_BOUND);
     return true;
 }

@@ -8,6 +8,11 @@
 
 enum ctr_handle_state { CTR_HANDLE_UNBOUND, CTR_HANDLE_BOUND, CTR_HANDLE_SINK };
 
+#define CTR_SINK_HANDLE                                                                            \
+    {                                                                                              \
+        .rseq_offset = CTR_NO_RSEQ_, .state = CTR_HANDLE_SINK                                      \
+    }
+
 /* Binds the handle if need be. Returns false for a sink. */
 static inline bool ctr_handle_is_published(struct ctr_handle *handle)
 {

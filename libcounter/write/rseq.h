@@ -8,7 +8,7 @@
 /*
  * area is the offset of the rseq area. ctr_rseq_cpu() means nothing if that is 0, and is out of
  * range for a thread that is not registered. ctr_rseq_add_on() adds nothing and returns false
- * unless it ran on that CPU.
+ * unless it ran on that CPU; its area must not be 0.
  */
 #if CTR_RSEQ_ && defined(__x86_64__)
 

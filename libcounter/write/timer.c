@@ -103,7 +103,7 @@ void ctr_timer_observe(struct ctr_timer *timer, int64_t nanoseconds)
 /* Through pointers, as a program calls them, so that the compiler cannot make ours cheaper. */
 static int64_t time_empty_span(void)
 {
-    static struct ctr_timer sink = {{.state = CTR_HANDLE_SINK}};
+    static struct ctr_timer sink = {CTR_SINK_HANDLE};
     static struct ctr_span (*volatile start)(struct ctr_timer *) = ctr_timer_start;
     static int64_t (*volatile finish)(struct ctr_span *) = ctr_span_stop;
     struct ctr_span span = start(&sink);

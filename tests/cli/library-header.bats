@@ -42,9 +42,7 @@ needs_shared_library() {
         for output in "-fPIE -pie" "-fPIC -shared"; do
             # shellcheck disable=SC2086
             $compiler "${include[@]}" $output -o built source "${shared[@]}"
-            objdump --no-show-raw-insn --disassemble=step built >code
-            # Less the abort's jump, which follows the signature and is itself jumped over.
-            sed -n '/0x53053053/,+1d; /<step>:/,/\sret/p' code >path
+            objdump --no-show-raw-insn --disassemble=step built | sed -n '/<step>:/,/\sret/p' >path
             grep -qE "$add" path
             run -1 grep -E "$banned" path
         done

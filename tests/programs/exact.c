@@ -155,7 +155,7 @@ static const char *path_taken(void)
     const struct ctr_handle *handle = &CTR_HANDLE(counter)->handle;
 
     for (uintptr_t cell = handle->cell; cell < handle->end; cell += handle->stride)
-        if (handle->rseq_offset && *(uint64_t *)cell)
+        if (handle->rseq_offset != CTR_NO_RSEQ_ && *(uint64_t *)cell)
             return "rseq";
     return "atomic";
 }

@@ -30,7 +30,7 @@ CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_
     uintptr_t stride = handle->stride, cell = handle->cell, end = handle->end;
 
     (void)is_static;
-    if (__builtin_expect(!area, 0))
+    if (__builtin_expect(area == CTR_NO_RSEQ_, 0))
         return 0;
     __asm__ goto(CTR_RSEQ_BEGIN_ "umaddl x16, w16, %w[stride], %[cell]\n\t"
                                  "cmp x16, %[end]\n\t"

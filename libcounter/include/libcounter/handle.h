@@ -14,10 +14,11 @@ struct ctr_definition {
 
 /*
  * All that inline code knows of the arena. It adds at cell + cpu * stride, if that is below end and
- * rseq_offset is not 0, and otherwise calls the library. Each of the four changes once, so they
- * need no ordering, and may stay in registers through a loop, as any mix of old and new is safe:
- * the first rseq_offset and end fail outright; the first cell is above every end, and as cpu is
- * below 2^32 the sum cannot wrap; the first stride passes only for CPU 0, where it plays no part.
+ * rseq_offset is not CTR_NO_RSEQ_, and otherwise calls the library. Each of the four changes once,
+ * so they need no ordering, and may stay in registers through a loop, as any mix of old and new is
+ * safe: the first rseq_offset and end fail outright; the first cell is above every end, and as cpu
+ * is below 2^32 the sum cannot wrap; the first stride passes only for CPU 0, where it plays no
+ * part.
  */
 struct ctr_handle {
     intptr_t rseq_offset; /* of glibc's rseq area, from the thread pointer */
@@ -29,9 +30,16 @@ struct ctr_handle {
     const struct ctr_definition *definition;
 };
 
+/* So a handle of all zeros is not a valid one. x86_64.h says why this number. */
+#ifdef __x86_64__
+#define CTR_NO_RSEQ_ 0x53053053
+#else
+#define CTR_NO_RSEQ_ 0
+#endif
+
 #define CTR_UNBOUND_(definition)                                                                   \
     {                                                                                              \
-        0, 1U << 30, UINTPTR_MAX / 2, 0, 0, CTR_NULL_, definition                                  \
+        CTR_NO_RSEQ_, 1U << 30, UINTPTR_MAX / 2, 0, 0, CTR_NULL_, definition                       \
     }
 
 struct ctr_counter {

@@ -7,17 +7,21 @@
 /*
  * In the rseq area, cpu_id is at 4 and rseq_cs at 8. A section runs from label 1 to label 2, and
  * its last instruction is its only store. If the thread is preempted or signalled in it, the kernel
- * resumes at 4, which must follow glibc's signature. That is inside the function, where debuggers
- * and unwinders know their way; the test of area is the jump over it. Each instruction is in both
- * dialects, for -masm=intel.
+ * resumes at 4, which must follow glibc's signature.
+ *
+ * 4 is inside the function, where debuggers and unwinders know their way, and needs no jump around
+ * it: CTR_NO_RSEQ_ is the signature, so the test for it serves. After an abort its flags are stale,
+ * and it either fails or tries again; both are right. The xor makes it fail after an abort at 1,
+ * which is where a debugger's single step would otherwise come back to for ever.
+ *
+ * Each instruction is in both dialects, for -masm=intel.
  */
 #define CTR_RSEQ_BEGIN_                                                                            \
     CTR_RSEQ_DESCRIPTOR_                                                                           \
-    "test %[area], %[area]\n\t"                                                                    \
-    "jnz 5f\n\t"                                                                                   \
-    "{movl $0x53053053, %%eax|mov eax, 0x53053053}\n"                                              \
-    "4:\tjmp %l[failed]\n"                                                                         \
-    "5:\t{leaq 3b(%%rip), %%rax|lea rax, [rip + 3b]}\n\t"                                          \
+    "{cmpq $0x53053053, %[area]|cmp %[area], 0x53053053}\n"                                        \
+    "4:\tje %l[failed]\n\t"                                                                        \
+    "{xorl %%eax, %%eax|xor eax, eax}\n\t"                                                         \
+    "{leaq 3b(%%rip), %%rax|lea rax, [rip + 3b]}\n\t"                                              \
     "{movq %%rax, %%fs:8(%[area])|mov fs:[%[area] + 8], rax}\n"                                    \
     "1:\t{movl %%fs:4(%[area]), %%eax|mov eax, fs:[%[area] + 4]}\n\t"
 
@@ -28,7 +32,7 @@
 
 CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
 {
-    if (area)
+    if (area != CTR_NO_RSEQ_)
         __asm__ __volatile__(CTR_RSEQ_CLEAR_ : : [area] "r"(area));
 }
 
