@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/json.h"
 #include "common/message.h"
+#include "form.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -47,20 +48,28 @@ static void name_process(struct text *text, const struct event *event)
     text_add(text, "}}");
 }
 
-static struct track *find_track(struct text *text, const struct event *event, int32_t tid)
+static struct track *add_track(struct text *text, const struct event *event, struct track key)
 {
-    struct track key = {event->arena, event->pid, tid};
-    struct track **found = tfind(&key, &tracks, compare_tracks);
-
-    if (found)
-        return *found;
     struct track *track = allocate(1, sizeof *track);
 
     *track = key;
     must(tsearch(track, &tracks, compare_tracks));
-    if (!tid)
+    if (!key.tid)
         name_process(text, event);
     return track;
+}
+
+static struct track *find_track(struct text *text, const struct event *event, int32_t tid)
+{
+    static struct track *latest[2]; /* thread, and process */
+    struct track *track = latest[!tid];
+
+    if (track && track->tid == tid && track->pid == event->pid && track->arena == event->arena)
+        return track;
+    struct track key = {event->arena, event->pid, tid};
+    struct track **found = tfind(&key, &tracks, compare_tracks);
+
+    return latest[!tid] = found ? *found : add_track(text, event, key);
 }
 
 /* One offset serves a process's every span, so that they nest exactly as they did. */
@@ -114,40 +123,60 @@ static bool nests(struct track *thread, struct interval span)
     return true;
 }
 
-static void add_microseconds(struct text *text, const char *key, int64_t nanoseconds)
+static void add_microseconds(struct text *text, int64_t nanoseconds)
 {
     uint64_t size = nanoseconds < 0 ? -(uint64_t)nanoseconds : (uint64_t)nanoseconds;
     char fraction[] = {'.', '0' + size / 100 % 10, '0' + size / 10 % 10, '0' + size % 10};
 
-    text_add(text, key);
     if (nanoseconds < 0)
         text_add_char(text, '-');
     text_add_value(text, size / 1000);
     text_add_bytes(text, fraction, sizeof fraction);
 }
 
-static void open_object(struct text *text, const char *phase, const struct event *event,
-                        int64_t time)
+/* The time comes first: some releases of Perfetto give up on an escape while they look for it. */
+static void open_object(struct text *text, int64_t time)
 {
-    text_add(text, ",\n{\"ph\": \"");
-    text_add(text, phase);
-    text_add_char(text, '"');
+    static const char opening[] = ",\n{\"ts\": ";
+
+    text_add_bytes(text, opening, sizeof opening - 1);
+    add_microseconds(text, time);
+}
+
+static void describe(struct text *text, const char *phase, const struct event *event)
+{
+    json_add_text(text, "ph", phase);
     json_add_text(text, "name", event->name);
     json_add_text(text, "cat", event_kind(event));
     json_add_value(text, "pid", event->pid);
     json_add_value(text, "tid", event->tid);
-    add_microseconds(text, ", \"ts\": ", time);
 }
 
-/* A viewer drops a complete event that overlaps another, but gives such a pair its own row. */
-static void add_overlapping(struct text *text, const struct event *event, int64_t start,
-                            int64_t end)
+static void fill_duration(struct text *text, const struct event *event)
 {
-    open_object(text, "b", event, start);
-    json_add_value(text, "id", ++overlap_count);
-    text_add_char(text, '}');
-    open_object(text, "e", event, end);
+    add_microseconds(text, event->duration);
+}
+
+static void add_complete(struct text *text, const struct event *event, int64_t start)
+{
+    struct form *form = form_for(event);
+
+    if (!form->text.length) {
+        describe(&form->text, "X", event);
+        json_add_key(&form->text, "dur");
+        form_add_blank(form, fill_duration);
+        text_add_char(&form->text, '}');
+    }
+    open_object(text, start);
+    form_fill_in(text, form, event);
+}
+
+static void add_half(struct text *text, const char *phase, const struct event *event, int64_t time)
+{
+    open_object(text, time);
+    describe(text, phase, event);
     json_add_value(text, "id", overlap_count);
+    text_add_char(text, '}');
 }
 
 void chrome_add(struct text *text, const struct event *event)
@@ -156,16 +185,18 @@ void chrome_add(struct text *text, const struct event *event)
     int64_t end = start + event->duration;
 
     if (!event->timer) {
-        open_object(text, "i", event, start);
-        json_add_text(text, "s", "p");
+        open_object(text, start);
+        describe(text, "i", event);
+        text_add(text, ", \"s\": \"p\"}");
     } else if (nests(find_track(text, event, event->tid),
                      (struct interval){start, end, event->timer})) {
-        open_object(text, "X", event, start);
-        add_microseconds(text, ", \"dur\": ", event->duration);
+        add_complete(text, event, start);
     } else {
-        add_overlapping(text, event, start, end);
+        /* A viewer drops a complete event that overlaps another, but gives a pair its own row. */
+        overlap_count++;
+        add_half(text, "b", event, start);
+        add_half(text, "e", event, end);
     }
-    text_add_char(text, '}');
 }
 
 void chrome_begin(struct text *text)

@@ -68,11 +68,17 @@ static int trace_until_exit(struct session *session, const char *directory)
     int status;
 
     while (waitpid(child, &status, WNOHANG) != child) {
-        if (monotonic_clock() >= next_scan) {
+        bool is_due = monotonic_clock() >= next_scan;
+
+        if (is_due) {
             scan(session, directory);
             next_scan = monotonic_clock() + SCAN_INTERVAL;
         }
-        signals_wait(child, session_pump(session) ? 1 : SESSION_PAUSE);
+        /* Even the shortest wait gives up the processor, so a backlog seldom looks for signals. */
+        if (!session_pump(session))
+            signals_wait(child, SESSION_PAUSE);
+        else if (is_due)
+            signals_wait(child, 1);
     }
     child = 0;
     scan(session, directory);

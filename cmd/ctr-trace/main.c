@@ -6,6 +6,9 @@
 
 static struct query query;
 
+/* A batch goes out in one write, so a trace that is killed seldom ends within an event. */
+static char buffer[512 * BATCH_SIZE];
+
 static struct session session = {
     .settings.filter = &query.filter,
     .output = {.columns = event_columns,
@@ -47,6 +50,7 @@ int main(int argc, char **argv)
     /* An arena holds the shortest span to record. */
     if (session.settings.longer_than && session.settings.longer_than < INT64_MAX)
         session.settings.longer_than++;
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     session.output.file = stdout;
     output_prepare(&session.output);
     ctr_arena_guard();

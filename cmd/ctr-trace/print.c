@@ -2,6 +2,7 @@
 #include "print.h"
 #include "chrome.h"
 #include "common/json.h"
+#include "form.h"
 
 static struct text text;
 
@@ -41,23 +42,66 @@ const struct column event_columns[] = {
     {0},
 };
 
-static void add_json(const struct event *event)
+static void fill_time(struct text *line, const struct event *event)
 {
-    text_add(&text, "{\"kind\": ");
-    text_add_json(&text, event_kind(event));
-    json_add_time(&text, "time", event->time);
-    json_add_text(&text, "arena", event->origin->arena);
-    json_add_text(&text, "program", event->origin->program);
-    json_add_value(&text, "pid", event->pid);
-    json_add_value(&text, "tid", event->tid);
-    if (event->timer) {
-        json_add_text(&text, "name", event->timer->name);
-        json_add_labels(&text, event->timer->labels);
-        json_add_value(&text, "duration", event->duration);
-    } else {
-        json_add_text(&text, "text", event->name);
+    char time[NUMBER_SIZE];
+
+    text_add(line, format_time(time, event->time));
+}
+
+static void fill_duration(struct text *line, const struct event *event)
+{
+    text_add_value(line, event->duration);
+}
+
+static void draw_up_tsv(struct form *form, const struct event *event, const struct output *output)
+{
+    for (size_t i = 0; i < output->shown_count; i++) {
+        struct cell cell = output->shown[i]->get(event, output->shown[i]);
+        bool last = i + 1 == output->shown_count;
+
+        if (cell.type == CELL_TIME || cell.type == CELL_DURATION)
+            form_add_blank(form, cell.type == CELL_TIME ? fill_time : fill_duration);
+        else
+            text_add_cell(&form->text, &cell, false, last);
+        text_add_char(&form->text, last ? '\n' : '\t');
     }
-    text_add(&text, "}\n");
+}
+
+static void draw_up_json(struct form *form, const struct event *event)
+{
+    struct text *line = &form->text;
+
+    text_add_char(line, '{');
+    json_add_text(line, "kind", event_kind(event));
+    json_add_key(line, "time");
+    text_add_char(line, '"');
+    form_add_blank(form, fill_time);
+    text_add_char(line, '"');
+    json_add_text(line, "arena", event->origin->arena);
+    json_add_text(line, "program", event->origin->program);
+    json_add_value(line, "pid", event->pid);
+    json_add_value(line, "tid", event->tid);
+    if (event->timer) {
+        json_add_text(line, "name", event->timer->name);
+        json_add_labels(line, event->timer->labels);
+        json_add_key(line, "duration");
+        form_add_blank(form, fill_duration);
+    } else {
+        json_add_text(line, "text", event->name);
+    }
+    text_add(line, "}\n");
+}
+
+static void add_line(const struct output *output, const struct event *event)
+{
+    struct form *form = form_for(event);
+
+    if (!form->text.length && output->format == FORMAT_JSON)
+        draw_up_json(form, event);
+    else if (!form->text.length)
+        draw_up_tsv(form, event, output);
+    form_fill_in(&text, form, event);
 }
 
 void print_begin(struct output *output)
@@ -72,15 +116,16 @@ void print_events(struct output *output, const struct event *events, size_t coun
 {
     if (!count)
         return;
-    if (output->format != FORMAT_JSON && output->format != FORMAT_CHROME) {
+    /* The first rows of tsv go this way too, for their headings. */
+    if (output->format == FORMAT_TABLE || (output->format == FORMAT_TSV && !output->started)) {
         print_rows(output, events, count, sizeof *events);
         return;
     }
     for (size_t i = 0; i < count; i++)
-        if (output->format == FORMAT_JSON)
-            add_json(&events[i]);
-        else
+        if (output->format == FORMAT_CHROME)
             chrome_add(&text, &events[i]);
+        else
+            add_line(output, &events[i]);
     text_write(&text, output->file);
 }
 

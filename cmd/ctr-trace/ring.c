@@ -132,5 +132,7 @@ bool ring_read(struct ring *ring, struct ring_entry *entry)
 
 uint64_t ring_lost(const struct ring *ring)
 {
-    return ring->recorded > ring->accounted ? ring->recorded - ring->accounted : 0;
+    uint64_t safe = ring->accounted + (ring->head - ring->next);
+
+    return ring->recorded > safe ? ring->recorded - safe : 0;
 }

@@ -34,7 +34,7 @@ void ring_skip(struct ring *ring);
 /* Gives the next whole event from before the last update, in order for each thread; or false. */
 bool ring_read(struct ring *ring, struct ring_entry *entry);
 
-/* Once ring_read() has given false: the events that were overwritten, or are not finished. */
+/* The events that were overwritten, or are not finished. Unread marks make it too low. */
 uint64_t ring_lost(const struct ring *ring);
 
 #endif

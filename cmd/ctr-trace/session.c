@@ -20,11 +20,26 @@ static enum tap_progress pump_tap(struct session *session, struct tap *tap)
 
 static void drop(struct session *session, struct tap *tap)
 {
-    struct ctr_error ignored; /* a live one goes with its directory */
+    struct ctr_error ignored;
 
-    if (session->settings.from_start)
-        ctr_arena_remove(tap_arena(tap), &ignored);
+    if (session->settings.from_start && ctr_arena_remove(tap_arena(tap), &ignored))
+        APPEND(&session->dropped, ctr_arena_id(tap_arena(tap)));
     tap_close(tap);
+}
+
+/* One that was dropped is removed once it has ended. */
+static bool was_dropped(struct session *session, struct ctr_arena *arena)
+{
+    struct ctr_error ignored;
+
+    for (size_t i = 0; i < session->dropped.count; i++) {
+        if (session->dropped.items[i] != ctr_arena_id(arena))
+            continue;
+        if (!ctr_arena_remove(arena, &ignored))
+            session->dropped.items[i] = session->dropped.items[--session->dropped.count];
+        return true;
+    }
+    return false;
 }
 
 static bool has_arena(const struct session *session, const struct ctr_arena *arena)
@@ -39,7 +54,7 @@ int session_add(struct session *session, struct ctr_arena *arena, struct ctr_err
 {
     struct tap *tap;
 
-    if (has_arena(session, arena)) {
+    if (has_arena(session, arena) || was_dropped(session, arena)) {
         ctr_arena_close(arena);
         return 0;
     }

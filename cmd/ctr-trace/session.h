@@ -19,9 +19,13 @@ struct session {
         struct tap **items;
         size_t count, capacity;
     } taps;
+    struct {
+        uint64_t *items;
+        size_t count, capacity;
+    } dropped; /* the ids of arenas that we are done with, though they live on */
 };
 
-/* Takes over an arena, unless it has that one already. */
+/* Takes over an arena, unless it has had that one already. */
 int session_add(struct session *session, struct ctr_arena *arena, struct ctr_error *error);
 
 /* Prints a batch from each arena, and drops those that are done. Returns whether there is more. */

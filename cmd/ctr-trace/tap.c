@@ -189,9 +189,9 @@ enum tap_progress tap_read(struct tap *tap, struct batch *batch)
         warning("%s: %s", tap->arena->path, error.text);
         return TAP_DONE;
     }
+    tap->lost = ring_lost(&tap->ring);
     if (result)
         return TAP_BUSY;
-    tap->lost = ring_lost(&tap->ring);
     return tap->lease && tap->known.last_origin->state == CTR_STATE_LIVE ? TAP_IDLE : TAP_DONE;
 }
 

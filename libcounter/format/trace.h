@@ -75,6 +75,7 @@ static inline uint32_t ctr_trace_seal(const union ctr_trace_slot *slot, uint64_t
     uint64_t hash = position + 1;
 
     memcpy(words, slot->text, sizeof words);
+#pragma GCC unroll 9
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         hash = (hash + words[i]) * 0x9e3779b97f4a7c15;
     return (uint32_t)(hash >> 32);

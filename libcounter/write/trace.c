@@ -3,12 +3,25 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "format/trace.h"
 #include "write/clock.h"
+#include "write/identity.h"
 #include "write/room.h"
+
+/* The timers' clock drifts from the wall clock by 0.1% at most, and so by 100 ns in this time. */
+#define OFFSET_LIFE_NS 100000
+#define MAX_OFFSET_DOUBT_NS 1000
+#define OFFSET_TRIES 3
+
+/* The wall clock less the timers', and when by the latter that was found. Any recent pair does. */
+static int64_t wall_offset, wall_offset_time;
+
+/*
+ * Parts up to this offset were there during a visit to the room. So ctr_detach() leaves their place
+ * unused in the new arena, and writing there needs no visit.
+ */
+static uint32_t settled;
 
 void ctr_trace_begin(struct ctr_layout_header *header)
 {
@@ -20,13 +33,24 @@ void ctr_trace_begin(struct ctr_layout_header *header)
     }
 }
 
-static void *find_or_take(uint32_t *link, size_t size)
+__attribute__((cold, noinline)) static void *settle(uint32_t *link, size_t size)
 {
-    uint32_t offset = follow(link);
+    ctr_room_enter();
+    uint32_t offset = follow(link) ?: publish_once(link, ctr_room_take(size, CTR_LAYOUT_LINE));
+    void *part = offset ? ctr_room_at(offset, size) : NULL;
 
-    if (!offset)
-        offset = publish_once(link, ctr_room_take(size, CTR_LAYOUT_LINE));
-    return offset ? ctr_room_at(offset, size) : NULL;
+    if (offset > load_relaxed(&settled))
+        publish(&settled, offset);
+    ctr_room_leave();
+    return part;
+}
+
+/* settled comes first: after the link, it might be that of a later arena. */
+static inline void *find_or_take(uint32_t *link, size_t size)
+{
+    uint32_t last = follow(&settled), offset = follow(link);
+
+    return likely(offset && offset <= last) ? ctr_room_at(offset, size) : settle(link, size);
 }
 
 static bool is_leased(int64_t until, int64_t now)
@@ -35,7 +59,7 @@ static bool is_leased(int64_t until, int64_t now)
 }
 
 /* Switches recording off if the lease has run out, and returns whether it goes on. */
-static bool check_lease(struct ctr_layout_header *header, int64_t now)
+static inline bool check_lease(struct ctr_layout_header *header, int64_t now)
 {
     int64_t until = load_relaxed(&header->trace_until);
 
@@ -47,7 +71,7 @@ static bool check_lease(struct ctr_layout_header *header, int64_t now)
 }
 
 /* With no room for a ring it switches recording off, which a tracer notices. */
-static struct ctr_trace_ring *find_ring(struct ctr_layout_header *header)
+static inline struct ctr_trace_ring *find_ring(struct ctr_layout_header *header)
 {
     struct ctr_trace_ring *ring = find_or_take(&header->trace_ring, sizeof *ring);
 
@@ -57,83 +81,102 @@ static struct ctr_trace_ring *find_ring(struct ctr_layout_header *header)
 }
 
 /* A slot that has no room stays unwritten, which the tracer counts as a loss. */
-static void put(struct ctr_trace_ring *ring, uint64_t position, union ctr_trace_slot *slot,
-                bool is_text)
+static inline __attribute__((always_inline)) void
+put(struct ctr_trace_ring *ring, uint64_t position, union ctr_trace_slot slot, bool is_text)
 {
     union ctr_trace_slot *chunk =
         find_or_take(&ring->chunks[ctr_trace_chunk_of(position)], CTR_TRACE_CHUNK_SIZE);
-    uint32_t seal = ctr_trace_seal(slot, position);
 
-    slot->event.seal = is_text ? ~seal : seal;
-    if (chunk)
-        chunk[position % CTR_TRACE_CHUNK_SLOTS] = *slot;
+    if (!chunk)
+        return;
+    uint32_t seal = ctr_trace_seal(&slot, position);
+
+    slot.event.seal = is_text ? ~seal : seal;
+    chunk[position % CTR_TRACE_CHUNK_SLOTS] = slot;
 }
 
-static void put_text(struct ctr_trace_ring *ring, uint64_t position, const char *text,
-                     size_t length)
+static int64_t own_time(void)
 {
-    for (size_t at = 0; at < length; at += CTR_TRACE_TEXT) {
-        union ctr_trace_slot slot = {0};
+    return ctr_clock_nanoseconds(ctr_clock_ticks());
+}
 
-        memcpy(slot.text, text + at, length - at < CTR_TRACE_TEXT ? length - at : CTR_TRACE_TEXT);
-        put(ring, position++, &slot, true);
+/* A try that was interrupted would misplace every span that used it. */
+__attribute__((noinline)) static int64_t measure_wall_offset(void)
+{
+    for (int try = 1;; try++) {
+        int64_t before = own_time(), wall = ctr_system_time(CLOCK_REALTIME), after = own_time();
+
+        if (after - before <= MAX_OFFSET_DOUBT_NS || try == OFFSET_TRIES) {
+            store_relaxed(&wall_offset, wall - after);
+            publish(&wall_offset_time, after);
+            return wall - after;
+        }
     }
 }
 
-/* The ids are asked for each time: no cache of them survives every kind of fork. */
-static void put_event(struct ctr_trace_ring *ring, union ctr_trace_slot *slot, const char *text,
-                      size_t length)
+static int64_t on_wall_clock(int64_t time)
 {
-    size_t text_slots = ctr_trace_text_slots(length);
+    bool is_fresh = llabs(time - follow(&wall_offset_time)) < OFFSET_LIFE_NS;
 
-    slot->event.pid = getpid();
-    slot->event.tid = syscall(SYS_gettid);
-    uint64_t position = publish_add(&ring->head, 1 + text_slots);
-
-    if (text_slots)
-        publish_add(&ring->text_slots, text_slots);
-    put_text(ring, position + 1, text, length);
-    put(ring, position, slot, false);
+    return time + (likely(is_fresh) ? load_relaxed(&wall_offset) : measure_wall_offset());
 }
 
-static void record_event(struct ctr_trace_event event, const char *text, size_t length)
+static void put_span(struct ctr_trace_ring *ring, struct ctr_trace_event event)
 {
-    int saved_errno = errno;
+    struct ctr_identity identity = ctr_identity();
 
-    ctr_room_enter();
-    struct ctr_layout_header *header = ctr_room_header();
-    struct ctr_trace_ring *ring = check_lease(header, event.time) ? find_ring(header) : NULL;
-
-    if (ring)
-        put_event(ring, &(union ctr_trace_slot){event}, text, length);
-    ctr_room_leave();
-    errno = saved_errno;
+    event.pid = identity.pid;
+    event.tid = identity.tid;
+    put(ring, publish_add(&ring->head, 1), (union ctr_trace_slot){event}, false);
 }
 
 void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted)
 {
     struct ctr_layout_header *header = ctr_room_header();
-
-    if (duration < load_relaxed(&header->trace_longer_than)) {
-        /* About one in 1024 reads the clock, so that the lease runs out even if all are short. */
-        if (start * 0x9e3779b97f4a7c15 >> 54 == 0)
-            check_lease(header, ctr_system_time(CLOCK_REALTIME));
-        return;
-    }
     struct ctr_trace_event event = {
-        .time = ctr_system_time(CLOCK_REALTIME),
         .start = ctr_clock_nanoseconds(start),
         .duration = duration,
         .record = record | (preempted ? CTR_TRACE_PREEMPTED : 0),
     };
 
-    record_event(event, NULL, 0);
+    event.time = on_wall_clock(event.start + duration);
+    /* The lease comes first, so that it runs out even if every span is too short. */
+    if (!check_lease(header, event.time) || duration < load_relaxed(&header->trace_longer_than))
+        return;
+    int saved_errno = errno;
+    struct ctr_trace_ring *ring = find_ring(header);
+
+    if (ring)
+        put_span(ring, event);
+    errno = saved_errno;
+}
+
+static void put_mark(struct ctr_trace_ring *ring, const struct ctr_layout_mark *mark)
+{
+    size_t length = strlen(mark->text), text_slots = ctr_trace_text_slots(length);
+    struct ctr_identity identity = ctr_identity();
+    struct ctr_trace_event event = {
+        .time = mark->time, .duration = length, .pid = identity.pid, .tid = identity.tid};
+    uint64_t position = publish_add(&ring->head, 1 + text_slots);
+
+    publish_add(&ring->text_slots, text_slots);
+    for (size_t i = 0, at = 0; i < text_slots; i++, at += CTR_TRACE_TEXT) {
+        union ctr_trace_slot slot = {0};
+
+        memcpy(slot.text, mark->text + at,
+               length - at < CTR_TRACE_TEXT ? length - at : CTR_TRACE_TEXT);
+        put(ring, position + 1 + i, slot, true);
+    }
+    put(ring, position, (union ctr_trace_slot){event}, false);
 }
 
 void ctr_trace_mark(const struct ctr_layout_mark *mark)
 {
-    size_t length = strlen(mark->text);
+    int saved_errno = errno;
+    struct ctr_layout_header *header = ctr_room_header();
+    struct ctr_trace_ring *ring = check_lease(header, mark->time) ? find_ring(header) : NULL;
 
-    record_event((struct ctr_trace_event){.time = mark->time, .duration = length}, mark->text,
-                 length);
+    if (ring)
+        put_mark(ring, mark);
+    errno = saved_errno;
 }

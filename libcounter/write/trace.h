@@ -15,8 +15,7 @@ static inline bool ctr_trace_is_on(const struct ctr_layout_header *header)
 }
 
 /* record is the timer's offset, and start is in ticks. */
-__attribute__((cold)) void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration,
-                                          bool preempted);
+void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted);
 void ctr_trace_mark(const struct ctr_layout_mark *mark);
 
 #endif

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Tracing. A program makes 10 million empty spans at a million a second, and ctr-trace writes them
 # to a file as lines. Its peak memory, ring included, is compared with that for a tenth as many.
-# The cost of a recorded span is the program's CPU time for 400,000, less that with no tracer.
+# The cost of a recorded span is the program's CPU time for 400,000, less that with no tracer;
+# it includes the page faults of the ring's first filling.
 . "$(dirname "$0")/lib.sh"
 
 cc "${include[@]}" -o spans "$top/tests/programs/spans.c" "${link_shared[@]}"
@@ -12,6 +13,7 @@ target "spans lost of 10 million, at a million a second" "10000000 - $(wc -l <tr
 # On a busy machine the program falls behind its pace, and then that figure proves nothing.
 target "time that they took" "${wall[1]} / 1000" '<=' 10.5 s
 target "warnings of a loss, the warm-up included" "$(wc -l <warnings)" == 0 lines
+figure "processors that the two kept busy" "${cpu[1]} / ${wall[1]}"
 figure "ctr-trace's peak memory" "${memory[1]} / 1024" MiB
 target "that, over its peak for a tenth as many" "${memory[1]} / ${memory[0]}" '<=' 1.1
 rm short trace

@@ -59,6 +59,31 @@ has_lines() {
     same "$(cut -f 1 trace | sort -u | wc -l)" 2
 }
 
+@test "a child's spans bear its own ids, however it was made" {
+    ctr-trace -o PID,TID -- spans cloned 2000 >trace 2>pids
+    same "$(uniq -c trace | xargs)" "$(awk '{ print 2000, $1, $1 }' pids | xargs)"
+}
+
+@test "spans that end during ctr_detach() damage no arena" {
+    ctr-trace -o NAME -- spans restless 1 >trace 2>errors
+    same "$(grep -v ': lost ' errors)" ""
+    same "$(grep -v inner trace)" spans.outer
+}
+
+@test "a long trace has each span's own time and duration in every format" {
+    ctr-trace --headings -o DURATION,NAME,TIME -- spans nested 3000 >trace
+    same "$(cut -f 2 trace | uniq -c | xargs)" "1 NAME$(printf ' 3000 spans.inner 1 spans.outer%.0s' 1 2 3)"
+    ctr-trace -j -- spans nested 3000 | jq -r '[.duration, .name, .time] | @tsv' >>trace
+    same "$(grep outer trace | cut -f 3 | sort -u | wc -l)" 6
+    same "$(grep -Ecv $'^[0-9]+\tspans.[a-z]+\t[-0-9]{10}T[:0-9]{8}\\.[0-9]{6}Z$' trace)" 1
+}
+
+@test "a span's time lies between those of the marks around it" {
+    ctr-trace -o TIME -- play timer a b mark 1 sleep 1 span 2 mark 2 sleep 1 span 2 mark 3 >trace
+    has_lines 5
+    sort -c trace
+}
+
 @test "descendants are traced however briefly they run, and so is a detached arena" {
     # shellcheck disable=SC2016 # for the inner shell
     ctr-trace -o ARENA -- sh -c 'for i in $(seq 30); do spans burst 2; done; spans detached 2' >trace
@@ -95,6 +120,22 @@ has_lines() {
     prints b.y ctr-trace -o NAME --exclude a.x play "${steps[@]}"
     prints 'a.x{k="2"}' ctr-trace -o NAME -l k=2 play "${steps[@]}"
     prints 'a.x{k="1"}' ctr-trace -o NAME -c 1 play "${steps[@]}"
+}
+
+@test "a command that runs on after --count is left alone" {
+    run -0 --separate-stderr ctr-trace -o NAME -c 1 play timer a b span 0 sleep 400 span 0
+    same "$output, $stderr" "a.b, "
+}
+
+@test "a loss is reported even if --count ends the trace before it has caught up" {
+    start_prompted 600000
+    mkfifo trace
+    exec {held}<>trace
+    attach "$pid" -c 100000
+    prompt
+    exec {reading}<trace {held}>&-
+    same "$(wc -l <&"$reading")" 100000
+    contains "$(cat errors)" ": lost "
 }
 
 @test "a selector that matches no timer is pointed out" {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -57,6 +58,49 @@ static void family(void)
     signal(SIGALRM, SIG_IGN);
     if (child)
         waitpid(child, NULL, 0);
+}
+
+static void burst_in_child(pid_t child)
+{
+    if (!child) {
+        burst();
+        _exit(0);
+    }
+    waitpid(child, NULL, 0);
+    printf("%d\n", child);
+}
+
+static void cloned(void)
+{
+    burst();
+    printf("%d\n", getpid());
+    burst_in_child(fork());
+    burst_in_child(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
+}
+
+static void *detach_often(void *unused)
+{
+    for (int i = 0; i < 20; i++) {
+        usleep(1000);
+        if (ctr_detach())
+            errx(2, "cannot detach");
+    }
+    __atomic_store_n(&count, 0, __ATOMIC_RELAXED);
+    return unused;
+}
+
+static void restless(void)
+{
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, detach_often, NULL))
+        errx(2, "cannot start a thread");
+    while (__atomic_load_n(&count, __ATOMIC_RELAXED)) {
+        empty_spans(100);
+        usleep(1);
+    }
+    pthread_join(thread, NULL);
+    CTR_SCOPE(outer);
 }
 
 static void nested(void)
@@ -133,6 +177,8 @@ static const struct pattern {
     {"rare", rare},         /* one slow span amid the burst */
     {"paced", paced},       /* a million a second */
     {"detached", detached}, /* a burst in each of two arenas */
+    {"cloned", cloned}, /* a burst here, after fork() and after a bare clone(); prints the pids */
+    {"restless", restless}, /* spans while another thread detaches, and then an outer one */
     {"prompted", prompted},
 };
 
