@@ -95,7 +95,8 @@ static const struct unit *take_amount(const char **text, const struct unit *unit
         return NULL;
     size_t length = strcspn(*text, DIGITS " ");
 
-    while (unit->name && (strlen(unit->name) != length || strncasecmp(unit->name, *text, length)))
+    while (unit->name &&
+           (strlen(unit->name) != length || strncasecmp(unit->name, *text, length) != 0))
         unit++;
     *text += length + strspn(*text + length, " ");
     *total += number * unit->size;

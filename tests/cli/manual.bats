@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Runs the manual's examples as they are printed.
+# shellcheck disable=SC2154,SC2013 # start sets $pid, and no name has a space
 
 load helpers
 
