@@ -23,7 +23,7 @@ static const struct command_option options[] = {
 };
 
 static const struct command command = {
-    .usage = "[OPTION...]\n[-n] [-v] ARENA...",
+    .usage = "[options]\n[-n] [-v] ARENA...",
     .summary = "Remove arenas that are no longer live: all of yours, or those named.",
     .options = options,
     .manual = "ctr-rm(1)",

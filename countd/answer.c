@@ -37,7 +37,7 @@ static bool is_present(const struct source *source, const struct question *quest
 
 size_t answer_prepare(struct sampler *sampler, const struct question *question)
 {
-    const struct question unfiltered = {.viewer = question->viewer};
+    const struct question unfiltered = {.viewer = question->viewer, .foreign = true};
     size_t bytes = 0;
 
     sampler_refresh(sampler, question);

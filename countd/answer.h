@@ -21,6 +21,7 @@ struct question {
     const struct ctr_filter *filter; /* or NULL */
     struct ctr_words arenas;         /* if any, only the arenas of these names, in any state */
     bool all;                        /* ended arenas too, and their gauges */
+    bool foreign;                    /* other libraries' counters too */
 };
 
 /*

@@ -60,7 +60,7 @@ static struct settings read_settings(int argc, char **argv)
 {
     struct settings settings = {.interval = SECOND, .size = 16 << 20};
     const struct command_option options[] = {
-        {'i', "interval", "INTERVAL", "time between samples (1s)", take_interval,
+        {'i', "interval", "DURATION", "time between samples (1s)", take_interval,
          &settings.interval},
         {0, "size", "SIZE", "of the ring that holds history (16M)", take_ring_size, &settings.size},
         {0, "store", "FILE", "keep history and totals there, not in $CTR_DIR", take_string,
@@ -71,7 +71,7 @@ static struct settings read_settings(int argc, char **argv)
         {0},
     };
     const struct command command = {
-        .usage = "[OPTION...]",
+        .usage = "[options]",
         .summary = "Sample every program's series, and keep their history and totals.",
         .options = options,
         .manual = "countd(8)",

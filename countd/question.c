@@ -31,11 +31,16 @@ bool question_wants_ended(const struct question *question)
     return question->all || question->arenas.count;
 }
 
+static bool wants_foreign(const struct question *question)
+{
+    return question->foreign || question->arenas.count;
+}
+
 /* The program is no test here: it may have changed since the arena was last read. */
 bool question_concerns(const struct question *question, const struct source *source)
 {
     return viewer_may_read(&question->viewer, source->access) &&
-           names(question, source_name(source));
+           (!source->foreign || wants_foreign(question)) && names(question, source_name(source));
 }
 
 bool question_covers_program(const struct question *question, const struct program *program)
@@ -43,6 +48,7 @@ bool question_covers_program(const struct question *question, const struct progr
     struct access access = {program->account->uid, program->key.gid, program->key.mode};
 
     return viewer_may_read(&question->viewer, access) &&
+           (wants_foreign(question) || strcmp(program->key.source, CTR_OWN_SOURCE) == 0) &&
            ctr_filter_wants_program(question->filter, program->key.name);
 }
 

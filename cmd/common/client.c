@@ -94,6 +94,8 @@ static void write_target(struct text *target, const struct query *query, struct 
     add_words(target, "label", &query->filter.labels);
     if (query->all)
         add_parameter(target, "all", "true");
+    if (query->foreign)
+        add_parameter(target, "foreign", "true");
     if (query->pids.count)
         ctr_arena_guard();
     for (size_t i = 0; i < query->pids.count; i++)

@@ -126,8 +126,8 @@ static void explain_namesake(struct text *hint, const struct query *query,
         text_printf(hint, "%s has ended, and -a includes it", series->origin->program);
     } else if (query->daemon || (query->window && !query->direct && !query->paths.count)) {
         text_printf(hint, "countd has not sampled it%s",
-                    strcmp(series->origin->source, "libcounter") ? " (start it with --foreign)"
-                                                                 : "");
+                    strcmp(series->origin->source, CTR_OWN_SOURCE) ? " (start it with --foreign)"
+                                                                   : "");
     }
 }
 

@@ -136,6 +136,14 @@ void text_add_name(struct text *text, const struct ctr_series *series,
         text_printf(text, ":%s", ctr_statistic_name(statistic, name));
 }
 
+void text_add_mark(struct text *text, const struct ctr_mark_entry *mark)
+{
+    text_printf(text, "%s ", format_time((char[NUMBER_SIZE]){0}, mark->time));
+    text_add_printable(text, mark->origin->program);
+    text_add(text, ": ");
+    text_add_printable(text, mark->text);
+}
+
 size_t text_width(const char *string)
 {
     static locale_t utf8;

@@ -47,6 +47,9 @@ void text_add_escaped(struct text *text, const char *string, const char *also);
 void text_add_name(struct text *text, const struct ctr_series *series,
                    struct ctr_statistic statistic);
 
+/* A mark, as a line for people, without its newline. */
+void text_add_mark(struct text *text, const struct ctr_mark_entry *mark);
+
 /* The columns that a string with no control character takes on a terminal. */
 size_t text_width(const char *string);
 

@@ -69,14 +69,6 @@ const struct column change_columns[] = {
 };
 /* clang-format on */
 
-void text_add_mark(struct text *text, const struct ctr_mark_entry *mark)
-{
-    text_printf(text, "%s ", format_time((char[NUMBER_SIZE]){0}, mark->time));
-    text_add_printable(text, mark->origin->program);
-    text_add(text, ": ");
-    text_add_printable(text, mark->text);
-}
-
 void print_text(struct output *output, const struct diff *diff)
 {
     bool table = output->format == FORMAT_TABLE;

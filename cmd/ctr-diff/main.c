@@ -45,9 +45,9 @@ static const struct command_option options[] = {
 };
 
 static const struct command command = {
-    .usage = "[OPTION...] BEFORE [AFTER]\n"
-             "[OPTION...] BEFORE... --to AFTER...\n"
-             "[OPTION...] -w DURATION",
+    .usage = "[options] BEFORE [AFTER]\n"
+             "[options] BEFORE... --to AFTER...\n"
+             "[options] -w DURATION",
     .summary = "Show what changed between two snapshots, or since one, and check limits on it.",
     .options = options,
     .columns = change_columns,

@@ -7,9 +7,6 @@
 /* Their rows are struct change. */
 extern const struct column change_columns[];
 
-/* A mark, as a line for people, without its newline. */
-void text_add_mark(struct text *text, const struct ctr_mark_entry *mark);
-
 void print_text(struct output *output, const struct diff *diff); /* a table, or tsv */
 void print_json(const struct diff *diff);
 void print_markdown(const struct output *output, const struct diff *diff);

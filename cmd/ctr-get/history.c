@@ -98,17 +98,17 @@ static bool has_series(const struct ctr_snapshot *sample, const char *program)
 
 static void add_mark(struct text *note, const struct ctr_mark_entry *mark, enum format format)
 {
-    char time[NUMBER_SIZE];
-
     if (note->length)
         text_add(note, ", ");
-    if (format == FORMAT_JSON)
+    if (format == FORMAT_JSON) {
         json_add_mark(note, mark);
-    else if (format == FORMAT_TABLE)
+    } else if (format == FORMAT_TABLE) {
         text_printf(note, "%s: %s", mark->origin->program, mark->text);
-    else
-        warning("mark at %s by %s: %s", format_time(time, mark->time), mark->origin->program,
-                mark->text);
+    } else {
+        text_add_mark(note, mark);
+        warning("mark: %s", note->data);
+        text_clear(note);
+    }
 }
 
 /* Only the marks of the programs shown. tsv has no place for them, so they go to stderr. */

@@ -85,7 +85,7 @@ void add_own_series(struct ctr_snapshot *runs, const struct outcome *outcomes, s
                     const struct events *events, const char *program)
 {
     struct ctr_origin draft = {
-        .source = "libcounter", .program = program, .uid = getuid(), .state = CTR_STATE_EXITED};
+        .source = CTR_OWN_SOURCE, .program = program, .uid = getuid(), .state = CTR_STATE_EXITED};
 
     for (size_t i = 0; i < count; i++) {
         must(ctr_snapshot_add_origin(&runs[i], &draft));

@@ -75,6 +75,7 @@ static int take_parameter(struct parameters *parameters, const struct evkeyval *
         {"label", TAKES_FILTER, take_label_glob, &parameters->filter},
         {"arena", TAKES_FILTER, take_arena, parameters},
         {"all", TAKES_FILTER, take_boolean, &parameters->question.all},
+        {"foreign", TAKES_FILTER, take_boolean, &parameters->question.foreign},
         {"window", TAKES_WINDOW, take_duration, &parameters->window},
         {"ago", TAKES_AGO, take_time_ago, &parameters->ago},
     };

@@ -148,6 +148,7 @@ static bool add_status(struct text *text, struct reply *reply)
 
 static void open_metrics(struct reply *reply)
 {
+    reply->parameters.question.foreign = true;
     answer_totals(reply->site->sampler, &reply->parameters.question, 0, &reply->snapshot);
     reply->exposition = prometheus_prepare(&reply->snapshot);
 }

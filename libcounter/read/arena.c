@@ -132,7 +132,7 @@ static void fill_origin(const struct ctr_arena *arena, struct ctr_origin *origin
     *origin = (struct ctr_origin){
         .arena = slash ? slash + 1 : arena->path,
         .path = arena->path,
-        .source = "libcounter",
+        .source = CTR_OWN_SOURCE,
         .program = arena->program,
         .pid = fixed->pid > 0 ? fixed->pid : 0,
         .uid = arena->map.status.st_uid,

@@ -20,11 +20,13 @@ enum ctr_refusal {
     CTR_REFUSALS,
 };
 
+#define CTR_OWN_SOURCE "libcounter"
+
 /* Where series come from: an arena, another program's file, or a program's merged arenas. */
 struct ctr_origin {
     const char *arena;  /* the file's name; "" once merged */
     const char *path;   /* "" if not known */
-    const char *source; /* "libcounter", "jvm" and so on */
+    const char *source; /* CTR_OWN_SOURCE, "jvm" and so on */
     const char *program;
     int64_t pid;          /* 0 if merged or not known */
     int64_t uid;          /* or CTR_UNKNOWN */

@@ -99,6 +99,11 @@ isolated() {
     file=/dev/shm/mongoc-$pid
     start_countd --foreign -i 20ms
     eventually prints 3 ctr-get --daemon --foreign -P "shop$$" clients.active
+    prints 3 ctr-get -w 1ms -p "$pid" clients.active
+    for route in --direct --daemon --total; do
+        run -1 ctr-get "$route" -P "shop$$" clients.active
+    done
+    contains "$(curl -s --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/metrics)" "shop$$"
     stop "$pid" KILL
     eventually sh -c '! ctr-get --daemon --foreign -P "$0" clients.active' "shop$$"
     prints 2 ctr-get --total --foreign -P "shop$$" clients.disposed

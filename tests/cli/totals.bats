@@ -302,14 +302,14 @@ load countd
         shop=$!
         eventually test -s ready
         ./countd --foreign -i 20ms &
-        eventually prints 2 ./ctr-get --total -P shop clients.disposed
-        prints 3 ./ctr-get -w 1s clients.active
+        eventually prints 2 ./ctr-get --foreign --total -P shop clients.disposed
+        prints 3 ./ctr-get --foreign -w 1s clients.active
         cp /dev/shm/mongoc-* before
         kill -KILL "$shop"
-        eventually eval '! ./ctr-get --total clients.active'
+        eventually eval '! ./ctr-get --foreign --total clients.active'
         kill $! && wait $!
         ./countd --foreign -i 20ms &
-        eventually prints 2 ./ctr-get --total clients.disposed
+        eventually prints 2 ./ctr-get --foreign --total clients.disposed
         cmp /dev/shm/mongoc-* before
 END
     ASAN_OPTIONS=detect_leaks=0 unshare -rmpf --mount-proc --kill-child bash -ex script 3>&-

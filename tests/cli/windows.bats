@@ -160,7 +160,7 @@ catch_worker() {
     sampled 2
     run -0 --separate-stderr ctr-get --history cache.hits
     same "$(cut -f2- <<<"$output" | LC_ALL=C sort -u)" $'-\n1'
-    [[ $stderr == 'ctr-get: mark at '*'Z by web: caches\x09on' ]]
+    [[ $stderr == 'ctr-get: mark: '*'Z web: caches\x09on' ]]
     ctr-get --history --json cache.hits >history
     prints '[null]' uniq <(jq -c 'select(.gap).values' history)
     prints '[1]' uniq <(jq -c 'select(.gap | not).values' history)

@@ -118,7 +118,7 @@ static void use(struct ledger *ledger)
     timeline_resume(&ledger->timeline);
     for (int i = 0; i < 32; i++)
         ledger_record(ledger, timeline_now(&ledger->timeline));
-    ask(ledger, &(struct question){.all = true});
+    ask(ledger, &(struct question){.all = true, .foreign = true});
     ask(ledger, &(struct question){.arenas = {names, 1}});
     each_item(account, ledger->accounts)
         account_sweep_claims(account);

@@ -146,7 +146,7 @@ static int read_row(struct reader *reader, char *line, struct ctr_error *error)
 {
     char *fields[OTHER + 1] = {0};
     struct ctr_origin origin = {
-        .path = reader->input->path, .source = "libcounter", .uid = CTR_UNKNOWN};
+        .path = reader->input->path, .source = CTR_OWN_SOURCE, .uid = CTR_UNKNOWN};
     struct ctr_series series = {0};
 
     reader->culprit = NULL;
