@@ -39,7 +39,7 @@ run_examples() {
     use_build_as_installed
     start_countd -i 100ms
     start_web
-    eventually ctr-get --daemon cache.hits
+    eventually ctr-get --history --rate cache.hits
     pid=$pid timeout 120 bash -ex examples.sh 3>&- </dev/null
 }
 
