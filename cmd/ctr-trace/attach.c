@@ -107,5 +107,5 @@ int follow_processes(struct session *session, const pid_t *pids, size_t count)
         if (!session_pump(session) && session->remaining && session->taps.count)
             sleep_until(monotonic_clock() + SESSION_PAUSE);
     session_finish(session);
-    return 0;
+    return session->any_damage ? EXIT_TROUBLE : 0;
 }

@@ -13,6 +13,7 @@ static enum tap_progress pump_tap(struct session *session, struct tap *tap)
 
     print_events(&session->output, batch.events, count);
     session->remaining -= (int64_t)count;
+    session->any_damage |= progress == TAP_DAMAGED;
     for (size_t i = 0; i < count && !session->any_span; i++)
         session->any_span = batch.events[i].timer;
     return progress;
@@ -85,7 +86,7 @@ bool session_pump(struct session *session)
         enum tap_progress progress = pump_tap(session, tap);
 
         busy |= progress == TAP_BUSY;
-        if (progress == TAP_DONE)
+        if (progress == TAP_DONE || progress == TAP_DAMAGED)
             drop(session, tap);
         else
             session->taps.items[kept++] = tap;

@@ -14,7 +14,7 @@ struct session {
     struct output output;
     int64_t remaining; /* events to print */
     size_t opened;     /* arenas */
-    bool any_span;
+    bool any_span, any_damage;
     struct {
         struct tap **items;
         size_t count, capacity;

@@ -187,7 +187,7 @@ enum tap_progress tap_read(struct tap *tap, struct batch *batch)
         result = fill_batch(tap, batch, &error);
     if (result < 0) {
         warning("%s: %s", tap->arena->path, error.text);
-        return TAP_DONE;
+        return TAP_DAMAGED;
     }
     tap->lost = ring_lost(&tap->ring);
     if (result)

@@ -31,7 +31,7 @@ struct ctr_arena *tap_arena(const struct tap *tap);
 /* Switches recording off, so that reading comes to an end. */
 void tap_stop(struct tap *tap);
 
-enum tap_progress { TAP_BUSY, TAP_IDLE, TAP_DONE };
+enum tap_progress { TAP_BUSY, TAP_IDLE, TAP_DONE, TAP_DAMAGED };
 
 /* Fills the batch with the next events. Warns of damage, which ends the tap. */
 enum tap_progress tap_read(struct tap *tap, struct batch *batch);

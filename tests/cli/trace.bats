@@ -244,6 +244,29 @@ has_lines() {
     contains "$stderr" ": lost $((10000 - ${#lines[@]})) spans and marks"
 }
 
+@test "an arena that is truncated while it is traced is trouble" {
+    start timer a b
+    attach "$pid"
+    truncate -s 0 "$CTR_DIR"/ctr.*
+    local ending=0
+    wait "$tracer" || ending=$?
+    stop "$pid" KILL
+    same "$ending" 2
+    contains "$(cat errors)" "cut short"
+}
+
+@test "a command's arena that is damaged is reported once, and nothing is repeated" {
+    # shellcheck disable=SC2016 # for the inner shell
+    ctr-trace -o NAME -- sh -c '
+        play timer a b span 0 sleep 600000 &
+        until [ -s trace ]; do sleep 0.01; done
+        printf "\1\0\0\1" | dd of="$(echo "$CTR_DIR"/ctr.*)" bs=4 seek=11 conv=notrunc status=none
+        until [ -s errors ]; do sleep 0.01; done
+        sleep 0.2; kill $!' >trace 2>errors
+    same "$(cat trace), $(wc -l <errors)" "a.b, 1"
+    contains "$(cat errors)" "damaged arena: bad program name"
+}
+
 @test "mistakes are named" {
     refuses 2 "nothing to trace" ctr-trace
     refuses 2 "use -s SELECTOR" ctr-trace -p $$ clang.parse
