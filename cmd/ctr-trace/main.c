@@ -12,7 +12,7 @@ static char buffer[512 * BATCH_SIZE];
 static struct session session = {
     .settings.filter = &query.filter,
     .output = {.columns = event_columns,
-               .default_columns = "TIME,PROGRAM,PID,TID,KIND,DURATION,NAME",
+               .default_columns = "TIME,PROGRAM,PID,TID,EVENT,DURATION,NAME",
                .formats = FORMATS_USUAL | 1U << FORMAT_CHROME},
     .remaining = INT64_MAX,
 };

@@ -35,7 +35,7 @@ const struct column event_columns[] = {
     {"PROGRAM", "the program's name", get_program},
     {"PID", "the process that ended the span", get_pid},
     {"TID", "its thread", get_tid},
-    {"KIND", "span, preempted or mark", get_kind},
+    {"EVENT", "span, preempted or mark", get_kind},
     {"DURATION", "the span's length", get_duration},
     {"NAME", "the timer, or the mark's text", get_name},
     {"ARENA", "the arena's name", get_arena},
@@ -73,7 +73,7 @@ static void draw_up_json(struct form *form, const struct event *event)
     struct text *line = &form->text;
 
     text_add_char(line, '{');
-    json_add_text(line, "kind", event_kind(event));
+    json_add_text(line, "event", event_kind(event));
     json_add_key(line, "time");
     text_add_char(line, '"');
     form_add_blank(form, fill_time);

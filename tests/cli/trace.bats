@@ -150,7 +150,7 @@ has_lines() {
     local cpu
     cpu=$(taskset -cp $$ | grep -o '[0-9]*$')
     spawn taskset -c "$cpu" sh -c 'while :; do :; done'
-    CTR_PREEMPT=1 ctr-trace -o KIND -- taskset -c "$cpu" spans nested 30000 >trace
+    CTR_PREEMPT=1 ctr-trace -o EVENT -- taskset -c "$cpu" spans nested 30000 >trace
     same "$(sort -u trace | xargs)" "preempted span"
 }
 
@@ -158,7 +158,7 @@ has_lines() {
     local long
     long=$(printf '%0255d' 7)
     ctr-trace -j -- play label k v timer a b span 1 mark $'"\e\xff' mark "$long" mark '' >trace
-    same "$(jq -c '[.kind, .name, .labels, .duration > 0, .text]' trace)" \
+    same "$(jq -c '[.event, .name, .labels, .duration > 0, .text]' trace)" \
         '["span","a.b",{"k":"v"},true,null]
 ["mark",null,null,false,"\"\u001b\\xff"]
 ["mark",null,null,false,"'"$long"'"]
@@ -184,7 +184,7 @@ has_lines() {
 
 @test "attached, it prints what happens from then on, and ends with the program" {
     start timer a b span 0 mark before wait span 1 mark after
-    attach "$pid" -o KIND,NAME
+    attach "$pid" -o EVENT,NAME
     resume "$pid"
     eventually has_lines 2
     stop "$pid"
