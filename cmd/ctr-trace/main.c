@@ -31,7 +31,7 @@ static const struct command_option options[] = {
 };
 
 static const struct command command = {
-    .usage = "[OPTION...] -p PID\n[OPTION...] [--] COMMAND [ARGUMENT...]",
+    .usage = "[options] -p PID\n[options] [--] COMMAND [ARGUMENT...]",
     .summary = "Stream every span and mark of a process, or of a command and its descendants.",
     .options = options,
     .columns = event_columns,
