@@ -29,7 +29,16 @@ common_teardown() {
     for each in "${started[@]}"; do
         stop "$each" KILL
     done
+    kill_descendants
     rm -rf "$own_directory"
+}
+
+# Those that a test started indirectly, known by their $CTR_DIR. bats would wait for them for ever.
+kill_descendants() {
+    CTR_DIR='' grep -lsz "^CTR_DIR=${own_directory:?}" /proc/[0-9]*/environ |
+        while IFS=/ read -r _ _ each _; do
+            kill -KILL "$each" 2>/dev/null || true
+        done
 }
 
 # spawn COMMAND...: runs it in the background until the test ends, and sets $pid.

@@ -258,11 +258,11 @@ has_lines() {
 @test "a command's arena that is damaged is reported once, and nothing is repeated" {
     # shellcheck disable=SC2016 # for the inner shell
     ctr-trace -o NAME -- sh -c '
-        play timer a b span 0 sleep 600000 &
+        play timer a b span 0 wait &
         until [ -s trace ]; do sleep 0.01; done
         printf "\1\0\0\1" | dd of="$(echo "$CTR_DIR"/ctr.*)" bs=4 seek=11 conv=notrunc status=none
         until [ -s errors ]; do sleep 0.01; done
-        sleep 0.2; kill $!' >trace 2>errors
+        sleep 0.2; kill $!; wait' >trace 2>errors
     same "$(cat trace), $(wc -l <errors)" "a.b, 1"
     contains "$(cat errors)" "damaged arena: bad program name"
 }
