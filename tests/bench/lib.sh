@@ -2,6 +2,7 @@
 # What every part of scripts/bench sources first. It leaves the part in an empty directory, with an
 # empty CTR_DIR in memory and the built programs on PATH, and removes both when the part ends.
 set -euo pipefail
+shopt -s inherit_errexit
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=$(cd "${CTR_BUILD:-$top/build}" && pwd)
@@ -73,14 +74,15 @@ calc() {
 }
 
 rounded() {
-    awk -v x="$1" 'BEGIN { printf x == int(x) || x >= 100 ? "%.0f" : x >= 10 ? "%.1f" : "%.2f", x }'
+    printf '%.*f' "$(calc "$1 == int($1) || $1 >= 100 ? 0 : $1 >= 10 ? 1 : 2")" "$1"
 }
 
 # figure WHAT EXPRESSION [UNIT]: prints a measurement that has no target. WHAT fits 50 columns.
 figure() {
     local value
     value=$(calc "$2")
-    printf '%-50s %8s%s\n' "$1" "$(rounded "$value")" "${3:+ $3}"
+    value=$(rounded "$value")
+    printf '%-50s %8s%s\n' "$1" "$value" "${3:+ $3}"
 }
 
 # target WHAT EXPRESSION '<='|'>='|'==' BOUND [UNIT]: prints a measurement and its verdict.
@@ -89,5 +91,6 @@ target() {
     local value verdict=MISSED
     value=$(calc "$2")
     [ "$(calc "$value $3 $4")" = 0 ] || verdict=met
-    printf '%-50s %8s %-3s %s %-4s %s\n' "$1" "$(rounded "$value")" "${5-x}" "$3" "$4" "$verdict"
+    value=$(rounded "$value")
+    printf '%-50s %8s %-3s %s %-4s %s\n' "$1" "$value" "${5-x}" "$3" "$4" "$verdict"
 }

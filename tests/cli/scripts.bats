@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The demo and the soak, on the programs under test.
+# The demo and the soak, on the programs under test, and how the benchmark reports.
 # shellcheck disable=SC2154 # spawn sets $pid
 
 load helpers
@@ -49,6 +49,20 @@ make_tree() {
     refuses 2 'empty: no file' demo empty
     refuses 2 'such as 90s' soak 5x
     refuses 2 'PART is one of' bench nothing
+}
+
+bench_part() {
+    bash -c '. "$1/tests/bench/lib.sh"; eval "$2"' - "$SOURCE" "$1" | tr -s ' '
+    return "${PIPESTATUS[0]}"
+}
+
+@test "the benchmark prints each figure, and fails where it has none" {
+    prints 'a 0.33 ms' bench_part 'figure a 1/3 ms'
+    prints 'a 12.3' bench_part 'figure a 12.34'
+    prints 'a 123 x <= 200 met' bench_part "target a 123.4 '<=' 200"
+    prints 'a 1.25 x <= 1.25 MISSED' bench_part "target a 1.251 '<=' 1.25"
+    run ! bench_part 'figure a ""'
+    run ! bench_part "target a '' '<=' 1"
 }
 
 @test "a short soak ends with exact totals" {
