@@ -43,17 +43,8 @@ is_full() {
     (($(status used) > (16 << 20) - 16384))
 }
 
-stall() {
-    local reply
-    mkfifo unread
-    exec {reply}<>unread
-    for _ in {1..50}; do
-        curl -s --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/snapshot >&"$reply" &
-        stalled+=($!)
-    done
-}
-
 compile rising
+compile stall
 watch_cost busy 1
 watch_cost idle 100
 
@@ -77,11 +68,13 @@ stop "$writer" "$daemon"
 
 setting stalled 100000 1 10000 -i 100ms
 await has_rounds 2
-stalled=() missed=$(status missed)
-stall
+missed=$(status missed)
+stall "$CTR_DIR/countd.$EUID.sock" 50 &
+stalled=$!
 sleep 4
+kill -0 "$stalled"
 target 'countd: samples missed with 50 stalled clients' "$(status missed) - $missed" == 0 ''
-stop "${stalled[@]}" "$writer" "$daemon"
+stop "$stalled" "$writer" "$daemon"
 
 target 'countd: 100,000 series, all rising, of a core' "$(cost busy)" '<=' 1 %
 target 'countd: 100,000 series, 1% rising, of a core' "$(cost idle)" '<=' 0.5 %
