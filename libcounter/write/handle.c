@@ -62,11 +62,10 @@ static bool fill(struct ctr_handle *handle, const struct ctr_place *place)
         return false;
     uintptr_t cell = (uintptr_t)&place->block->cells[1][place->record->slot];
     intptr_t area = ctr_stripe_rseq_offset();
-    uintptr_t stride = sizeof place->block->cells[0];
 
-    store_relaxed(&handle->stride, stride);
+    _Static_assert(sizeof place->block->cells[0] == 1 << CTR_STRIPE_BITS_, "programs inline it");
     store_relaxed(&handle->cell, cell);
-    store_relaxed(&handle->end, cell + stride * ctr_room_header()->stripes);
+    store_relaxed(&handle->end, cell + ((uintptr_t)ctr_room_header()->stripes << CTR_STRIPE_BITS_));
     store_relaxed(&handle->rseq_offset, area ? area : CTR_NO_RSEQ_);
     publish(&handle->state, CTR_HANDLE_BOUND);
     return true;

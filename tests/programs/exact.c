@@ -154,7 +154,7 @@ static const char *path_taken(void)
 {
     const struct ctr_handle *handle = &CTR_HANDLE(counter)->handle;
 
-    for (uintptr_t cell = handle->cell; cell < handle->end; cell += handle->stride)
+    for (uintptr_t cell = handle->cell; cell < handle->end; cell += 1 << CTR_STRIPE_BITS_)
         if (handle->rseq_offset != CTR_NO_RSEQ_ && *(uint64_t *)cell)
             return "rseq";
     return "atomic";

@@ -64,9 +64,8 @@ static struct ctr_counter mix_fields(const struct ctr_handle *bound, unsigned bi
     struct ctr_counter mixed = {old};
 
     mixed.handle.rseq_offset = (bits & 1 ? bound : &old)->rseq_offset;
-    mixed.handle.stride = (bits & 2 ? bound : &old)->stride;
-    mixed.handle.cell = (bits & 4 ? bound : &old)->cell;
-    mixed.handle.end = (bits & 8 ? bound : &old)->end;
+    mixed.handle.cell = (bits & 2 ? bound : &old)->cell;
+    mixed.handle.end = (bits & 4 ? bound : &old)->end;
     mixed.handle.state = CTR_HANDLE_SINK;
     return mixed;
 }
@@ -76,20 +75,20 @@ START_TEST(a_half_bound_handle_adds_to_its_own_cpus_cell_or_calls_the_library)
     struct ctr_counter *counter = plain_counter("a");
 
     for (uint32_t cpu = 0; cpu < ctr_room_header()->stripes && cpu < CPU_SETSIZE; cpu++) {
-        const uint64_t *cell = (uint64_t *)(counter->handle.cell + cpu * counter->handle.stride);
+        const uint64_t *cell = (uint64_t *)(counter->handle.cell + (cpu << CTR_STRIPE_BITS_));
         int64_t before = ctr_counter_get(counter);
         cpu_set_t one = {0};
 
         CPU_SET(cpu, &one);
         if (sched_setaffinity(0, sizeof one, &one) < 0)
             continue;
-        for (unsigned bits = 0; bits < 16; bits++) {
+        for (unsigned bits = 0; bits < 8; bits++) {
             struct ctr_counter mixed = mix_fields(&counter->handle, bits);
 
             ctr_counter_add(&mixed, 1 << bits);
         }
         ck_assert_int_eq(ctr_counter_get(counter) - before, *cell);
-        ck_assert_uint_eq(*cell & ~(1U << 15 | (cpu == 0) << 13), 0);
+        ck_assert_uint_eq(*cell & ~(1U << 7), 0);
     }
 }
 END_TEST

@@ -27,19 +27,19 @@
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
     intptr_t area = handle->rseq_offset;
-    uintptr_t stride = handle->stride, cell = handle->cell, end = handle->end;
+    uintptr_t cell = handle->cell, end = handle->end;
 
     (void)is_static;
     if (__builtin_expect(area == CTR_NO_RSEQ_, 0))
         return 0;
-    __asm__ goto(CTR_RSEQ_BEGIN_ "umaddl x16, w16, %w[stride], %[cell]\n\t"
+    __asm__ goto(CTR_RSEQ_BEGIN_ "add x16, %[cell], x16, lsl %[bits]\n\t"
                                  "cmp x16, %[end]\n\t"
                                  "b.hs 4f\n\t"
                                  "ldr x17, [x16]\n\t"
                                  "add x17, x17, %[amount]\n\t"
                                  "str x17, [x16]\n" CTR_RSEQ_END_
                  :
-                 : [area] "r"(area), [stride] "r"(stride), [cell] "r"(cell), [end] "r"(end),
+                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell), [end] "r"(end),
                    [amount] "rI"(amount)
                  : "x15", "x16", "x17", "cc"
                  : failed);

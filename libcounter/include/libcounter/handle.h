@@ -13,22 +13,22 @@ struct ctr_definition {
 };
 
 /*
- * All that inline code knows of the arena. It adds at cell + cpu * stride, if that is below end and
- * rseq_offset is not CTR_NO_RSEQ_, and otherwise calls the library. Each of the four changes once,
- * so they need no ordering, and may stay in registers through a loop, as any mix of old and new is
- * safe: the first rseq_offset and end fail outright; the first cell is above every end, and as cpu
- * is below 2^32 the sum cannot wrap; the first stride passes only for CPU 0, where it plays no
- * part.
+ * All that inline code knows of the arena. It adds at cell + (cpu << CTR_STRIPE_BITS_), if that is
+ * below end and rseq_offset is not CTR_NO_RSEQ_, and otherwise calls the library. Each of the three
+ * changes once, so they need no ordering, and may stay in registers through a loop, as any mix of
+ * old and new is safe: the first rseq_offset and end fail outright; the first cell is above every
+ * end, and as cpu is below 2^32 the sum cannot wrap.
  */
 struct ctr_handle {
     intptr_t rseq_offset; /* of glibc's rseq area, from the thread pointer */
-    uintptr_t stride;
     uintptr_t cell;
     uintptr_t end;
     uint32_t state;
     void *data;
     const struct ctr_definition *definition;
 };
+
+#define CTR_STRIPE_BITS_ 10
 
 /* So a handle of all zeros is not a valid one. x86_64.h says why this number. */
 #ifdef __x86_64__
@@ -39,7 +39,7 @@ struct ctr_handle {
 
 #define CTR_UNBOUND_(definition)                                                                   \
     {                                                                                              \
-        CTR_NO_RSEQ_, 1U << 30, UINTPTR_MAX / 2, 0, 0, CTR_NULL_, definition                       \
+        CTR_NO_RSEQ_, UINTPTR_MAX / 2, 0, 0, CTR_NULL_, definition                                 \
     }
 
 struct ctr_counter {

@@ -53,20 +53,19 @@ CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
     intptr_t area;
-    uintptr_t stride, cell, end;
+    uintptr_t cell, end;
 
     CTR_LOAD_(area, handle, rseq_offset, is_static);
-    CTR_LOAD_(stride, handle, stride, is_static);
     CTR_LOAD_(cell, handle, cell, is_static);
     CTR_LOAD_(end, handle, end, is_static);
     __asm__ goto(CTR_RSEQ_BEGIN_
-                 "{imulq %[stride], %%rax|imul rax, %[stride]}\n\t"
+                 "{shlq %[bits], %%rax|shl rax, %[bits]}\n\t"
                  "{addq %[cell], %%rax|add rax, %[cell]}\n\t"
                  "{cmpq %[end], %%rax|cmp rax, %[end]}\n\t"
                  "jae %l[failed]\n\t"
                  "{addq %[amount], (%%rax)|add qword ptr [rax], %[amount]}\n" CTR_RSEQ_END_
                  :
-                 : [area] "r"(area), [stride] "r"(stride), [cell] "r"(cell), [end] "r"(end),
+                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell), [end] "r"(end),
                    [amount] "er"(amount)
                  : "rax", "cc"
                  : failed);
