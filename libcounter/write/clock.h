@@ -48,12 +48,17 @@ static inline uint64_t ctr_clock_ticks(void)
 static inline int64_t ctr_clock_nanoseconds(int64_t ticks)
 {
 #ifdef CTR_CYCLE_SOURCE
-    int64_t scale = load_relaxed(&ctr_clock_scale);
+    int64_t scale = load_relaxed(&ctr_clock_scale), product;
 
-    if (likely(scale != CTR_CLOCK_MONOTONIC))
+    if (unlikely(scale == CTR_CLOCK_MONOTONIC))
+        return ticks;
+    /* The wide product is slower, and needed only past two seconds. */
+    if (unlikely(__builtin_mul_overflow(ticks, scale, &product)))
         return (__int128)ticks * scale >> 32;
-#endif
+    return product >> 32;
+#else
     return ticks;
+#endif
 }
 
 #endif

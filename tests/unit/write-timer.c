@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "write.h"
+#include "write/clock.h"
 #include "write/system.h"
 
 static time_t wall_step;
@@ -83,6 +84,18 @@ START_TEST(an_empty_span_measures_nothing_and_is_below_the_floor)
     for (int try = 0; try < 20 && status; try++)
         waitpid(IN_CHILD(exit(time_empty_spans())), &status, 0);
     ck_assert_int_eq(status, 0);
+}
+END_TEST
+
+START_TEST(ticks_keep_their_worth_up_to_years)
+{
+    plain_timer("a");
+    for (int64_t ticks = 1; ticks < INT64_C(1) << 54; ticks *= 2) {
+        int64_t once = ctr_clock_nanoseconds(ticks);
+
+        ck_assert_uint_le(ctr_clock_nanoseconds(2 * ticks) - 2 * once, 1);
+        ck_assert_uint_le(-ctr_clock_nanoseconds(-ticks) - once, 1);
+    }
 }
 END_TEST
 
@@ -212,6 +225,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(
         tests, a_long_span_agrees_with_the_monotonic_clock_when_the_wall_clock_steps, -1, 2);
     tcase_add_test(tests, an_empty_span_measures_nothing_and_is_below_the_floor);
+    tcase_add_test(tests, ticks_keep_their_worth_up_to_years);
     tcase_add_test(tests, one_slow_span_among_a_million_shows_in_max);
     tcase_add_test(tests, a_span_is_open_on_the_timer_that_started_it_until_it_ends_once);
     tcase_add_test(tests, last_is_the_latest_on_any_cpu);
