@@ -65,8 +65,8 @@ static bool fill(struct ctr_handle *handle, const struct ctr_place *place)
 
     _Static_assert(sizeof place->block->cells[0] == 1 << CTR_STRIPE_BITS_, "programs inline it");
     store_relaxed(&handle->cell, cell);
-    store_relaxed(&handle->end, cell + ((uintptr_t)ctr_room_header()->stripes << CTR_STRIPE_BITS_));
-    store_relaxed(&handle->rseq_offset, area ? area : CTR_NO_RSEQ_);
+    store_relaxed(&handle->stripes, ctr_room_header()->stripes);
+    publish(&handle->rseq_offset, area ? area : CTR_NO_RSEQ_);
     publish(&handle->state, CTR_HANDLE_BOUND);
     return true;
 }

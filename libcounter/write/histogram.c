@@ -115,12 +115,23 @@ struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t va
     return ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
 }
 
+static __attribute__((noinline)) void observe_unusually(struct ctr_handle *handle, int64_t value)
+{
+    struct ctr_rows *rows = ctr_rows_of(handle);
+
+    if (rows)
+        ctr_rows_observe_slowly(rows, value < 0 ? 0 : value, false);
+}
+
+/* Every call from here is a jump, so it needs no frame. */
 void ctr_histogram_observe(struct ctr_histogram *histogram, int64_t value)
 {
-    struct ctr_rows *rows = ctr_rows_of(&histogram->handle);
+    struct ctr_rows *rows = follow(&histogram->handle.data);
 
-    if (likely(rows))
-        ctr_rows_observe(rows, value < 0 ? 0 : value, false);
+    if (unlikely(!rows || value < 0))
+        observe_unusually(&histogram->handle, value);
+    else
+        ctr_rows_observe(rows, value, false);
 }
 
 static int64_t count_observations(struct ctr_rows *rows)

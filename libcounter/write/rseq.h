@@ -27,7 +27,7 @@ static inline bool ctr_rseq_add_on(long area, uint32_t cpu, uint64_t *word, uint
                                  "addq %[amount], %[word]\n" CTR_RSEQ_END_
                  :
                  : [area] "r"(area), [cpu] "r"(cpu), [word] "m"(*word), [amount] "er"(amount)
-                 : "rax", "cc", "memory"
+                 : "rax", "rcx", "cc", "memory"
                  : failed);
     return true;
 failed:

@@ -149,13 +149,13 @@ static int64_t lost_racily(void)
     return lost;
 }
 
-/* With rseq, the cells below the handle's end are written by nothing else. */
+/* With rseq, the cells of the handle's stripes are written by nothing else. */
 static const char *path_taken(void)
 {
     const struct ctr_handle *handle = &CTR_HANDLE(counter)->handle;
 
-    for (uintptr_t cell = handle->cell; cell < handle->end; cell += 1 << CTR_STRIPE_BITS_)
-        if (handle->rseq_offset != CTR_NO_RSEQ_ && *(uint64_t *)cell)
+    for (uintptr_t cpu = 0; handle->rseq_offset != CTR_NO_RSEQ_ && cpu < handle->stripes; cpu++)
+        if (*(uint64_t *)(handle->cell + (cpu << CTR_STRIPE_BITS_)))
             return "rseq";
     return "atomic";
 }

@@ -65,7 +65,7 @@ static struct ctr_counter mix_fields(const struct ctr_handle *bound, unsigned bi
 
     mixed.handle.rseq_offset = (bits & 1 ? bound : &old)->rseq_offset;
     mixed.handle.cell = (bits & 2 ? bound : &old)->cell;
-    mixed.handle.end = (bits & 4 ? bound : &old)->end;
+    mixed.handle.stripes = (bits & 4 ? bound : &old)->stripes;
     mixed.handle.state = CTR_HANDLE_SINK;
     return mixed;
 }
@@ -85,7 +85,9 @@ START_TEST(a_half_bound_handle_adds_to_its_own_cpus_cell_or_calls_the_library)
         for (unsigned bits = 0; bits < 8; bits++) {
             struct ctr_counter mixed = mix_fields(&counter->handle, bits);
 
-            ctr_counter_add(&mixed, 1 << bits);
+            /* rseq_offset is stored last. */
+            if (!(bits & 1) || bits == 7)
+                ctr_counter_add(&mixed, 1 << bits);
         }
         ck_assert_int_eq(ctr_counter_get(counter) - before, *cell);
         ck_assert_uint_eq(*cell & ~(1U << 7), 0);

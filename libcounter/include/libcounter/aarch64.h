@@ -26,21 +26,22 @@
 
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
-    intptr_t area = handle->rseq_offset;
-    uintptr_t cell = handle->cell, end = handle->end;
+    intptr_t area = __atomic_load_n(&handle->rseq_offset, __ATOMIC_RELAXED);
 
     (void)is_static;
     if (__builtin_expect(area == CTR_NO_RSEQ_, 0))
         return 0;
-    __asm__ goto(CTR_RSEQ_BEGIN_ "add x16, %[cell], x16, lsl %[bits]\n\t"
-                                 "cmp x16, %[end]\n\t"
+    /* An address that depends on area orders the loads, and unlike ldar waits for no store. */
+    __asm__("eor x16, %1, %1\n\tadd %0, %0, x16" : "+r"(handle) : "r"(area) : "x16");
+    __asm__ goto(CTR_RSEQ_BEGIN_ "cmp w16, %w[stripes]\n\t"
                                  "b.hs 4f\n\t"
+                                 "add x16, %[cell], x16, lsl %[bits]\n\t"
                                  "ldr x17, [x16]\n\t"
                                  "add x17, x17, %[amount]\n\t"
                                  "str x17, [x16]\n" CTR_RSEQ_END_
                  :
-                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell), [end] "r"(end),
-                   [amount] "rI"(amount)
+                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(handle->cell),
+                   [stripes] "r"(handle->stripes), [amount] "rI"(amount)
                  : "x15", "x16", "x17", "cc"
                  : failed);
     return 1;

@@ -13,16 +13,15 @@ struct ctr_definition {
 };
 
 /*
- * All that inline code knows of the arena. It adds at cell + (cpu << CTR_STRIPE_BITS_), if that is
- * below end and rseq_offset is not CTR_NO_RSEQ_, and otherwise calls the library. Each of the three
- * changes once, so they need no ordering, and may stay in registers through a loop, as any mix of
- * old and new is safe: the first rseq_offset and end fail outright; the first cell is above every
- * end, and as cpu is below 2^32 the sum cannot wrap.
+ * All that inline code knows of the arena. It adds at cell + (cpu << CTR_STRIPE_BITS_), if
+ * rseq_offset is not CTR_NO_RSEQ_ and cpu is below stripes, and otherwise calls the library. The
+ * three change once. rseq_offset is stored last and loaded first, so whoever finds it set has the
+ * others too, and may keep all in registers through a loop.
  */
 struct ctr_handle {
     intptr_t rseq_offset; /* of glibc's rseq area, from the thread pointer */
     uintptr_t cell;
-    uintptr_t end;
+    uint32_t stripes;
     uint32_t state;
     void *data;
     const struct ctr_definition *definition;
@@ -39,7 +38,7 @@ struct ctr_handle {
 
 #define CTR_UNBOUND_(definition)                                                                   \
     {                                                                                              \
-        CTR_NO_RSEQ_, UINTPTR_MAX / 2, 0, 0, CTR_NULL_, definition                                 \
+        CTR_NO_RSEQ_, 0, 0, 0, CTR_NULL_, definition                                               \
     }
 
 struct ctr_counter {

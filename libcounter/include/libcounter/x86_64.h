@@ -12,7 +12,8 @@
  * 4 is inside the function, where debuggers and unwinders know their way, and needs no jump around
  * it: CTR_NO_RSEQ_ is the signature, so the test for it serves. After an abort its flags are stale,
  * and it either fails or tries again; both are right. The xor makes it fail after an abort at 1,
- * which is where a debugger's single step would otherwise come back to for ever.
+ * which is where a debugger's single step would otherwise come back to for ever. Its zero then
+ * clears rseq_cs, which is done on every way out, since this code may be unloaded.
  *
  * Each instruction is in both dialects, for -masm=intel.
  */
@@ -20,54 +21,50 @@
     CTR_RSEQ_DESCRIPTOR_                                                                           \
     "{cmpq $0x53053053, %[area]|cmp %[area], 0x53053053}\n"                                        \
     "4:\tje %l[failed]\n\t"                                                                        \
-    "{xorl %%eax, %%eax|xor eax, eax}\n\t"                                                         \
+    "{xorl %%ecx, %%ecx|xor ecx, ecx}\n\t"                                                         \
     "{leaq 3b(%%rip), %%rax|lea rax, [rip + 3b]}\n\t"                                              \
     "{movq %%rax, %%fs:8(%[area])|mov fs:[%[area] + 8], rax}\n"                                    \
     "1:\t{movl %%fs:4(%[area]), %%eax|mov eax, fs:[%[area] + 4]}\n\t"
 
-#define CTR_RSEQ_END_ "2:\t" CTR_RSEQ_CLEAR_
-
-/* rseq_cs is cleared on every way out, since this code may be unloaded. */
-#define CTR_RSEQ_CLEAR_ "{movq $0, %%fs:8(%[area])|mov qword ptr fs:[%[area] + 8], 0}"
+#define CTR_RSEQ_END_ "2:\t{movq %%rcx, %%fs:8(%[area])|mov fs:[%[area] + 8], rcx}"
 
 CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
 {
     if (area != CTR_NO_RSEQ_)
-        __asm__ __volatile__(CTR_RSEQ_CLEAR_ : : [area] "r"(area));
+        __asm__ __volatile__("{movq $0, %%fs:8(%0)|mov qword ptr fs:[%0 + 8], 0}" : : "r"(area));
 }
 
-/*
- * Compilers take an asm goto to write memory, and would load the handle at each turn of a loop. An
- * asm that names no memory can be hoisted: even past a test for NULL, or the stores that fill in
- * the handle. So it is only for a static one, which is whole from the moment it is loaded.
- */
-#define CTR_LOAD_(value, handle, field, is_static)                                                 \
-    if (is_static)                                                                                 \
-        __asm__("{movq %c2(%1), %0|mov %0, [%1 + %c2]}"                                            \
-                : "=r"(value)                                                                      \
-                : "r"(handle), "i"(offsetof(struct ctr_handle, field)));                           \
-    else                                                                                           \
-        (value) = (handle)->field
+/* One asm, to keep the order: the processor does not reorder loads. */
+#define CTR_LOADS_                                                                                 \
+    "{movq (%3), %0|mov %0, [%3]}\n\t"                                                             \
+    "{movq 8(%3), %1|mov %1, [%3 + 8]}\n\t"                                                        \
+    "{movl 16(%3), %2|mov %2, [%3 + 16]}"
 
 /* An unregistered thread's cpu_id is negative, and so as an unsigned number fails the bound. */
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
     intptr_t area;
-    uintptr_t cell, end;
+    uintptr_t cell;
+    uint32_t stripes;
 
-    CTR_LOAD_(area, handle, rseq_offset, is_static);
-    CTR_LOAD_(cell, handle, cell, is_static);
-    CTR_LOAD_(end, handle, end, is_static);
-    __asm__ goto(CTR_RSEQ_BEGIN_
-                 "{shlq %[bits], %%rax|shl rax, %[bits]}\n\t"
-                 "{addq %[cell], %%rax|add rax, %[cell]}\n\t"
-                 "{cmpq %[end], %%rax|cmp rax, %[end]}\n\t"
-                 "jae %l[failed]\n\t"
-                 "{addq %[amount], (%%rax)|add qword ptr [rax], %[amount]}\n" CTR_RSEQ_END_
+    /*
+     * Compilers take an asm goto to write memory, and would load the handle at each turn of a loop.
+     * An asm that names no memory can be hoisted: even past a test for NULL, or the stores that
+     * fill in the handle. So it is only for a static one, which is whole once it is loaded.
+     */
+    if (is_static)
+        __asm__(CTR_LOADS_ : "=&r"(area), "=&r"(cell), "=r"(stripes) : "r"(handle));
+    else
+        __asm__(CTR_LOADS_ : "=&r"(area), "=&r"(cell), "=r"(stripes) : "r"(handle), "m"(*handle));
+    __asm__ goto(CTR_RSEQ_BEGIN_ "{cmpl %[stripes], %%eax|cmp eax, %[stripes]}\n\t"
+                                 "jae %l[failed]\n\t"
+                                 "{shll %[bits], %%eax|shl eax, %[bits]}\n\t"
+                                 "{addq %[amount], (%[cell], %%rax)|add qword ptr [%[cell] + rax], "
+                                 "%[amount]}\n" CTR_RSEQ_END_
                  :
-                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell), [end] "r"(end),
-                   [amount] "er"(amount)
-                 : "rax", "cc"
+                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell),
+                   [stripes] "r"(stripes), [amount] "er"(amount)
+                 : "rax", "rcx", "cc"
                  : failed);
     return 1;
 failed:
