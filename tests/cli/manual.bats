@@ -81,3 +81,14 @@ run_examples() {
 @test "the examples of ctr_mark(3)" { run_examples ctr_mark.3; }
 @test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
 @test "the examples of libcounter(7)" { run_examples libcounter.7; }
+
+@test "README's program gives the listing shown" {
+    skip_if_sanitized "a plain program cannot load the library"
+    use_build_as_installed
+    sed -n '/^    #include <libcounter.h>/,/^$/p' "$SOURCE/README" >app.c
+    eval "$(sed -n 's/^    \$ \(cc .*\)/\1/p' "$SOURCE/README")"
+    spawn ./app
+    eventually prints 1000 ctr-get cache.hits
+    same "$(ctr-ls --format table | xargs)" \
+        "$(grep -A1 '^    PROGRAM' "$SOURCE/README" | sed "s/4711/$pid/" | xargs)"
+}
