@@ -56,12 +56,19 @@ struct clients {
     struct evbuffer *buffer;
 };
 
+/* To add a timer that is due would put it off, and so for as long as clients keep coming. */
+static void want_turn(struct clients *clients)
+{
+    if (!evtimer_pending(clients->turn, NULL))
+        evtimer_add(clients->turn, &at_once);
+}
+
 static void enter_state(struct client *client, int state)
 {
     client->state = state;
     client->since = monotonic_clock();
     if (state == READY)
-        evtimer_add(client->clients->turn, &at_once);
+        want_turn(client->clients);
 }
 
 /* evhttp limits headers and bodies, but not the line that gives a chunk's size. */
@@ -70,7 +77,7 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
     struct client *client = context;
 
     if (client->state == ASKING && evbuffer_get_length(input) > 2 * MAX_REQUEST)
-        evtimer_add(client->timer, &at_once);
+        event_active(client->timer, EV_TIMEOUT, 0);
 }
 
 static struct evbuffer *input_of(struct evhttp_connection *connection)
@@ -281,7 +288,7 @@ static void on_turn(int fd, short events, void *context)
         serve(client);
     }
     if (longest_ready(clients))
-        evtimer_add(clients->turn, &at_once);
+        want_turn(clients);
 }
 
 void clients_take_request(struct evhttp_request *request, void *context)

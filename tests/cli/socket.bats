@@ -212,6 +212,16 @@ does_not_spin() {
     prints 4999 ctr-get --daemon many.c4999
 }
 
+@test "a chunk's size that never ends is cut off at once, however fast it comes" {
+    start_countd
+    local try
+    for try in {1..40}; do
+        start_pester 1 $'POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n' flood
+        ((taken < 300000 + $(</proc/sys/net/core/wmem_default))) || same "$try: $taken" less
+        stop "$pid"
+    done
+}
+
 @test "unfinished requests take a bounded number of descriptors, and others are still served" {
     start counter cache hits add 7
     start_countd -i 50ms
