@@ -34,11 +34,20 @@ CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
         __asm__ __volatile__("{movq $0, %%fs:8(%0)|mov qword ptr fs:[%0 + 8], 0}" : : "r"(area));
 }
 
-/* One asm, to keep the order: the processor does not reorder loads. */
-#define CTR_LOADS_                                                                                 \
-    "{movq (%3), %0|mov %0, [%3]}\n\t"                                                             \
-    "{movq 8(%3), %1|mov %1, [%3 + 8]}\n\t"                                                        \
-    "{movl 16(%3), %2|mov %2, [%3 + 16]}"
+/*
+ * Loads a field once `after` is known. The processor keeps loads in order.
+ *
+ * Compilers take an asm goto to write memory, and would load the handle at each turn of a loop. An
+ * asm with one output that names no memory can be hoisted: even past a test for NULL, or the stores
+ * that fill in the handle. So it is only for a static one, which is whole once it is loaded.
+ */
+#define CTR_LOAD_(value, handle, field, after, is_static)                                          \
+    if (is_static)                                                                                 \
+        __asm__("{mov %c2(%1), %0|mov %0, [%1 + %c2]}"                                             \
+                : "=r"(value)                                                                      \
+                : "r"(handle), "i"(offsetof(struct ctr_handle, field)), "ri"(after));              \
+    else                                                                                           \
+        __asm__("{mov %1, %0|mov %0, %1}" : "=r"(value) : "m"((handle)->field), "ri"(after))
 
 /* An unregistered thread's cpu_id is negative, and so as an unsigned number fails the bound. */
 CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
@@ -47,15 +56,9 @@ CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_
     uintptr_t cell;
     uint32_t stripes;
 
-    /*
-     * Compilers take an asm goto to write memory, and would load the handle at each turn of a loop.
-     * An asm that names no memory can be hoisted: even past a test for NULL, or the stores that
-     * fill in the handle. So it is only for a static one, which is whole once it is loaded.
-     */
-    if (is_static)
-        __asm__(CTR_LOADS_ : "=&r"(area), "=&r"(cell), "=r"(stripes) : "r"(handle));
-    else
-        __asm__(CTR_LOADS_ : "=&r"(area), "=&r"(cell), "=r"(stripes) : "r"(handle), "m"(*handle));
+    CTR_LOAD_(area, handle, rseq_offset, 0, is_static);
+    CTR_LOAD_(cell, handle, cell, area, is_static);
+    CTR_LOAD_(stripes, handle, stripes, area, is_static);
     __asm__ goto(CTR_RSEQ_BEGIN_ "{cmpl %[stripes], %%eax|cmp eax, %[stripes]}\n\t"
                                  "jae %l[failed]\n\t"
                                  "{shll %[bits], %%eax|shl eax, %[bits]}\n\t"
