@@ -78,9 +78,22 @@ struct ctr_snapshot {
     struct ctr_pool pool;
 };
 
+/* Once series are sorted their names lie in no order, so a walk fetches them ahead. */
+#define CTR_FETCH_AHEAD 8
+
+static inline bool ctr_walk_goes_on(const struct ctr_snapshot *snapshot,
+                                    const struct ctr_series *each)
+{
+    ptrdiff_t left = each ? snapshot->series + snapshot->series_count - each : 0;
+
+    if (left > CTR_FETCH_AHEAD)
+        __builtin_prefetch(each[CTR_FETCH_AHEAD].name);
+    return left > 0;
+}
+
 #define ctr_each_series(each, snapshot)                                                            \
     for (struct ctr_series * (each) = (snapshot)->series;                                          \
-         (each) && (each) < (snapshot)->series + (snapshot)->series_count; (each)++)
+         ctr_walk_goes_on(snapshot, each); (each)++)
 #define ctr_each_origin(each, snapshot)                                                            \
     for (struct ctr_origin * (each) = (snapshot)->origins; each; (each) = (each)->next)
 

@@ -127,6 +127,17 @@ static uint64_t part_of(const char *text)
     return part;
 }
 
+static void take_parts(struct key *keys, size_t count, size_t depth)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 * CTR_FETCH_AHEAD < count) {
+            __builtin_prefetch(&keys[i + 2 * CTR_FETCH_AHEAD].series->name);
+            __builtin_prefetch(keys[i + CTR_FETCH_AHEAD].series->name + depth);
+        }
+        keys[i].part = part_of(keys[i].series->name + depth);
+    }
+}
+
 /* Sorts by the parts, and then each run of equal ones by what their names have from depth on. */
 static void sort_keys(struct key *keys, struct key *spare, size_t count, size_t depth)
 {
@@ -135,8 +146,7 @@ static void sort_keys(struct key *keys, struct key *spare, size_t count, size_t 
         for (run = 1; run < count && keys[run].part == keys->part;)
             run++;
         if (run > FEW_KEYS && (!depth || (uint8_t)keys->part)) {
-            for (size_t i = 0; i < run; i++)
-                keys[i].part = part_of(keys[i].series->name + depth);
+            take_parts(keys, run, depth);
             sort_keys(keys, spare, run, depth + sizeof(keys->part));
         } else if (run > 1) {
             qsort(keys, run, sizeof(*keys), compare_keys);
