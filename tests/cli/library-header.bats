@@ -49,6 +49,19 @@ needs_shared_library() {
     done
 }
 
+@test "a loop loads a static handle before its first turn, and not at each" {
+    [ "$(uname -m)" = x86_64 ] || skip "only the x86-64 update is written for that"
+    program 'for (;;) CTR_INC(counter)' >source
+    for compiler in "${compilers[@]}"; do
+        $compiler "${include[@]}" -c -o built.o source
+        objdump --no-show-raw-insn --disassemble=step built.o >code
+        load=$(sed -n 's/^ *\([0-9a-f]*\):.*mov  *0x10(%r.*/\1/p' code)
+        [ -n "$load" ]
+        first=$(sed -n 's/.*\sj[a-z]*  *\([0-9a-f]*\) <step.*/0x\1/p' code | xargs printf '%d\n' | sort -n)
+        ((${first%%$'\n'*} > 0x$load))
+    done
+}
+
 @test "the wrong operation for a kind does not compile, even when disabled" {
     for compiler in "${compilers[@]:0:2}"; do
         for flag in -UCTR_DISABLE -DCTR_DISABLE; do
