@@ -92,8 +92,8 @@ static inline bool ctr_walk_goes_on(const struct ctr_snapshot *snapshot,
 }
 
 #define ctr_each_series(each, snapshot)                                                            \
-    for (struct ctr_series * (each) = (snapshot)->series;                                          \
-         ctr_walk_goes_on(snapshot, each); (each)++)
+    for (struct ctr_series * (each) = (snapshot)->series; ctr_walk_goes_on(snapshot, each);        \
+         (each)++)
 #define ctr_each_origin(each, snapshot)                                                            \
     for (struct ctr_origin * (each) = (snapshot)->origins; each; (each) = (each)->next)
 
