@@ -267,6 +267,48 @@ has_lines() {
     contains "$(cat errors)" "damaged arena: bad program name"
 }
 
+# forge_events ARENA: after a real span and a short mark, seals slots of seeded, extreme values.
+forge_events() {
+    python3 - "$1" <<'END'
+import mmap, random, struct, sys
+
+random.seed(1)
+with open(sys.argv[1], "r+b") as file:
+    arena = mmap.mmap(file.fileno(), 0)
+(ring,) = struct.unpack_from("I", arena, 80)
+(chunk,) = struct.unpack_from("I", arena, ring + 128)
+(timer,) = struct.unpack_from("I", arena, chunk + 24)
+extreme = lambda bits: random.choice([0, -1, 1 << bits - 1, ~(1 << bits - 1), 36, random.getrandbits(bits)])
+for position in range(3, 1500):
+    is_text = random.random() < 0.3
+    fields = [extreme(64) % 2**64 for _ in range(3)] + [random.choice([0, timer, timer + 1])]
+    body = struct.pack("3Q3I", *fields, extreme(32) % 2**32, extreme(32) % 2**32)
+    seal = position + 1
+    for word in struct.unpack("9I", body):
+        seal = (seal + word) * 0x9E3779B97F4A7C15 % 2**64
+    struct.pack_into("36sI", arena, chunk + 40 * position, body, seal >> 32 ^ is_text * 0xFFFFFFFF)
+arena[ring:ring + 8] = struct.pack("Q", 1500)
+END
+}
+
+@test "events that no writer would make still come out well-formed" {
+    needs python3
+    export -f forge_events
+    for format in table tsv json chrome; do
+        # shellcheck disable=SC2016,SC2094 # the inner shell watches the output
+        ctr-trace --format $format -- bash -c '
+            play timer a b span 0 mark made wait &
+            until grep -q made "$0"; do sleep 0.01; done
+            forge_events "$CTR_DIR"/ctr.*
+            kill $!; wait' $format >$format 2>errors
+        contains "$(cat errors)" lost
+    done
+    (($(wc -l <tsv) > 500))
+    prints "$(wc -l <tsv)" grep -cP '^([^\t]*\t){6}[^\t]*$' tsv
+    prints "$(wc -l <tsv)" jq -s length json
+    jq -e 'length > 500' chrome
+}
+
 @test "mistakes are named" {
     refuses 2 "nothing to trace" ctr-trace
     refuses 2 "use -s SELECTOR" ctr-trace -p $$ clang.parse
