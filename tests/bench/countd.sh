@@ -7,7 +7,7 @@
 #   is compared across 10,000 more samples, and a window as long as the ring is raced against a
 #   direct ctr-get of the same series.
 # - Stalled clients all connect at once, ask for a snapshot of 100,000 series and never read it, at
-#   an interval of 100 ms.
+#   an interval of 100 ms. They share a process: starting 50 would keep countd off the processors.
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=countd.bash
 . "$top/tests/bench/countd.bash"
@@ -44,7 +44,6 @@ is_full() {
 }
 
 compile rising
-compile stall
 watch_cost busy 1
 watch_cost idle 100
 
@@ -69,7 +68,8 @@ stop "$writer" "$daemon"
 setting stalled 100000 1 10000 -i 100ms
 await has_rounds 2
 missed=$(status missed)
-stall "$CTR_DIR/countd.$EUID.sock" 50 &
+"$build/tests/programs/pester" "$CTR_DIR/countd.$EUID.sock" 50 \
+    $'GET /v1/snapshot HTTP/1.1\r\nHost: localhost\r\n\r\n' >/dev/null &
 stalled=$!
 sleep 4
 kill -0 "$stalled"
