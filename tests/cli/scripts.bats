@@ -67,5 +67,5 @@ bench_part() {
 
 @test "a short soak ends with exact totals" {
     skip_if_sanitized "freed memory is held back, so it is never flat"
-    soak 4s 3>&-
+    soak 15s 3>&-
 }
