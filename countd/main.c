@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <event2/event.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -220,10 +219,6 @@ static void start(struct daemon *daemon, const char *directory, const char *stor
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-#ifdef M_MMAP_THRESHOLD
-    /* Left to itself glibc raises this, and then keeps what a checkpoint has used for a moment. */
-    mallopt(M_MMAP_THRESHOLD, 64 << 10);
-#endif
     ctr_arena_guard();
     if (heartbeat_start(&daemon->heartbeat, directory, &error) < 0)
         die("%s: %s", daemon->heartbeat.path, error.text);

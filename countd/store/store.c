@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,9 @@ static bool write_checkpoint(struct store *store, int fd)
            ftruncate(fd, (off_t)(place + entry.count)) == 0;
     store->checkpoint_size = entry.count;
     free(entry.items);
+#ifdef __GLIBC__
+    malloc_trim(0); /* or countd would keep that much for good */
+#endif
     return done;
 }
 
