@@ -1,4 +1,5 @@
 # The library's binary interface. A symbol that is in a release can never go.
+# shellcheck disable=SC2016 # awk expands its own
 
 load helpers
 
@@ -12,32 +13,37 @@ exported() {
     nm -D --defined-only "$library" | awk '$2 != "A" { print $3 }' | sort
 }
 
-intended() {
-    printf '%s@@LIBCOUNTER_1\n' \
-        ctr_counter_{define,add,get} \
-        ctr_gauge_{define,add,sub,set,get} \
-        ctr_histogram_{define,observe,get} \
-        ctr_timer_{define,start,observe,get} \
-        ctr_span_{stop,stop_as,cancel} \
-        ctr_{mark,detach,set_program} \
-        ctr_handle_{add,bind} \
-        ctr_reader_{open,open_pid,refresh,close,series,get,recover} \
-        ctr_series_{name,help,program,pid,kind,state,labels,get} | sort
+# What libcounter.map lists, as NAME@@NODE.
+listed() {
+    awk '$2 == "{" { node = $1 } /^    ctr_[a-z0-9_]+;$/ { sub(/;/, ""); print $1 "@@" node }' \
+        "$SOURCE/libcounter/libcounter.map" | sort
 }
 
-@test "exactly the intended symbols are exported" {
-    diff <(intended) <(exported)
+# The functions that the installed headers mark as visible, before the version map has its say.
+visible() {
+    readelf -sW "$CTR_BUILD/libcounter/.libs/libinternal.a" |
+        awk '$5 == "GLOBAL" && $6 == "DEFAULT" && $7 != "UND" && $8 ~ /^ctr_/ { print $8 }' | sort
+}
+
+@test "exactly the symbols that the version map names are exported" {
+    listed >names
+    exported | diff names -
+}
+
+@test "every function that the headers mark as visible is exported" {
+    visible >names
+    exported | sed 's/@.*//' | sort | diff names -
 }
 
 @test "every global symbol of the static library starts with ctr_" {
     skip_if_sanitized "there are symbols of theirs"
     [ -e "${library%.so}.a" ] || skip "the static library was not built"
-    same "$(nm -g --defined-only "${library%.so}.a" | awk 'NF == 3 && $3 !~ /^(ctr_|__x86)/')" ""
+    nm -g --defined-only "${library%.so}.a" | prints "" awk 'NF == 3 && $3 !~ /^(ctr_|__x86)/'
 }
 
 @test "the library needs libc alone" {
     skip_if_sanitized "it needs their run-time"
-    same "$(objdump -p "$library" | awk '$1 == "NEEDED" && $2 !~ /^(libc\.|ld-)/')" ""
+    objdump -p "$library" | prints "" awk '$1 == "NEEDED" && $2 !~ /^(libc\.|ld-)/'
 }
 
 @test "every public function and macro is named by a manual page" {
