@@ -3,7 +3,8 @@
 
 # status KEY
 status() {
-    curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/status | jq -e ".$1"
+    curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/status |
+        jq -n "input | .$1 // error(\"no $1\")"
 }
 
 has_samples() {

@@ -44,7 +44,7 @@ web http.body_bytes histogram 3
 web http.requests{code="200",method="GET"} counter 17
 web idle.never counter 0
 web threadpool.queued_tasks gauge -3' \
-        sh -c "ctr-ls -f '$fixture' -o PROGRAM,NAME,KIND,VALUE | tr '\t' ' '"
+        eval "ctr-ls -f '$fixture' -o PROGRAM,NAME,KIND,VALUE | tr '\t' ' '"
     same "$(ctr-get -f "$fixture" http.body_bytes:{sum,min,max,p50} clang.parse:{last,open} | xargs)" \
         "1000025 5 1000000 20 2500 0"
     same "$(ctr-ls -f "$fixture" -j | jq -c '[.marks[].text, .series[0].help, .arenas[0].state]')" \
@@ -125,7 +125,7 @@ web threadpool.queued_tasks gauge -3' \
 
 @test "root still reads a live arena whose file was removed" {
     start counter a b add 2
-    head -c 1 "$(find "/proc/$pid/map_files" -lname "$CTR_DIR/*" | head -1)" >/dev/null ||
+    head -c 1 "$(find "/proc/$pid/map_files" -lname "$CTR_DIR/*" -print -quit)" >/dev/null ||
         skip "may not open files through their mappings"
     rm "$CTR_DIR"/ctr.*
     prints 2 ctr-get -p "$pid" a.b
@@ -203,7 +203,7 @@ web threadpool.queued_tasks gauge -3' \
 
 @test "values read during updates, definitions and growth are whole and never fall" {
     spawn busy
-    eventually sh -c 'ctr-get busy.steps | grep -v ^0'
+    eventually eval 'ctr-get busy.steps | grep -v ^0'
     local i
     for ((i = 0; i < 40; i++)); do
         ctr-ls -j 'busy.*' 2>>errors
@@ -211,8 +211,8 @@ web threadpool.queued_tasks gauge -3' \
     same "$(cat errors)" ""
     jq -c '[.series[1].value, (.series[0] | .value, ([.buckets[].count] | add)),
         .arenas[0].series]' snapshots >readings
-    jq -se 'length == 40 and .[0] != .[-1] and (transpose | all(. == sort and .[0] > 0)) and
-        all(.[1] == .[2] and .[0] / 4294967295 == (.[0] / 4294967295 | floor))' readings
+    holds -s 'length == 40 and .[0] != .[-1] and (transpose | all(. == sort and .[0] > 0)) and
+        all(.[1] == .[2] and .[0] / 4294967295 == (.[0] / 4294967295 | floor))' <readings
 }
 
 @test "a series defined late appears, and one never updated shows 0" {

@@ -196,7 +196,7 @@ END
     prints 1 entries f.part
     strip -o bare names
     count ./bare
-    address=$(ctr-ls -f out.json -o name 'calls.edges{caller="[bare]"}' | grep -om1 '0x[0-9a-f]*')
+    address=$(ctr-ls -f out.json -o name 'calls.edges{caller="[bare]"}' | grep -o '0x[0-9a-f]*' | sed -n 1p)
     prints 1 entries "bare+$address"
     [[ $(addr2line -f -e names "$address") == [fx]* ]]
 }

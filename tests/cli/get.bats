@@ -66,8 +66,10 @@ end_window() {
     start counter Jobs Done add 1000
     stop "$pid" KILL
     begin_window ctr-get --direct -w 1s jobs.done pool.size
-    resume "$exits" && stop "$exits"
-    resume "$crashes" && stop "$crashes" KILL
+    resume "$exits"
+    stop "$exits"
+    resume "$crashes"
+    stop "$crashes" KILL
     start counter Jobs Done add 300 gauge Pool Size set 4
     end_window
     same "$(xargs <answer)" '321 4'
@@ -80,7 +82,7 @@ end_window() {
     begin_window ctr-get --rate jobs.done
     resume "$writer"
     end_window
-    awk -v took=$(($(date +%s%N) - began)) '{ exit !($1 <= 1000 && $1 >= 1000e9 / took) }' answer
+    holds ". <= 1000 and . >= 1000e9 / $(($(date +%s%N) - began))" <answer
 }
 
 @test "a gauge's rate is how fast it moved" {
@@ -90,7 +92,7 @@ end_window() {
     begin_window ctr-get --rate pool.size
     resume "$writer"
     end_window
-    awk -v took=$(($(date +%s%N) - began)) '{ exit !(-$1 <= 1000 && -$1 >= 1000e9 / took) }' answer
+    holds "-. <= 1000 and -. >= 1000e9 / $(($(date +%s%N) - began))" <answer
 }
 
 @test "countd gives a gauge's rate too, over a window and in its history" {
@@ -99,9 +101,9 @@ end_window() {
     eventually ctr-get --history --rate pool.size
     prints 0 ctr-get --rate -w 1h pool.size
     resume "$pid"
-    ctr-get --rate -w 1h pool.size | awk '{ exit !($1 < 0 && $1 >= -1000 / 0.05) }'
+    ctr-get --rate -w 1h pool.size | holds '. < 0 and . >= -1000 / 0.05'
     prints -1000 ctr-watch -c 1 -w 1h -o delta pool.size
-    eventually sh -c 'ctr-get --history --rate pool.size | cut -f 2 | grep "^-[0-9]"'
+    eventually eval 'ctr-get --history --rate pool.size | cut -f 2 | grep "^-[0-9]"'
     same "$(ctr-get --history --headings pool.size | head -n 1)" $'TIME\tpool.size'
 }
 

@@ -3,6 +3,11 @@
 
 bats_require_minimum_version 1.5.0
 
+# A pipeline fails if any of its commands does. So a reader that stops early, such as head or
+# grep -q, can fail a test by SIGPIPE: use sed -n 1p, or grep >/dev/null. A new shell does not
+# inherit this option: to pass a pipeline to a helper, use eval and not sh -c.
+set -o pipefail
+
 SOURCE=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 : "${CTR_BUILD:=$SOURCE/build}" "${CC:=cc}" "${CXX:=c++}"
 PATH=$CTR_BUILD:$CTR_BUILD/countd:$CTR_BUILD/tests/programs:$SOURCE/scripts:$PATH
@@ -35,10 +40,10 @@ common_teardown() {
 
 # Those that a test started indirectly, known by their $CTR_DIR. bats would wait for them for ever.
 kill_descendants() {
-    CTR_DIR='' grep -lsz "^CTR_DIR=${own_directory:?}" /proc/[0-9]*/environ |
-        while IFS=/ read -r _ _ each _; do
-            kill -KILL "$each" 2>/dev/null || true
-        done
+    local each
+    while IFS=/ read -r _ _ each _; do
+        kill -KILL "$each" 2>/dev/null || true
+    done < <(CTR_DIR='' exec grep -lsz "^CTR_DIR=${own_directory:?}" /proc/[0-9]*/environ)
 }
 
 # spawn COMMAND...: runs it in the background until the test ends, and sets $pid.
@@ -116,6 +121,23 @@ contains() {
 prints() {
     local actual
     actual=$("${@:2}") && same "$actual" "$1"
+}
+
+# holds [JQ-OPTION...] FILTER: there is JSON on standard input, and the filter gives nothing but
+# true. jq's own exit status would pass an empty input, and judge only the last of several results.
+holds() {
+    local json results
+    json=$(cat)
+    if [[ $json != *[![:space:]]* ]]; then
+        printf 'no JSON to judge by: %s\n' "$*" >&2
+        return 1
+    fi
+    results=$(jq -c "$@" <<<"$json" | sort -u) || return
+    if [ "$results" != true ]; then
+        printf 'expected true of: %s\n          actual: %s\n              in: %.2000s\n' \
+            "$*" "$results" "$json" >&2
+        return 1
+    fi
 }
 
 # refuses STATUS PART COMMAND...: it fails with one line on stderr that holds PART.

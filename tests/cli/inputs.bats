@@ -216,7 +216,7 @@ counter() {
     prints $'17\n5\n-3\n5010\n2000' ctr-get -f "$file" cache.hits 'http.requests{code=200}' \
         pool.queued http.body:sum clang.parse:last
     # Later releases may add keys.
-    ctr-ls -f "$file" -j | jq -e --slurpfile old "$file" '. as $new | $old[0] |
+    ctr-ls -f "$file" -j | holds --slurpfile old "$file" '. as $new | $old[0] |
         [paths(type != "object" and type != "array") as $path |
             getpath($path) == ($new | getpath($path))] | length > 200 and all'
 }

@@ -153,7 +153,9 @@ heartbeat() {
     install "$(command -v play)" "$CTR_DIR/play"
     as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups "$CTR_DIR/play")
     "${as_nobody[@]}" || skip "programs cannot be run from $CTR_DIR"
-    heartbeat 0 && heartbeat 65534 && heartbeat 65533
+    heartbeat 0
+    heartbeat 65534
+    heartbeat 65533
     chown 65533 "$CTR_DIR"/countd.*
     "${as_nobody[@]}" counter a b
     prints 0 count_arenas

@@ -122,7 +122,8 @@ needs_shared_library() {
 @test "a debugger steps over updates, and each counts once" {
     needs gdb
     needs_shared_library
-    gdb -nx -batch -ex run true 2>&1 | grep -q 'exited normally' || skip "processes cannot be traced here"
+    gdb -nx -batch -ex run true 2>&1 | grep 'exited normally' ||
+        skip "processes cannot be traced here"
     { program $'\nCTR_INC(counter);\nCTR_INC(counter);\nCTR_INC(gauge)' &&
         echo 'int main(void) { step(); }'; } >source.c
     $CC "${include[@]}" -O0 -g -o built source.c "${shared[@]}"
@@ -212,6 +213,7 @@ END
 }
 
 @test "three copies of the library in a process add up, and clean up" {
+    [ -e "$CTR_BUILD/.libs/libcounter.a" ] || skip "the static library was not built"
     needs_shared_library
     program 'CTR_INC(counter)' >plugin.c
     $CC "${include[@]}" -fPIC -shared -o shared.so plugin.c "${shared[@]}"

@@ -40,7 +40,7 @@ run_examples() {
     start_countd -i 100ms
     start_web
     eventually ctr-get --history --rate cache.hits
-    pid=$pid timeout 120 bash -ex examples.sh 3>&- </dev/null
+    pid=$pid timeout 120 bash -exo pipefail examples.sh 3>&- </dev/null
 }
 
 @test "every page that has examples is run here" {

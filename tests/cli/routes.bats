@@ -136,6 +136,6 @@ fails() {
         >countd.service
     run -0 systemd-analyze verify --man=no ./countd.service
     same "$(grep countd <<<"$output")" ""
-    systemd-analyze security --help | grep -q -- --offline || skip "systemd is older than 250"
+    systemd-analyze security --help | grep -- --offline || skip "systemd is older than 250"
     systemd-analyze security --offline=true --threshold=30 ./countd.service
 }

@@ -151,7 +151,8 @@ is_empty() {
 }
 
 @test "junk in the directory is a warning, and is removed without following links" {
-    mkdir precious && touch precious/file
+    mkdir precious
+    touch precious/file
     run -0 ctr-run --save out.json -- sh -c 'play counter A B add 1
         ln -s "$PWD/precious" "$CTR_DIR/link"; cd "$CTR_DIR"; mkdir -p a/b; echo x >ctr.bad.1.abcd'
     contains "$output" 'ctr.bad.1.abcd is left out'
@@ -198,7 +199,9 @@ is_empty() {
 }
 
 @test "--save keeps a file's mode and a link to it, and writes to pipes" {
-    touch real.json && chmod 640 real.json && ln -s real.json out.json
+    touch real.json
+    chmod 640 real.json
+    ln -s real.json out.json
     ctr-run --save out.json -- play counter A B add 1
     [ -L out.json ]
     prints 640 stat -c %a real.json
@@ -208,7 +211,8 @@ is_empty() {
 }
 
 @test "a snapshot that cannot be written whole leaves the old one, and gives 125" {
-    mkdir saves && echo earlier >saves/out.json
+    mkdir saves
+    echo earlier >saves/out.json
     refuses 125 'cannot save saves/out.json: File too large' \
         bash -c 'ulimit -Sf 1; exec ctr-run --save saves/out.json -- true'
     prints earlier cat saves/out.json

@@ -106,7 +106,7 @@ is_restored() {
 
 @test "sparklines start out filled from countd" {
     start_countd -i 20ms
-    eventually sh -c '[ "$(ctr-get --history cache.hits | wc -l)" -gt 50 ]'
+    eventually eval 'ctr-get --history cache.hits | awk "END { exit NR <= 50 }"'
     # It is paused before it can take a second sample of its own.
     open_terminal 100 24 'read -r; ctr-watch -i 100ms cache.hits'
     press Enter p

@@ -8,7 +8,7 @@ export CTR_BUILD
 
 # The demo prints where its private directory is.
 directory_in() {
-    grep -o '/dev/shm/demo\.[[:alnum:]]*' "$1" | head -n 1
+    grep -o '/dev/shm/demo\.[[:alnum:]]*' "$1" | sed -n 1p
 }
 
 processes_using() {

@@ -240,7 +240,10 @@ does_not_spin() {
     start_countd -i 20ms
     local route
     for route in /v1/snapshot /v1/history /metrics large /v1/snapshot /v1/history /metrics; do
-        [ "$route" != large ] || { start many 10000 && continue; }
+        if [ "$route" = large ]; then
+            start many 10000
+            continue
+        fi
         same "$(ask "$route" 2>/dev/null | head -c 1 | wc -c)" 1
         start_pester 1 "GET $route HTTP/1.1"$'\r\n\r\n'
     done

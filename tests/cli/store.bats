@@ -68,8 +68,8 @@ start_on_fixture() {
     sampled 40
     history_of job.work >before
     restart_countd KILL -i 1h --size 128K
-    history_of job.work | head -n "$(wc -l <before)" | cmp - before
-    ask '/v1/history?select=job.work' | tail -n 1 | jq -e .gap
+    history_of job.work | sed -n "1,$(wc -l <before)p" | cmp - before
+    ask '/v1/history?select=job.work' | tail -n 1 | holds .gap
 }
 
 @test "once the ring has wrapped, totals are whole, history is its newest part, and the file stays small" {
@@ -173,7 +173,7 @@ word_at() {
     play counter job work add 5
     sampled 3
     same "$(history_of job.work | uniq)" 5
-    ask /v1/status | jq -e '.stored == false'
+    ask /v1/status | holds '.stored == false'
     prints 1 arenas_of play
     rm "$disk/filler"
     eventually prints 0 arenas_of play

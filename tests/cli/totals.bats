@@ -40,7 +40,8 @@ load countd
         play counter job work add 1
         play counter job work add 10
         total=$((total + 11))
-        run timeout 1 strace -o /dev/null -e trace="$call" \
+        # strace ends as countd did, so 137 shows that the kill happened.
+        run -137 timeout 30 strace -o /dev/null -e trace="$call" \
             -e inject="$call:signal=KILL:when=$when" countd -i 5ms
     done
     start_countd
@@ -253,9 +254,9 @@ load countd
     sleep 1
     kill -CONT "$countd_pid"
     sampled 2
-    ask '/v1/history?select=job.work' | jq -se 'any(.gap and .elapsed >= 1e9)'
-    ask '/v1/increase?select=job.work&window=1h' | jq -e '.window > 1e9 and .series[0].value == 50'
-    ask /v1/status | jq -e '.missed >= 8'
+    ask '/v1/history?select=job.work' | holds -s 'any(.gap and .elapsed >= 1e9)'
+    ask '/v1/increase?select=job.work&window=1h' | holds '.window > 1e9 and .series[0].value == 50'
+    ask /v1/status | holds '.missed >= 8'
 }
 
 @test "a step of the wall clock changes no window, even across a restart" {
@@ -269,9 +270,9 @@ load countd
     sampled 2
     restart_countd KILL -i 20ms
     ask '/v1/history?select=job.work' | jq -s . >samples
-    jq -e 'map(.time) | . != sort' samples
-    jq -e '.[1:] | all(.elapsed > 0 and .elapsed < 600e9)' samples
-    ask '/v1/increase?select=job.work&window=1d' | jq -e '.window < 600e9 and .series[0].value == 50'
+    holds 'map(.time) | . != sort' <samples
+    holds '.[1:] | all(.elapsed > 0 and .elapsed < 600e9)' <samples
+    ask '/v1/increase?select=job.work&window=1d' | holds '.window < 600e9 and .series[0].value == 50'
 }
 
 @test "with few descriptors, live arenas wait their turn and are still counted when they end" {
@@ -307,10 +308,11 @@ load countd
         cp /dev/shm/mongoc-* before
         kill -KILL "$shop"
         eventually eval '! ./ctr-get --foreign --total clients.active'
-        kill $! && wait $!
+        kill $!
+        wait $!
         ./countd --foreign -i 20ms &
         eventually prints 2 ./ctr-get --foreign --total clients.disposed
         cmp /dev/shm/mongoc-* before
 END
-    ASAN_OPTIONS=detect_leaks=0 unshare -rmpf --mount-proc --kill-child bash -ex script 3>&-
+    ASAN_OPTIONS=detect_leaks=0 unshare -rmpf --mount-proc --kill-child bash -exo pipefail script 3>&-
 }

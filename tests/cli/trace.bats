@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ctr-trace.
-# shellcheck disable=SC2154 # the helpers set $pid, and bats $stderr
+# shellcheck disable=SC2154,SC2016 # the helpers set $pid, and bats $stderr
 
 load helpers
 
@@ -100,8 +100,7 @@ has_lines() {
 }
 
 @test "the command ends when the trace's reader does" {
-    timeout 60 ctr-trace -- spans paced 100000000 | head -1 >trace
-    [ "${PIPESTATUS[0]}" != 124 ]
+    timeout 60 ctr-trace -- spans paced 100000000 | head -1 >trace || [ "${PIPESTATUS[0]}" != 124 ]
     local program
     program=$(cut -f 3 trace)
     eventually sh -c "! grep -qs '^State:.[RSD]' /proc/$program/status"
@@ -167,10 +166,10 @@ has_lines() {
 
 @test "in a Chrome trace, spans lie within those that held them" {
     ctr-trace --format chrome -- spans nested 5000 >trace
-    jq -e 'map(select(.ph == "X")) | length == 15003 and all(.ts > 0) and
+    holds 'map(select(.ph == "X")) | length == 15003 and all(.ts > 0) and
         (. as $all | map(select(.name == "spans.outer") | . as $outer | $all | map(select(
             .name == "spans.inner" and .ts >= $outer.ts and
-            .ts + .dur <= $outer.ts + $outer.dur + 0.1)) | length) == [5000, 5000, 5000])' trace
+            .ts + .dur <= $outer.ts + $outer.dur + 0.1)) | length) == [5000, 5000, 5000])' <trace
     prints spans jq -r '.[] | select(.name == "process_name").args.name' trace
 }
 
@@ -179,7 +178,7 @@ has_lines() {
     same "$(jq -r '.[] | select(.ph != "M") | .ph, .name' trace | xargs)" \
         "X spans.outer b spans.failed e spans.failed"
     ctr-trace --format chrome -- play timer a b span 5 sleep 5 mark here >trace
-    jq -e '.[-1].ph == "i" and .[-1].name == "here" and .[-1].ts > .[-2].ts + .[-2].dur' trace
+    holds '.[-1].ph == "i" and .[-1].name == "here" and .[-1].ts > .[-2].ts + .[-2].dur' <trace
 }
 
 @test "attached, it prints what happens from then on, and ends with the program" {
@@ -306,7 +305,7 @@ END
     (($(wc -l <tsv) > 500))
     prints "$(wc -l <tsv)" grep -cP '^([^\t]*\t){6}[^\t]*$' tsv
     prints "$(wc -l <tsv)" jq -s length json
-    jq -e 'length > 500' chrome
+    holds 'length > 500' <chrome
 }
 
 @test "mistakes are named" {

@@ -61,7 +61,7 @@ setup() {
     same "$(history_of job.work "${alice[@]}" | uniq | xargs)" "5 7"
     prints 5 "${alice[@]}" ctr-get -a job.work
     # The flood did fill the ring.
-    (($(history_of many.c1 | head -n 1) > 1))
+    (($(history_of many.c1 | sed -n 1p) > 1))
 }
 
 @test "one user's flood of arenas and junk leaves room to sample another's, and in the log" {

@@ -33,9 +33,9 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t0'
 @test "a rate is the increase over the time between two samples" {
     start program web counter Cache Hits tick 1 1000
     ctr-watch -i 200ms -c 3 --json >lines
-    jq -se 'def seconds: (.time[:19] + "Z" | fromdate) + ("0" + .time[19:26] | tonumber);
+    holds -s 'def seconds: (.time[:19] + "Z" | fromdate) + ("0" + .time[19:26] | tonumber);
         length == 3 and ([.[:2], .[1:]] | all(.[1].delta == .[1].value - .[0].value and
-            (.[1].rate * ((.[1] | seconds) - (.[0] | seconds)) / .[1].delta - 1 | fabs) < 0.1))' lines
+            (.[1].rate * ((.[1] | seconds) - (.[0] | seconds)) / .[1].delta - 1 | fabs) < 0.1))' <lines
 }
 
 @test "processes that come and go make no fall and no spike, and lose no count" {

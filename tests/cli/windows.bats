@@ -176,7 +176,7 @@ catch_worker() {
     grep -qE '^2,000 │ +(█)+' <<<"$output"
     grep -qE '^   10 │(▁| )+(█)+' <<<"$output"
     grep -qE '^ +(─| )+\^' <<<"$output"
-    LC_ALL=C ctr-get --history --format table pool.size | grep -qE '^   10 \|[_ ]+#+'
+    LC_ALL=C ctr-get --history --format table pool.size | grep -E '^   10 \|[_ ]+#+'
 }
 
 @test "--history names what is missing" {
