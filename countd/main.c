@@ -1,12 +1,14 @@
 /* countd: its options, and the one loop that drives sampling and serving. */
-#include "common/clock.h"
-#include "common/message.h"
-#include "common/options.h"
-#include "heartbeat.h"
+#include "collect/heartbeat.h"
+#include "collect/sampler.h"
+#include "collect/stranger.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/base/options.h"
 #include "http/server.h"
 #include "read/find.h"
-#include "sampler.h"
-#include "stranger.h"
 
 #include <errno.h>
 #include <event2/event.h>

@@ -1,7 +1,8 @@
 /* One number of one series, before and after. */
 #include "ctr-diff/change.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "ctr-diff/significance.h"
 
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #ifndef CTR_DIFF_CHANGE_H
 #define CTR_DIFF_CHANGE_H
 
-#include "common/table.h"
+#include "common/print/table.h"
 
 struct measure {
     const struct ctr_series *series; /* NULL if this side lacks it */

@@ -1,6 +1,7 @@
 /* Holds one change against one limit. */
 #include "ctr-diff/check.h"
 
+#include "common/format/names.h"
 #include "ctr-diff/significance.h"
 
 #include <math.h>

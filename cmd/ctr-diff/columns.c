@@ -1,7 +1,8 @@
 /* The columns, and a diff as a table or as tsv. */
 #include "ctr-diff/report.h"
 
-#include "common/message.h"
+#include "common/base/message.h"
+#include "common/format/names.h"
 #include "ctr-diff/significance.h"
 
 #include <math.h>

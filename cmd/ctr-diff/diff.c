@@ -1,8 +1,10 @@
 /* Pairs the series of two snapshots, and makes each pair's rows and checks. */
 #include "ctr-diff/diff.h"
 
-#include "common/message.h"
-#include "read/merge.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 #include <string.h>

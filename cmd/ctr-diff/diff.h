@@ -18,7 +18,7 @@ struct diff {
     /* What is asked. The selection chooses rows to show, and hides nothing from a limit. */
     struct sides sides;
     struct limits limits;
-    struct query selection;
+    struct request selection;
     bool unchanged, ignore_missing;
 
     /* What is found. */

@@ -1,9 +1,10 @@
 /* Notices, while processes can still be told apart, what makes two totals unfit to compare. */
 #include "ctr-diff/sides.h"
 
-#include "common/clock.h"
-#include "common/message.h"
-#include "read/merge.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* Says what a selector that matched nothing on either side might have meant. */
+#include "common/format/names.h"
 #include "ctr-diff/diff.h"
-
-#include "common/message.h"
 
 static const struct ctr_series *find_namesake(const struct ctr_snapshot *snapshot,
                                               const struct ctr_selector *selector)

@@ -1,7 +1,7 @@
 /* A diff as JSON. */
 #include "ctr-diff/report.h"
 
-#include "common/json.h"
+#include "common/format/json.h"
 
 static void add_known(struct text *text, const char *key, ctr_value value, bool known)
 {

@@ -1,4 +1,5 @@
 /* A diff as JUnit XML: a suite for each limit, and in it a case for each series. */
+#include "common/format/names.h"
 #include "ctr-diff/report.h"
 
 #include <string.h>

@@ -1,10 +1,11 @@
 /* Parses limits. Whatever could be read two ways, or would check nothing, is refused. */
 #include "ctr-diff/limit.h"
 
-#include "common/input/lines.h"
-#include "common/input/load.h"
-#include "common/message.h"
-#include "common/values.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/values.h"
+#include "common/format/input/lines.h"
+#include "common/format/input/load.h"
 
 #include <errno.h>
 #include <stdlib.h>

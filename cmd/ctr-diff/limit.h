@@ -2,8 +2,8 @@
 #ifndef CTR_DIFF_LIMIT_H
 #define CTR_DIFF_LIMIT_H
 
-#include "common/input/input.h"
-#include "common/options.h"
+#include "common/base/options.h"
+#include "common/format/input/input.h"
 
 /* A percentage is kept in millionths. */
 #define PERCENT 1000000

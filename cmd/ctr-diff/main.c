@@ -1,5 +1,6 @@
 /* ctr-diff: shows what changed between two snapshots, and holds that against limits. */
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/message.h"
 #include "ctr-diff/report.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #define USUAL_COLUMNS "PROGRAM,NAME,BEFORE,AFTER,DELTA,PERCENT"
 
 static struct diff diff;
-static struct query query;
+static struct request request;
 static struct ctr_words before;
 static struct output output = {
     .columns = change_columns,
@@ -36,8 +37,8 @@ static const struct command_option options[] = {
     {0, "limits", "FILE", "read limits, one a line", take_limits_file, &diff.limits},
     {0, "ignore-missing", NULL, "let series appear and vanish under a limit", take_flag,
      &diff.ignore_missing},
-    QUERY_OPTIONS(&query),
-    WINDOW_OPTION(&query),
+    REQUEST_OPTIONS(&request),
+    PERIOD_OPTIONS(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json, markdown or junit"),
     COLUMN_OPTIONS(&output),
     SORT_OPTION(&output),
@@ -50,7 +51,7 @@ static const struct command command = {
              "[options] -w DURATION",
     .summary = "Show what changed between two snapshots, or since one, and check limits on it.",
     .options = options,
-    .columns = change_columns,
+    .more_help = COLUMN_HELP(change_columns),
     .manual = "ctr-diff(1)",
 };
 
@@ -66,8 +67,8 @@ static void take_operands(char **operands)
 {
     for (; *operands && *operands != divider; operands++)
         APPEND(&before, *operands);
-    if (!*operands && before.count == 2 && !query.paths.count)
-        APPEND(&query.paths, before.items[--before.count]);
+    if (!*operands && before.count == 2 && !request.paths.count)
+        APPEND(&request.paths, before.items[--before.count]);
     else if (!*operands && before.count > 1)
         die("%zu files: put --to between those before and those after", before.count);
     else if (*operands && !*++operands)
@@ -75,15 +76,15 @@ static void take_operands(char **operands)
     for (; *operands; operands++) {
         if (*operands == divider)
             die("--to can be given only once");
-        APPEND(&query.paths, *operands);
+        APPEND(&request.paths, *operands);
     }
 }
 
 static void check_arguments(void)
 {
-    if (query.window && (before.count || query.paths.count))
+    if (request.period.window && (before.count || request.paths.count))
         die("-w compares now with the past, and takes no file");
-    if (!query.window && !before.count)
+    if (!request.period.window && !before.count)
         die("nothing to compare: name a file saved with ctr-ls --json, or give -w DURATION");
     if (output_format(&output) == FORMAT_JUNIT && !diff.limits.count)
         die("--format junit reports on limits: give --limit or --limits");
@@ -146,9 +147,9 @@ int main(int argc, char **argv)
 {
     take_operands(parse_arguments(argc, argv));
     check_arguments();
-    query_prepare(&query, NULL);
+    request_complete(&request, NULL);
     output_prepare(&output);
-    sides_read(&diff.sides, &before, &query, diff.limits.count);
+    sides_read(&diff.sides, &before, &request, diff.limits.count);
     diff_compare(&diff);
     /* The verdict must outlive a reader such as head, which goes before the rows have ended. */
     signal(SIGPIPE, SIG_IGN);

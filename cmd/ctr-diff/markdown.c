@@ -1,4 +1,5 @@
 /* A diff as Markdown, for a pull request. */
+#include "common/format/names.h"
 #include "ctr-diff/report.h"
 
 /*

@@ -1,7 +1,8 @@
 /* Draws a series over time, in text. */
 #include "chart.h"
 
-#include "common/message.h"
+#include "common/base/memory.h"
+#include "common/base/numbers.h"
 
 #include <langinfo.h>
 #include <locale.h>

@@ -2,7 +2,7 @@
 #ifndef CTR_GET_CHART_H
 #define CTR_GET_CHART_H
 
-#include "common/table.h"
+#include "common/print/table.h"
 
 struct point {
     int64_t time;

@@ -2,10 +2,14 @@
 #include "chart.h"
 #include "get.h"
 
-#include "common/client.h"
-#include "common/clock.h"
-#include "common/json.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/base/numbers.h"
+#include "common/format/json.h"
+#include "common/format/names.h"
+#include "common/query/client.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +24,7 @@ struct row {
 };
 
 struct history {
-    struct request *request;
+    struct get *get;
     const struct ctr_selector *selectors;
     size_t count;
     struct {
@@ -38,30 +42,29 @@ struct history {
 static struct column columns[MAX_COLUMNS + 1];
 
 /* A quantile of all that was ever observed would hardly move. */
-static bool is_per_interval(const struct request *request, struct ctr_statistic statistic)
+static bool is_per_interval(const struct get *get, struct ctr_statistic statistic)
 {
-    return !request->total &&
-           (statistic.type == CTR_STAT_MIN || statistic.type == CTR_STAT_MAX ||
-            statistic.type == CTR_STAT_MEAN || statistic.type == CTR_STAT_QUANTILE);
+    return !get->total && (statistic.type == CTR_STAT_MIN || statistic.type == CTR_STAT_MAX ||
+                           statistic.type == CTR_STAT_MEAN || statistic.type == CTR_STAT_QUANTILE);
 }
 
-static struct cell make_cell(const struct request *request, struct ctr_statistic statistic,
+static struct cell make_cell(const struct get *get, struct ctr_statistic statistic,
                              const struct ctr_series *total, const struct ctr_reading *before,
                              int64_t elapsed, struct ctr_pool *pool)
 {
     struct ctr_reading reading = total->reading;
 
-    if (!request->rate && !is_per_interval(request, statistic))
-        return statistic_cell(statistic, total->kind, &reading);
+    if (!get->rate && !is_per_interval(get, statistic))
+        return statistic_cell(statistic, total, &reading);
     if (elapsed <= 0 || (reading.value < before->value && total->kind != CTR_KIND_GAUGE))
         return (struct cell){0};
     reading.value = ctr_value_subtract(reading.value, before->value);
     if (reading.distribution && before->distribution)
         reading.distribution =
             must(ctr_distribution_subtract(pool, reading.distribution, before->distribution));
-    struct cell cell = statistic_cell(statistic, total->kind, &reading);
+    struct cell cell = statistic_cell(statistic, total, &reading);
 
-    if (!request->rate || cell.type == CELL_EMPTY)
+    if (!get->rate || cell.type == CELL_EMPTY)
         return cell;
     return REAL_CELL(CELL_REAL, (double)cell.integer * SECOND / (double)elapsed);
 }
@@ -75,11 +78,11 @@ static bool fill_cells(struct history *history, struct ctr_snapshot *sample, int
     for (size_t i = 0; i < history->count; i++) {
         const struct ctr_selector *selector = &history->selectors[i];
         struct ctr_series total;
-        bool found = add_up(history->request, sample, selector, &total);
+        bool found = add_up(history->get, sample, selector, &total);
 
         if (found)
-            cells[i] = make_cell(history->request, selector->statistic, &total,
-                                 &history->readings[i], elapsed, &sample->pool);
+            cells[i] = make_cell(history->get, selector->statistic, &total, &history->readings[i],
+                                 elapsed, &sample->pool);
         history->readings[i] = found ? total.reading : (struct ctr_reading){0};
         history->matched[i] |= found;
         history->any_matched |= found;
@@ -118,7 +121,7 @@ static const char *note_marks(struct history *history, const struct ctr_snapshot
 
     for (size_t i = 0; i < sample->mark_count; i++)
         if (has_series(sample, sample->marks[i].origin->program))
-            add_mark(&note, &sample->marks[i], history->request->output.format);
+            add_mark(&note, &sample->marks[i], history->get->output.format);
     const char *kept =
         note.length ? must(ctr_pool_copy(&history->pool, note.data, note.length + 1)) : NULL;
 
@@ -185,7 +188,7 @@ static struct cell get_note(const void *pointer, const struct column *column)
 
 static void print_text(struct history *history)
 {
-    struct output *output = &history->request->output;
+    struct output *output = &history->get->output;
     bool noted = false;
     size_t count = 0;
 
@@ -207,14 +210,14 @@ static void draw_charts(const struct history *history)
 
     for (size_t i = 0; i < history->count; i++) {
         char *title = format_text("%s%s", history->selectors[i].text,
-                                  history->request->rate ? ", per second" : "");
+                                  history->get->rate ? ", per second" : "");
 
         for (size_t at = 0; at < history->rows.count; at++) {
             const struct row *row = &history->rows.items[at];
 
             points[at] = (struct point){row->time, row->cells[i], row->gap, !row->gap && row->note};
         }
-        draw_chart(&history->request->output, title, points, history->rows.count);
+        draw_chart(&history->get->output, title, points, history->rows.count);
         free(title);
     }
     free(points);
@@ -225,7 +228,7 @@ static void add_json_row(struct text *line, const struct history *history, const
     text_add_char(line, '{');
     json_add_time(line, "time", row->time);
     text_printf(line, ", \"gap\": %s", row->gap ? "true" : "false");
-    json_add_key(line, history->request->rate ? "rates" : "values");
+    json_add_key(line, history->get->rate ? "rates" : "values");
     for (size_t i = 0; i < history->count; i++) {
         text_add(line, i ? ", " : "[");
         if (row->cells[i].type == CELL_EMPTY)
@@ -242,56 +245,56 @@ static void print_json(const struct history *history)
 
     for (size_t i = 0; i < history->rows.count; i++) {
         add_json_row(&line, history, &history->rows.items[i]);
-        text_write(&line, history->request->output.file);
+        text_write(&line, history->get->output.file);
     }
     text_release(&line);
 }
 
 /* A series that is newer than the last sample is no mistake of the user's. */
-static int report_missing(const struct request *request, const struct ctr_selector *selector)
+static int report_missing(const struct get *get, const struct ctr_selector *selector)
 {
     struct ctr_snapshot now = {0};
     struct ctr_series total;
     struct ctr_error error;
     bool exists =
-        !client_totals(&request->query, 0, &now, &error) && add_up(request, &now, selector, &total);
+        !client_totals(&get->request, 0, &now, &error) && add_up(get, &now, selector, &total);
 
     ctr_snapshot_release(&now);
     if (!exists)
-        return report_no_match(&request->query, selector);
+        return report_no_match(&get->request, selector);
     warning("'%s': countd has too few samples of it so far", selector->text);
     return EXIT_NO_MATCH;
 }
 
 static int print_all(struct history *history)
 {
-    const struct request *request = history->request;
+    const struct get *get = history->get;
 
     for (size_t i = 0; i < history->count; i++)
         if (!history->matched[i] || !history->rows.count)
-            return report_missing(request, &history->selectors[i]);
+            return report_missing(get, &history->selectors[i]);
     /* Even a whole window has part of an interval before its first sample, and after its last. */
-    if (history->covered + 2 * history->interval < request->query.window)
-        warn_window_missed(history->covered, request->query.window);
-    if (request->output.format == FORMAT_JSON)
+    if (history->covered + 2 * history->interval < get->request.period.window)
+        warn_window_missed(history->covered, get->request.period.window);
+    if (get->output.format == FORMAT_JSON)
         print_json(history);
     else
         print_text(history);
-    if (request->output.format == FORMAT_TABLE)
+    if (get->output.format == FORMAT_TABLE)
         draw_charts(history);
     return EXIT_SUCCESS;
 }
 
-int print_history(struct request *request)
+int print_history(struct get *get)
 {
-    const struct query *query = &request->query;
-    struct history history = {request, query->filter.selectors.items,
-                              query->filter.selectors.count};
+    const struct request *request = &get->request;
+    struct history history = {get, request->filter.selectors.items,
+                              request->filter.selectors.count};
     struct ctr_error error;
 
     if (history.count > MAX_SELECTORS)
         die("--history takes %d selectors at most", MAX_SELECTORS);
-    int result = client_history(query, query->window, take_sample, &history, &error);
+    int result = client_history(request, request->period.window, take_sample, &history, &error);
 
     if (result)
         die_of_countd(result, "--history", &error);

@@ -1,8 +1,10 @@
 /* Draws distributions in text: a bar for each run of buckets. */
 #include "histogram.h"
 
-#include "common/message.h"
-#include "common/table.h"
+#include "common/base/list.h"
+#include "common/base/numbers.h"
+#include "common/format/names.h"
+#include "common/print/table.h"
 #include "format/buckets.h"
 
 #define MOST_BARS 20
@@ -30,7 +32,7 @@ static void add_heading(struct text *text, const struct ctr_series *series)
     text_add_char(text, ' ');
     text_add_name(text, series, (struct ctr_statistic){0});
     for (size_t i = 0; i < LENGTH(summary); i++) {
-        struct cell cell = statistic_cell(summary[i], series->kind, &series->reading);
+        struct cell cell = statistic_cell(summary[i], series, &series->reading);
 
         text_printf(text, "  %s ", ctr_statistic_name(summary[i], name));
         text_add_cell(text, &cell, true, false);

@@ -1,15 +1,17 @@
 /* ctr-ls: a row for each series, or for each arena. */
 #include "histogram.h"
 
-#include "common/json.h"
-#include "common/listing.h"
-#include "common/message.h"
-#include "common/query.h"
-#include "read/merge.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/format/json.h"
+#include "common/print/listing.h"
+#include "common/query/query.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 
-static struct query query;
+static struct request request;
 static struct output output = {
     .columns = series_columns,
     .default_columns = SERIES_COLUMNS,
@@ -21,8 +23,8 @@ static const struct command_option options[] = {
     {0, "sum", NULL, "add up each program's processes", take_flag, &sum},
     {0, "arenas", NULL, "list arenas, ended ones too, in place of series", take_flag, &arenas},
     {0, "histogram", NULL, "draw each histogram and timer", take_flag, &histogram},
-    WINDOW_OPTION(&query),
-    QUERY_OPTIONS(&query),
+    PERIOD_OPTIONS(&request),
+    REQUEST_OPTIONS(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json or prometheus"),
     COLUMN_OPTIONS(&output),
     SORT_OPTION(&output),
@@ -33,33 +35,33 @@ static void check_options(void)
 {
     bool text = output_format(&output) <= FORMAT_TSV;
 
-    if (arenas && (sum || histogram || query.window || output.format == FORMAT_PROMETHEUS))
+    if (arenas && (sum || histogram || request.period.window || output.format == FORMAT_PROMETHEUS))
         die("--arenas excludes --sum, --histogram, -w and --format prometheus");
     if (histogram && !text)
         die("--histogram draws text: the buckets are in the output of --json alone");
     if (histogram && (output.wanted_columns || output.wanted_order))
         die("--histogram draws no rows, so it excludes -o and --sort");
-    if (query.window && output.format == FORMAT_PROMETHEUS)
+    if (request.period.window && output.format == FORMAT_PROMETHEUS)
         die("-w and --format prometheus exclude each other: Prometheus needs totals");
 }
 
 /* A selector that matches nothing is only a warning if another matched. */
 static int check_matches(const struct ctr_snapshot *snapshot, bool found)
 {
-    const struct ctr_selectors *selectors = &query.filter.selectors;
+    const struct ctr_selectors *selectors = &request.filter.selectors;
     int status = EXIT_NO_MATCH;
 
     if (!selectors->count && !found)
-        return report_no_match(&query, NULL);
+        return report_no_match(&request, NULL);
     for (size_t i = 0; i < selectors->count; i++)
         if (!has_match(snapshot, &selectors->items[i]))
-            status = report_no_match(&query, &selectors->items[i]);
+            status = report_no_match(&request, &selectors->items[i]);
     return found ? EXIT_SUCCESS : status;
 }
 
 static bool asks_for_series(void)
 {
-    return query.filter.selectors.count || query.filter.labels.count;
+    return request.filter.selectors.count || request.filter.labels.count;
 }
 
 /* With a selector or a label, only the arenas that have such a series. */
@@ -109,7 +111,7 @@ static int list(struct ctr_snapshot *snapshot)
     if (arenas) {
         print_arenas(snapshot);
     } else if (!histogram) {
-        print_selected(&output, snapshot, &query.filter.selectors);
+        print_selected(&output, snapshot, &request.filter.selectors);
     } else if (!draw_distributions(snapshot) && !status) {
         warning("no histogram or timer is among the series");
         status = EXIT_NO_MATCH;
@@ -123,24 +125,24 @@ int main(int argc, char **argv)
         .usage = "[options] [SELECTOR...]",
         .summary = "List the series of running programs.",
         .options = options,
-        .columns = series_columns,
+        .more_help = COLUMN_HELP(series_columns),
         .manual = "ctr-ls(1)",
     };
     /* Left for exit to free, which is quicker. */
     static struct ctr_snapshot snapshot;
 
-    query_prepare(&query, parse_options(&command, argc, argv));
+    request_complete(&request, parse_options(&command, argc, argv));
     check_options();
     if (arenas) {
-        query.all = true;
+        request.all = true;
         output.columns = origin_columns;
         output.default_columns = ORIGIN_COLUMNS;
     }
     output_prepare(&output);
-    if (query.window)
-        query_window(&query, &snapshot, NULL);
+    if (request.period.window)
+        query_window(&request, &snapshot, NULL);
     else
-        query_present(&query, &snapshot);
+        query_present(&request, &snapshot);
     warn_unpublished(&snapshot);
     return finish(list(&snapshot));
 }

@@ -1,10 +1,11 @@
 /* The collector process, and the talk with it: a directory one way, an outcome the other. */
 #include "ctr-run/collector.h"
 
-#include "common/clock.h"
-#include "common/directory.h"
-#include "common/message.h"
-#include "common/signals.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/message.h"
+#include "common/spawn/directory.h"
+#include "common/spawn/signals.h"
 #include "ctr-run/totals.h"
 #include "read/arena.h"
 

@@ -1,11 +1,12 @@
 /* Turns the names that users type into events. */
 #include "ctr-run/event.h"
 
-#include "common/message.h"
-#include "common/values.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/values.h"
 #include "ctr-run/kernel.h"
 #include "format/name.h"
-#include "read/pool.h"
+#include "snapshot/pool.h"
 
 #include <errno.h>
 #include <stdlib.h>

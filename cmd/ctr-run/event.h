@@ -2,7 +2,7 @@
 #ifndef CTR_RUN_EVENT_H
 #define CTR_RUN_EVENT_H
 
-#include "common/options.h"
+#include "common/base/options.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,9 +1,10 @@
 /* Reaps and kills the command's processes. */
 #include "ctr-run/family.h"
 
-#include "common/clock.h"
-#include "common/message.h"
-#include "read/pool.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/message.h"
+#include "snapshot/pool.h"
 
 #include <dirent.h>
 #include <errno.h>

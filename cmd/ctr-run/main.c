@@ -1,9 +1,9 @@
 /* ctr-run: runs a command, and reports what it and its descendants counted. */
-#include "common/listing.h"
-#include "common/message.h"
-#include "common/query.h"
-#include "common/signals.h"
-#include "common/values.h"
+#include "common/base/message.h"
+#include "common/base/values.h"
+#include "common/print/listing.h"
+#include "common/query/options.h"
+#include "common/spawn/signals.h"
 #include "ctr-run/collector.h"
 #include "ctr-run/save.h"
 
@@ -14,14 +14,14 @@
 
 #define MAX_REPEATS 10000
 
-static struct query query;
+static struct request request;
 static struct events events;
 static struct output output = {
     .columns = series_columns,
     .default_columns = SERIES_COLUMNS,
     .formats = FORMATS_USUAL | 1U << FORMAT_PROMETHEUS,
 };
-static struct report report = {.events = &events, .filter = &query.filter};
+static struct report report = {.events = &events, .filter = &request.filter};
 static int64_t repeats = 1;
 
 static int take_repeats(void *target, const char *value, struct ctr_error *error)
@@ -35,8 +35,8 @@ static const struct command_option options[] = {
      &events},
     {'r', "repeat", "N", "run it N times, and keep each run's values", take_repeats, &repeats},
     {0, "save", "FILE", "write a snapshot in place of the report", take_string, &report.save_path},
-    {'s', "select", "SELECTOR", "only these series", take_selector, &query},
-    FILTER_OPTIONS(&query),
+    {'s', "select", "SELECTOR", "only these series", take_selector, &request},
+    FILTER_OPTIONS(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json or prometheus"),
     COLUMN_OPTIONS(&output),
     SORT_OPTION(&output),
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
         .usage = "[options] [--] COMMAND [ARGUMENT...]",
         .summary = "Run a command, and report what it and its descendants counted.",
         .options = options,
-        .columns = series_columns,
+        .more_help = COLUMN_HELP(series_columns),
         .manual = "ctr-run(1)",
         .runs_command = true,
     };

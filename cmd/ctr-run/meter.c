@@ -5,7 +5,7 @@
  */
 #include "ctr-run/meter.h"
 
-#include "common/message.h"
+#include "common/base/message.h"
 #include "ctr-run/kernel.h"
 
 #include <errno.h>

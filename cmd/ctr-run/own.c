@@ -1,7 +1,9 @@
 /* Turns the outcomes of runs into series. */
 #include "ctr-run/own.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
 #include "format/name.h"
 
 #include <stdio.h>

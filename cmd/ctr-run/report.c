@@ -1,14 +1,15 @@
 /* Puts the runs together, and saves or prints the result. */
 #include "ctr-run/report.h"
 
-#include "common/clock.h"
-#include "common/listing.h"
-#include "common/message.h"
-#include "common/query.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/print/listing.h"
+#include "common/query/query.h"
 #include "ctr-run/own.h"
 #include "ctr-run/save.h"
 #include "ctr-run/totals.h"
-#include "read/merge.h"
+#include "snapshot/merge.h"
 
 #include <errno.h>
 #include <string.h>

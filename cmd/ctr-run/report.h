@@ -2,9 +2,9 @@
 #ifndef CTR_RUN_REPORT_H
 #define CTR_RUN_REPORT_H
 
-#include "common/table.h"
+#include "common/print/table.h"
 #include "ctr-run/run.h"
-#include "read/filter.h"
+#include "snapshot/filter.h"
 
 struct report {
     const char *program; /* of run.* and perf.* */

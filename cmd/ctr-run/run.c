@@ -1,9 +1,9 @@
 /* Starts the command with its meters attached, and watches it to its end or to its limit. */
 #include "ctr-run/run.h"
 
-#include "common/clock.h"
-#include "common/message.h"
-#include "common/signals.h"
+#include "common/base/clock.h"
+#include "common/base/message.h"
+#include "common/spawn/signals.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,9 @@
 /* Saves to a file beside the one named, and renames it into place. */
 #include "ctr-run/save.h"
 
-#include "common/json.h"
-#include "common/message.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/format/json.h"
 
 #include <errno.h>
 #include <libgen.h>

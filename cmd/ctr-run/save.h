@@ -2,7 +2,7 @@
 #ifndef CTR_RUN_SAVE_H
 #define CTR_RUN_SAVE_H
 
-#include "read/snapshot.h"
+#include "snapshot/snapshot.h"
 
 /* Dies if saving is bound to fail, before a long run is wasted. */
 void check_savable(const char *path);

@@ -1,9 +1,10 @@
 /* Adds up arenas in memory that follows the number of series, not of processes. */
 #include "ctr-run/totals.h"
 
-#include "common/message.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
 #include "read/find.h"
-#include "read/merge.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 #include <string.h>

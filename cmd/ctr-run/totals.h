@@ -2,7 +2,7 @@
 #ifndef CTR_RUN_TOTALS_H
 #define CTR_RUN_TOTALS_H
 
-#include "read/filter.h"
+#include "snapshot/filter.h"
 
 struct totals {
     const struct ctr_filter *filter;

@@ -1,5 +1,6 @@
 /* Traces processes that are already running, until they end or we are told to. */
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/message.h"
 #include "follow.h"
 #include "print.h"
 #include "read/find.h"

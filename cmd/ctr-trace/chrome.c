@@ -4,9 +4,10 @@
  * may have started before we did, so it is a day before our start.
  */
 #include "chrome.h"
-#include "common/clock.h"
-#include "common/json.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/format/json.h"
 #include "form.h"
 
 #include <search.h>

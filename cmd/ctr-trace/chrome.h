@@ -2,7 +2,7 @@
 #ifndef CTR_TRACE_CHROME_H
 #define CTR_TRACE_CHROME_H
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "event.h"
 
 void chrome_begin(struct text *text);

@@ -1,7 +1,8 @@
 /* Runs a command with a directory of its own, in which every arena records from its start. */
-#include "common/directory.h"
-#include "common/message.h"
-#include "common/signals.h"
+#include "common/base/message.h"
+#include "common/base/numbers.h"
+#include "common/spawn/directory.h"
+#include "common/spawn/signals.h"
 #include "follow.h"
 #include "format/trace.h"
 #include "print.h"

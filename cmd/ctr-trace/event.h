@@ -2,7 +2,7 @@
 #ifndef CTR_TRACE_EVENT_H
 #define CTR_TRACE_EVENT_H
 
-#include "read/snapshot.h"
+#include "snapshot/snapshot.h"
 
 struct event {
     const struct ctr_origin *origin;

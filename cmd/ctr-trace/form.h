@@ -2,7 +2,7 @@
 #ifndef CTR_TRACE_FORM_H
 #define CTR_TRACE_FORM_H
 
-#include "common/table.h"
+#include "common/print/table.h"
 #include "event.h"
 
 typedef void blank_filler(struct text *text, const struct event *event);

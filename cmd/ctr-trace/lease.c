@@ -1,7 +1,8 @@
 /* The only writes that a reader makes to an arena, and the thread that repeats them. */
 #include "lease.h"
-#include "common/clock.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
 #include "format/lifetime.h"
 #include "format/trace.h"
 #include "read/map.h"

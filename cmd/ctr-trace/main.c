@@ -1,16 +1,16 @@
 /* ctr-trace: streams every span and mark of a process. */
-#include "common/message.h"
-#include "common/query.h"
+#include "common/base/message.h"
+#include "common/query/options.h"
 #include "follow.h"
 #include "print.h"
 
-static struct query query;
+static struct request request;
 
 /* A batch goes out in one write, so a trace that is killed seldom ends within an event. */
 static char buffer[512 * BATCH_SIZE];
 
 static struct session session = {
-    .settings.filter = &query.filter,
+    .settings.filter = &request.filter,
     .output = {.columns = event_columns,
                .default_columns = "TIME,PROGRAM,PID,TID,EVENT,DURATION,NAME",
                .formats = FORMATS_USUAL | 1U << FORMAT_CHROME},
@@ -18,10 +18,10 @@ static struct session session = {
 };
 
 static const struct command_option options[] = {
-    {'p', "pid", "PID", "the arenas that PID writes to", take_pid, &query},
-    {'s', "select", "SELECTOR", "only the spans of these timers", take_selector, &query},
-    {0, "exclude", "SELECTOR", "leave these timers out", take_exclude, &query},
-    {'l', "label", "KEY=GLOB", "only timers with such a label", take_label, &query},
+    {'p', "pid", "PID", "the arenas that PID writes to", take_pid, &request},
+    {'s', "select", "SELECTOR", "only the spans of these timers", take_selector, &request},
+    {0, "exclude", "SELECTOR", "leave these timers out", take_exclude, &request},
+    {'l', "label", "KEY=GLOB", "only timers with such a label", take_label, &request},
     {0, "longer-than", "DURATION", "only spans that took longer", take_duration,
      &session.settings.longer_than},
     {'c', "count", "COUNT", "stop after so many spans and marks", take_count, &session.remaining},
@@ -34,7 +34,7 @@ static const struct command command = {
     .usage = "[options] -p PID\n[options] [--] COMMAND [ARGUMENT...]",
     .summary = "Stream every span and mark of a process, or of a command and its descendants.",
     .options = options,
-    .columns = event_columns,
+    .more_help = COLUMN_HELP(event_columns),
     .manual = "ctr-trace(1)",
     .runs_command = true,
 };
@@ -43,9 +43,9 @@ int main(int argc, char **argv)
 {
     char **operands = parse_options(&command, argc, argv);
 
-    if (!*operands && !query.pids.count)
+    if (!*operands && !request.pids.count)
         die("nothing to trace: give -p PID, or a command");
-    if (*operands && query.pids.count)
+    if (*operands && request.pids.count)
         die("%s: a command cannot go with -p; to choose timers, use -s SELECTOR", *operands);
     /* An arena holds the shortest span to record. */
     if (session.settings.longer_than && session.settings.longer_than < INT64_MAX)
@@ -55,5 +55,5 @@ int main(int argc, char **argv)
     output_prepare(&session.output);
     ctr_arena_guard();
     return finish(*operands ? follow_command(&session, operands)
-                            : follow_processes(&session, query.pids.items, query.pids.count));
+                            : follow_processes(&session, request.pids.items, request.pids.count));
 }

@@ -1,7 +1,8 @@
 /* The columns and the JSON of a trace. */
 #include "print.h"
 #include "chrome.h"
-#include "common/json.h"
+#include "common/base/numbers.h"
+#include "common/format/json.h"
 #include "form.h"
 
 static struct text text;

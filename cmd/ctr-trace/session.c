@@ -1,6 +1,7 @@
 /* Moves events from taps to the output, a batch at a time. */
 #include "session.h"
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/message.h"
 #include "print.h"
 #include "read/sampler.h"
 

@@ -2,8 +2,8 @@
 #ifndef CTR_TRACE_SESSION_H
 #define CTR_TRACE_SESSION_H
 
-#include "common/clock.h"
-#include "common/table.h"
+#include "common/base/clock.h"
+#include "common/print/table.h"
 #include "tap.h"
 
 /* How long to wait when there is nothing to read: a small part of what the ring holds. */

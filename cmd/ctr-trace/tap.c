@@ -1,7 +1,9 @@
 /* Turns what an arena records into events with names. */
 #include "tap.h"
-#include "common/message.h"
-#include "common/text.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/base/text.h"
+#include "common/format/names.h"
 #include "lease.h"
 #include "read/opened.h"
 #include "read/record.h"

@@ -1,9 +1,10 @@
 /* Makes a frame's rows, and says what each column holds. */
 #include "ctr-watch/frame.h"
 
-#include "common/clock.h"
-#include "common/message.h"
-#include "read/merge.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -111,7 +112,7 @@ static struct cell cell_of(const struct row *row, struct ctr_statistic statistic
 {
     if (!reading)
         return (struct cell){0};
-    return statistic_cell(statistic, row->series->kind, reading);
+    return statistic_cell(statistic, row->series, reading);
 }
 
 struct cell row_value(const struct row *row)

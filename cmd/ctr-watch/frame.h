@@ -2,8 +2,8 @@
 #ifndef WATCH_FRAME_H
 #define WATCH_FRAME_H
 
-#include "common/table.h"
-#include "read/filter.h"
+#include "common/print/table.h"
+#include "snapshot/filter.h"
 
 /* One number of one series. */
 struct row {

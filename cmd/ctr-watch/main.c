@@ -1,6 +1,6 @@
 /* ctr-watch: values and rates as they change, on a full screen or as lines. */
-#include "common/clock.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/message.h"
 #include "ctr-watch/screen/screen.h"
 #include "ctr-watch/stream.h"
 
@@ -26,15 +26,15 @@ static bool wants_screen(const struct output *output)
 /* What is missing now may come later, so the watch goes on. Returns the status if it never does. */
 static int report_missing(const struct watch *watch)
 {
-    const struct ctr_selectors *selectors = &watch->query.filter.selectors;
+    const struct ctr_selectors *selectors = &watch->request.filter.selectors;
     const struct frame *frame = watch->frame;
     int status = EXIT_NO_MATCH;
 
     if (!selectors->count && !watch->matched)
-        status = report_no_match(&watch->query, NULL);
+        status = report_no_match(&watch->request, NULL);
     for (size_t i = 0; i < selectors->count; i++)
         if (!has_match(frame->covered ? &frame->increases : &frame->present, &selectors->items[i]))
-            status = report_no_match(&watch->query, &selectors->items[i]);
+            status = report_no_match(&watch->request, &selectors->items[i]);
     return status;
 }
 
@@ -44,8 +44,8 @@ static void read_options(struct watch *watch, struct output *output, int argc, c
         {'i', "interval", "DURATION", "sample this often; the default is 1s", take_duration,
          &watch->interval},
         {'c', "count", "COUNT", "stop after COUNT intervals", take_count, &watch->count},
-        WINDOW_OPTION(&watch->query),
-        QUERY_OPTIONS(&watch->query),
+        PERIOD_OPTIONS(&watch->request),
+        REQUEST_OPTIONS(&watch->request),
         FORMAT_OPTIONS(output, "table, tsv or json"),
         COLUMN_OPTIONS(output),
         SORT_OPTION(output),
@@ -55,12 +55,12 @@ static void read_options(struct watch *watch, struct output *output, int argc, c
         .usage = "[options] [SELECTOR...]",
         .summary = "Show values and rates as they change: a screen on a terminal, lines in a pipe.",
         .options = options,
-        .columns = watch_columns,
+        .more_help = COLUMN_HELP(watch_columns),
         .manual = "ctr-watch(1)",
     };
 
-    query_prepare(&watch->query, parse_options(&command, argc, argv));
-    refuse_stdin(&watch->query.paths);
+    request_complete(&watch->request, parse_options(&command, argc, argv));
+    refuse_stdin(&watch->request.paths);
     if (watch->interval < MILLISECOND || watch->interval > LONGEST_INTERVAL)
         die("--interval must be from 1ms to 1d");
 }

@@ -1,9 +1,10 @@
 /* Takes increases arena by arena, before they are added up, so that no restart shows as a fall. */
 #include "ctr-watch/sample.h"
 
-#include "common/clock.h"
-#include "common/message.h"
-#include "read/merge.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "snapshot/merge.h"
 
 #include <string.h>
 

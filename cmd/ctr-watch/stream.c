@@ -1,9 +1,10 @@
 /* Prints each frame as it is taken. */
 #include "ctr-watch/stream.h"
 
-#include "common/clock.h"
-#include "common/json.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/message.h"
+#include "common/base/numbers.h"
+#include "common/format/json.h"
 
 #include <poll.h>
 #include <unistd.h>

@@ -2,11 +2,11 @@
 #ifndef WATCH_WATCH_H
 #define WATCH_WATCH_H
 
-#include "common/gather.h"
+#include "common/query/gather.h"
 #include "ctr-watch/sample.h"
 
 struct watch {
-    struct query query;
+    struct request request;
     int64_t interval;
     int64_t count; /* frames with rates to show; 0 for no end */
 
@@ -25,7 +25,7 @@ void watch_step(struct watch *watch);
 
 bool watch_is_over(const struct watch *watch);
 
-/* Whether the query lets countd speak of the past. */
+/* Whether the request lets countd speak of the past. */
 bool watch_may_ask_countd(const struct watch *watch);
 
 #endif

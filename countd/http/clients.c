@@ -4,10 +4,10 @@
  */
 #include "http/clients.h"
 
-#include "common/clock.h"
-#include "common/exchange.h"
-#include "common/message.h"
-#include "common/socket.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/socket.h"
+#include "common/query/exchange.h"
 #include "http/worker.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
 /* Makes the Unix socket and the TCP one. */
 #include "http/listen.h"
 
-#include "common/clock.h"
-#include "common/message.h"
-#include "common/socket.h"
-#include "common/values.h"
-#include "stranger.h"
+#include "collect/stranger.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/socket.h"
+#include "common/base/values.h"
 
 #include <errno.h>
 #include <netdb.h>

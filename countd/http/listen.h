@@ -2,7 +2,7 @@
 #ifndef COUNTD_HTTP_LISTEN_H
 #define COUNTD_HTTP_LISTEN_H
 
-#include "read/error.h"
+#include "snapshot/error.h"
 
 /* Root's is open to all, and anyone else's to its owner. The error names the path. */
 int listen_local(const char *path, struct ctr_error *error);

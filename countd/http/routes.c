@@ -1,14 +1,15 @@
 /* One table of routes, and the bodies that they give. */
 #include "http/routes.h"
 
-#include "common/clock.h"
-#include "common/json.h"
-#include "common/message.h"
-#include "common/prometheus.h"
+#include "collect/sampler.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/format/json.h"
+#include "common/format/prometheus.h"
 #include "http/parameters.h"
 #include "http/worker.h"
-#include "read/merge.h"
-#include "sampler.h"
+#include "snapshot/merge.h"
 
 #include <event2/http.h>
 #include <inttypes.h>
@@ -33,7 +34,7 @@ struct reply {
     const struct site *site;
     int status;
     bool (*add_piece)(struct text *text, struct reply *reply);
-    struct parameters parameters;
+    struct query query;
     struct ctr_snapshot snapshot;
     size_t position; /* in the snapshot's JSON */
     struct history *history;
@@ -44,7 +45,8 @@ struct reply {
 
 struct route {
     const char *path;
-    unsigned takes;
+    enum request_type type;
+    bool takes_parameters;
     const char *content_type;
     void (*open)(struct reply *reply); /* or NULL */
     bool (*add_piece)(struct text *text, struct reply *reply);
@@ -52,23 +54,7 @@ struct route {
 
 static void open_snapshot(struct reply *reply)
 {
-    answer_present(reply->site->sampler, &reply->parameters.question, &reply->snapshot);
-    ctr_snapshot_sort(&reply->snapshot);
-}
-
-static void open_increase(struct reply *reply)
-{
-    int64_t window = reply->parameters.window;
-
-    answer_window(reply->site->sampler, &reply->parameters.question, window ? window : SECOND,
-                  &reply->snapshot);
-    ctr_snapshot_sort(&reply->snapshot);
-}
-
-static void open_totals(struct reply *reply)
-{
-    answer_totals(reply->site->sampler, &reply->parameters.question, reply->parameters.ago,
-                  &reply->snapshot);
+    answer_snapshot(reply->site->sampler, &reply->query, &reply->snapshot);
 }
 
 static bool add_snapshot(struct text *text, struct reply *reply)
@@ -78,8 +64,7 @@ static bool add_snapshot(struct text *text, struct reply *reply)
 
 static void open_history(struct reply *reply)
 {
-    reply->history =
-        history_open(reply->site->sampler, &reply->parameters.question, reply->parameters.window);
+    reply->history = history_open(reply->site->sampler, &reply->query);
 }
 
 /* A sample takes one line, and a snapshot's JSON has newlines only between its tokens. */
@@ -127,7 +112,7 @@ static bool add_status(struct text *text, struct reply *reply)
 {
     struct status status;
 
-    answer_status(reply->site->sampler, &reply->parameters.question.viewer, &status);
+    answer_status(reply->site->sampler, &reply->query.viewer, &status);
     text_add(text, "{\"format\": \"ctr-status\", \"version\": 1");
     json_add_time(text, "time", wall_clock());
     json_add_text(text, "release", PACKAGE_VERSION);
@@ -148,8 +133,8 @@ static bool add_status(struct text *text, struct reply *reply)
 
 static void open_metrics(struct reply *reply)
 {
-    reply->parameters.question.foreign = true;
-    answer_totals(reply->site->sampler, &reply->parameters.question, 0, &reply->snapshot);
+    reply->query.request.foreign = true;
+    open_snapshot(reply);
     reply->exposition = prometheus_prepare(&reply->snapshot);
 }
 
@@ -168,12 +153,12 @@ static bool add_error(struct text *text, struct reply *reply)
 
 /* The first is the only one that TCP has. */
 static const struct route routes[] = {
-    {"/metrics", 0, PROMETHEUS_CONTENT_TYPE, open_metrics, add_metrics},
-    {"/v1/status", 0, JSON_CONTENT_TYPE, NULL, add_status},
-    {"/v1/snapshot", TAKES_FILTER, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
-    {"/v1/increase", TAKES_FILTER | TAKES_WINDOW, JSON_CONTENT_TYPE, open_increase, add_snapshot},
-    {"/v1/totals", TAKES_FILTER | TAKES_AGO, JSON_CONTENT_TYPE, open_totals, add_snapshot},
-    {"/v1/history", TAKES_FILTER | TAKES_WINDOW, "application/x-ndjson", open_history, add_history},
+    {"/metrics", REQUEST_TOTALS, false, PROMETHEUS_CONTENT_TYPE, open_metrics, add_metrics},
+    {"/v1/status", REQUEST_PRESENT, false, JSON_CONTENT_TYPE, NULL, add_status},
+    {"/v1/snapshot", REQUEST_PRESENT, true, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
+    {"/v1/increase", REQUEST_INCREASE, true, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
+    {"/v1/totals", REQUEST_TOTALS, true, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
+    {"/v1/history", REQUEST_HISTORY, true, "application/x-ndjson", open_history, add_history},
 };
 
 static const struct route failure = {.content_type = JSON_CONTENT_TYPE, .add_piece = add_error};
@@ -192,7 +177,7 @@ static const struct route *find_route(const char *path, size_t count, struct ctr
     return NULL;
 }
 
-static const char *query_of(struct evhttp_request *request)
+static const char *parameters_of(struct evhttp_request *request)
 {
     return evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
 }
@@ -216,12 +201,12 @@ static _Noreturn void write_body(struct reply *reply, const struct route *route)
 }
 
 /* If no process can be had, a late sample is better than no answer. */
-static void start_body(struct reply *reply, const struct route *route, const char *query)
+static void start_body(struct reply *reply, const struct route *route, const char *parameters,
+                       size_t bytes)
 {
     struct sampler *sampler = reply->site->sampler;
-    size_t bytes = answer_prepare(sampler, &reply->parameters.question);
 
-    if (bytes > SMALL_WORK / (1 + (query ? strlen(query) : 0) / PASS_LENGTH))
+    if (bytes > SMALL_WORK / (1 + (parameters ? strlen(parameters) : 0) / PASS_LENGTH))
         reply->worker = worker_start(&sampler->discovery);
     if (!reply->worker)
         route->open(reply);
@@ -231,7 +216,7 @@ static void start_body(struct reply *reply, const struct route *route, const cha
 
 /* Returns the status. */
 static int check_request(struct reply *reply, struct evhttp_request *request,
-                         const struct route *route)
+                         const struct route *route, size_t *work)
 {
     if (!route)
         return HTTP_NOTFOUND;
@@ -240,9 +225,13 @@ static int check_request(struct reply *reply, struct evhttp_request *request,
         ctr_error_format(&reply->error, "the method must be GET or HEAD");
         return HTTP_BADMETHOD;
     }
-    return parameters_parse(&reply->parameters, query_of(request), route->takes, &reply->error)
-               ? HTTP_BADREQUEST
-               : HTTP_OK;
+    reply->query.request.type = route->type;
+    if (parameters_parse(route->takes_parameters ? &reply->query.request : NULL,
+                         parameters_of(request), &reply->error))
+        return HTTP_BADREQUEST;
+    if (route->open && answer_prepare(reply->site->sampler, &reply->query, work, &reply->error))
+        return HTTP_BADREQUEST;
+    return HTTP_OK;
 }
 
 struct reply *reply_open(const struct site *site, struct evhttp_request *request,
@@ -252,13 +241,15 @@ struct reply *reply_open(const struct site *site, struct evhttp_request *request
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     const struct route *route = find_route(path, viewer ? LENGTH(routes) : 1, &reply->error);
 
+    size_t work = 0;
+
     reply->site = site;
-    reply->parameters.question.viewer = viewer ? *viewer : (struct viewer){.uid = 0};
-    reply->status = check_request(reply, request, route);
+    reply->query.viewer = viewer ? *viewer : (struct viewer){.uid = 0};
+    reply->status = check_request(reply, request, route, &work);
     if (reply->status != HTTP_OK)
         route = &failure;
     if (route->open && evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
-        start_body(reply, route, query_of(request));
+        start_body(reply, route, parameters_of(request), work);
     reply->add_piece = route->add_piece;
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
                       route->content_type);
@@ -294,6 +285,6 @@ void reply_close(struct reply *reply)
     worker_stop(reply->worker);
     history_close(reply->history);
     ctr_snapshot_release(&reply->snapshot);
-    parameters_release(&reply->parameters);
+    request_release(&reply->query.request);
     free(reply);
 }

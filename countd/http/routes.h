@@ -2,8 +2,8 @@
 #ifndef COUNTD_HTTP_ROUTES_H
 #define COUNTD_HTTP_ROUTES_H
 
-#include "answer.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "query/answer.h"
 
 struct evhttp_request;
 struct reply;

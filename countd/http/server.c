@@ -1,9 +1,10 @@
 /* Puts evhttp on the listening sockets, and hands each connection to the clients' keeper. */
 #include "http/server.h"
 
-#include "common/exchange.h"
-#include "common/message.h"
-#include "common/socket.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/base/socket.h"
+#include "common/query/exchange.h"
 #include "http/clients.h"
 #include "http/listen.h"
 #include "http/worker.h"

@@ -2,7 +2,7 @@
 #ifndef COUNTD_HTTP_SERVER_H
 #define COUNTD_HTTP_SERVER_H
 
-#include "read/error.h"
+#include "snapshot/error.h"
 
 struct event_base;
 struct sampler;

@@ -1,8 +1,9 @@
 /* Starts and stops the processes that work out large replies. */
 #include "http/worker.h"
 
-#include "common/message.h"
-#include "discovery.h"
+#include "collect/discovery.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "read/sampler.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Writes and reads numbers, text and checksums. */
 #include "store/bytes.h"
 
-#include "common/message.h"
+#include "common/base/memory.h"
 
 #include <endian.h>
 #include <stdlib.h>

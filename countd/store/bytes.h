@@ -2,7 +2,7 @@
 #ifndef COUNTD_STORE_BYTES_H
 #define COUNTD_STORE_BYTES_H
 
-#include "read/value.h"
+#include "snapshot/value.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,9 @@
 /* Hands out cells, and turns their changes into frames. */
 #include "store/cells.h"
 
-#include "common/message.h"
-#include "read/pool.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "snapshot/pool.h"
 #include "store/frames.h"
 
 #include <stdlib.h>

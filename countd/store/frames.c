@@ -1,7 +1,7 @@
 /* Compresses changes into frames, and adds them up again. */
 #include "store/frames.h"
 
-#include "common/message.h"
+#include "common/base/memory.h"
 
 #include <stdlib.h>
 

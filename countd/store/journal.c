@@ -1,6 +1,7 @@
 /* Writes the journal's records. replay.c reads them. */
 #include "store/journal.h"
 
+#include "common/base/list.h"
 #include "store/program.h"
 #include "store/track.h"
 

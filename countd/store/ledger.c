@@ -1,7 +1,8 @@
 /* Keeps the accounts, their programs, and their claims on files. */
 #include "store/ledger.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "store/frames.h"
 #include "store/program.h"
 

@@ -11,7 +11,8 @@
 #ifndef COUNTD_STORE_LEDGER_H
 #define COUNTD_STORE_LEDGER_H
 
-#include "read/snapshot.h"
+#include "common/base/list.h"
+#include "snapshot/snapshot.h"
 #include "store/cells.h"
 #include "store/timeline.h"
 
@@ -131,14 +132,6 @@ struct ledger {
     bool sample_unsaved;
     bool needs_checkpoint; /* it changed in a way that the journal has no record for */
 };
-
-/* Over a struct of items and count. each is a copy of the element. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): each is a name to declare */
-#define each_item(each, list)                                                                      \
-    for (__typeof__(*(list).items) *each##_at = (list).items, each;                                \
-         each##_at && each##_at < (list).items + (list).count && (each = *each##_at, true);        \
-         each##_at++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The ledger must be zeroed, and stay where it is. */
 void ledger_init(struct ledger *ledger, size_t blocks);

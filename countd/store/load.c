@@ -1,7 +1,8 @@
 /* Reads a store's file, keeping what is whole. */
 #include "store/store.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "store/journal.h"
 
 #include <errno.h>

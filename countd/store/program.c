@@ -1,9 +1,10 @@
 /* Keeps a program's series once, however many arenas define them, and lends out its lanes. */
 #include "store/program.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "format/name.h"
-#include "read/merge.h"
+#include "snapshot/merge.h"
 #include "store/track.h"
 
 #include <search.h>

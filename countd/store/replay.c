@@ -1,7 +1,8 @@
 /* Reads the journal's records back into a ledger. No byte is trusted. */
 #include "store/journal.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "format/name.h"
 #include "store/program.h"
 #include "store/track.h"

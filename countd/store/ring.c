@@ -1,8 +1,9 @@
 /* Hands out the ring's blocks, and chooses which to overwrite. */
 #include "store/ring.h"
 
-#include "common/message.h"
-#include "read/pool.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "snapshot/pool.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,10 @@
 /* Writes a ledger to its file, so that a kill at any instruction leaves a whole one. */
 #include "store/store.h"
 
-#include "common/message.h"
+#include "collect/stranger.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "store/journal.h"
-#include "stranger.h"
 
 #include <errno.h>
 #include <fcntl.h>

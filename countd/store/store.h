@@ -5,7 +5,7 @@
 #ifndef COUNTD_STORE_STORE_H
 #define COUNTD_STORE_STORE_H
 
-#include "read/error.h"
+#include "snapshot/error.h"
 #include "store/ledger.h"
 
 #define STORE_MAGIC "ctrstore"

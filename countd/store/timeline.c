@@ -1,7 +1,7 @@
 /* Keeps the samples' times in a stream of the ring. */
 #include "store/timeline.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Moves readings into a track's cells, and out of them. */
 #include "store/track.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
 #include "store/program.h"
 
 #include <string.h>

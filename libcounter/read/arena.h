@@ -2,8 +2,8 @@
 #ifndef CTR_READ_ARENA_H
 #define CTR_READ_ARENA_H
 
-#include "read/error.h"
-#include "read/filter.h"
+#include "snapshot/error.h"
+#include "snapshot/filter.h"
 
 #include <stddef.h>
 

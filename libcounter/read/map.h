@@ -3,7 +3,7 @@
 #define CTR_READ_MAP_H
 
 #include "format/layout.h"
-#include "read/error.h"
+#include "snapshot/error.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* The public reader: a handle around some open arenas and a snapshot of them. */
 #include "read/find.h"
-#include "read/merge.h"
+#include "snapshot/merge.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #define CTR_READ_RECORD_H
 
 #include "read/map.h"
-#include "read/snapshot.h"
+#include "snapshot/snapshot.h"
 
 struct ctr_record {
     struct ctr_series series; /* points into the rest; kind 0 is one from a later release */

@@ -1,7 +1,7 @@
 /* Reads any bytes as an arena, whole and by the sampler, and holds the two to the same result. */
 #include "fuzz.h"
 
-#include "common/json.h"
+#include "common/format/json.h"
 #include "format/layout.h"
 #include "read/sampler.h"
 

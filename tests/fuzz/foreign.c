@@ -1,9 +1,9 @@
 /* Gives any bytes to each reader of another library's files that takes them for its own. */
 #include "fuzz.h"
 
-#include "common/input/input.h"
-#include "common/message.h"
-#include "read/merge.h"
+#include "common/base/memory.h"
+#include "common/format/input/input.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Reads any bytes as a file. What is accepted must survive being merged, printed and read again. */
 #include "fuzz.h"
 
-#include "common/input/input.h"
-#include "common/json.h"
-#include "read/merge.h"
+#include "common/format/input/input.h"
+#include "common/format/json.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

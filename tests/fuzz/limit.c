@@ -1,7 +1,8 @@
 /* Reads any bytes as a file of limits, and holds extreme and noisy values against each. */
 #include "fuzz.h"
 
-#include "common/message.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "ctr-diff/check.h"
 
 #include <stdlib.h>

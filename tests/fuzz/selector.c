@@ -2,9 +2,10 @@
  */
 #include "fuzz.h"
 
-#include "common/message.h"
-#include "common/text.h"
-#include "common/values.h"
+#include "common/base/memory.h"
+#include "common/base/text.h"
+#include "common/base/values.h"
+#include "common/format/names.h"
 
 #include <stdlib.h>
 #include <string.h>

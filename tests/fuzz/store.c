@@ -1,10 +1,11 @@
 /*
- * Loads a store, asks it every kind of question, and samples on. Checksums would stop a fuzzer, so
+ * Loads a store, asks it every kind of query, and samples on. Checksums would stop a fuzzer, so
  * the input is the file's parts, each a type, a size and bytes, and they are sealed here.
  */
 #include "fuzz.h"
 
-#include "report.h"
+#include "common/base/list.h"
+#include "query/report.h"
 #include "store/journal.h"
 #include "store/store.h"
 
@@ -73,13 +74,13 @@ static struct buffer make_file(struct cursor input)
     return file;
 }
 
-static void ask(const struct ledger *ledger, const struct question *question)
+static void ask(const struct ledger *ledger, const struct query *query)
 {
     int64_t newest = timeline_newest(&ledger->timeline);
     struct ctr_snapshot snapshot = {0};
     struct view view;
 
-    view_open(&view, ledger, question);
+    view_open(&view, ledger, query);
     report_totals(&view, 0, &snapshot);
     ctr_snapshot_release(&snapshot);
     int64_t start = view_window_start(&view, ledger->timeline.last.clock, 1000000000);
@@ -118,11 +119,11 @@ static void use(struct ledger *ledger)
     timeline_resume(&ledger->timeline);
     for (int i = 0; i < 32; i++)
         ledger_record(ledger, timeline_now(&ledger->timeline));
-    ask(ledger, &(struct question){.all = true, .foreign = true});
-    ask(ledger, &(struct question){.arenas = {names, 1}});
+    ask(ledger, &(struct query){.request = {.all = true, .foreign = true}});
+    ask(ledger, &(struct query){.request.arenas = {names, 1}});
     each_item(account, ledger->accounts)
         account_sweep_claims(account);
-    ask(ledger, &(struct question){0});
+    ask(ledger, &(struct query){0});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "format/buckets.h"
-#include "read/distribution.h"
+#include "snapshot/distribution.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Holds a snapshot's sort to the comparison that defines its order. */
 #include "unit.h"
 
-#include "read/sort.h"
+#include "snapshot/sort.h"
 
 #include <string.h>
 

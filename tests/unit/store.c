@@ -4,8 +4,9 @@
  */
 #include "unit.h"
 
-#include "common/message.h"
-#include "report.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "query/report.h"
 #include "store/program.h"
 #include "store/store.h"
 
@@ -269,7 +270,7 @@ static void check_past(struct view *view, int64_t sample)
 /* Returns the oldest sample. */
 static int64_t check(void)
 {
-    struct question everything = {0};
+    struct query everything = {0};
     struct ctr_snapshot snapshot = {0};
     struct totals now = totals_now();
     struct view view;

@@ -1,9 +1,11 @@
 /* Names, selectors, durations and numbers, as typed and as printed. */
 #include "unit.h"
 
-#include "common/clock.h"
-#include "common/text.h"
-#include "common/values.h"
+#include "common/base/clock.h"
+#include "common/base/numbers.h"
+#include "common/base/text.h"
+#include "common/base/values.h"
+#include "common/format/names.h"
 #include "format/name.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 /* Draws the selected row at length: its help text, and its distribution or its history. */
-#include "common/clock.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/numbers.h"
 #include "ctr-watch/screen/view.h"
 #include "format/buckets.h"
 
@@ -177,7 +178,7 @@ static const struct ctr_statistic statistics[] = {
 static const char *statistic_text(const struct row *row, struct ctr_statistic statistic,
                                   const struct ctr_reading *reading)
 {
-    struct cell cell = statistic_cell(statistic, row->series->kind, reading);
+    struct cell cell = statistic_cell(statistic, row->series, reading);
 
     if (cell.type == CELL_INTEGER && cell.integer >= 1000000)
         cell = REAL_CELL(CELL_REAL, (double)cell.integer);

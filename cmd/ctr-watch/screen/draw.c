@@ -1,6 +1,7 @@
 /* Divides the screen, and draws its first and last lines and the page of keys. */
-#include "common/clock.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/numbers.h"
 #include "ctr-watch/screen/terminal.h"
 #include "ctr-watch/screen/view.h"
 
@@ -93,7 +94,7 @@ static void draw_status(const struct view *view, struct area line)
         put_remark(&line, STYLE_NOTICE, view->filter.data);
     }
     put_duration(&line, "every", watch->interval);
-    if (watch->query.window)
+    if (watch->request.period.window)
         put_duration(&line, "over the last", watch->frame->covered);
     if ((int)strftime(clock, sizeof(clock), "%T", localtime_r(&seconds, &parts)) <= line.width)
         put_text(line, STYLE_DIM, ALIGN_RIGHT, clock);

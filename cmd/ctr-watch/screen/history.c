@@ -1,10 +1,12 @@
 /* Keeps each row's points in a ring, and starts the rings off with what countd has seen. */
 #include "ctr-watch/screen/history.h"
 
-#include "common/client.h"
-#include "common/clock.h"
-#include "common/message.h"
-#include "read/merge.h"
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/format/names.h"
+#include "common/query/client.h"
+#include "snapshot/merge.h"
 
 #include <errno.h>
 #include <math.h>
@@ -189,7 +191,7 @@ static void recall_sample(void *context, struct ctr_snapshot *totals, int64_t el
     must_succeed(ctr_snapshot_merge(&now.snapshot, CTR_BY_PROGRAM_AND_USER));
     struct frame *frame = frame_between(&now, blank ? NULL : &recall->before, true);
 
-    frame_make_rows(frame, &recall->watch->query.filter.selectors);
+    frame_make_rows(frame, &recall->watch->request.filter.selectors);
     add_points(recall->history, frame, MIN((covered + interval / 2) / interval, HISTORY_POINTS),
                interval);
     frame_free(frame);
@@ -205,10 +207,10 @@ void history_recall(struct history *history, const struct watch *watch)
     struct ctr_error error;
 
     /* countd's history is by program, which is more than one process's. */
-    if (!watch_may_ask_countd(watch) || watch->query.pids.count || affordable < watch->interval)
+    if (!watch_may_ask_countd(watch) || watch->request.pids.count || affordable < watch->interval)
         return;
     int64_t window = MIN(affordable, HISTORY_POINTS * watch->interval);
-    int result = client_history(&watch->query, window, recall_sample, &recall, &error);
+    int result = client_history(&watch->request, window, recall_sample, &recall, &error);
 
     if (result && result != -ENOENT)
         warning("%s", error.text);

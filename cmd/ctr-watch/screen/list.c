@@ -1,4 +1,5 @@
 /* Draws the list of series, with as many columns as the terminal has room for. */
+#include "common/base/numbers.h"
 #include "ctr-watch/screen/view.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Text and bars, clipped to an area. Outside a UTF-8 locale, only ASCII is drawn. */
 #include "ctr-watch/screen/paint.h"
 
-#include "common/message.h"
+#include "common/base/memory.h"
 #include "ctr-watch/screen/terminal.h"
 #include "format/name.h"
 

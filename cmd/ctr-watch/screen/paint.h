@@ -2,7 +2,7 @@
 #ifndef WATCH_PAINT_H
 #define WATCH_PAINT_H
 
-#include "common/table.h"
+#include "common/print/table.h"
 
 enum style {
     STYLE_PLAIN,

@@ -1,7 +1,7 @@
 /* The screen's loop: take a frame when one is due, take keys, and draw. */
 #include "ctr-watch/screen/screen.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "ctr-watch/screen/terminal.h"
 #include "ctr-watch/screen/view.h"
 

@@ -1,8 +1,10 @@
 /* Takes the terminal over, and gives it back however the program ends. */
 #include "ctr-watch/screen/terminal.h"
 
-#include "common/clock.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
 
 #include <locale.h>
 #include <poll.h>

@@ -1,8 +1,9 @@
 /* The keys, and the rows that they leave in view. */
 #include "ctr-watch/screen/view.h"
 
-#include "common/clock.h"
-#include "common/message.h"
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
 #include "ctr-watch/screen/terminal.h"
 
 #include <limits.h>

@@ -1,0 +1,89 @@
+/* Puts what a reader finds in another library's file into a snapshot, whole or not at all. */
+#include "common/format/foreign/import.h"
+
+#include "format/name.h"
+#include "snapshot/merge.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+int import_begin(struct import *import, struct ctr_origin draft)
+{
+    const struct input *input = import->input;
+    struct stat status;
+
+    draft.path = input->path;
+    draft.arena = path_name(input->path);
+    draft.size = (int64_t)input->size;
+    draft.uid = fstat(input->fd, &status) ? CTR_UNKNOWN : (int64_t)status.st_uid;
+    import->first_series = import->snapshot->series_count;
+    import->origin = ctr_snapshot_add_origin(import->snapshot, &draft);
+    return import->origin ? 0 : ctr_fail_system(import->error, ENOMEM);
+}
+
+int import_series(struct import *import, struct ctr_series draft)
+{
+    char name[CTR_MAX_NAME + 1];
+
+    if (import->snapshot->series_count - import->first_series == CTR_MAX_SERIES)
+        return ctr_fail(import->error, EFBIG, "more than %d series", CTR_MAX_SERIES);
+    if (!ctr_fold_name(name, draft.category, draft.title, NULL)) {
+        import->origin->unpublished[CTR_REFUSED_LIMIT]++;
+        return 0;
+    }
+    draft.name = name;
+    draft.origin = import->origin;
+    if (!ctr_snapshot_add_series(import->snapshot, &draft))
+        return ctr_fail_system(import->error, ENOMEM);
+    return 0;
+}
+
+static int compare_series(const void *a, const void *b)
+{
+    return ctr_series_compare(a, b);
+}
+
+/* Returns how many series are left. */
+static size_t add_twins(struct ctr_series *series, size_t count)
+{
+    size_t last = 0;
+
+    qsort(series, count, sizeof(*series), compare_series);
+    for (size_t i = 1; i < count; i++) {
+        struct ctr_reading *total = &series[last].reading;
+
+        if (ctr_series_compare(&series[last], &series[i]))
+            series[++last] = series[i];
+        else
+            total->value = ctr_value_add(total->value, series[i].reading.value);
+    }
+    return last + 1;
+}
+
+int import_end(struct import *import, int result)
+{
+    struct ctr_snapshot *snapshot = import->snapshot;
+
+    if (!import->origin)
+        return result;
+    if (result) {
+        ctr_snapshot_retract(snapshot, import->origin);
+        return result;
+    }
+    size_t count = snapshot->series_count - import->first_series;
+
+    if (count)
+        count = add_twins(snapshot->series + import->first_series, count);
+    snapshot->series_count = import->first_series + count;
+    import->origin->series_count = (int64_t)count;
+    return 0;
+}

@@ -1,0 +1,29 @@
+/* The process behind another library's file. No such file says whether its writer still runs. */
+#ifndef COMMON_FORMAT_FOREIGN_PROCESS_H
+#define COMMON_FORMAT_FOREIGN_PROCESS_H
+
+#include "common/format/foreign/foreign.h"
+#include "common/format/input/input.h"
+#include "format/name.h"
+
+#define PROGRAM_SIZE (CTR_MAX_NAME + 1)
+
+/* The pid in a file name that is prefix and then a number; or 0. */
+pid_t pid_after(const char *name, const char *prefix);
+
+/* Gets each file that a process has mapped shared, as the process sees it. True ends the walk. */
+typedef bool mapping_visitor(void *context, const char *path, ino_t inode);
+
+/* Returns 1 if the visitor ended the walk, 0 if not, or a negative errno. */
+int process_mappings(pid_t pid, mapping_visitor *visit, void *context);
+
+/* 1 if the process has the file at path mapped, 0 if not, or a negative errno. */
+int process_maps(pid_t pid, const char *path, ino_t inode);
+
+/* A draft origin with the pid and the state of the file's writer. */
+struct ctr_origin process_origin(const struct input *input, const char *source);
+
+/* Names a draft after its writer's executable, or, once that has ended, after its source. */
+void process_name(struct ctr_origin *draft, char program[PROGRAM_SIZE]);
+
+#endif

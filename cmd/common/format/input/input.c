@@ -1,0 +1,231 @@
+/* Tells what kind of thing a path is, and hands it to the reader for that kind. */
+#include "common/format/input/input.h"
+
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/format/input/load.h"
+#include "read/find.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Binary formats, known by a magic number, come before text. */
+static const struct input_format *const formats[] = {
+    &jvm_format, &dazzle_format, &mongoc_format, &json_format, &ticky_format, &text_format,
+};
+
+/* In a directory, a file with such a name is meant for us, whatever it turns out to hold. */
+static const char *const our_names[] = {"*.json", "*.tsv", "*.ticky"};
+
+struct input_job {
+    const struct ctr_filter *filter;
+    struct ctr_snapshot *snapshot;
+    struct ctr_error *error;
+};
+
+static const struct input_format *recognise(const struct input *input)
+{
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (formats[i]->recognise(input))
+            return formats[i];
+    return NULL;
+}
+
+/* Takes back what was added since last was the snapshot's last origin. */
+static void retract_after(struct ctr_snapshot *snapshot, const struct ctr_origin *last)
+{
+    const struct ctr_origin *first = last ? last->next : snapshot->origins;
+
+    if (first)
+        ctr_snapshot_retract(snapshot, first);
+}
+
+/* The input's head is loaded. */
+static int read_format(struct input *input, const struct input_format *format,
+                       struct ctr_snapshot *snapshot, struct ctr_error *error)
+{
+    const struct ctr_origin *last = snapshot->last_origin;
+
+    if (!input->size)
+        return ctr_fail(error, ENODATA, "is empty");
+    if (!format && !(format = recognise(input)))
+        return ctr_fail(error, EMEDIUMTYPE,
+                        "not an arena, a snapshot, the UTF-8 text of ctr-ls or a known format");
+    int result = input_load(input, error);
+
+    if (!result)
+        result = format->read(input, snapshot, error);
+    if (result)
+        retract_after(snapshot, last);
+    return result;
+}
+
+int input_read_descriptor(int fd, const char *path, const struct input_format *format,
+                          struct ctr_snapshot *snapshot, struct ctr_error *error)
+{
+    struct input input = {.path = path, .fd = fd};
+    int result = input_load_head(&input, error);
+
+    if (!result)
+        result = read_format(&input, format, snapshot, error);
+    input_unload(&input);
+    return result;
+}
+
+static int read_and_close(struct ctr_arena *arena, const struct input_job *job)
+{
+    int result = ctr_arena_read(arena, job->filter, job->snapshot, job->error);
+
+    ctr_arena_close(arena);
+    return result;
+}
+
+static int read_arena(const struct input *input, const struct input_job *job)
+{
+    struct ctr_arena *arena;
+    int fd = input_as_file(input, job->error);
+    int result = fd < 0 ? fd : ctr_arena_adopt(fd, input->path, &arena, job->error);
+
+    return result ? result : read_and_close(arena, job);
+}
+
+static int read_file(int fd, const char *path, const struct input_job *job)
+{
+    struct input input = {.path = path, .fd = fd};
+    int result = input_load_head(&input, job->error);
+
+    if (!result && ctr_arena_recognise(input.bytes, input.size))
+        result = read_arena(&input, job);
+    else if (!result)
+        result = read_format(&input, NULL, job->snapshot, job->error);
+    input_unload(&input);
+    return result;
+}
+
+static int read_published(const char *path, const struct input_job *job)
+{
+    struct ctr_arena *arena;
+    int result = ctr_arena_open(path, &arena, job->error);
+
+    return result ? result : read_and_close(arena, job);
+}
+
+/* Opens no device or FIFO, and does not wait should one take the file's place meanwhile. */
+static int read_regular(const char *path, bool strict, const struct input_job *job)
+{
+    struct stat status;
+
+    if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
+        if (strict && S_ISDIR(status.st_mode))
+            warning("%s: a subdirectory is not read, so no limit sees it", path);
+        return ctr_fail(job->error, EMEDIUMTYPE, "not a regular file");
+    }
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+    if (fd < 0)
+        return ctr_fail_system(job->error, errno);
+    int result = read_file(fd, path, job);
+
+    close(fd);
+    return result;
+}
+
+static bool has_our_name(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(our_names); i++)
+        if (!fnmatch(our_names[i], name, FNM_CASEFOLD))
+            return true;
+    return false;
+}
+
+enum outcome { ENTRY_READ, ENTRY_PASSED_OVER, ENTRY_BAD };
+
+static enum outcome read_entry(const char *path, const char *name, bool strict,
+                               const struct input_job *job)
+{
+    bool ours = has_our_name(name);
+    bool published = !ours && ctr_is_arena_name(name);
+    int result = published ? read_published(path, job) : read_regular(path, strict, job);
+
+    if (!result)
+        return ENTRY_READ;
+    if (ours || (published && result != -ENOENT))
+        return ENTRY_BAD;
+    /* What is gone, of no known format, or another user's and so unknown, is not ours. */
+    return result == -ENOENT || result == -EMEDIUMTYPE || result == -ENODATA ||
+                   (result == -EACCES && !strict)
+               ? ENTRY_PASSED_OVER
+               : ENTRY_BAD;
+}
+
+/* Hidden files and editors' backups would count a snapshot twice. */
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && entry->d_name[strlen(entry->d_name) - 1] != '~';
+}
+
+static int read_entries(const char *directory, struct dirent **entries, int count, bool strict,
+                        const struct input_job *job)
+{
+    const char *separator = directory[strlen(directory) - 1] == '/' ? "" : "/";
+    struct ctr_error cause;
+    struct input_job each = {job->filter, job->snapshot, &cause};
+    size_t outcomes[ENTRY_BAD + 1] = {0};
+
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        char *path = format_text("%s%s%s", directory, separator, name);
+        enum outcome outcome = read_entry(path, name, strict, &each);
+
+        if (outcome == ENTRY_BAD && !strict)
+            warning("%s: %s", path, cause.text);
+        free(path);
+        if (outcome == ENTRY_BAD && strict)
+            return ctr_fail(job->error, EINVAL, "%s: %s", name, cause.text);
+        outcomes[outcome]++;
+    }
+    if (outcomes[ENTRY_BAD] && !outcomes[ENTRY_READ])
+        return ctr_fail(job->error, EINVAL, "holds nothing that could be read");
+    return 0;
+}
+
+static int read_directory(const char *path, bool strict, const struct input_job *job)
+{
+    const struct ctr_origin *last = job->snapshot->last_origin;
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_visible, versionsort);
+
+    if (count < 0)
+        return ctr_fail_system(job->error, errno);
+    int result = read_entries(path, entries, count, strict, job);
+
+    if (result)
+        retract_after(job->snapshot, last);
+    while (count--)
+        free(entries[count]);
+    free(entries);
+    return result;
+}
+
+int input_read(const char *path, const struct ctr_filter *filter, bool strict,
+               struct ctr_snapshot *snapshot, struct ctr_error *error)
+{
+    struct input_job job = {filter, snapshot, error};
+    struct stat status;
+    int fd = input_open(path, error);
+
+    if (fd < 0)
+        return fd;
+    int result = !fstat(fd, &status) && S_ISDIR(status.st_mode) ? read_directory(path, strict, &job)
+                                                                : read_file(fd, path, &job);
+
+    close(fd);
+    return result;
+}

@@ -1,0 +1,254 @@
+/* JSON output. jansson cannot hold a sum past 64 bits, and its trees are large, so this streams. */
+#include "common/format/json.h"
+
+#include "common/base/numbers.h"
+#include "format/buckets.h"
+#include "format/name.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BATCH_BYTES 32768
+
+static const struct ctr_statistic statistics[] = {
+    {CTR_STAT_COUNT},
+    {CTR_STAT_SUM},
+    {CTR_STAT_MIN},
+    {CTR_STAT_MAX},
+    {CTR_STAT_MEAN},
+    {CTR_STAT_QUANTILE, 500000},
+    {CTR_STAT_QUANTILE, 900000},
+    {CTR_STAT_QUANTILE, 990000},
+    {CTR_STAT_QUANTILE, 999000},
+    {CTR_STAT_LAST},
+    {CTR_STAT_OPEN},
+    {CTR_STAT_BELOW_FLOOR},
+    {CTR_STAT_PREEMPTED},
+};
+
+void text_add_json(struct text *text, const char *string)
+{
+    text_add_char(text, '"');
+    while (*string) {
+        const char *start = string;
+
+        while (*string >= ' ' && *string <= '~' && *string != '"' && *string != '\\')
+            string++;
+        text_add_bytes(text, start, string - start);
+        if (!*string)
+            break;
+        size_t length = ctr_utf8_length(string);
+
+        if (!length)
+            text_printf(text, "\\\\x%02x", (unsigned char)*string);
+        else if (ctr_is_control(string))
+            text_printf(text, "\\u%04x", (unsigned char)string[length - 1]);
+        else
+            text_printf(text, "%s%.*s", length == 1 ? "\\" : "", (int)length, string);
+        string += length ? length : 1;
+    }
+    text_add_char(text, '"');
+}
+
+void json_add_key(struct text *text, const char *key)
+{
+    text_add(text, text->length && text->data[text->length - 1] == '{' ? "\"" : ", \"");
+    text_add(text, key);
+    text_add(text, "\": ");
+}
+
+void json_add_text(struct text *text, const char *key, const char *string)
+{
+    json_add_key(text, key);
+    if (string)
+        text_add_json(text, string);
+    else
+        text_add(text, "null");
+}
+
+void json_add_value(struct text *text, const char *key, ctr_value value)
+{
+    json_add_key(text, key);
+    text_add_value(text, value);
+}
+
+static void add_known(struct text *text, const char *key, ctr_value value, bool known)
+{
+    if (known)
+        json_add_value(text, key, value);
+    else
+        json_add_text(text, key, NULL);
+}
+
+static void add_unless_empty(struct text *text, const char *key, const char *string)
+{
+    json_add_text(text, key, *string ? string : NULL);
+}
+
+void json_add_real(struct text *text, const char *key, double value)
+{
+    json_add_key(text, key);
+    text_add(text, isfinite(value) ? format_real((char[NUMBER_SIZE]){0}, value) : "null");
+}
+
+void json_add_time(struct text *text, const char *key, int64_t time)
+{
+    json_add_text(text, key, time ? format_time((char[NUMBER_SIZE]){0}, time) : NULL);
+}
+
+void json_add_labels(struct text *text, const char *const *labels)
+{
+    json_add_key(text, "labels");
+    text_add_char(text, '{');
+    for (; *labels; labels += 2) {
+        text_add_json(text, labels[0]);
+        text_add(text, ": ");
+        text_add_json(text, labels[1]);
+        text_add(text, labels[2] ? ", " : "");
+    }
+    text_add_char(text, '}');
+}
+
+/* Opens a record with the keys that tie it to its arena. */
+static void open_record(struct text *text, const struct ctr_origin *origin, int64_t pid)
+{
+    text_add_char(text, '{');
+    add_unless_empty(text, "arena", origin->arena);
+    json_add_text(text, "program", origin->program);
+    add_known(text, "pid", pid, pid > 0);
+    add_known(text, "uid", origin->uid, origin->uid >= 0);
+}
+
+static void add_origin(struct text *text, const struct ctr_origin *origin)
+{
+    open_record(text, origin, origin->pid);
+    add_unless_empty(text, "state", ctr_state_name(origin->state));
+    add_unless_empty(text, "source", origin->source);
+    add_unless_empty(text, "path", origin->path);
+    json_add_time(text, "started", origin->started);
+    add_known(text, "size", origin->size, origin->size);
+    add_known(text, "stripes", origin->stripes, origin->stripes);
+    /* An arena with no series still has a size. */
+    add_known(text, "series", origin->series_count, origin->series_count || origin->size);
+    json_add_value(text, "lost", origin->lost);
+    text_printf(text, ", \"kept\": %s, \"unpublished\": {", origin->kept ? "true" : "false");
+    for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
+        json_add_value(text, ctr_refusal_name(refusal), origin->unpublished[refusal]);
+    text_add(text, "}}");
+}
+
+static void add_statistics(struct text *text, enum ctr_kind kind, const struct ctr_reading *reading)
+{
+    char name[CTR_STATISTIC_SIZE];
+
+    text_add(text, ", \"stats\": {");
+    for (size_t i = 0; i < sizeof(statistics) / sizeof(*statistics); i++) {
+        ctr_value value;
+        bool known = ctr_statistic_get(statistics[i], reading, &value);
+
+        if (ctr_statistic_applies(statistics[i], kind))
+            add_known(text, ctr_statistic_name(statistics[i], name), value, known);
+    }
+    text_add_char(text, '}');
+}
+
+static void add_buckets(struct text *text, const struct ctr_distribution *distribution)
+{
+    text_add(text, ", \"buckets\": [");
+    for (size_t i = 0; i < distribution->bucket_count; i++) {
+        const struct ctr_bucket *bucket = &distribution->buckets[i];
+
+        text_add(text, i ? ", {" : "{");
+        json_add_value(text, "min", ctr_bucket_min(bucket->index));
+        json_add_value(text, "max", ctr_bucket_max(bucket->index));
+        json_add_value(text, "count", bucket->count);
+        text_add_char(text, '}');
+    }
+    text_add_char(text, ']');
+}
+
+static void add_reading(struct text *text, enum ctr_kind kind, const struct ctr_reading *reading)
+{
+    json_add_value(text, "value", reading->value);
+    if (reading->distribution) {
+        add_statistics(text, kind, reading);
+        add_buckets(text, reading->distribution);
+    }
+}
+
+static void add_series(struct text *text, const struct ctr_series *series)
+{
+    open_record(text, series->origin, series->origin->pid);
+    json_add_text(text, "name", series->name);
+    json_add_labels(text, series->labels);
+    json_add_text(text, "kind", ctr_kind_name(series->kind));
+    add_reading(text, series->kind, &series->reading);
+    for (unsigned i = 0; i < series->run_count; i++) {
+        text_add(text, i ? ", {" : ", \"runs\": [{");
+        add_reading(text, series->kind, &series->runs[i]);
+        text_add(text, i + 1 < series->run_count ? "}" : "}]");
+    }
+    json_add_text(text, "category", series->category);
+    json_add_text(text, "title", series->title);
+    json_add_text(text, "help", series->help);
+    text_add_char(text, '}');
+}
+
+void json_add_mark(struct text *text, const struct ctr_mark_entry *mark)
+{
+    open_record(text, mark->origin, mark->pid);
+    json_add_time(text, "time", mark->time);
+    json_add_text(text, "text", mark->text);
+    text_add_char(text, '}');
+}
+
+static void add_head(struct text *text, const struct ctr_snapshot *snapshot)
+{
+    text_printf(text, "{\"format\": \"%s\", \"version\": %d", SNAPSHOT_FORMAT, SNAPSHOT_VERSION);
+    json_add_time(text, "time", snapshot->time);
+    if (snapshot->window)
+        json_add_value(text, "window", snapshot->window);
+    text_add(text, ",\n \"arenas\": [");
+    ctr_each_origin(origin, snapshot) {
+        text_add(text, origin == snapshot->origins ? "\n  " : ",\n  ");
+        add_origin(text, origin);
+    }
+    text_add(text, "],\n \"marks\": [");
+}
+
+bool json_add_snapshot_piece(struct text *text, const struct ctr_snapshot *snapshot,
+                             size_t *position)
+{
+    size_t at = (*position)++, marks = snapshot->mark_count;
+
+    if (!at--) {
+        add_head(text, snapshot);
+        return true;
+    }
+    if (at < marks) {
+        text_add(text, at ? ",\n  " : "\n  ");
+        json_add_mark(text, &snapshot->marks[at]);
+        return true;
+    }
+    at -= marks;
+    if (!at)
+        text_add(text, "],\n \"series\": [");
+    if (at < snapshot->series_count) {
+        text_add(text, at ? ",\n  " : "\n  ");
+        add_series(text, &snapshot->series[at]);
+    } else if (at == snapshot->series_count) {
+        text_add(text, "]}\n");
+    }
+    return at <= snapshot->series_count;
+}
+
+void print_snapshot_json(const struct ctr_snapshot *snapshot, FILE *file)
+{
+    struct text text = {0};
+
+    for (size_t position = 0; json_add_snapshot_piece(&text, snapshot, &position);)
+        if (text.length > BATCH_BYTES)
+            text_write(&text, file);
+    text_write(&text, file);
+    text_release(&text);
+}

@@ -1,0 +1,34 @@
+/* JSON output, a record at a time. */
+#ifndef COMMON_FORMAT_JSON_H
+#define COMMON_FORMAT_JSON_H
+
+#include "common/base/text.h"
+#include "snapshot/statistic.h"
+
+#define SNAPSHOT_FORMAT "ctr-snapshot"
+#define SNAPSHOT_VERSION 1
+
+/* A JSON string, with its quotes, of any bytes. */
+void text_add_json(struct text *text, const char *string);
+
+/* Each of these adds `"key": value`, after a comma unless the text ends with {. */
+void json_add_key(struct text *text, const char *key); /* the caller adds the value */
+void json_add_text(struct text *text, const char *key, const char *string); /* null for NULL */
+void json_add_value(struct text *text, const char *key, ctr_value value);
+void json_add_real(struct text *text, const char *key, double value); /* null unless finite */
+void json_add_time(struct text *text, const char *key, int64_t time); /* null for 0 */
+void json_add_labels(struct text *text, const char *const *labels);
+
+/* A mark, as a whole object. */
+void json_add_mark(struct text *text, const struct ctr_mark_entry *mark);
+
+/*
+ * Adds the next piece of a snapshot's JSON, a record or so; false once there is no more. position
+ * starts at 0. Pieces let a caller stream a snapshot of any size.
+ */
+bool json_add_snapshot_piece(struct text *text, const struct ctr_snapshot *snapshot,
+                             size_t *position);
+
+void print_snapshot_json(const struct ctr_snapshot *snapshot, FILE *file);
+
+#endif

@@ -1,0 +1,107 @@
+/* Makes, compares and shows the fields of a row. */
+#include "common/print/cell.h"
+
+#include "common/base/numbers.h"
+#include "common/format/names.h"
+#include "snapshot/merge.h"
+
+#include <string.h>
+
+struct cell statistic_cell(struct ctr_statistic statistic, const struct ctr_series *series,
+                           const struct ctr_reading *reading)
+{
+    ctr_value value;
+
+    if (!ctr_statistic_applies(statistic, series->kind) ||
+        !ctr_statistic_get(statistic, reading, &value))
+        return (struct cell){0};
+    if (series->is_value)
+        return INTEGER_CELL(CELL_DECIMAL, value);
+    if (ctr_statistic_is_time(statistic, series->kind))
+        return INTEGER_CELL(CELL_DURATION, value);
+    return INTEGER_CELL(CELL_INTEGER, value);
+}
+
+static bool is_real(const struct cell *cell)
+{
+    return cell->type >= CELL_REAL;
+}
+
+static double real_of(const struct cell *cell)
+{
+    if (cell->type == CELL_DECIMAL)
+        return (double)cell->integer / CTR_BILLION;
+    return is_real(cell) ? cell->real : (double)cell->integer;
+}
+
+static const char *format_number(char buffer[NUMBER_SIZE], const struct cell *cell, bool terminal)
+{
+    if (cell->type == CELL_DECIMAL)
+        return format_billionths(buffer, cell->integer);
+    switch (terminal || cell->type == CELL_TIME ? cell->type : CELL_EMPTY) {
+    case CELL_INTEGER:
+        return format_grouped(buffer, cell->integer);
+    case CELL_SIZE:
+        return format_size(buffer, (int64_t)cell->integer);
+    case CELL_DURATION:
+        return format_duration(buffer, real_of(cell));
+    case CELL_TIME:
+        return format_time(buffer, (int64_t)cell->integer);
+    case CELL_REAL:
+        return format_scaled(buffer, cell->real);
+    default:
+        return is_real(cell) ? format_real(buffer, cell->real)
+                             : format_value(buffer, cell->integer);
+    }
+}
+
+static void add_string(struct text *text, const char *string, bool terminal, bool last)
+{
+    if (terminal)
+        text_add_printable(text, string);
+    else if (!strcmp(string, "-"))
+        text_add(text, "\\x2d");
+    else
+        text_add_escaped(text, string, last && *string != ' ' ? "" : " ");
+}
+
+void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bool last)
+{
+    char buffer[NUMBER_SIZE];
+
+    if (cell->type == CELL_EMPTY || (cell->type == CELL_TEXT && (!cell->text || !*cell->text))) {
+        text_add_char(text, '-');
+    } else if (cell->type == CELL_TEXT) {
+        add_string(text, cell->text, terminal, last);
+    } else if (cell->type == CELL_NAME) {
+        text_add_name(text, cell->series, cell->statistic);
+    } else {
+        if (terminal && cell->signed_ && real_of(cell) > 0)
+            text_add_char(text, '+');
+        text_add(text, format_number(buffer, cell, terminal));
+        if (terminal && cell->type == CELL_PERCENT)
+            text_add_char(text, '%');
+    }
+}
+
+int compare_cells(const struct cell *a, const struct cell *b)
+{
+    if (!cell_is_number(a) || !cell_is_number(b)) {
+        if (a->type != b->type || a->type == CELL_EMPTY)
+            return (int)a->type - (int)b->type;
+        return a->type == CELL_NAME ? ctr_series_compare(a->series, b->series)
+                                    : strcmp(a->text ? a->text : "", b->text ? b->text : "");
+    }
+    if (is_real(a) || is_real(b) || (a->type == CELL_DECIMAL) != (b->type == CELL_DECIMAL))
+        return (real_of(a) > real_of(b)) - (real_of(a) < real_of(b));
+    return (a->integer > b->integer) - (a->integer < b->integer);
+}
+
+int compare_for_sort(const struct cell *a, const struct cell *b, bool reversed)
+{
+    if (a->type == CELL_EMPTY || b->type == CELL_EMPTY)
+        return -compare_cells(a, b);
+    bool falling = cell_is_number(a) && a->type != CELL_ID && a->type != CELL_TIME;
+
+    return falling != reversed ? compare_cells(b, a) : compare_cells(a, b);
+}

@@ -1,0 +1,58 @@
+/* A cell: one field of a row, which knows how to show itself and how to compare. */
+#ifndef COMMON_PRINT_CELL_H
+#define COMMON_PRINT_CELL_H
+
+#include "common/base/text.h"
+#include "snapshot/statistic.h"
+
+/* A field's value. A pipe gets it in full, and a terminal with units. A zeroed one is empty. */
+struct cell {
+    enum cell_type {
+        CELL_EMPTY,
+        CELL_TEXT,     /* text */
+        CELL_NAME,     /* series and statistic */
+        CELL_ID,       /* integer, never grouped */
+        CELL_INTEGER,  /* integer */
+        CELL_DECIMAL,  /* integer billionths */
+        CELL_SIZE,     /* integer bytes */
+        CELL_DURATION, /* integer nanoseconds */
+        CELL_TIME,     /* integer nanoseconds since the epoch */
+        CELL_REAL,     /* real */
+        CELL_PERCENT,  /* real */
+    } type;
+    bool signed_; /* a change: a terminal shows its plus sign */
+    enum colour { COLOUR_NONE, COLOUR_DIM, COLOUR_RED, COLOUR_GREEN, COLOUR_CYAN } colour;
+    union {
+        const char *text;
+        ctr_value integer;
+        double real;
+        struct {
+            const struct ctr_series *series;
+            struct ctr_statistic statistic;
+        };
+    };
+};
+
+#define TEXT_CELL(string) ((struct cell){.type = CELL_TEXT, .text = (string)})
+#define INTEGER_CELL(cell_type, value) ((struct cell){.type = (cell_type), .integer = (value)})
+#define REAL_CELL(cell_type, value) ((struct cell){.type = (cell_type), .real = (value)})
+
+static inline bool cell_is_number(const struct cell *cell)
+{
+    return cell->type >= CELL_ID;
+}
+
+/* A statistic of a reading: a duration where it is one, and empty where there is none. */
+struct cell statistic_cell(struct ctr_statistic statistic, const struct ctr_series *series,
+                           const struct ctr_reading *reading);
+
+/* A cell as a terminal shows it, or as a pipe does. Spaces are escaped unless it ends the line. */
+void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bool last);
+
+/* Numbers by value, text by bytes; empty cells come first. */
+int compare_cells(const struct cell *a, const struct cell *b);
+
+/* The order of --sort: amounts fall, text, ids and times rise, and empty cells come last. */
+int compare_for_sort(const struct cell *a, const struct cell *b, bool reversed);
+
+#endif

@@ -1,0 +1,181 @@
+/* Sorts and prints rows, as a table or as tsv. */
+#include "common/print/table.h"
+
+#include "common/base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* A larger batch costs a short listing more in page faults than it saves in writes. */
+#define BATCH_BYTES 12288
+/* One long name must not push every row off the screen. */
+#define WIDEST_PADDING 72
+#define GAP 2
+/* A spare column at the end is cut short, down to this, before any column is lost. */
+#define NARROWEST_TAIL 24
+
+static const char *const colour_codes[] = {"", "\33[2m", "\33[31m", "\33[32m", "\33[36m"};
+
+struct sort_key {
+    struct cell cell;
+    size_t row;
+};
+
+static int compare_keys(const void *left, const void *right, void *reversed)
+{
+    const struct sort_key *a = left, *b = right;
+
+    return compare_for_sort(&a->cell, &b->cell, *(bool *)reversed) ?: a->row > b->row ? 1 : -1;
+}
+
+void sort_rows(const struct output *output, void *rows, size_t count, size_t size)
+{
+    if (!output->order || count < 2)
+        return;
+    struct sort_key *keys = allocate(count, sizeof(*keys));
+    char *unsorted = memcpy(allocate(count, size), rows, count * size);
+    bool reversed = output->reversed;
+
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (struct sort_key){output->order->get(unsorted + i * size, output->order), i};
+    qsort_r(keys, count, sizeof(*keys), compare_keys, &reversed);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)rows + i * size, unsorted + keys[i].row * size, size);
+    free(unsorted);
+    free(keys);
+}
+
+/* A row of NULL is the headings. */
+static struct cell cell_at(const struct output *output, const void *row, size_t i)
+{
+    const struct column *column = output->shown[i];
+
+    return row ? column->get(row, column) : TEXT_CELL(column->name);
+}
+
+static void measure_row(struct output *output, const void *row, struct text *field)
+{
+    for (size_t i = 0; i < output->shown_count; i++) {
+        struct cell cell = cell_at(output, row, i);
+
+        text_clear(field);
+        text_add_cell(field, &cell, true, false);
+        size_t width = text_width(field->data);
+
+        if (width > output->widths[i])
+            output->widths[i] = width < WIDEST_PADDING ? width : WIDEST_PADDING;
+        output->numeric[i] |= cell_is_number(&cell) && cell.type != CELL_TIME;
+    }
+}
+
+/* The terminal's width that is left for the last column; below zero if the others overflow it. */
+static ptrdiff_t room_for_last(const struct output *output)
+{
+    ptrdiff_t room = (ptrdiff_t)output->terminal_width;
+
+    for (size_t i = 0; i + 1 < output->shown_count; i++)
+        room -= (ptrdiff_t)output->widths[i] + GAP;
+    return room;
+}
+
+static bool cuts_last(const struct output *output)
+{
+    size_t last = output->shown_count - 1;
+
+    return output->terminal_width && output->shown[last]->spare && !output->numeric[last];
+}
+
+static bool fits(const struct output *output)
+{
+    ptrdiff_t needed = (ptrdiff_t)output->widths[output->shown_count - 1];
+
+    return room_for_last(output) >= (cuts_last(output) ? MIN(needed, NARROWEST_TAIL) : needed);
+}
+
+/* False if no column is spare. */
+static bool lose_column(struct output *output)
+{
+    size_t lost = 0;
+
+    for (size_t i = 0; i < output->shown_count; i++)
+        if (output->shown[i]->spare > output->shown[lost]->spare)
+            lost = i;
+    if (!output->shown[lost]->spare)
+        return false;
+    for (output->shown_count--; lost < output->shown_count; lost++) {
+        output->shown[lost] = output->shown[lost + 1];
+        output->widths[lost] = output->widths[lost + 1];
+        output->numeric[lost] = output->numeric[lost + 1];
+    }
+    return true;
+}
+
+static void cut_short(struct text *field, ptrdiff_t room)
+{
+    if ((ptrdiff_t)text_width(field->data) <= room)
+        return;
+    while (field->length && (ptrdiff_t)text_width(field->data) + 3 > room)
+        text_erase_last(field);
+    text_add(field, "...");
+}
+
+static void add_table_row(const struct output *output, const void *row, struct text *line,
+                          struct text *field)
+{
+    for (size_t i = 0; i < output->shown_count; i++) {
+        struct cell cell = cell_at(output, row, i);
+        const char *colour = !output->colour ? "" : row ? colour_codes[cell.colour] : "\33[1m";
+        bool last = i + 1 == output->shown_count;
+
+        text_clear(field);
+        text_add_cell(field, &cell, true, last);
+        if (last && cuts_last(output))
+            cut_short(field, room_for_last(output));
+        size_t width = text_width(field->data);
+        int padding = width < output->widths[i] ? (int)(output->widths[i] - width) : 0;
+
+        text_printf(line, "%*s%s%s%s%*s", output->numeric[i] ? padding : 0, "", colour, field->data,
+                    *colour ? "\33[m" : "", last ? 0 : GAP + (output->numeric[i] ? 0 : padding),
+                    "");
+    }
+    text_add_char(line, '\n');
+}
+
+static void add_tsv_row(const struct output *output, const void *row, struct text *line)
+{
+    for (size_t i = 0; i < output->shown_count; i++) {
+        struct cell cell = cell_at(output, row, i);
+        bool last = i + 1 == output->shown_count;
+
+        text_add_cell(line, &cell, false, last);
+        text_add_char(line, last ? '\n' : '\t');
+    }
+}
+
+void print_rows(struct output *output, const void *rows, size_t count, size_t size)
+{
+    bool table = output->format == FORMAT_TABLE;
+    bool headings = output->headings == HEADINGS_AUTO ? table : output->headings == HEADINGS_ON;
+    ptrdiff_t first = headings && count && !output->started ? -1 : 0;
+    struct text lines = {0}, field = {0};
+
+    for (ptrdiff_t i = first; table && i < (ptrdiff_t)count; i++)
+        measure_row(output, i < 0 ? NULL : (const char *)rows + i * size, &field);
+    while (output->terminal_width && !output->started && !fits(output) && lose_column(output))
+        continue;
+    for (ptrdiff_t i = first; i < (ptrdiff_t)count; i++) {
+        const void *row = i < 0 ? NULL : (const char *)rows + i * size;
+
+        if (table)
+            add_table_row(output, row, &lines, &field);
+        else
+            add_tsv_row(output, row, &lines);
+        if (lines.length > BATCH_BYTES)
+            text_write(&lines, output->file);
+        output->started = true;
+    }
+    text_write(&lines, output->file);
+    text_release(&lines);
+    text_release(&field);
+}

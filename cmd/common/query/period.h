@@ -1,0 +1,21 @@
+/* The "when" of a request. Times are nanoseconds since the epoch, and lengths are nanoseconds. */
+#ifndef COMMON_QUERY_PERIOD_H
+#define COMMON_QUERY_PERIOD_H
+
+#include <stdint.h>
+
+/* A member that is 0 was not given, so a zeroed period means now. */
+struct period {
+    /* A span of time, for an increase or a history. Either it is the last so long: */
+    int64_t window;
+    /* or it lies between two times, of which a missing one is the start of history, or now. */
+    int64_t since, until;
+
+    /* A moment, for totals: either a time, or the start of a window of this length. */
+    int64_t at, ago;
+
+    /* For a history: a sample for each so long, in place of every one that there is. */
+    int64_t step;
+};
+
+#endif

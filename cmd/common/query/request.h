@@ -1,0 +1,56 @@
+/*
+ * A request: which series are wanted, when, and how they are grouped. A command builds one from its
+ * options, and countd builds the same struct from a route's parameters, so the two cannot mean
+ * different things by it. A zeroed request asks for every live series as it is now.
+ */
+#ifndef COMMON_QUERY_REQUEST_H
+#define COMMON_QUERY_REQUEST_H
+
+#include "common/base/list.h"
+#include "common/query/period.h"
+#include "snapshot/filter.h"
+
+#include <sys/types.h>
+
+/* What the answer's numbers are. Each type is a route of countd's. */
+enum request_type {
+    REQUEST_PRESENT,  /* what each arena holds now */
+    REQUEST_INCREASE, /* how much was counted over a span of time; gauges as they were at its end */
+    REQUEST_TOTALS,   /* all that each program had counted by a moment, with its ended processes */
+    REQUEST_HISTORY,  /* the totals at each sample, or step, of a span of time */
+};
+
+struct request {
+    enum request_type type;
+
+    /* Which series. */
+    struct ctr_filter filter;
+    LIST(pid_t) pids;        /* only the arenas of these processes */
+    struct ctr_words arenas; /* only the arenas of these names: what pids become for countd */
+    bool all;                /* ended arenas too, and their gauges */
+    bool foreign;            /* other libraries' counters too */
+
+    /* When. */
+    struct period period;
+
+    /* How they are grouped. */
+    bool by_program; /* each program's processes are added up */
+
+    /* Who answers. With none of these it is the arenas for the present, and countd for the past. */
+    struct ctr_words paths; /* these files and directories */
+    bool daemon;            /* always countd */
+    bool direct;            /* never countd */
+};
+
+/* Whether ended arenas count: they do if they were asked for, or if any arena was named. */
+bool request_wants_ended(const struct request *request);
+
+/* False if the request rules countd out. */
+bool request_allows_countd(const struct request *request);
+
+/* Whether -p allows the process. With no -p it allows all. */
+bool request_wants_pid(const struct request *request, int64_t pid);
+
+void request_release(struct request *request);
+
+#endif

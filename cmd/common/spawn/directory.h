@@ -1,0 +1,10 @@
+/* The arena directory that a run has to itself. */
+#ifndef COMMON_SPAWN_DIRECTORY_H
+#define COMMON_SPAWN_DIRECTORY_H
+
+/* Makes it, or dies. It is removed at exit, if not before. There is one at a time. */
+const char *directory_make(void);
+
+void directory_remove(void);
+
+#endif

@@ -1,0 +1,168 @@
+/* ctr-rm: removes arenas that are no longer live. */
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/base/text.h"
+#include "common/query/options.h"
+#include "read/find.h"
+#include "read/sampler.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct request request;
+static bool dry_run, verbose, trouble;
+static size_t removed;
+
+static const struct command_option options[] = {
+    {'p', "pid", "PID", "only the arenas that PID left behind", take_pid, &request},
+    PROGRAM_OPTION(&request),
+    {'n', "dry-run", NULL, "print what would be removed, and leave it", take_flag, &dry_run},
+    {'v', "verbose", NULL, "print the path of each that is removed", take_flag, &verbose},
+    {0},
+};
+
+static const struct command command = {
+    .usage = "[options]\n[-n] [-v] ARENA...",
+    .summary = "Remove arenas that are no longer live: all of yours, or those named.",
+    .options = options,
+    .manual = "ctr-rm(1)",
+};
+
+static void complain(const char *path, const struct ctr_error *error)
+{
+    warning("%s: %s", path, error->text);
+    trouble = true;
+}
+
+static int remove_file(int fd, const char *path, struct ctr_error *error)
+{
+    int result = dry_run ? ctr_check_ended(fd, error) : ctr_remove_ended(fd, path, error);
+    struct text line = {0};
+
+    removed += !result;
+    if (!result && (verbose || dry_run)) {
+        text_add_escaped(&line, path, "");
+        puts(line.data);
+        text_release(&line);
+    }
+    return result;
+}
+
+/* One that is too damaged to say whose it is matches no program. */
+static bool is_wanted(struct ctr_arena *arena)
+{
+    struct ctr_origin origin;
+    struct ctr_error ignored;
+
+    return !request.filter.programs.count ||
+           (!ctr_arena_describe(arena, &origin, &ignored) &&
+            ctr_filter_wants_program(&request.filter, origin.program));
+}
+
+static bool is_anothers(const char *path)
+{
+    struct stat status;
+
+    return geteuid() && !lstat(path, &status) && status.st_uid != geteuid();
+}
+
+/* What was not asked for by pid is passed over in silence if it is live, or is not ours. */
+static void remove_found(void *context, const char *path, struct ctr_arena *arena,
+                         const struct ctr_error *cause)
+{
+    bool sweeping = !request.pids.count;
+    struct ctr_error error;
+
+    (void)context;
+    if (sweeping && is_anothers(path)) {
+        ctr_arena_close(arena);
+        return;
+    }
+    if (!arena) {
+        warning("%s: %s; left alone", path, cause->text);
+        trouble |= !sweeping;
+        return;
+    }
+    int result = is_wanted(arena) ? remove_file(ctr_arena_fd(arena), path, &error) : 0;
+
+    if (result && result != -ENOENT && !(sweeping && result == -EBUSY))
+        complain(path, &error);
+    ctr_arena_close(arena);
+}
+
+/* A damaged arena may go too, but no file that has neither an arena's name nor its first bytes. */
+static int check_is_arena(int fd, const char *path, struct ctr_error *error)
+{
+    struct stat status;
+    char start[64];
+
+    if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+        return ctr_fail(error, EINVAL, "not an arena: not a regular file");
+    ssize_t size = read(fd, start, sizeof start);
+
+    if (ctr_is_arena_name(basename(path)) || (size > 0 && ctr_arena_recognise(start, size)))
+        return 0;
+    return ctr_fail(error, EINVAL, "not an arena");
+}
+
+static int remove_path(const char *path, struct ctr_error *error)
+{
+    int fd = ctr_open_shared(path, error);
+
+    if (fd < 0)
+        return fd;
+    int result = check_is_arena(fd, path, error);
+
+    if (!result)
+        result = remove_file(fd, path, error);
+    close(fd);
+    return result;
+}
+
+static void remove_named(const char *name)
+{
+    bool bare = !strchr(name, '/') && *ctr_directory();
+    char *path = bare ? format_text("%s/%s", ctr_directory(), name) : format_text("%s", name);
+    struct ctr_error error;
+
+    if (remove_path(path, &error)) {
+        if (*name && !name[strspn(name, "0123456789")])
+            ctr_error_format(&error, "no such arena; for a process's, use -p %s", name);
+        complain(path, &error);
+    }
+    free(path);
+}
+
+static void remove_by_pid(pid_t pid)
+{
+    struct ctr_error error;
+    int result = ctr_find_by_pid(pid, ctr_directory(), remove_found, NULL, &error);
+
+    if (result && result != -ESRCH) {
+        warning("pid %d: %s", pid, error.text);
+        trouble = true;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    char **names = parse_options(&command, argc, argv);
+    bool choosing = request.pids.count || request.filter.programs.count;
+    struct ctr_error error;
+
+    if (*names && choosing)
+        die("%s: an arena's name cannot go with -p or -P", *names);
+    ctr_arena_guard();
+    if (!*names && !request.pids.count &&
+        ctr_find_in_directory(ctr_directory(), remove_found, NULL, &error))
+        complain(ctr_directory(), &error);
+    for (size_t i = 0; i < request.pids.count; i++)
+        remove_by_pid(request.pids.items[i]);
+    for (; *names; names++)
+        remove_named(*names);
+    if (choosing && !removed && !trouble)
+        warning("no ended arena matches");
+    return finish(trouble ? EXIT_TROUBLE : choosing && !removed ? EXIT_NO_MATCH : 0);
+}

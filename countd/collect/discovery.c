@@ -1,0 +1,308 @@
+/* Keeps a source for each arena in the directory. */
+#include "collect/discovery.h"
+
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/format/foreign/foreign.h"
+#include "read/find.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SCAN_PERIOD (5 * SECOND)
+
+/* How long an arena may take from its start to its appearance, and still be new. */
+#define BIRTH_MARGIN (5 * SECOND)
+
+enum {
+    MAX_OPEN = 32768, /* each is a mapping too, and the kernel allows 65,530 by default */
+    MAX_EVENT_READS = 64,
+    EVENTS = IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_CLOSE_WRITE | IN_ONLYDIR,
+};
+
+/* Takes all the descriptors that are allowed, and leaves half of them to clients. */
+static size_t descriptors_for_arenas(void)
+{
+    struct rlimit limit = {0};
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    return limit.rlim_max / 2 < MAX_OPEN ? limit.rlim_max / 2 : MAX_OPEN;
+}
+
+void discovery_start(struct discovery *discovery, const char *directory, bool foreign,
+                     struct ledger *ledger)
+{
+    *discovery = (struct discovery){.directory = directory,
+                                    .foreign = foreign,
+                                    .ledger = ledger,
+                                    .quota.limit = descriptors_for_arenas(),
+                                    .inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
+                                    .watch = -1,
+                                    .needs_scan = true};
+    if (discovery->inotify < 0)
+        warning("inotify: %s; scanning instead", strerror(errno));
+}
+
+static struct user *user_of(struct discovery *discovery, uid_t uid)
+{
+    struct user *made;
+
+    each_item(user, discovery->users)
+        if (user->uid == uid)
+            return user;
+    made = allocate(1, sizeof(*made));
+    *made = (struct user){.uid = uid, .ledger = discovery->ledger, .quota = &discovery->quota};
+    APPEND(&discovery->users, made);
+    return made;
+}
+
+static int compare_sources(const void *a, const void *b)
+{
+    return strcmp(((const struct source *)a)->path, ((const struct source *)b)->path);
+}
+
+static struct source *find_source(const struct discovery *discovery, const char *path)
+{
+    struct source key = {.path = (char *)path};
+    struct source **found = tfind(&key, &discovery->sources_by_path, compare_sources);
+
+    return found ? *found : NULL;
+}
+
+static struct source *add_source(struct discovery *discovery, const char *path,
+                                 const struct stat *status)
+{
+    struct source *source = allocate(1, sizeof(*source));
+
+    source->path = must(strdup(path));
+    source->user = user_of(discovery, status->st_uid);
+    source->inode = status->st_ino;
+    source->listed = true;
+    source->news_since = discovery->news_since;
+    must(tsearch(source, &discovery->sources_by_path, compare_sources));
+    APPEND(&source->user->sources, source);
+    return source;
+}
+
+void discovery_unlist(struct discovery *discovery, struct source *source)
+{
+    tdelete(source, &discovery->sources_by_path, compare_sources);
+    source_unlist(source);
+}
+
+static void retry(const struct discovery *discovery, struct source *source)
+{
+    source->state = SOURCE_WAITING;
+    source->news_since = discovery->news_since;
+}
+
+/* Whatever was reported of a path, what counts is what is there now. */
+static void notice(struct discovery *discovery, const char *path, bool foreign)
+{
+    struct source *source = find_source(discovery, path);
+    struct stat status;
+    bool exists = lstat(path, &status) == 0;
+
+    if (source && (!exists || source->inode != status.st_ino ||
+                   (source->user->uid != status.st_uid && !source->counted_at && !source->claim))) {
+        discovery_unlist(discovery, source);
+        source = NULL;
+    }
+    if (!exists)
+        return;
+    if (!source)
+        source = add_source(discovery, path, &status);
+    source->access = (struct access){source->user->uid, status.st_gid, status.st_mode};
+    source->bytes = (size_t)status.st_blocks * 512;
+    source->foreign = foreign;
+    source->scanned = true;
+    if (source->state == SOURCE_BAD || source->state == SOURCE_DEFERRED)
+        retry(discovery, source);
+}
+
+static void notice_foreign(void *discovery, const char *path)
+{
+    notice(discovery, path, true);
+}
+
+/* A scan passes over what it knows, unless events may have been lost. inode is 0 for an event. */
+static void notice_name(struct discovery *discovery, const char *name, ino_t inode)
+{
+    struct source *source;
+    char *path;
+
+    if (!ctr_is_arena_name(name))
+        return;
+    path = format_text("%s/%s", discovery->directory, name);
+    source = inode && !discovery->lost ? find_source(discovery, path) : NULL;
+    if (source && source->inode == inode && source->state != SOURCE_DEFERRED)
+        source->scanned = true;
+    else
+        notice(discovery, path, false);
+    free(path);
+}
+
+static void take_event(struct discovery *discovery, const struct inotify_event *event)
+{
+    if (event->mask & IN_IGNORED && event->wd == discovery->watch)
+        discovery->watch = -1;
+    if (event->mask & IN_Q_OVERFLOW)
+        discovery->lost = discovery->needs_scan = true;
+    if (event->len)
+        notice_name(discovery, event->name, 0);
+}
+
+static void read_events(struct discovery *discovery)
+{
+    _Alignas(struct inotify_event) char events[16384];
+    ssize_t size;
+
+    for (int reads = 0;
+         reads < MAX_EVENT_READS && (size = read(discovery->inotify, events, sizeof(events))) > 0;
+         reads++) {
+        for (const char *next = events; next < events + size;) {
+            const struct inotify_event *event = (const void *)next;
+
+            take_event(discovery, event);
+            next += sizeof(*event) + event->len;
+        }
+    }
+}
+
+/* The watch comes before the listing, so that no file falls between the two. */
+static void watch_directory(struct discovery *discovery)
+{
+    struct stat status;
+
+    if (discovery->watch >= 0 || stat(discovery->directory, &status) < 0)
+        return;
+    discovery->watched = status.st_ino;
+    discovery->watch = inotify_add_watch(discovery->inotify, discovery->directory, EVENTS);
+    discovery->lost = true;
+}
+
+static bool list_directory(struct discovery *discovery)
+{
+    DIR *directory = opendir(discovery->directory);
+    const struct dirent *entry;
+    bool whole;
+
+    if (!directory)
+        return false;
+    while (errno = 0, entry = readdir(directory))
+        notice_name(discovery, entry->d_name, entry->d_ino);
+    whole = errno == 0;
+    closedir(directory);
+    return whole;
+}
+
+static void drop_what_is_missing(struct discovery *discovery)
+{
+    each_item(user, discovery->users) {
+        const struct account *account = ledger_find_account(discovery->ledger, user->uid);
+
+        each_item(source, user->sources) {
+            struct claim *claim = account ? account_find_claim(account, source_file(source)) : NULL;
+
+            if (source->listed && !source->scanned)
+                discovery_unlist(discovery, source);
+            if (source->listed && claim)
+                claim->present = true;
+        }
+    }
+    each_item(account, discovery->ledger->accounts)
+        account_sweep_claims(account);
+}
+
+static void scan(struct discovery *discovery)
+{
+    each_item(user, discovery->users)
+        each_item(source, user->sources)
+            source->scanned = false;
+    discovery->needs_scan = false;
+    discovery->scanned_at = monotonic_clock();
+    watch_directory(discovery);
+    if (!list_directory(discovery))
+        return;
+    discovery->lost = false;
+    if (discovery->foreign)
+        foreign_find(0, notice_foreign, discovery);
+    /* A listing may miss a file that is renamed meanwhile. */
+    read_events(discovery);
+    drop_what_is_missing(discovery);
+}
+
+/* What started well before the newest sample, and was not in it, has no place in history. */
+static int64_t earliest_news(const struct timeline *timeline)
+{
+    struct moment now = timeline_now(timeline);
+
+    if (!timeline_newest(timeline))
+        return INT64_MAX;
+    return now.wall - (now.clock - timeline->last.clock) - BIRTH_MARGIN;
+}
+
+void discovery_update(struct discovery *discovery)
+{
+    discovery->news_since = earliest_news(&discovery->ledger->timeline);
+    read_events(discovery);
+    if (discovery->needs_scan || discovery->watch < 0)
+        scan(discovery);
+}
+
+void discovery_check(struct discovery *discovery)
+{
+    struct stat status;
+
+    /* While countd holds files open in a removed directory, inotify does not report its end. */
+    if (discovery->watch >= 0 &&
+        (stat(discovery->directory, &status) < 0 || status.st_ino != discovery->watched)) {
+        inotify_rm_watch(discovery->inotify, discovery->watch);
+        discovery->watch = -1;
+    }
+    if (monotonic_clock() - discovery->scanned_at >= SCAN_PERIOD)
+        discovery->needs_scan = true;
+}
+
+void discovery_sweep(struct discovery *discovery)
+{
+    each_item(user, discovery->users) {
+        size_t kept = 0;
+
+        each_item(source, user->sources) {
+            if (source->state == SOURCE_GONE)
+                source_free(source);
+            else
+                user->sources.items[kept++] = source;
+        }
+        user->sources.count = kept;
+    }
+}
+
+void discovery_stop(struct discovery *discovery)
+{
+    each_item(user, discovery->users) {
+        each_item(source, user->sources) {
+            if (source->listed)
+                tdelete(source, &discovery->sources_by_path, compare_sources);
+            source_free(source);
+        }
+        free(user->sources.items);
+        free(user);
+    }
+    free(discovery->users.items);
+    if (discovery->inotify >= 0)
+        close(discovery->inotify);
+}

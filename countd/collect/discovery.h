@@ -1,0 +1,40 @@
+/* Knows which files there are, and whose: from inotify, and from scans in case that missed any. */
+#ifndef COUNTD_COLLECT_DISCOVERY_H
+#define COUNTD_COLLECT_DISCOVERY_H
+
+#include "collect/source.h"
+
+struct discovery {
+    const char *directory;
+    bool foreign;
+    struct ledger *ledger;
+    struct quota quota;
+    struct {
+        struct user **items;
+        size_t count, capacity;
+    } users;
+    void *sources_by_path;
+    int inotify; /* or -1 */
+    int watch;   /* or -1 */
+    ino_t watched;
+    int64_t news_since, scanned_at;
+    bool needs_scan, lost;
+};
+
+void discovery_start(struct discovery *discovery, const char *directory, bool foreign,
+                     struct ledger *ledger);
+
+/* Takes in what has come and gone since the last call. New files are left waiting. */
+void discovery_update(struct discovery *discovery);
+
+/* Call each second. Makes the next update a scan, if one is due or the directory is another. */
+void discovery_check(struct discovery *discovery);
+
+void discovery_unlist(struct discovery *discovery, struct source *source);
+
+/* Frees the sources that are gone. */
+void discovery_sweep(struct discovery *discovery);
+
+void discovery_stop(struct discovery *discovery);
+
+#endif

@@ -1,0 +1,38 @@
+/* Takes countd's names back from other users. */
+#include "collect/stranger.h"
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *unforeseen_name(const char *path, const char *word)
+{
+    return format_text("%s.%s.%" PRId64, path, word, wall_clock());
+}
+
+int displace_stranger(const char *path, struct ctr_error *error)
+{
+    struct stat status;
+    char *aside;
+    int result = 0;
+
+    if (lstat(path, &status) < 0 || status.st_uid == geteuid())
+        return 0;
+    aside = unforeseen_name(path, "aside");
+    if (remove(path) == 0 || errno == ENOENT)
+        warning("%s: belonged to user %u; removed", path, status.st_uid);
+    else if (rename(path, aside) == 0)
+        warning("%s: belonged to user %u; moved to %s", path, status.st_uid, aside);
+    else
+        result = ctr_fail(error, EPERM, "taken by user %u; have it removed, or set CTR_DIR",
+                          status.st_uid);
+    free(aside);
+    return result;
+}

@@ -1,0 +1,128 @@
+/* Builds and applies filters. */
+#include "snapshot/filter.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int add_selector(struct ctr_filter *filter, struct ctr_selectors *list, const char *text,
+                        struct ctr_error *error)
+{
+    struct ctr_selector *items =
+        ctr_grow(list->items, list->count, &list->capacity, sizeof(*items));
+
+    if (!items)
+        return ctr_fail_system(error, ENOMEM);
+    list->items = items;
+    int result = ctr_selector_parse(&filter->pool, text, &items[list->count], error);
+
+    list->count += !result;
+    return result;
+}
+
+static int add_word(struct ctr_filter *filter, struct ctr_words *list, const char *text,
+                    struct ctr_error *error)
+{
+    const char **items = ctr_grow(list->items, list->count, &list->capacity, sizeof(*items));
+
+    if (items)
+        list->items = items;
+    if (!items || !(items[list->count] = ctr_pool_text(&filter->pool, text)))
+        return ctr_fail_system(error, ENOMEM);
+    list->count++;
+    return 0;
+}
+
+int ctr_filter_select(struct ctr_filter *filter, const char *selector, struct ctr_error *error)
+{
+    return add_selector(filter, &filter->selectors, selector, error);
+}
+
+int ctr_filter_exclude(struct ctr_filter *filter, const char *selector, struct ctr_error *error)
+{
+    return add_selector(filter, &filter->excluded, selector, error);
+}
+
+int ctr_filter_program(struct ctr_filter *filter, const char *glob, struct ctr_error *error)
+{
+    return add_word(filter, &filter->programs, glob, error);
+}
+
+int ctr_filter_label(struct ctr_filter *filter, const char *key_glob, struct ctr_error *error)
+{
+    if (!strchr(key_glob, '=') || *key_glob == '=')
+        return ctr_fail(error, EINVAL, "expected KEY=GLOB, such as code='5*'");
+    return add_word(filter, &filter->labels, key_glob, error);
+}
+
+/* Text such as "worker[1]" is taken to match itself, too. */
+static bool glob_matches(const char *glob, const char *text)
+{
+    return !strcmp(glob, text) || !fnmatch(glob, text, 0);
+}
+
+bool ctr_filter_wants_program(const struct ctr_filter *filter, const char *program)
+{
+    for (size_t i = 0; filter && i < filter->programs.count; i++)
+        if (glob_matches(filter->programs.items[i], program))
+            return true;
+    return !filter || !filter->programs.count;
+}
+
+bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name)
+{
+    for (size_t i = 0; filter && i < filter->selectors.count; i++)
+        if (ctr_selector_matches_name(&filter->selectors.items[i], name))
+            return true;
+    return !filter || !filter->selectors.count;
+}
+
+static bool any_matches(const struct ctr_selectors *list, const struct ctr_series *series)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (ctr_selector_matches(&list->items[i], series))
+            return true;
+    return false;
+}
+
+static bool has_label(const char *const *labels, const char *key_glob)
+{
+    size_t length = strcspn(key_glob, "=");
+
+    for (; *labels; labels += 2)
+        if (!strncmp(*labels, key_glob, length) && !(*labels)[length])
+            return glob_matches(key_glob + length + 1, labels[1]);
+    return false;
+}
+
+bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *series)
+{
+    if (!filter)
+        return true;
+    for (size_t i = 0; i < filter->labels.count; i++)
+        if (!has_label(series->labels, filter->labels.items[i]))
+            return false;
+    return (!filter->selectors.count || any_matches(&filter->selectors, series)) &&
+           !any_matches(&filter->excluded, series);
+}
+
+void ctr_snapshot_filter(struct ctr_snapshot *snapshot, const struct ctr_filter *filter)
+{
+    ctr_each_origin(origin, snapshot)
+        origin->dropped |= !ctr_filter_wants_program(filter, origin->program);
+    ctr_each_series(series, snapshot)
+        if (!ctr_filter_wants(filter, series))
+            series->origin = NULL;
+    ctr_snapshot_drop(snapshot);
+}
+
+void ctr_filter_release(struct ctr_filter *filter)
+{
+    free(filter->selectors.items);
+    free(filter->excluded.items);
+    free(filter->programs.items);
+    free(filter->labels.items);
+    ctr_pool_release(&filter->pool);
+    *filter = (struct ctr_filter){0};
+}

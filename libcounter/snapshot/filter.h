@@ -1,0 +1,43 @@
+/* Which series are wanted. A zeroed filter, or NULL, wants all. */
+#ifndef CTR_SNAPSHOT_FILTER_H
+#define CTR_SNAPSHOT_FILTER_H
+
+#include "snapshot/selector.h"
+
+struct ctr_selectors {
+    struct ctr_selector *items;
+    size_t count, capacity;
+};
+
+struct ctr_words {
+    const char **items;
+    size_t count, capacity;
+};
+
+struct ctr_filter {
+    struct ctr_selectors selectors; /* one must match, if there are any */
+    struct ctr_selectors excluded;  /* none may */
+    struct ctr_words programs;      /* globs; one must match, if there are any */
+    struct ctr_words labels;        /* KEY=GLOB; all must match */
+    struct ctr_pool pool;
+};
+
+/* Each copies its text. */
+int ctr_filter_select(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
+int ctr_filter_exclude(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
+int ctr_filter_program(struct ctr_filter *filter, const char *glob, struct ctr_error *error);
+int ctr_filter_label(struct ctr_filter *filter, const char *key_glob, struct ctr_error *error);
+
+/* Early tests, by which a source can pass over what ctr_snapshot_filter() would drop. */
+bool ctr_filter_wants_program(const struct ctr_filter *filter, const char *program);
+bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name);
+
+/* All but the program's test. */
+bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *series);
+
+/* Drops the series that are not wanted, and the origins and marks of unwanted programs. */
+void ctr_snapshot_filter(struct ctr_snapshot *snapshot, const struct ctr_filter *filter);
+
+void ctr_filter_release(struct ctr_filter *filter);
+
+#endif

@@ -1,0 +1,205 @@
+/* Sums and differences of snapshots, which rest on their order. */
+#include "snapshot/merge.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* A gauge whose extremes are not known is taken to have stood still. */
+static struct ctr_level level_of(const struct ctr_reading *reading)
+{
+    if (reading->level && reading->level->has_extremes)
+        return *reading->level;
+    return (struct ctr_level){reading->value, reading->value};
+}
+
+/* Gauges need not peak together, so the sums of their extremes are bounds on those of their sum. */
+static int add_levels(struct ctr_pool *pool, struct ctr_reading *total,
+                      const struct ctr_reading *more)
+{
+    struct ctr_level a = level_of(total), b = level_of(more);
+    struct ctr_level sum = {ctr_value_add(a.min, b.min), ctr_value_add(a.max, b.max),
+                            a.has_extremes || b.has_extremes};
+
+    total->level = ctr_pool_copy(pool, &sum, sizeof(sum));
+    return total->level ? 0 : -ENOMEM;
+}
+
+int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
+                    const struct ctr_reading *more)
+{
+    if ((total->level || more->level) && add_levels(pool, total, more))
+        return -ENOMEM;
+    total->value = ctr_value_add(total->value, more->value);
+    if (!more->distribution)
+        return 0;
+    if (total->distribution)
+        total->distribution = ctr_distribution_add(pool, total->distribution, more->distribution);
+    else
+        total->distribution = ctr_distribution_copy(pool, more->distribution);
+    return total->distribution ? 0 : -ENOMEM;
+}
+
+static int64_t set_at(const struct ctr_reading *reading)
+{
+    return reading->level ? reading->level->set_at : 0;
+}
+
+/* Readings of one series from two sources become one: their sum, or the newer of two values. */
+static int combine(struct ctr_pool *pool, bool is_value, struct ctr_reading *total,
+                   const struct ctr_reading *more)
+{
+    if (!is_value)
+        return ctr_reading_add(pool, total, more);
+    if (set_at(more) >= set_at(total))
+        *total = *more;
+    return 0;
+}
+
+int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
+                       bool several, struct ctr_pool *pool, struct ctr_series *total,
+                       struct ctr_error *error)
+{
+    *total = (struct ctr_series){0};
+    ctr_each_series(series, snapshot) {
+        if (!ctr_selector_matches(selector, series))
+            continue;
+        if (!total->name)
+            *total = *series;
+        else if (!several && strcmp(total->name, series->name) != 0)
+            return ctr_fail(error, ENOTUNIQ, "matches several names, such as %s and %s",
+                            total->name, series->name);
+        else if (total->kind != series->kind)
+            return ctr_fail(error, EINVAL, "cannot add the %s %s to the %s %s",
+                            ctr_kind_name(series->kind), series->name, ctr_kind_name(total->kind),
+                            total->name);
+        else if ((total->is_value || series->is_value) && ctr_series_compare(total, series))
+            return ctr_fail(error, EINVAL, "matches several values, which are never added up");
+        else if (combine(pool, total->is_value, &total->reading, &series->reading))
+            return ctr_fail_system(error, ENOMEM);
+    }
+    return total->name ? 0 : ctr_fail(error, ENOENT, "no such series");
+}
+
+static int add_series(struct ctr_pool *pool, struct ctr_series *total,
+                      const struct ctr_series *more)
+{
+    if (total->run_count != more->run_count)
+        total->run_count = 0;
+    for (unsigned i = 0; i < total->run_count; i++)
+        if (combine(pool, total->is_value, (struct ctr_reading *)&total->runs[i], &more->runs[i]))
+            return -ENOMEM;
+    if (!*total->help)
+        total->help = more->help;
+    return combine(pool, total->is_value, &total->reading, &more->reading);
+}
+
+static void add_origin(struct ctr_origin *total, const struct ctr_origin *more)
+{
+    if (more->state < total->state)
+        total->state = more->state;
+    if (more->started < total->started)
+        total->started = more->started;
+    if (more->ending.type > total->ending.type)
+        total->ending = more->ending;
+    __builtin_add_overflow(total->lost, more->lost, &total->lost);
+    __builtin_add_overflow(total->not_counted, more->not_counted, &total->not_counted);
+    __builtin_add_overflow(total->live_processes, more->live_processes, &total->live_processes);
+    __builtin_add_overflow(total->dead_processes, more->dead_processes, &total->dead_processes);
+    for (int i = 0; i < CTR_REFUSALS; i++)
+        __builtin_add_overflow(total->unpublished[i], more->unpublished[i], &total->unpublished[i]);
+}
+
+static void forget_process(struct ctr_origin *origin)
+{
+    origin->arena = origin->path = "";
+    origin->pid = origin->size = origin->series_count = origin->stripes = 0;
+    origin->kept = false;
+    origin->lasting = false;
+}
+
+/* Keeps the first origin of each group. Each of the others is dropped, and its next names that. */
+static void merge_origins(struct ctr_snapshot *snapshot, enum ctr_merge by)
+{
+    ctr_each_origin(origin, snapshot)
+        forget_process(origin);
+    ctr_snapshot_sort_origins(snapshot);
+    ctr_each_origin(first, snapshot) {
+        for (struct ctr_origin *other; (other = first->next);) {
+            if (strcmp(first->program, other->program) != 0 ||
+                (by == CTR_BY_PROGRAM_AND_USER && first->uid != other->uid))
+                break;
+            if (first->uid != other->uid)
+                first->uid = CTR_UNKNOWN;
+            add_origin(first, other);
+            first->next = other->next;
+            other->next = first;
+            other->dropped = true;
+        }
+    }
+}
+
+static void follow_merge(const struct ctr_origin **origin)
+{
+    if ((*origin)->dropped)
+        *origin = (*origin)->next;
+}
+
+int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by)
+{
+    struct ctr_series *total = NULL;
+    int result = 0;
+
+    merge_origins(snapshot, by);
+    ctr_each_series(series, snapshot)
+        follow_merge(&series->origin);
+    for (size_t i = 0; i < snapshot->mark_count; i++)
+        follow_merge(&snapshot->marks[i].origin);
+    ctr_snapshot_sort(snapshot);
+    ctr_each_series(series, snapshot) {
+        if (!total || ctr_row_compare(total, series)) {
+            total = series;
+            continue;
+        }
+        result = result ?: add_series(&snapshot->pool, total, series);
+        series->origin = NULL;
+    }
+    ctr_snapshot_drop(snapshot);
+    return result;
+}
+
+static int subtract_reading(struct ctr_pool *pool, struct ctr_reading *after,
+                            const struct ctr_reading *before)
+{
+    /* Only another library's counter can fall, by being reset: all that it holds is then new. */
+    if (after->value < before->value)
+        return 0;
+    after->value = ctr_value_subtract(after->value, before->value);
+    if (!after->distribution || !before->distribution)
+        return 0;
+    after->distribution =
+        ctr_distribution_subtract(pool, after->distribution, before->distribution);
+    if (!after->distribution)
+        return -ENOMEM;
+    after->value = ctr_distribution_count(after->distribution);
+    return 0;
+}
+
+int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *before)
+{
+    size_t at = 0;
+
+    ctr_snapshot_sort(after);
+    ctr_snapshot_sort(before);
+    ctr_each_series(series, after) {
+        int order = 1;
+
+        while (at < before->series_count &&
+               (order = ctr_row_compare(&before->series[at], series)) < 0)
+            at++;
+        if (order || series->kind == CTR_KIND_GAUGE)
+            continue;
+        if (subtract_reading(&after->pool, &series->reading, &before->series[at++].reading))
+            return -ENOMEM;
+    }
+    return 0;
+}

@@ -1,0 +1,34 @@
+/* Adds up a snapshot's series, and takes one snapshot from another. */
+#ifndef CTR_SNAPSHOT_MERGE_H
+#define CTR_SNAPSHOT_MERGE_H
+
+#include "snapshot/selector.h"
+#include "snapshot/sort.h"
+
+/* Adds more to total. The result's memory comes from the pool. Returns 0 or -ENOMEM. */
+int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
+                    const struct ctr_reading *more);
+
+/*
+ * Adds up what a selector matches, over labels and arenas, and over names if several are allowed.
+ * total is the first such series, with that reading. Gives -ENOENT if there is none.
+ */
+int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
+                       bool several, struct ctr_pool *pool, struct ctr_series *total,
+                       struct ctr_error *error);
+
+enum ctr_merge { CTR_BY_PROGRAM, CTR_BY_PROGRAM_AND_USER };
+
+/*
+ * Leaves one origin for each group, and in it one series for each name, labels and kind, sorted.
+ * Runs are added run by run, and dropped where their numbers differ. Returns 0 or -ENOMEM.
+ */
+int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by);
+
+/*
+ * Turns each series of after, but for gauges, into its increase since before. One that before
+ * lacks, in the same arena, rose from zero. Sorts both. Returns 0 or -ENOMEM.
+ */
+int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *before);
+
+#endif
