@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 
 #include "format/layout.h"
 
@@ -13,14 +14,23 @@
 #define CTR_FILE_PREFIX "ctr."
 
 /*
- * countd keeps a regular file of this name in $CTR_DIR, with its effective uid, and sets its
- * modification time at least every CTR_HEARTBEAT_SECONDS / 4, leaving it behind when it stops.
- * While the file of an arena's owner, or root's, is owned by that uid, is writable by no other, has
- * one link and is at most CTR_HEARTBEAT_SECONDS old, writers remove nothing: countd does, once it
- * has counted an arena.
+ * The heartbeat is how writers know that a countd is running. countd keeps a file for its effective
+ * uid in $CTR_DIR, sets its modification time at least every CTR_HEARTBEAT_SECONDS / 4, and leaves
+ * it behind when it stops. While an arena's owner or root has a heartbeat, writers remove nothing:
+ * countd does, once it has counted an arena.
  */
 #define CTR_HEARTBEAT_FORMAT "countd.%u.alive"
 #define CTR_HEARTBEAT_SECONDS 60
+
+/* Writes the file's path, which takes at most CTR_HEARTBEAT_NAME_SIZE bytes more than directory. */
+#define CTR_HEARTBEAT_NAME_SIZE sizeof "/countd.4294967295.alive"
+void ctr_heartbeat_path(char *path, const char *directory, uid_t user);
+
+/* Whether a file is a regular one that only this user can have touched. */
+bool ctr_heartbeat_is_genuine(const struct stat *status, uid_t user);
+
+/* Whether this user's file is genuine, and was touched within CTR_HEARTBEAT_SECONDS of now. */
+bool ctr_has_heartbeat(const char *directory, uid_t user);
 
 /*
  * Pruning. Among one owner's arenas of one program that are neither live nor KEPT, this many stay:

@@ -25,6 +25,15 @@ size_t ctr_utf8_length(const char *text)
     return length;
 }
 
+char *ctr_append_number(char *text, uint32_t number)
+{
+    if (number >= 10)
+        text = ctr_append_number(text, number / 10);
+    *text++ = '0' + number % 10;
+    *text = '\0';
+    return text;
+}
+
 /* The length of the letter or digit at text, or 0 for anything else. */
 static size_t letter_length(const char *text, const char *keep)
 {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define CTR_MAX_NAME 255 /* also a category, a title and a program */
 #define CTR_MAX_HELP 1024
@@ -18,6 +19,9 @@
  */
 size_t ctr_fold_name(char name[CTR_MAX_NAME + 1], const char *category, const char *title,
                      const char *keep);
+
+/* Writes a number in decimal, and a NUL. Returns the place of the NUL. */
+char *ctr_append_number(char *text, uint32_t number);
 
 /* The length of the well-formed UTF-8 character that starts the string text, or 0. */
 size_t ctr_utf8_length(const char *text);

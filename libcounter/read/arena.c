@@ -84,6 +84,11 @@ int ctr_arena_fd(const struct ctr_arena *arena)
     return arena->map.fd;
 }
 
+const char *ctr_arena_path(const struct ctr_arena *arena)
+{
+    return arena->path;
+}
+
 uint64_t ctr_arena_id(const struct ctr_arena *arena)
 {
     return arena->map.fixed.id;

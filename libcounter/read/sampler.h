@@ -59,6 +59,9 @@ const struct stat *ctr_arena_stat(const struct ctr_arena *arena);
 
 int ctr_arena_fd(const struct ctr_arena *arena);
 
+/* The path by which it was opened. */
+const char *ctr_arena_path(const struct ctr_arena *arena);
+
 /* The random number that tells it from every other arena. A copy has the same. */
 uint64_t ctr_arena_id(const struct ctr_arena *arena);
 

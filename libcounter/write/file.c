@@ -42,7 +42,7 @@ static void write_name(char *name, const char *program, pid_t pid, uint64_t id)
     for (size_t i = 0; program[i] && i < PROGRAM_IN_NAME; i++)
         *name++ = is_safe_in_name(program[i]) ? program[i] : '_';
     *name++ = '.';
-    name = ctr_system_append_number(name, pid);
+    name = ctr_append_number(name, pid);
     *name++ = '.';
     for (int i = 0; i < RANDOM_IN_NAME; i++, id <<= 5)
         *name++ = "0123456789abcdefghjkmnpqrstvwxyz"[id >> 59];
@@ -145,7 +145,7 @@ static int link_by_descriptor(const struct ctr_file *file)
 
     if (linkat(file->fd, "", AT_FDCWD, file->path, AT_EMPTY_PATH) == 0)
         return 0;
-    ctr_system_append_number(stpcpy(path, "/proc/self/fd/"), file->fd);
+    ctr_append_number(stpcpy(path, "/proc/self/fd/"), file->fd);
     return linkat(AT_FDCWD, path, AT_FDCWD, file->path, AT_SYMLINK_FOLLOW);
 }
 

@@ -1,9 +1,7 @@
 /* Prunes with no malloc, and no trust in what it finds: anyone can write to the directory. */
 #include "write/prune.h"
 
-#include <alloca.h>
 #include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -37,23 +35,9 @@ struct entry {
     char name[];
 };
 
-/* A second link could be another user's, to a file of this one's that changes for other reasons. */
-static bool has_heartbeat(const char *directory, uid_t user)
-{
-    /* Shorter than the arena's own path, which the kernel has accepted. */
-    char *path = alloca(strlen(directory) + sizeof "/countd.4294967295.alive");
-    struct stat status;
-
-    stpcpy(ctr_system_append_number(stpcpy(stpcpy(path, directory), "/countd."), user), ".alive");
-    return fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
-           status.st_uid == user && status.st_nlink == 1 && !(status.st_mode & 022) &&
-           llabs(ctr_system_time(CLOCK_REALTIME) / 1000000000 - status.st_mtime) <=
-               CTR_HEARTBEAT_SECONDS;
-}
-
 bool ctr_prune_is_left_to_countd(const char *directory, uid_t owner)
 {
-    return has_heartbeat(directory, owner) || (owner && has_heartbeat(directory, 0));
+    return ctr_has_heartbeat(directory, owner) || (owner && ctr_has_heartbeat(directory, 0));
 }
 
 static bool is_ended_sibling(const struct scan *scan, int fd, struct ctr_layout_header *header)

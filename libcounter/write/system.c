@@ -99,12 +99,3 @@ size_t ctr_system_round_to_pages(size_t size)
 
     return (size + page - 1) & -page;
 }
-
-char *ctr_system_append_number(char *text, uint32_t number)
-{
-    if (number >= 10)
-        text = ctr_system_append_number(text, number / 10);
-    *text++ = '0' + number % 10;
-    *text = '\0';
-    return text;
-}

@@ -37,9 +37,6 @@ void *ctr_system_map(void *at, size_t size, int fd);
 
 size_t ctr_system_round_to_pages(size_t size);
 
-/* Writes a decimal number and a NUL, and returns the place of the NUL. */
-char *ctr_system_append_number(char *text, uint32_t number);
-
 static inline int64_t ctr_system_time(clockid_t clock)
 {
     struct timespec now;
