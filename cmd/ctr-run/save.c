@@ -65,13 +65,16 @@ void check_savable(const char *path)
 /* Returns 0 or an errno. */
 static int write_and_close(const struct ctr_snapshot *snapshot, FILE *file, bool durably)
 {
+    int cause = 0;
+
     if (!file)
         return errno;
     print_snapshot_json(snapshot, file);
-    bool failed = fflush(file) != 0 || ferror(file) || (durably && fsync(fileno(file)) < 0);
-    int cause = failed ? errno : 0;
-
-    return fclose(file) != 0 && !failed ? errno : cause;
+    if (fflush(file) != 0 || ferror(file) || (durably && fsync(fileno(file)) < 0))
+        cause = errno;
+    if (fclose(file) != 0 && !cause)
+        cause = errno;
+    return cause;
 }
 
 static int replace(const struct ctr_snapshot *snapshot, const char *path, mode_t mode)

@@ -1,8 +1,8 @@
 /* Traces processes that are already running, until they end or we are told to. */
 #include "common/base/list.h"
 #include "common/base/message.h"
-#include "follow.h"
-#include "print.h"
+#include "ctr-trace/follow.h"
+#include "ctr-trace/print.h"
 #include "read/find.h"
 #include "read/sampler.h"
 
@@ -11,13 +11,17 @@
 
 static volatile sig_atomic_t interrupted;
 
+/* How attaching to one process's arenas has gone. */
 struct attachment {
-    struct session *session;
-    size_t live, ended;
+    struct trace_session *session;
+    size_t live, ended; /* arenas */
     bool trouble;
 };
 
-/* A later signal kills, for when the output is stuck; but timeout(1) sends two at once. */
+/*
+ * The first signal ends the trace cleanly. Another kills us, in case the output is stuck; but not
+ * within a second, since timeout(1) sends two at once.
+ */
 static void on_signal(int number)
 {
     static int64_t first;
@@ -31,7 +35,7 @@ static void on_signal(int number)
     }
 }
 
-/* One that is ignored stays so, for nohup. */
+/* A signal that is ignored stays so, as nohup(1) expects. */
 static void catch_signals(void)
 {
     static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
@@ -48,10 +52,13 @@ static void check_for_timers(struct ctr_arena *arena, const struct ctr_filter *f
 {
     struct ctr_snapshot snapshot = {0};
     struct ctr_error ignored; /* tracing it fails likewise, and is reported */
-    bool any = ctr_arena_read(arena, filter, &snapshot, &ignored) != 0;
+    bool any = false;
 
+    if (ctr_arena_read(arena, filter, &snapshot, &ignored))
+        return;
     ctr_each_series(series, &snapshot)
-        any |= series->kind == CTR_KIND_TIMER && ctr_filter_wants(filter, series);
+        if (series->kind == CTR_KIND_TIMER && ctr_filter_wants(filter, series))
+            any = true;
     if (!any)
         warning("%s has no %stimer so far", snapshot.origins->arena,
                 narrows_timers(filter) ? "such " : "");
@@ -70,7 +77,7 @@ static void attach_arena(void *context, const char *path, struct ctr_arena *aren
         return;
     }
     if (arena)
-        check_for_timers(arena, attachment->session->settings.filter);
+        check_for_timers(arena, attachment->session->filter);
     if (arena && !session_add(attachment->session, arena, &error)) {
         attachment->live++;
     } else {
@@ -79,7 +86,7 @@ static void attach_arena(void *context, const char *path, struct ctr_arena *aren
     }
 }
 
-static int attach(struct session *session, pid_t pid)
+static int attach(struct trace_session *session, pid_t pid)
 {
     struct attachment attachment = {session};
     struct ctr_error error;
@@ -94,7 +101,7 @@ static int attach(struct session *session, pid_t pid)
     return attachment.trouble || (result && result != -ESRCH) ? EXIT_TROUBLE : EXIT_NO_MATCH;
 }
 
-int follow_processes(struct session *session, const pid_t *pids, size_t count)
+int follow_processes(struct trace_session *session, const pid_t *pids, size_t count)
 {
     catch_signals();
     for (size_t i = 0; i < count; i++) {
@@ -104,8 +111,8 @@ int follow_processes(struct session *session, const pid_t *pids, size_t count)
             return status;
     }
     print_begin(&session->output);
-    while (!interrupted && session->remaining && session->taps.count)
-        if (!session_pump(session) && session->remaining && session->taps.count)
+    while (!interrupted && session->remaining && session->arenas.count)
+        if (!session_print(session) && session->remaining && session->arenas.count)
             sleep_until(monotonic_clock() + SESSION_PAUSE);
     session_finish(session);
     return session->any_damage ? EXIT_TROUBLE : 0;

@@ -1,14 +1,16 @@
 /*
- * Writes a bare array, the one form that still opens if we are killed. Its times are microseconds
- * in floating point, so they need a near zero. Perfetto drops what comes before that, and a span
- * may have started before we did, so it is a day before our start.
+ * Writes the Trace Event format as a bare array, which viewers still open if it is cut short.
+ *
+ * Its times are microseconds in floating point, so they are counted from a recent moment, lest they
+ * lose digits. Perfetto drops events from before that moment, and a span may have started before we
+ * did; so the moment is a day before our start.
  */
-#include "chrome.h"
+#include "ctr-trace/chrome.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/format/json.h"
-#include "form.h"
+#include "ctr-trace/template.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -16,20 +18,25 @@
 
 #define MAX_INTERVALS 4096
 
+struct span_extent {
+    int64_t start, end;
+    const struct ctr_series *timer;
+};
+
 /* A process, or one of its threads. */
-struct track {
+struct chrome_track {
     uint64_t arena;
     int32_t pid, tid; /* tid is 0 for a process */
 
-    /* A process: what places its clock on ours, and how far it was off the wall clock lately. */
+    /*
+     * A process times spans by a clock of its own. offset is what we add to that to get the wall
+     * clock's time, and latest_offset the difference that its latest span showed.
+     */
     bool placed;
     int64_t offset, latest_offset;
 
     /* A thread: its outermost spans so far, in order. */
-    struct interval {
-        int64_t start, end;
-        const void *timer;
-    } * items;
+    struct span_extent *items;
     size_t count, capacity;
 };
 
@@ -38,10 +45,10 @@ static int64_t time_zero, overlap_count;
 
 static int compare_tracks(const void *a, const void *b)
 {
-    return memcmp(a, b, offsetof(struct track, placed));
+    return memcmp(a, b, offsetof(struct chrome_track, placed));
 }
 
-static void name_process(struct text *text, const struct event *event)
+static void name_process(struct text *text, const struct trace_event *event)
 {
     text_printf(text, ",\n{\"ph\": \"M\", \"name\": \"process_name\", \"pid\": %d", event->pid);
     text_add(text, ", \"args\": {\"name\": ");
@@ -49,9 +56,10 @@ static void name_process(struct text *text, const struct event *event)
     text_add(text, "}}");
 }
 
-static struct track *add_track(struct text *text, const struct event *event, struct track key)
+static struct chrome_track *add_track(struct text *text, const struct trace_event *event,
+                                      struct chrome_track key)
 {
-    struct track *track = allocate(1, sizeof *track);
+    struct chrome_track *track = allocate(1, sizeof *track);
 
     *track = key;
     must(tsearch(track, &tracks, compare_tracks));
@@ -60,21 +68,27 @@ static struct track *add_track(struct text *text, const struct event *event, str
     return track;
 }
 
-static struct track *find_track(struct text *text, const struct event *event, int32_t tid)
+static struct chrome_track *find_track(struct text *text, const struct trace_event *event,
+                                       int32_t tid)
 {
-    static struct track *latest[2]; /* thread, and process */
-    struct track *track = latest[!tid];
+    static struct chrome_track *latest_thread, *latest_process;
+    struct chrome_track **latest = tid ? &latest_thread : &latest_process;
+    struct chrome_track *track = *latest;
 
     if (track && track->tid == tid && track->pid == event->pid && track->arena == event->arena)
         return track;
-    struct track key = {event->arena, event->pid, tid};
-    struct track **found = tfind(&key, &tracks, compare_tracks);
+    struct chrome_track key = {event->arena, event->pid, tid};
+    struct chrome_track **found = tfind(&key, &tracks, compare_tracks);
 
-    return latest[!tid] = found ? *found : add_track(text, event, key);
+    *latest = found ? *found : add_track(text, event, key);
+    return *latest;
 }
 
-/* One offset serves a process's every span, so that they nest exactly as they did. */
-static int64_t place(struct track *process, const struct event *event)
+/*
+ * An event's start, as the file gives it. One offset serves all of a process's spans, so that they
+ * nest exactly as they did; it changes only if the wall clock is stepped.
+ */
+static int64_t start_of(struct chrome_track *process, const struct trace_event *event)
 {
     if (!event->timer)
         return event->time - time_zero + (process->offset - process->latest_offset);
@@ -86,15 +100,16 @@ static int64_t place(struct track *process, const struct event *event)
 }
 
 /*
- * A span that started in a gap closed here will be taken to overlap. That is least likely between
- * two spans of one timer, so the others are closed only if need be.
+ * Bounds the memory of a thread's outermost spans, by joining neighbours in the older half. A later
+ * span that turns out to have started between two that were joined is wrongly taken to overlap.
+ * That is least likely between spans of one timer, so others are joined only if that is not enough.
  */
-static void join_older_intervals(struct track *thread, bool of_any_timer)
+static void join_older_intervals(struct chrome_track *thread, bool of_any_timer)
 {
     size_t last = 0;
 
     for (size_t i = 1; i < thread->count; i++) {
-        struct interval next = thread->items[i];
+        struct span_extent next = thread->items[i];
 
         if (i < thread->count / 2 && (of_any_timer || next.timer == thread->items[last].timer))
             thread->items[last].end = next.end;
@@ -105,7 +120,7 @@ static void join_older_intervals(struct track *thread, bool of_any_timer)
 }
 
 /* Spans come as they end, so one nests unless it starts within an earlier outermost one. */
-static bool nests(struct track *thread, struct interval span)
+static bool nests(struct chrome_track *thread, struct span_extent span)
 {
     size_t count = thread->count;
 
@@ -144,7 +159,7 @@ static void open_object(struct text *text, int64_t time)
     add_microseconds(text, time);
 }
 
-static void describe(struct text *text, const char *phase, const struct event *event)
+static void describe(struct text *text, const char *phase, const struct trace_event *event)
 {
     json_add_text(text, "ph", phase);
     json_add_text(text, "name", event->name);
@@ -153,26 +168,27 @@ static void describe(struct text *text, const char *phase, const struct event *e
     json_add_value(text, "tid", event->tid);
 }
 
-static void fill_duration(struct text *text, const struct event *event)
+static void fill_duration(struct text *text, const struct trace_event *event)
 {
     add_microseconds(text, event->duration);
 }
 
-static void add_complete(struct text *text, const struct event *event, int64_t start)
+static void add_complete(struct text *text, const struct trace_event *event, int64_t start)
 {
-    struct form *form = form_for(event);
+    struct line_template *template = template_for(event);
 
-    if (!form->text.length) {
-        describe(&form->text, "X", event);
-        json_add_key(&form->text, "dur");
-        form_add_blank(form, fill_duration);
-        text_add_char(&form->text, '}');
+    if (!template->text.length) {
+        describe(&template->text, "X", event);
+        json_add_key(&template->text, "dur");
+        template_add_blank(template, fill_duration);
+        text_add_char(&template->text, '}');
     }
     open_object(text, start);
-    form_fill_in(text, form, event);
+    template_fill_in(text, template, event);
 }
 
-static void add_half(struct text *text, const char *phase, const struct event *event, int64_t time)
+static void add_half(struct text *text, const char *phase, const struct trace_event *event,
+                     int64_t time)
 {
     open_object(text, time);
     describe(text, phase, event);
@@ -180,9 +196,9 @@ static void add_half(struct text *text, const char *phase, const struct event *e
     text_add_char(text, '}');
 }
 
-void chrome_add(struct text *text, const struct event *event)
+void chrome_add(struct text *text, const struct trace_event *event)
 {
-    int64_t start = place(find_track(text, event, 0), event);
+    int64_t start = start_of(find_track(text, event, 0), event);
     int64_t end = start + event->duration;
 
     if (!event->timer) {
@@ -190,7 +206,7 @@ void chrome_add(struct text *text, const struct event *event)
         describe(text, "i", event);
         text_add(text, ", \"s\": \"p\"}");
     } else if (nests(find_track(text, event, event->tid),
-                     (struct interval){start, end, event->timer})) {
+                     (struct span_extent){start, end, event->timer})) {
         add_complete(text, event, start);
     } else {
         /* A viewer drops a complete event that overlaps another, but gives a pair its own row. */

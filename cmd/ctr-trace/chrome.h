@@ -3,10 +3,10 @@
 #define CTR_TRACE_CHROME_H
 
 #include "common/base/text.h"
-#include "event.h"
+#include "ctr-trace/event.h"
 
 void chrome_begin(struct text *text);
-void chrome_add(struct text *text, const struct event *event);
+void chrome_add(struct text *text, const struct trace_event *event);
 void chrome_end(struct text *text);
 
 #endif

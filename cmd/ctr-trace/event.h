@@ -4,7 +4,7 @@
 
 #include "snapshot/snapshot.h"
 
-struct event {
+struct trace_event {
     const struct ctr_origin *origin;
     const struct ctr_series *timer; /* NULL for a mark */
     const char *name;               /* the timer as a selector, or the mark's text */
@@ -16,9 +16,11 @@ struct event {
     bool preempted;
 };
 
-static inline const char *event_kind(const struct event *event)
+static inline const char *event_kind(const struct trace_event *event)
 {
-    return !event->timer ? "mark" : event->preempted ? "preempted" : "span";
+    if (!event->timer)
+        return "mark";
+    return event->preempted ? "preempted" : "span";
 }
 
 #endif

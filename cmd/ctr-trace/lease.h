@@ -1,16 +1,21 @@
-/* Keeps an arena recording for as long as we run, even while our output is blocked. */
+/*
+ * An arena records only for CTR_TRACE_LEASE at a time, so that it stops if its tracer is killed. A
+ * lease keeps it recording for as long as we run, even while our output is blocked.
+ */
 #ifndef CTR_TRACE_LEASE_H
 #define CTR_TRACE_LEASE_H
 
-#include "read/arena.h"
+#include "read/trace.h"
 
-struct lease;
+struct lease {
+    struct ctr_tracer *tracer;
+    bool lapsed; /* recording was off for a time, so events are missing; read it once ended */
+    struct lease *next;
+};
 
-/* Switches recording on. from_start says that its writer was asked to do so already. */
-int lease_take(struct ctr_arena *arena, int64_t longer_than, bool from_start, struct lease **lease,
-               struct ctr_error *error);
+/* Switches recording on. With from_start it should be on already, or else the lease has lapsed. */
+void lease_begin(struct lease *lease, struct ctr_tracer *tracer, bool from_start);
 
-/* Switches it off and frees the lease. Returns whether a writer had done so in between. */
-bool lease_end(struct lease *lease);
+void lease_end(struct lease *lease);
 
 #endif

@@ -1,16 +1,16 @@
 /* ctr-trace: streams every span and mark of a process. */
 #include "common/base/message.h"
 #include "common/query/options.h"
-#include "follow.h"
-#include "print.h"
+#include "ctr-trace/follow.h"
+#include "ctr-trace/print.h"
 
 static struct request request;
 
 /* A batch goes out in one write, so a trace that is killed seldom ends within an event. */
 static char buffer[512 * BATCH_SIZE];
 
-static struct session session = {
-    .settings.filter = &request.filter,
+static struct trace_session session = {
+    .filter = &request.filter,
     .output = {.columns = event_columns,
                .default_columns = "TIME,PROGRAM,PID,TID,EVENT,DURATION,NAME",
                .formats = FORMATS_USUAL | 1U << FORMAT_CHROME},
@@ -23,7 +23,7 @@ static const struct command_option options[] = {
     {0, "exclude", "SELECTOR", "leave these timers out", take_exclude, &request},
     {'l', "label", "KEY=GLOB", "only timers with such a label", take_label, &request},
     {0, "longer-than", "DURATION", "only spans that took longer", take_duration,
-     &session.settings.longer_than},
+     &session.options.longer_than},
     {'c', "count", "COUNT", "stop after so many spans and marks", take_count, &session.remaining},
     FORMAT_OPTIONS(&session.output, "table, tsv, json or chrome"),
     COLUMN_OPTIONS(&session.output),
@@ -47,9 +47,9 @@ int main(int argc, char **argv)
         die("nothing to trace: give -p PID, or a command");
     if (*operands && request.pids.count)
         die("%s: a command cannot go with -p; to choose timers, use -s SELECTOR", *operands);
-    /* An arena holds the shortest span to record. */
-    if (session.settings.longer_than && session.settings.longer_than < INT64_MAX)
-        session.settings.longer_than++;
+    /* Writers record a span of exactly the length that they are given, and the option does not. */
+    if (session.options.longer_than && session.options.longer_than < INT64_MAX)
+        session.options.longer_than++;
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     session.output.file = stdout;
     output_prepare(&session.output);

@@ -1,22 +1,22 @@
 /* The columns and the JSON of a trace. */
-#include "print.h"
-#include "chrome.h"
+#include "ctr-trace/print.h"
 #include "common/base/numbers.h"
 #include "common/format/json.h"
-#include "form.h"
+#include "ctr-trace/chrome.h"
+#include "ctr-trace/template.h"
 
 static struct text text;
 
 #define GETTER(name, body)                                                                         \
     static struct cell name(const void *row, const struct column *column)                          \
     {                                                                                              \
-        const struct event *event = row;                                                           \
+        const struct trace_event *event = row;                                                     \
                                                                                                    \
         (void)column;                                                                              \
         return body;                                                                               \
     }
 
-static struct cell name_cell(const struct event *event)
+static struct cell name_cell(const struct trace_event *event)
 {
     return event->timer ? (struct cell){.type = CELL_NAME, .series = event->timer}
                         : TEXT_CELL(event->name);
@@ -43,41 +43,42 @@ const struct column event_columns[] = {
     {0},
 };
 
-static void fill_time(struct text *line, const struct event *event)
+static void fill_time(struct text *line, const struct trace_event *event)
 {
     char time[NUMBER_SIZE];
 
     text_add(line, format_time(time, event->time));
 }
 
-static void fill_duration(struct text *line, const struct event *event)
+static void fill_duration(struct text *line, const struct trace_event *event)
 {
     text_add_value(line, event->duration);
 }
 
-static void draw_up_tsv(struct form *form, const struct event *event, const struct output *output)
+static void make_tsv_template(struct line_template *template, const struct trace_event *event,
+                              const struct output *output)
 {
     for (size_t i = 0; i < output->shown_count; i++) {
         struct cell cell = output->shown[i]->get(event, output->shown[i]);
         bool last = i + 1 == output->shown_count;
 
         if (cell.type == CELL_TIME || cell.type == CELL_DURATION)
-            form_add_blank(form, cell.type == CELL_TIME ? fill_time : fill_duration);
+            template_add_blank(template, cell.type == CELL_TIME ? fill_time : fill_duration);
         else
-            text_add_cell(&form->text, &cell, false, last);
-        text_add_char(&form->text, last ? '\n' : '\t');
+            text_add_cell(&template->text, &cell, false, last);
+        text_add_char(&template->text, last ? '\n' : '\t');
     }
 }
 
-static void draw_up_json(struct form *form, const struct event *event)
+static void make_json_template(struct line_template *template, const struct trace_event *event)
 {
-    struct text *line = &form->text;
+    struct text *line = &template->text;
 
     text_add_char(line, '{');
     json_add_text(line, "event", event_kind(event));
     json_add_key(line, "time");
     text_add_char(line, '"');
-    form_add_blank(form, fill_time);
+    template_add_blank(template, fill_time);
     text_add_char(line, '"');
     json_add_text(line, "arena", event->origin->arena);
     json_add_text(line, "program", event->origin->program);
@@ -87,22 +88,22 @@ static void draw_up_json(struct form *form, const struct event *event)
         json_add_text(line, "name", event->timer->name);
         json_add_labels(line, event->timer->labels);
         json_add_key(line, "duration");
-        form_add_blank(form, fill_duration);
+        template_add_blank(template, fill_duration);
     } else {
         json_add_text(line, "text", event->name);
     }
     text_add(line, "}\n");
 }
 
-static void add_line(const struct output *output, const struct event *event)
+static void add_line(const struct output *output, const struct trace_event *event)
 {
-    struct form *form = form_for(event);
+    struct line_template *template = template_for(event);
 
-    if (!form->text.length && output->format == FORMAT_JSON)
-        draw_up_json(form, event);
-    else if (!form->text.length)
-        draw_up_tsv(form, event, output);
-    form_fill_in(&text, form, event);
+    if (!template->text.length && output->format == FORMAT_JSON)
+        make_json_template(template, event);
+    else if (!template->text.length)
+        make_tsv_template(template, event, output);
+    template_fill_in(&text, template, event);
 }
 
 void print_begin(struct output *output)
@@ -113,7 +114,7 @@ void print_begin(struct output *output)
     }
 }
 
-void print_events(struct output *output, const struct event *events, size_t count)
+void print_events(struct output *output, const struct trace_event *events, size_t count)
 {
     if (!count)
         return;

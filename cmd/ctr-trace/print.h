@@ -3,12 +3,12 @@
 #define CTR_TRACE_PRINT_H
 
 #include "common/print/table.h"
-#include "event.h"
+#include "ctr-trace/event.h"
 
 extern const struct column event_columns[];
 
 void print_begin(struct output *output);
-void print_events(struct output *output, const struct event *events, size_t count);
+void print_events(struct output *output, const struct trace_event *events, size_t count);
 void print_end(struct output *output);
 
 #endif

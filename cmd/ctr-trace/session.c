@@ -1,107 +1,110 @@
-/* Moves events from taps to the output, a batch at a time. */
-#include "session.h"
-#include "common/base/list.h"
+/* Moves events from arenas to the output, a batch at a time. */
+#include "ctr-trace/session.h"
 #include "common/base/message.h"
-#include "print.h"
+#include "ctr-trace/print.h"
 #include "read/sampler.h"
 
-static enum tap_progress pump_tap(struct session *session, struct tap *tap)
+static enum trace_progress print_batch(struct trace_session *session, struct traced_arena *traced)
 {
-    static struct batch batch;
-    enum tap_progress progress = session->remaining ? tap_read(tap, &batch) : TAP_DONE;
-    size_t count =
-        (int64_t)batch.count < session->remaining ? batch.count : (size_t)session->remaining;
+    static struct event_batch batch;
 
-    print_events(&session->output, batch.events, count);
-    session->remaining -= (int64_t)count;
-    session->any_damage |= progress == TAP_DAMAGED;
-    for (size_t i = 0; i < count && !session->any_span; i++)
-        session->any_span = batch.events[i].timer;
+    if (!session->remaining)
+        return TRACE_DONE;
+    enum trace_progress progress = traced_read(traced, &batch);
+
+    if ((int64_t)batch.count > session->remaining)
+        batch.count = (size_t)session->remaining;
+    print_events(&session->output, batch.events, batch.count);
+    session->remaining -= (int64_t)batch.count;
+    if (progress == TRACE_DAMAGED)
+        session->any_damage = true;
+    for (size_t i = 0; i < batch.count && !session->any_span; i++)
+        session->any_span = batch.events[i].timer != NULL;
     return progress;
 }
 
-static void drop(struct session *session, struct tap *tap)
+/* A command's arena is removed, or if it is still live remembered, lest a scan find it again. */
+static void drop(struct trace_session *session, struct traced_arena *traced)
 {
     struct ctr_error ignored;
 
-    if (session->settings.from_start && ctr_arena_remove(tap_arena(tap), &ignored))
-        APPEND(&session->dropped, ctr_arena_id(tap_arena(tap)));
-    tap_close(tap);
+    if (session->options.from_start && ctr_arena_remove(traced_arena(traced), &ignored))
+        APPEND(&session->dropped, ctr_arena_id(traced_arena(traced)));
+    traced_close(traced);
 }
 
-/* One that was dropped is removed once it has ended. */
-static bool was_dropped(struct session *session, struct ctr_arena *arena)
+/* Whether we are done with an arena. If so, and it has ended by now, it is removed. */
+static bool was_dropped(struct trace_session *session, struct ctr_arena *arena)
 {
     struct ctr_error ignored;
 
-    for (size_t i = 0; i < session->dropped.count; i++) {
-        if (session->dropped.items[i] != ctr_arena_id(arena))
+    each_pointer(id, session->dropped) {
+        if (*id != ctr_arena_id(arena))
             continue;
         if (!ctr_arena_remove(arena, &ignored))
-            session->dropped.items[i] = session->dropped.items[--session->dropped.count];
+            *id = session->dropped.items[--session->dropped.count];
         return true;
     }
     return false;
 }
 
-static bool has_arena(const struct session *session, const struct ctr_arena *arena)
+static bool has_arena(const struct trace_session *session, const struct ctr_arena *arena)
 {
-    for (size_t i = 0; i < session->taps.count; i++)
-        if (ctr_arena_id(tap_arena(session->taps.items[i])) == ctr_arena_id(arena))
+    each_item(traced, session->arenas)
+        if (ctr_arena_id(traced_arena(traced)) == ctr_arena_id(arena))
             return true;
     return false;
 }
 
-int session_add(struct session *session, struct ctr_arena *arena, struct ctr_error *error)
+int session_add(struct trace_session *session, struct ctr_arena *arena, struct ctr_error *error)
 {
-    struct tap *tap;
-
     if (has_arena(session, arena) || was_dropped(session, arena)) {
         ctr_arena_close(arena);
         return 0;
     }
     bool live = ctr_arena_state(arena, error) == CTR_STATE_LIVE;
-    int result = tap_open(arena, &session->settings, &tap, error);
+    struct traced_arena *traced = traced_open(arena, &session->options, session->filter, error);
 
-    if (result)
-        return result;
+    if (!traced)
+        return -1;
     session->opened++;
     if (live) {
-        APPEND(&session->taps, tap);
+        APPEND(&session->arenas, traced);
         return 0;
     }
-    /* At once, or a burst of short processes would use up our descriptors. */
-    while (pump_tap(session, tap) == TAP_BUSY)
+    /* An ended arena is read at once, or a burst of short processes would use up our descriptors.
+     */
+    while (print_batch(session, traced) == TRACE_BUSY)
         continue;
-    drop(session, tap);
+    drop(session, traced);
     return 0;
 }
 
-bool session_pump(struct session *session)
+bool session_print(struct trace_session *session)
 {
     bool busy = false;
     size_t kept = 0;
 
-    for (size_t i = 0; i < session->taps.count; i++) {
-        struct tap *tap = session->taps.items[i];
-        enum tap_progress progress = pump_tap(session, tap);
+    each_item(traced, session->arenas) {
+        enum trace_progress progress = print_batch(session, traced);
 
-        busy |= progress == TAP_BUSY;
-        if (progress == TAP_DONE || progress == TAP_DAMAGED)
-            drop(session, tap);
+        if (progress == TRACE_BUSY)
+            busy = true;
+        if (progress == TRACE_DONE || progress == TRACE_DAMAGED)
+            drop(session, traced);
         else
-            session->taps.items[kept++] = tap;
+            session->arenas.items[kept++] = traced;
     }
-    session->taps.count = kept;
+    session->arenas.count = kept;
     flush_stdout();
     return busy;
 }
 
-void session_finish(struct session *session)
+void session_finish(struct trace_session *session)
 {
-    for (size_t i = 0; i < session->taps.count; i++)
-        tap_stop(session->taps.items[i]);
-    while (session->taps.count)
-        session_pump(session);
+    each_item(traced, session->arenas)
+        traced_stop(traced);
+    while (session->arenas.count)
+        session_print(session);
     print_end(&session->output);
 }

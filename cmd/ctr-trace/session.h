@@ -3,35 +3,31 @@
 #define CTR_TRACE_SESSION_H
 
 #include "common/base/clock.h"
+#include "common/base/list.h"
 #include "common/print/table.h"
-#include "tap.h"
+#include "ctr-trace/traced_arena.h"
 
 /* How long to wait when there is nothing to read: a small part of what the ring holds. */
 #define SESSION_PAUSE (10 * MILLISECOND)
 
-struct session {
-    struct tap_settings settings; /* with from_start, the arenas are ours to remove */
+struct trace_session {
+    struct ctr_trace_options options; /* with from_start, the arenas are ours to remove */
+    const struct ctr_filter *filter;
     struct output output;
-    int64_t remaining; /* events to print */
-    size_t opened;     /* arenas */
+    int64_t remaining; /* how many more events to print */
+    size_t opened;     /* how many arenas there have been */
     bool any_span, any_damage;
-    struct {
-        struct tap **items;
-        size_t count, capacity;
-    } taps;
-    struct {
-        uint64_t *items;
-        size_t count, capacity;
-    } dropped; /* the ids of arenas that we are done with, though they live on */
+    LIST(struct traced_arena *) arenas;
+    LIST(uint64_t) dropped; /* the ids of arenas that we are done with, though they live on */
 };
 
-/* Takes over an arena, unless it has had that one already. */
-int session_add(struct session *session, struct ctr_arena *arena, struct ctr_error *error);
+/* Takes over an arena, unless it has had that one already. Returns 0, or -1 with the cause. */
+int session_add(struct trace_session *session, struct ctr_arena *arena, struct ctr_error *error);
 
 /* Prints a batch from each arena, and drops those that are done. Returns whether there is more. */
-bool session_pump(struct session *session);
+bool session_print(struct trace_session *session);
 
 /* Switches recording off everywhere, and prints the rest. */
-void session_finish(struct session *session);
+void session_finish(struct trace_session *session);
 
 #endif

@@ -1,7 +1,6 @@
 /*
- * Reads the spans and marks that an arena records (format/trace.h), and switches recording on and
- * off. Writers may stall, die or overwrite the ring at any moment: a cursor gives only whole
- * events, waits for no writer, and counts the events that it could not give.
+ * Switches an arena's recording of spans and marks on and off, and reads what it records. These are
+ * the only writes that a reader ever makes to an arena. One tracer at a time can have an arena.
  */
 #ifndef CTR_READ_TRACE_H
 #define CTR_READ_TRACE_H
@@ -9,55 +8,43 @@
 #include "format/trace.h"
 #include "read/sampler.h"
 
-/* A position in one arena's ring. The arena must stay open while the cursor is. */
-struct ctr_trace_cursor;
+struct ctr_tracer;
 
-/* Starts at the first event ever recorded if from_start, and otherwise at the next one. */
-int ctr_trace_cursor_open(struct ctr_arena *arena, bool from_start,
-                          struct ctr_trace_cursor **cursor, struct ctr_error *error);
+/* A copy of an event, whose fields may hold anything. */
+struct ctr_trace_entry {
+    struct ctr_trace_event event;
+    char text[CTR_MAX_NAME + CTR_TRACE_TEXT + 1]; /* a mark's */
+};
 
-/* Accepts NULL. */
-void ctr_trace_cursor_close(struct ctr_trace_cursor *cursor);
+struct ctr_trace_options {
+    int64_t longer_than; /* nanoseconds; writers leave out spans that are shorter */
+    bool from_start;     /* the arena has been recording since it was made, and all is wanted */
+};
 
-/*
- * Gets an event, whose numbers are unchecked. text is a mark's, and NULL for a span. Both last only
- * for the call. A negative result stops the reading, which returns it.
- */
-typedef int ctr_trace_visitor(void *context, const struct ctr_trace_event *event, const char *text);
-
-/*
- * Visits up to limit new events, in order for each thread. Returns 1 if it reached the limit, 0 if
- * no event is left, or a negative errno.
- */
-int ctr_trace_read(struct ctr_trace_cursor *cursor, size_t limit, ctr_trace_visitor *visit,
-                   void *context, struct ctr_error *error);
-
-/* How many events were overwritten or never finished. It is too low while marks are unread. */
-uint64_t ctr_trace_lost(const struct ctr_trace_cursor *cursor);
+/* Takes the tracer's lock, or gives -EBUSY. The arena must stay open until the tracer is closed. */
+int ctr_tracer_open(struct ctr_arena *arena, const struct ctr_trace_options *options,
+                    struct ctr_tracer **tracer, struct ctr_error *error);
+void ctr_tracer_close(struct ctr_tracer *tracer);
 
 /*
- * Visits the timer of a span, with index 0. record is the event's, without CTR_TRACE_PREEMPTED.
- * Ask once for each timer: a damaged arena is recognised by naming more than it has room for.
+ * Has writers record until a time on the wall clock; 0 stops them. Returns whether recording was
+ * off. One thread may call this while another reads.
  */
-int ctr_trace_timer(struct ctr_arena *arena, uint32_t record, ctr_series_visitor *visit,
-                    void *context, struct ctr_error *error);
+bool ctr_tracer_record_until(struct ctr_tracer *tracer, int64_t until);
 
-/*
- * The right to switch an arena's recording, which one process has at a time; -EBUSY for the next.
- * It needs permission to write to the arena, and may be used from another thread than the arena's.
- */
-struct ctr_trace_switch;
+/* Anything but 0 stops the reading, which returns it. */
+typedef int ctr_trace_visitor(void *context, const struct ctr_trace_entry *entry,
+                              struct ctr_error *error);
 
-int ctr_trace_switch_open(struct ctr_arena *arena, struct ctr_trace_switch **control,
-                          struct ctr_error *error);
+/* Visits up to most new events, in order for each thread. Returns how many, or a negative errno. */
+int ctr_tracer_read(struct ctr_tracer *tracer, int most, ctr_trace_visitor *visit, void *context,
+                    struct ctr_error *error);
 
-/* Accepts NULL. Recording goes on until the time that was last set. */
-void ctr_trace_switch_close(struct ctr_trace_switch *control);
+/* Visits the timer that a span's record links to, giving the link as its index. Once for each. */
+int ctr_tracer_timer(struct ctr_tracer *tracer, uint32_t link, ctr_series_visitor *visit,
+                     void *context, struct ctr_error *error);
 
-/* Has writers leave out spans shorter than this many nanoseconds. */
-void ctr_trace_set_threshold(struct ctr_trace_switch *control, int64_t longer_than);
-
-/* Records until a time on the wall clock, or stops for 0. Returns whether recording was off. */
-bool ctr_trace_record_until(struct ctr_trace_switch *control, int64_t until);
+/* How many events were overwritten before they were read, or have not been finished. */
+uint64_t ctr_tracer_lost(const struct ctr_tracer *tracer);
 
 #endif

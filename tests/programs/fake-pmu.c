@@ -1,11 +1,11 @@
 /*
- * Takes the place of cmd/ctr-run/kernel.c, for machines with no PMU. Every hardware event becomes
- * page faults, which the kernel really counts and interrupts on. The environment sets the rest:
- *   FAKE_COMMITTED  there is transactional memory; IN_TXCP counts this percentage of the events
- *   FAKE_SHARE      the percentage of the time that a hardware event gets a counter
- *   FAKE_LOG        a file that gets a line for each hardware counter opened
+ * Takes the place of cmd/common/spawn/measure/kernel.c, for machines with no PMU. Every hardware
+ * event becomes page faults, which the kernel really counts and interrupts on. The environment sets
+ * the rest: FAKE_COMMITTED  there is transactional memory; IN_TXCP counts this percentage of the
+ * events FAKE_SHARE      the percentage of the time that a hardware event gets a counter FAKE_LOG
+ * a file that gets a line for each hardware counter opened
  */
-#include "ctr-run/kernel.h"
+#include "common/spawn/measure/kernel.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static struct counter {
+static struct fake_counter {
     bool hardware, checkpointed, pinned;
 } counters[1024];
 
@@ -39,7 +39,8 @@ static void log_counter(const struct perf_event_attr *attributes, int leader)
 int kernel_open_counter(const struct perf_event_attr *attributes, pid_t pid, int leader)
 {
     struct perf_event_attr real = *attributes;
-    struct counter counter = {.hardware = real.type != PERF_TYPE_SOFTWARE, .pinned = real.pinned};
+    struct fake_counter counter = {.hardware = real.type != PERF_TYPE_SOFTWARE,
+                                   .pinned = real.pinned};
 
     if (counter.hardware) {
         /* Without transactional memory, the bit is ignored. With it, short periods are refused. */
@@ -58,7 +59,7 @@ int kernel_open_counter(const struct perf_event_attr *attributes, pid_t pid, int
     return fd;
 }
 
-bool kernel_read_counter(int fd, struct sample *sample)
+bool kernel_read_counter(int fd, struct perf_count *sample)
 {
     uint64_t share = counters[fd].hardware ? percentage("FAKE_SHARE") : 100;
 

@@ -1,7 +1,7 @@
 /* ctr-trace's side of the ring, against writers that stall, die, lap it or write nonsense. */
 #include "unit.h"
 
-#include "ctr-trace/ring.h"
+#include "read/trace_ring.h"
 
 static struct {
     _Alignas(CTR_LAYOUT_LINE) struct ctr_layout_header header;
@@ -10,7 +10,7 @@ static struct {
 } file;
 
 static struct ctr_map map = {.base = (char *)&file, .size = sizeof file, .used = sizeof file};
-static struct ring ring = {.map = &map};
+static struct ctr_ring_cursor ring = {.map = &map};
 
 static void make_file(void)
 {
@@ -30,12 +30,12 @@ static void finish_span(uint64_t position)
 /* The positions of what can be read now, as the digits of a number. */
 static int64_t read_all(void)
 {
-    struct ring_entry entry;
+    struct ctr_trace_entry entry;
     struct ctr_error error;
     int64_t digits = 9;
 
-    ck_assert_int_eq(ring_update(&ring, &error), 0);
-    while (ring_read(&ring, &entry))
+    ck_assert_int_eq(ctr_ring_update(&ring, &error), 0);
+    while (ctr_ring_read(&ring, &entry))
         digits = digits * 10 + entry.event.duration % CTR_TRACE_SLOTS;
     return digits;
 }
@@ -46,11 +46,11 @@ START_TEST(a_stalled_writer_holds_nothing_up_and_is_read_later)
     file.ring.head = 4;
     finish_span(0), finish_span(3);
     ck_assert_int_eq(read_all(), 903);
-    ck_assert_uint_eq(ring_lost(&ring), 2);
+    ck_assert_uint_eq(ctr_ring_lost(&ring), 2);
     file.ring.head = 5;
     finish_span(4), finish_span(1);
     ck_assert_int_eq(read_all(), 914);
-    ck_assert_uint_eq(ring_lost(&ring), 1);
+    ck_assert_uint_eq(ctr_ring_lost(&ring), 1);
 }
 END_TEST
 
@@ -62,7 +62,7 @@ START_TEST(what_was_overwritten_or_torn_is_lost_and_never_misread)
     finish_span(CTR_TRACE_SLOTS), finish_span(CTR_TRACE_SLOTS + 2);
     file.slots[0].event.tid = 1;
     ck_assert_int_eq(read_all(), 92);
-    ck_assert_uint_eq(ring_lost(&ring), CTR_TRACE_SLOTS + 2);
+    ck_assert_uint_eq(ctr_ring_lost(&ring), CTR_TRACE_SLOTS + 2);
 }
 END_TEST
 

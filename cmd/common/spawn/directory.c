@@ -7,6 +7,7 @@
 #include "common/base/message.h"
 #include "read/find.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@
 
 #define MAX_DEPTH 100
 
+/* Static, so that every way out of the program can remove them. "" while there is none. */
 static char outer[PATH_MAX], inner[PATH_MAX];
 
 static bool make_unique(char path[PATH_MAX], const char *parent, const char *name, mode_t mode)
@@ -35,6 +37,7 @@ const char *directory_make(void)
     static bool registered;
     const char *parent = *ctr_directory() ? ctr_directory() : "/dev/shm";
 
+    assert(!*outer);
     if (!registered)
         registered = atexit(directory_remove) == 0;
     if (!make_unique(outer, parent, "ctr-run.XXXXXX", 0711) ||
@@ -48,7 +51,9 @@ static bool remove_tree(int parent, const char *name, int depth)
 {
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
         return true;
-    int fd = depth < MAX_DEPTH ? openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (depth == MAX_DEPTH)
+        return false;
+    int fd = openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *entries = fd >= 0 ? fdopendir(fd) : NULL;
 
     if (entries) {
@@ -69,11 +74,9 @@ void directory_remove(void)
     /* Under another name, processes that outlive the command cannot add to it. */
     snprintf(moved, sizeof(moved), "%s/ended", outer);
     rename(inner, moved);
-    /* The second try is for an arena that was being linked in at that moment. */
-    for (int tries = 2; !remove_tree(AT_FDCWD, outer, 0);)
-        if (--tries == 0) {
-            warning("cannot remove %s: %s", outer, strerror(errno));
-            break;
-        }
+    remove_tree(AT_FDCWD, outer, 0);
+    /* A second try, in case an arena was being linked in during the first. */
+    if (!remove_tree(AT_FDCWD, outer, 0))
+        warning("cannot remove %s: %s", outer, strerror(errno));
     *outer = '\0';
 }

@@ -1,4 +1,4 @@
-/* The arena directory that a run has to itself. */
+/* A $CTR_DIR that one run of a command has to itself, so that every arena in it is that run's. */
 #ifndef COMMON_SPAWN_DIRECTORY_H
 #define COMMON_SPAWN_DIRECTORY_H
 

@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+/* Signals belong to the whole process, and so does this state. */
 static sigset_t held, original_mask;
 static sighandler_t original_child_action;
 static bool interrupted;
@@ -22,7 +23,7 @@ void signals_hold(void)
     for (size_t i = 0; i < LENGTH(unheld); i++)
         sigdelset(&held, unheld[i]);
     sigprocmask(SIG_BLOCK, &held, &original_mask);
-    /* If it were ignored, there would be no status to wait for. */
+    /* If SIGCHLD were ignored, there would be no status to wait for. */
     original_child_action = signal(SIGCHLD, SIG_DFL);
 }
 
@@ -44,11 +45,16 @@ static bool take_signal(siginfo_t *info, const struct timespec *timeout)
 {
     if (sigtimedwait(&held, info, timeout) < 0)
         return false;
-    interrupted |= asks_for_end(info->si_signo);
+    if (asks_for_end(info->si_signo))
+        interrupted = true;
     return true;
 }
 
-/* A terminal signals the whole process group, but for a hang-up, which goes to the leader. */
+/*
+ * Whether the command will miss a signal unless we send it. One from another process (si_code <= 0)
+ * came to us alone. One from the terminal went to the whole process group, but for a hang-up, which
+ * goes only to the session's leader.
+ */
 static bool meant_for_command(const siginfo_t *info, pid_t command)
 {
     if (info->si_signo == SIGCHLD)
@@ -72,7 +78,8 @@ void signals_wait(pid_t command, int64_t timeout)
     struct timespec span = {timeout / SECOND, timeout % SECOND};
     siginfo_t info;
 
-    if (take_signal(&info, timeout ? &span : NULL) && meant_for_command(&info, command))
+    if (take_signal(&info, timeout == WAIT_FOREVER ? NULL : &span) &&
+        meant_for_command(&info, command))
         kill(command, info.si_signo);
 }
 

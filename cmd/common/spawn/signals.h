@@ -1,4 +1,7 @@
-/* Passes signals through to the command. */
+/*
+ * Passes signals through to a command that we run. They are blocked and taken one at a time, so no
+ * handler is involved, and none is lost while there is no command yet.
+ */
 #ifndef COMMON_SPAWN_SIGNALS_H
 #define COMMON_SPAWN_SIGNALS_H
 
@@ -6,19 +9,21 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Blocks nearly all, so that they wait to be passed on. */
+#define WAIT_FOREVER 0
+
+/* Blocks nearly all signals, so that they wait to be passed on. */
 void signals_hold(void);
 
-/* Puts things back as they were before that. */
+/* Puts back the signal mask, and the action for SIGCHLD, that signals_hold() found. */
 void signals_restore(void);
 
-/* Passes on those that came while there was no command. */
+/* Passes on the signals that came while there was no command. */
 void signals_pass_pending(pid_t command);
 
-/* Waits for one, SIGCHLD included, and passes it on. A timeout of 0 nanoseconds means none. */
+/* Waits up to timeout nanoseconds for one signal, SIGCHLD included, and passes it on. */
 void signals_wait(pid_t command, int64_t timeout);
 
-/* Whether one of them asked for an end. */
+/* Whether any signal taken so far was a request to end, such as SIGINT or SIGTERM. */
 bool signals_interrupted(void);
 
 /* Ends this process by a signal, leaving no core. */

@@ -1,12 +1,12 @@
 /* Processors' own event names, by libpfm4. A file apart, as its headers clash with the kernel's. */
-#include "ctr-run/event.h"
+#include "common/spawn/measure/event.h"
 
 #include <errno.h>
 
 #ifdef HAVE_LIBPFM
 #include <perfmon/pfmlib_perf_event.h>
 
-int encode_native_event(const char *name, struct event *event, struct ctr_error *error)
+int encode_native_event(const char *name, struct kernel_event *event, struct ctr_error *error)
 {
     struct perf_event_attr attributes = {.size = sizeof(attributes)};
     pfm_perf_encode_arg_t request = {.attr = &attributes, .size = sizeof(request)};
@@ -25,7 +25,7 @@ int encode_native_event(const char *name, struct event *event, struct ctr_error 
     return 0;
 }
 #else
-int encode_native_event(const char *name, struct event *event, struct ctr_error *error)
+int encode_native_event(const char *name, struct kernel_event *event, struct ctr_error *error)
 {
     (void)name;
     (void)event;

@@ -1,12 +1,11 @@
 /* Turns the names that users type into events. */
-#include "ctr-run/event.h"
+#include "common/spawn/measure/event.h"
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/values.h"
-#include "ctr-run/kernel.h"
+#include "common/spawn/measure/kernel.h"
 #include "format/name.h"
-#include "snapshot/pool.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -42,19 +41,27 @@ static const struct generic_event {
     {"cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "migrations"},
 };
 
-/* As libpfm4 calls it on newer Intel, older Intel and AMD. */
+/* libpfm4's names for conditional-branches on newer Intel, older Intel and AMD. */
 static const char *const conditional_branch_names[] = {
     "BR_INST_RETIRED:COND",
     "BR_INST_RETIRED:CONDITIONAL",
     "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS",
 };
 
-bool event_is_software(const struct event *event, uint64_t config)
+const struct kernel_event *limited_event(const struct kernel_events *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].limit)
+            return &events->items[i];
+    return NULL;
+}
+
+bool event_is_software(const struct kernel_event *event, uint64_t config)
 {
     return event->type == PERF_TYPE_SOFTWARE && event->config[0] == config;
 }
 
-bool event_is_clock(const struct event *event)
+bool event_is_clock(const struct kernel_event *event)
 {
     return event_is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
            event_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
@@ -69,7 +76,7 @@ static bool same_name(const char *a, const char *b)
     return strcmp(folded_a, folded_b) == 0;
 }
 
-static bool encode_generic(struct event *event)
+static bool encode_generic(struct kernel_event *event)
 {
     for (size_t i = 0; i < LENGTH(generic_events); i++) {
         const struct generic_event *generic = &generic_events[i];
@@ -85,7 +92,7 @@ static bool encode_generic(struct event *event)
     return false;
 }
 
-static bool encode_raw(struct event *event)
+static bool encode_raw(struct kernel_event *event)
 {
     const char *digits = event->name + 1;
     size_t length = strspn(digits, "0123456789abcdefABCDEF");
@@ -97,7 +104,7 @@ static bool encode_raw(struct event *event)
     return true;
 }
 
-static bool encode_conditional_branches(struct event *event)
+static bool encode_conditional_branches(struct kernel_event *event)
 {
     struct ctr_error ignored;
 
@@ -107,12 +114,13 @@ static bool encode_conditional_branches(struct event *event)
     for (size_t i = 0; event->unencoded && i < LENGTH(conditional_branch_names); i++)
         event->unencoded = encode_native_event(conditional_branch_names[i], event, &ignored) < 0;
     event->checkpointed = kernel_counts_transactions();
-    /* Only there is the count the same in every run. */
+    /* Only in user mode is the count the same in every run. */
     if (event->scope == SCOPE_ALL)
         event->scope = SCOPE_USER;
     return true;
 }
 
+/* Takes :u or :k off the end of a name. */
 static enum scope cut_scope(char *text)
 {
     char *colon = strrchr(text, ':');
@@ -123,27 +131,26 @@ static enum scope cut_scope(char *text)
     return colon[1] == 'u' ? SCOPE_USER : SCOPE_KERNEL;
 }
 
-static char *copy_trimmed(const char *text, size_t length)
+static char *copy_trimmed(struct ctr_pool *pool, const char *text, size_t length)
 {
-    static struct ctr_pool names;
-
     for (; length && *text == ' '; length--)
         text++;
     while (length && text[length - 1] == ' ')
         length--;
-    char *copy = must(ctr_pool_copy(&names, text, length + 1));
+    char *copy = must(ctr_pool_copy(pool, text, length + 1));
 
     copy[length] = '\0';
     return copy;
 }
 
-static int parse_event(const char *text, size_t length, struct event *event,
-                       struct ctr_error *error)
+static int parse_event(struct ctr_pool *pool, const char *text, size_t length,
+                       struct kernel_event *event, struct ctr_error *error)
 {
-    char *name = copy_trimmed(text, length), folded[CTR_MAX_NAME + 1];
+    char *name = copy_trimmed(pool, text, length);
+    char folded[CTR_MAX_NAME + 1];
     struct ctr_error cause;
 
-    *event = (struct event){.name = name, .scope = cut_scope(name)};
+    *event = (struct kernel_event){.name = name, .scope = cut_scope(name)};
     if (!*name)
         return ctr_fail(error, EINVAL, "an event has no name");
     if (!ctr_fold_name(folded, "perf", name, NULL))
@@ -158,13 +165,14 @@ static int parse_event(const char *text, size_t length, struct event *event,
     return 0;
 }
 
-bool events_add(struct events *events, const struct event *event)
+bool events_add(struct kernel_events *events, const struct kernel_event *event)
 {
     for (size_t i = 0; i < events->count; i++) {
-        struct event *earlier = &events->items[i];
+        struct kernel_event *earlier = &events->items[i];
 
         if (earlier->scope == event->scope && same_name(earlier->name, event->name)) {
-            earlier->limit = event->limit ? event->limit : earlier->limit;
+            if (event->limit)
+                earlier->limit = event->limit;
             return true;
         }
     }
@@ -174,18 +182,22 @@ bool events_add(struct events *events, const struct event *event)
     return true;
 }
 
-static int add_or_fail(struct events *events, const struct event *event, struct ctr_error *error)
+static int add_or_fail(struct kernel_events *events, const struct kernel_event *event,
+                       struct ctr_error *error)
 {
     return events_add(events, event) ? 0 : ctr_fail(error, E2BIG, "over %d events", MAX_EVENTS);
 }
 
 int take_events(void *target, const char *value, struct ctr_error *error)
 {
+    struct kernel_events *events = target;
+
     for (;;) {
         size_t length = strcspn(value, ",");
-        struct event event;
+        struct kernel_event event;
 
-        if (parse_event(value, length, &event, error) < 0 || add_or_fail(target, &event, error) < 0)
+        if (parse_event(&events->names, value, length, &event, error) < 0 ||
+            add_or_fail(events, &event, error) < 0)
             return -EINVAL;
         if (!value[length])
             return 0;
@@ -194,7 +206,7 @@ int take_events(void *target, const char *value, struct ctr_error *error)
 }
 
 /* A bare number is in the event's own unit, which for a clock is the nanosecond. */
-static int parse_limit(const char *text, struct event *event, struct ctr_error *error)
+static int parse_limit(const char *text, struct kernel_event *event, struct ctr_error *error)
 {
     if (!event_is_clock(event) || !strpbrk(text, "smhd"))
         return parse_integer(text, 1, INT64_MAX, &event->limit, error);
@@ -205,16 +217,15 @@ static int parse_limit(const char *text, struct event *event, struct ctr_error *
 
 int take_stop_after(void *target, const char *value, struct ctr_error *error)
 {
-    struct events *events = target;
+    struct kernel_events *events = target;
     const char *equals = strrchr(value, '=');
-    struct event event;
+    struct kernel_event event;
 
-    for (size_t i = 0; i < events->count; i++)
-        if (events->items[i].limit)
-            return ctr_fail(error, EINVAL, "only one event can stop the command");
+    if (limited_event(events))
+        return ctr_fail(error, EINVAL, "only one event can stop the command");
     if (!equals)
         return ctr_fail(error, EINVAL, "expected EVENT=N, such as page-faults=1000");
-    if (parse_event(value, equals - value, &event, error) < 0 ||
+    if (parse_event(&events->names, value, equals - value, &event, error) < 0 ||
         parse_limit(equals + 1, &event, error) < 0)
         return -EINVAL;
     return add_or_fail(events, &event, error);

@@ -1,5 +1,5 @@
 /* The system calls behind the kernel's counters. */
-#include "ctr-run/kernel.h"
+#include "common/spawn/measure/kernel.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -12,7 +12,7 @@ int kernel_open_counter(const struct perf_event_attr *attributes, pid_t pid, int
     return fd < 0 ? -errno : (int)fd;
 }
 
-bool kernel_read_counter(int fd, struct sample *sample)
+bool kernel_read_counter(int fd, struct perf_count *sample)
 {
     return read(fd, sample, sizeof(*sample)) == sizeof(*sample);
 }

@@ -3,10 +3,10 @@
  * undid, and one with IN_TXCP cannot interrupt reliably. So, as in rr, the plain counter raises
  * the interrupt and the second only measures.
  */
-#include "ctr-run/meter.h"
+#include "common/spawn/measure/meter.h"
 
 #include "common/base/message.h"
-#include "ctr-run/kernel.h"
+#include "common/spawn/measure/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static struct perf_event_attr attributes_of(const struct event *event)
+static struct perf_event_attr attributes_of(const struct kernel_event *event)
 {
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
@@ -32,7 +32,7 @@ static struct perf_event_attr attributes_of(const struct event *event)
     };
 }
 
-static int open_plain(const struct event *event, pid_t pid)
+static int open_plain(const struct kernel_event *event, pid_t pid)
 {
     struct perf_event_attr attributes = attributes_of(event);
 
@@ -44,7 +44,7 @@ static int open_plain(const struct event *event, pid_t pid)
 }
 
 /* In the plain counter's group, so that the two are always on the processor together. */
-static int open_checkpointed(const struct event *event, pid_t pid, int plain)
+static int open_checkpointed(const struct kernel_event *event, pid_t pid, int plain)
 {
     struct perf_event_attr attributes = attributes_of(event);
 
@@ -61,39 +61,41 @@ static int stop_on_overflow(int fd, pid_t pid)
     return 0;
 }
 
-int meter_open(struct meter *meter, const struct event *event, pid_t pid)
+int meter_open(struct meter *meter, const struct kernel_event *event, pid_t pid)
 {
     *meter = (struct meter){event, -1, -1};
     if (event->from_rusage)
         return 0;
-    int result = meter->plain = event->unencoded ? -ENOENT : open_plain(event, pid);
-
-    if (result >= 0 && event->checkpointed)
-        result = meter->checkpointed = open_checkpointed(event, pid, meter->plain);
-    if (result >= 0 && event->limit)
-        result = stop_on_overflow(meter->plain, pid);
-    if (result < 0)
-        meter_close(meter);
-    return result < 0 ? result : 0;
+    if (event->unencoded)
+        return -ENOENT;
+    meter->plain = open_plain(event, pid);
+    if (meter->plain < 0)
+        return meter->plain;
+    if (event->checkpointed) {
+        meter->checkpointed = open_checkpointed(event, pid, meter->plain);
+        if (meter->checkpointed < 0)
+            return meter->checkpointed;
+    }
+    return event->limit ? stop_on_overflow(meter->plain, pid) : 0;
 }
 
-struct measurement meter_read(const struct meter *meter)
+struct event_count meter_read(const struct meter *meter)
 {
-    struct sample plain, checkpointed;
+    struct perf_count plain, checkpointed;
 
     if (meter->plain < 0 || !kernel_read_counter(meter->plain, &plain))
-        return (struct measurement){0};
-    /* The second can read high after an interrupt, and reads 0 under some hypervisors. */
+        return (struct event_count){0};
+    /* The IN_TXCP counter can read high after an interrupt, and reads 0 under some hypervisors. */
     if (meter->checkpointed >= 0 && kernel_read_counter(meter->checkpointed, &checkpointed) &&
         checkpointed.value && checkpointed.value < plain.value)
         plain.value = checkpointed.value;
     if (plain.running >= plain.enabled || meter->event->limit)
-        return (struct measurement){(int64_t)plain.value, 1};
+        return (struct event_count){(int64_t)plain.value, 1};
     if (!plain.running)
-        return (struct measurement){0};
+        return (struct event_count){0};
     double share = (double)plain.running / (double)plain.enabled;
 
-    return (struct measurement){(int64_t)((double)plain.value / share), share};
+    return (struct event_count){(int64_t)((double)plain.value / share), share};
 }
 
 void meter_rearm(const struct meter *meter, int64_t events)
@@ -108,7 +110,6 @@ void meter_close(struct meter *meter)
         close(meter->checkpointed);
     if (meter->plain >= 0)
         close(meter->plain);
-    meter->plain = meter->checkpointed = -1;
 }
 
 static bool is_denial(int result)
@@ -116,7 +117,7 @@ static bool is_denial(int result)
     return result == -EACCES || result == -EPERM;
 }
 
-static int try_event(const struct event *event)
+static int try_event(const struct kernel_event *event)
 {
     struct meter meter;
     int result = meter_open(&meter, event, getpid());
@@ -125,13 +126,13 @@ static int try_event(const struct event *event)
     return result;
 }
 
-static int probe(struct event *event)
+static int probe(struct kernel_event *event)
 {
     int result = try_event(event);
 
     if (!is_denial(result) || event->scope != SCOPE_ALL || event_is_clock(event))
         return result;
-    /* These happen only in the kernel, so in user mode they would read 0. */
+    /* Switches, migrations and tracepoints happen only in the kernel: user mode would read 0. */
     if (event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) && !event->limit) {
         event->from_rusage = true;
         return 0;
@@ -144,7 +145,7 @@ static int probe(struct event *event)
     return try_event(event);
 }
 
-static const char *explain(const struct event *event, int result)
+static const char *explain(const struct kernel_event *event, int result)
 {
     if (event->unencoded)
         return "not supported: no code is known for it on this processor";
@@ -156,12 +157,12 @@ static const char *explain(const struct event *event, int result)
     return strerror(-result);
 }
 
-void probe_events(struct events *events)
+void probe_events(struct kernel_events *events)
 {
-    struct events usable = {0};
+    struct kernel_events usable = {.names = events->names};
 
     for (size_t i = 0; i < events->count; i++) {
-        struct event *event = &events->items[i];
+        struct kernel_event *event = &events->items[i];
         int result = probe(event);
 
         if (result == 0)

@@ -1,5 +1,5 @@
 /* Adds up arenas in memory that follows the number of series, not of processes. */
-#include "ctr-run/totals.h"
+#include "common/spawn/measure/totals.h"
 
 #include "common/base/memory.h"
 #include "common/base/message.h"
@@ -24,14 +24,15 @@ static const struct ctr_origin *origin_of_program(const struct ctr_snapshot *sna
     return origin;
 }
 
-/* from must be merged. */
+/* Copies a snapshot that has been merged by program to the end of another. */
 static void append_snapshot(struct ctr_snapshot *to, const struct ctr_snapshot *from)
 {
     const struct ctr_origin *first = NULL, *origin = NULL;
 
     ctr_each_origin(each, from) {
         origin = must(ctr_snapshot_add_origin(to, each));
-        first = first ? first : origin;
+        if (!first)
+            first = origin;
     }
     if (!origin)
         return;
@@ -62,7 +63,7 @@ static void compact(struct ctr_snapshot *snapshot)
     *snapshot = fresh;
 }
 
-static void merge_totals(struct totals *totals)
+static void merge_totals(struct run_totals *totals)
 {
     ctr_snapshot_filter(&totals->snapshot, totals->filter);
     compact(&totals->snapshot);
@@ -70,16 +71,17 @@ static void merge_totals(struct totals *totals)
     totals->merged_weight = totals->weight;
 }
 
-static int take_arena(struct totals *totals, const char *path, struct ctr_arena *arena,
+static int take_arena(struct run_totals *totals, const char *path, struct ctr_arena *arena,
                       struct ctr_error *error)
 {
     size_t before = totals->snapshot.series_count;
     struct ctr_origin origin;
     int result = ctr_arena_describe(arena, &origin, error);
 
-    if (result < 0 || (origin.state == CTR_STATE_LIVE && !totals->ending))
+    if (result < 0 || (origin.state == CTR_STATE_LIVE && !totals->run_has_ended))
         return result;
-    totals->outliving += origin.state == CTR_STATE_LIVE;
+    if (origin.state == CTR_STATE_LIVE)
+        totals->outliving++;
     result = ctr_arena_read(arena, totals->filter, &totals->snapshot, error);
     if (result < 0)
         return result;
@@ -90,30 +92,32 @@ static int take_arena(struct totals *totals, const char *path, struct ctr_arena 
     return 0;
 }
 
-/* What cannot be read stays until the end, and so is warned of once. */
+/* Every sweep meets a file that cannot be read, so only the last one warns of it. */
 static void found_arena(void *context, const char *path, struct ctr_arena *arena,
-                        const struct ctr_error *open_error)
+                        const struct ctr_error *cause)
 {
-    struct totals *totals = context;
+    struct run_totals *totals = context;
     struct ctr_error error;
 
-    if ((!arena || take_arena(totals, path, arena, &error) < 0) && totals->ending)
-        warning("%s is left out: %s", basename(path), arena ? error.text : open_error->text);
-    if (arena)
+    if (arena) {
+        cause = take_arena(totals, path, arena, &error) < 0 ? &error : NULL;
         ctr_arena_close(arena);
+    }
+    if (cause && totals->run_has_ended)
+        warning("%s is left out: %s", basename(path), cause->text);
 }
 
-void totals_sweep(struct totals *totals, const char *directory)
+void totals_sweep(struct run_totals *totals, const char *directory)
 {
     struct ctr_error error;
 
-    if (ctr_find_in_directory(directory, found_arena, totals, &error) < 0 && totals->ending)
+    if (ctr_find_in_directory(directory, found_arena, totals, &error) < 0 && totals->run_has_ended)
         warning("%s: %s", directory, error.text);
 }
 
-void totals_end(struct totals *totals, const char *directory)
+void totals_end(struct run_totals *totals, const char *directory)
 {
-    totals->ending = true;
+    totals->run_has_ended = true;
     totals_sweep(totals, directory);
     merge_totals(totals);
 }

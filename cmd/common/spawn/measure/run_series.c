@@ -1,5 +1,5 @@
 /* Turns the outcomes of runs into series. */
-#include "ctr-run/own.h"
+#include "common/spawn/measure/run_series.h"
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Under the snapshot's last origin. */
+/* Adds a series to the snapshot's last origin, and names it by its category and title. */
 static void add_series(struct ctr_snapshot *snapshot, struct ctr_series draft, int64_t value)
 {
     char name[CTR_MAX_NAME + 1];
@@ -21,9 +21,9 @@ static void add_series(struct ctr_snapshot *snapshot, struct ctr_series draft, i
     must(ctr_snapshot_add_series(snapshot, &draft));
 }
 
-static void add_usage(struct ctr_snapshot *snapshot, const struct outcome *outcome)
+static void add_usage(struct ctr_snapshot *snapshot, const struct run_outcome *outcome)
 {
-    const struct usage *usage = &outcome->usage;
+    const struct resource_usage *usage = &outcome->usage;
     const struct {
         enum ctr_kind kind;
         const char *title, *help;
@@ -45,18 +45,18 @@ static void add_usage(struct ctr_snapshot *snapshot, const struct outcome *outco
     }
 }
 
-static double least_share(const struct outcome *outcomes, size_t count, size_t event)
+static double least_share(const struct run_outcome *outcomes, size_t count, size_t event)
 {
     double share = 1;
 
     for (size_t i = 0; i < count; i++)
-        if (outcomes[i].measurements[event].share < share)
-            share = outcomes[i].measurements[event].share;
+        if (outcomes[i].counts[event].share < share)
+            share = outcomes[i].counts[event].share;
     return share;
 }
 
-static void add_event(struct ctr_snapshot *runs, const struct outcome *outcomes, size_t count,
-                      const struct event *event, size_t index)
+static void add_event(struct ctr_snapshot *runs, const struct run_outcome *outcomes, size_t count,
+                      const struct kernel_event *event, size_t index)
 {
     const char *labels[] = {"mode", event->scope == SCOPE_USER ? "user" : "kernel", NULL};
     double share = least_share(outcomes, count, index);
@@ -80,11 +80,11 @@ static void add_event(struct ctr_snapshot *runs, const struct outcome *outcomes,
         draft.help = estimate;
     }
     for (size_t i = 0; i < count; i++)
-        add_series(&runs[i], draft, outcomes[i].measurements[index].value);
+        add_series(&runs[i], draft, outcomes[i].counts[index].value);
 }
 
-void add_own_series(struct ctr_snapshot *runs, const struct outcome *outcomes, size_t count,
-                    const struct events *events, const char *program)
+void add_run_series(struct ctr_snapshot *runs, const struct run_outcome *outcomes, size_t count,
+                    const struct kernel_events *events, const char *program)
 {
     struct ctr_origin draft = {
         .source = CTR_OWN_SOURCE, .program = program, .uid = getuid(), .state = CTR_STATE_EXITED};

@@ -1,6 +1,6 @@
-/* What ctr-run asks of the kernel's counters. The tests link a fake in its place. */
-#ifndef CTR_RUN_KERNEL_H
-#define CTR_RUN_KERNEL_H
+/* What we ask of the kernel's counters. The tests link a fake in its place. */
+#ifndef COMMON_SPAWN_MEASURE_KERNEL_H
+#define COMMON_SPAWN_MEASURE_KERNEL_H
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -11,7 +11,7 @@
 #define IN_TXCP (UINT64_C(1) << 33)
 
 /* As read() gives it, summed over the process and its descendants. */
-struct sample {
+struct perf_count {
     uint64_t value;
     uint64_t enabled, running; /* nanoseconds; they differ if the counter was multiplexed */
 };
@@ -20,7 +20,7 @@ struct sample {
 int kernel_open_counter(const struct perf_event_attr *attributes, pid_t pid, int leader);
 
 /* False for a pinned counter that the processor had no room for. */
-bool kernel_read_counter(int fd, struct sample *sample);
+bool kernel_read_counter(int fd, struct perf_count *sample);
 
 /* Whether IN_TXCP has that meaning. Elsewhere it is ignored, or picks another event. */
 bool kernel_counts_transactions(void);

@@ -1,0 +1,116 @@
+/* Forks, execs and waits for a user's command. */
+#include "common/spawn/child.h"
+
+#include "common/base/clock.h"
+#include "common/base/message.h"
+#include "common/spawn/signals.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Returns only on failure, with errno set. */
+static void execute(const struct child *child)
+{
+    if (child->directory && (setenv("CTR_DIR", child->directory, 1) || setenv("CTR_KEEP", "1", 1)))
+        return;
+    if (child->output && dup2(child->output, STDOUT_FILENO) < 0)
+        return;
+    execvp(child->command[0], child->command);
+}
+
+static _Noreturn void become_command(const struct child *child, int channel)
+{
+    char go;
+
+    if (child->dies_with_parent)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (read(channel, &go, 1) != 1)
+        _exit(EXIT_FAILED);
+    signals_restore();
+    execute(child);
+    int cause = errno;
+
+    send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
+    _exit(EXIT_FAILED);
+}
+
+pid_t fork_with_channel(int *channel)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    pid_t pid = fork();
+    int ours = pid == 0 ? 1 : 0;
+
+    *channel = ends[ours];
+    close(ends[1 - ours]);
+    return pid;
+}
+
+void child_fork(struct child *child)
+{
+    child->pid = fork_with_channel(&child->channel);
+    if (child->pid < 0)
+        die("cannot start %s: %s", child->command[0], strerror(errno));
+    if (child->pid == 0)
+        become_command(child, child->channel);
+}
+
+void child_start(struct child *child)
+{
+    signals_pass_pending(child->pid);
+    child->started = monotonic_clock();
+    send(child->channel, "", 1, MSG_NOSIGNAL);
+}
+
+void child_set_ended(struct child *child, int status)
+{
+    assert(!child->ended);
+    child->ended = true;
+    child->status = status;
+    child->wall_time = monotonic_clock() - child->started;
+}
+
+bool child_has_ended(struct child *child)
+{
+    int status;
+
+    if (!child->ended && waitpid(child->pid, &status, WNOHANG) == child->pid)
+        child_set_ended(child, status);
+    return child->ended;
+}
+
+void child_wait(struct child *child)
+{
+    while (!child_has_ended(child))
+        signals_wait(child->pid, WAIT_FOREVER);
+    child_finish(child);
+}
+
+void child_finish(struct child *child)
+{
+    int cause;
+    bool exec_failed = recv(child->channel, &cause, sizeof(cause), MSG_DONTWAIT) == sizeof(cause);
+
+    close(child->channel);
+    if (!exec_failed)
+        return;
+    trouble_status = cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    die("cannot run %s: %s", child->command[0], strerror(cause));
+}
+
+int pass_on_status(int status)
+{
+    /* A shell leaves a loop on Ctrl-C only if its child died of the signal. */
+    if (WIFSIGNALED(status))
+        die_by_signal(WTERMSIG(status));
+    return WEXITSTATUS(status);
+}
