@@ -155,6 +155,11 @@ needs_root() {
     [ "$EUID" -eq 0 ] || skip "only root can $1"
 }
 
+# Not so in a tarball, even one that is unpacked inside a checkout.
+is_git_checkout() {
+    [ "$(git -C "$SOURCE" rev-parse --show-toplevel 2>/dev/null)" = "$(realpath "$SOURCE")" ]
+}
+
 skip_if_sanitized() {
     ! grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile" || skip "under sanitizers, $1"
 }

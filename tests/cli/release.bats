@@ -1,0 +1,332 @@
+#!/usr/bin/env bats
+# The promises to the users of an earlier release: their programs and scripts keep working, and
+# their files open whole. tests/fixtures/release-VERSION holds files that the release wrote, and
+# transcripts of what it printed. The tests that also run the release build it from git history.
+#
+# To hold later releases to more, add a command to a transcript, and have the release answer it:
+#     CTR_RECORD=1 bats -f 'itself' tests/cli/release.bats
+# To add a release, make its folder, with commit, build.mk and the transcripts; run
+# tests/release/write-files; and record. tests/run runs this file once for each such folder.
+# shellcheck disable=SC2154,SC2030,SC2031 # each test has its own $pid, $countd_pid and $PATH
+
+load helpers
+load countd
+
+RELEASE=${CTR_RELEASE:-1.0.0}
+FIXTURES=$SOURCE/tests/fixtures/release-$RELEASE
+OLD=${CTR_RELEASES:-$CTR_BUILD/releases}/$RELEASE
+
+needs_release() {
+    is_git_checkout || skip "this is not a git checkout, so $RELEASE cannot be built"
+    git -C "$SOURCE" cat-file -e "$(<"$FIXTURES/commit")" || skip "git has no commit of $RELEASE"
+    "$SOURCE/tests/release/build" "$RELEASE" "$OLD" 3>&-
+}
+
+needs_shared_library() {
+    skip_if_sanitized "a plain program cannot load the library"
+    [ -e "$CTR_BUILD/.libs/libcounter.so" ] || skip "the shared library was not built"
+}
+
+# old COMMAND...: runs it with the release's commands and programs in place of today's.
+old() {
+    PATH=$OLD/bin:$PATH "$@"
+}
+
+# on_new_library COMMAND...: for one that was linked with the release's library.
+on_new_library() {
+    LD_LIBRARY_PATH=$CTR_BUILD/.libs LD_BIND_NOW=1 "$@"
+}
+
+# old_cc ARGUMENT...: compiles with the release's headers, and links with its library.
+old_cc() {
+    $CC -I"$OLD/src/libcounter/include" "$@" -L"$OLD/lib" -lcounter -pthread \
+        -Wl,--enable-new-dtags,-rpath,"$OLD/lib"
+}
+
+# transcript check|record FILE
+transcript() {
+    needs python3
+    export -f ask socket
+    LC_ALL=C.UTF-8 TZ=UTC python3 -IS "$SOURCE/tests/release/transcript.py" "$@" 3>&-
+}
+
+# answers_as_recorded NAME
+answers_as_recorded() {
+    transcript check "$FIXTURES/$1.transcript"
+}
+
+# release_answers_as_recorded NAME: this shows that the transcript is true.
+release_answers_as_recorded() {
+    [ -z "${CTR_RECORD-}" ] || old transcript record "$FIXTURES/$1.transcript"
+    old answers_as_recorded "$1"
+}
+
+copy_files() {
+    [ "$(printf '\1\0' | od -An -tu2 | xargs)" = 1 ] || skip "the arenas are little-endian"
+    cp -R "$FIXTURES"/{arenas,snapshots} .
+    chmod -R u+w .
+}
+
+start_countd_on_store() {
+    install -m 600 "$FIXTURES/store" store
+    start_countd -i 1h --store store
+}
+
+# start_scene WRITERS COUNTD: what live.transcript asks about. Each is "old" or "new".
+start_scene() {
+    local writer=() daemon=()
+    [ "$1" = new ] || writer=(old)
+    [ "$2" = new ] || daemon=(old)
+    "${writer[@]}" start program web help Lookups counter Cache Hits add 1000 counter Idle Never \
+        label code 200 counter HTTP Requests add 50 gauge Pool Queued set 9 \
+        histogram HTTP 'Body Bytes' observe 1 observe 9000000 \
+        wait observe 500 timer Clang Parse observe 2000000 counter Cache Hits add 7 \
+        label code 500 counter HTTP Requests add 2 gauge Pool Queued set 4 mark 'caches on'
+    export pid
+    ctr-ls --json >before.json
+    "${daemon[@]}" start_countd -i 100ms
+    resume "$pid"
+    "${writer[@]}" play program web counter Cache Hits add 20 histogram HTTP 'Body Bytes' observe 700
+    eventually prints 1 arenas_of web
+    run -137 "${writer[@]}" play program cron counter Job Runs add 1 crash
+    sampled 2
+}
+
+# Programs.
+
+@test "the libraries keep their names, and every symbol with its version" {
+    local library
+    needs_shared_library
+    for library in $(cut -d ' ' -f 1 "$FIXTURES/symbols" | uniq); do
+        objdump -p "$CTR_BUILD/.libs/$library" | grep -E "SONAME +$library$"
+        # A symbol may come to have a newer default version, which @@ marks.
+        nm -D --defined-only "$CTR_BUILD/.libs/$library" | awk -v name="$library" '{ print name, $3 }'
+    done | sed s/@@/@/ | sort >exported
+    [ "$(uname -m)" = x86_64 ] || local x86_only='fentry|monstartup|mcleanup'
+    sed s/@@/@/ "$FIXTURES/symbols" | grep -vE "${x86_only:-^$}" | sort | prints '' comm -23 - exported
+}
+
+@test "the header keeps every macro, counting or not" {
+    local flag
+    for flag in -UCTR_DISABLE -DCTR_DISABLE; do
+        $CC $flag -E -dM "$SOURCE/libcounter/include/libcounter.h" |
+            grep -oP '^#define \K\w+' | sort >defined
+        sort "$FIXTURES/macros" | prints '' comm -23 - defined
+    done
+}
+
+@test "every function gives an old program what it did" {
+    needs_shared_library
+    needs_release
+    copy_files
+    old_cc -O2 -o program "$SOURCE/tests/release/every-function.c"
+    ./program arenas >expected
+    grep -x 'ctr_counter_get(CTR_HANDLE(hits)): 800000' expected
+    contains "$(on_new_library ldd program)" "$CTR_BUILD/.libs/libcounter.so"
+    on_new_library ./program arenas | diff expected -
+    # With no restartable sequences, the inline update falls back on the library.
+    GLIBC_TUNABLES=glibc.pthread.rseq=0 on_new_library ./program arenas | diff expected -
+}
+
+@test "every macro counts as it did, in an old program and in old source built anew" {
+    local program counts=(test.{counter,gauge,histogram:sum,timer,timer:open,failed})
+    needs_shared_library
+    needs_release
+    $CC -O2 -Wall -Wextra -Werror -I"$SOURCE/libcounter/include" -o rebuilt \
+        "$OLD/src/tests/programs/macros.c" -L"$CTR_BUILD/.libs" -lcounter
+    for program in "$OLD/bin/macros" ./rebuilt; do
+        CTR_KEEP=1 on_new_library "$program"
+        prints $'8\n5\n9\n6\n0\n1' ctr-get -a -P "${program##*/}" "${counts[@]}"
+        prints $'8\n5\n9\n6\n0\n1' old ctr-get -a -P "${program##*/}" "${counts[@]}"
+    done
+}
+
+@test "an old program that counts its calls gets the same counts" {
+    local hooks=(-finstrument-functions)
+    needs_shared_library
+    needs_release
+    [ "$(uname -m)" != x86_64 ] || hooks=(-pg -mfentry)
+    $CC -c "${hooks[@]}" -o program.o -xc - <<<'static void leaf(void) {}
+        int main(void) { for (int i = 0; i < 1000; i++) leaf(); }'
+    old_cc -o program program.o -lcounter-calls
+    ctr-run --save before.json -- ./program
+    on_new_library ctr-run --save after.json -- ./program
+    prints 1000 ctr-get -f after.json 'calls.edges{caller="main",function="leaf"}'
+    prints '' ctr-diff -s 'calls.*' before.json after.json
+}
+
+@test "ctr-trace follows a program on the old library, and the old ctr-trace one on the new" {
+    needs_shared_library
+    needs_release
+    local expected=$'spans.inner\nspans.inner\nspans.inner'
+    prints "$expected" ctr-trace -o name -- "$OLD/bin/spans" burst 3
+    prints "$expected" on_new_library old ctr-trace -o name -- spans burst 3
+}
+
+# Options.
+
+@test "every option, and every abbreviation of one, means what it did" {
+    "$SOURCE/tests/release/abbreviations" <"$FIXTURES/options"
+}
+
+# Files, and what is printed.
+
+@test "its arenas and snapshots open whole, and piped text and JSON are the same" {
+    copy_files
+    answers_as_recorded files
+}
+
+@test "its store opens whole, and again after countd was killed or stopped" {
+    local signal
+    start_countd_on_store
+    for signal in KILL TERM; do
+        answers_as_recorded store
+        restart_countd "$signal" -i 1h --store store
+    done
+    answers_as_recorded store
+    prints '' cat countd.log
+}
+
+@test "a store whose ring has wrapped opens whole" {
+    needs_release
+    old start_countd -i 1ms --size 64K --store store
+    old start program web counter Cache Hits tick 1 300 gauge Pool Queued tick 2 -1 \
+        histogram HTTP Body tick 1 5000 mark started
+    # A sample takes 36 bytes at the least.
+    sampled 2000
+    stop "$pid"
+    eventually prints 0 arenas_of web
+    sampled 2
+    stop "$countd_pid" KILL
+    cp store copy
+
+    old start_countd -i 1h --store copy
+    ask '/v1/history?select=cache.hits' >samples
+    holds -s 'length > 100 and .[0].series[0].value > 0' <samples
+    # The last sample is this countd's own.
+    local stored="sed -n 1,$(($(wc -l <samples) - 1))p"
+    cat >wrapped.transcript <<END
+$ ctr-get --total cache.hits http.body:{count,sum,min,max}
+$ ctr-get -w 1h cache.hits http.body:{count,sum}
+$ ctr-get --history cache.hits pool.queued http.body:{count,sum,p99} | $stored
+$ ask '/v1/history?select=cache.hits' | $stored
+$ ask '/v1/totals?program=web' # varies: time
+END
+    old transcript record wrapped.transcript
+    stop "$countd_pid"
+
+    start_countd -i 1h --store store
+    transcript check wrapped.transcript
+    prints '' cat countd.log
+}
+
+@test "an upgrade of countd counts each process once, be it live, counted or waiting" {
+    needs_release
+    old start_countd -i 20ms
+    old play counter job work add 1 mark first
+    CTR_KEEP=1 old play counter job work add 10
+    run -137 old play counter job work add 100 crash
+    old start counter job work add 1000 gauge job queued set 7 mark second \
+        wait counter job work add 10000 mark third
+    prints 1111 old ctr-get --total job.work
+    sampled 2
+    stop "$countd_pid"
+    old play counter job work add 100000
+    resume "$pid"
+
+    start_countd -i 20ms
+    prints $'111111\n7' ctr-get --total job.work job.queued
+    prints 11000 ctr-get --total -p "$pid" job.work
+    stop "$pid"
+    eventually prints 2 arenas_of play
+    prints 111111 ctr-get -w 1h job.work
+    ask '/v1/totals?program=play' | holds '[.marks[].text] == ["first", "second", "third"]'
+    restart_countd KILL
+    prints 111111 ctr-get --total job.work
+    prints '' cat countd.log
+}
+
+@test "its commands read today's JSON" {
+    local file
+    needs_release
+    start_scene new new
+    ctr-ls -a --json >all.json
+    ctr-ls --sum --json >sum.json
+    ctr-ls -w 1h --json >window.json
+    ctr-run -r 3 --save run.json -- play timer a b observe 5 mark here
+    ask /v1/snapshot >snapshot.json
+    ask /v1/totals >totals.json
+    ask '/v1/increase?window=1h' >increase.json
+    ask /v1/history | tail -n 1 >sample.json
+    for file in *.json; do
+        # What 1.0.0 makes of the file must all be in what today's command makes of it.
+        echo "$ ctr-ls --json -f $file"
+        old ctr-ls -f "$file" >listing 2>errors
+        prints '' cat errors
+        holds ".series | length == $(wc -l <listing) and length > 0" <"$file"
+    done >json.transcript
+    old transcript record json.transcript
+    transcript check json.transcript
+    old ctr-diff --limit 'a.b==+0' run.json run.json
+}
+
+# The commands and countd, in each mix that an upgrade leaves.
+
+@test "today's commands and routes say of running programs what they did" {
+    start_scene new new
+    answers_as_recorded live
+}
+
+@test "so they do of programs on the old library" {
+    needs_release
+    start_scene old new
+    answers_as_recorded live
+}
+
+@test "its commands talk to today's countd" {
+    needs_release
+    start_scene new new
+    old answers_as_recorded live
+}
+
+@test "its commands get its store's whole history from today's countd" {
+    needs_release
+    start_countd_on_store
+    old answers_as_recorded store
+}
+
+# The records are true.
+
+@test "the release itself gives the recorded answers about its files" {
+    needs_release
+    copy_files
+    release_answers_as_recorded files
+    old start_countd_on_store
+    release_answers_as_recorded store
+}
+
+@test "the release itself gives the recorded answers about running programs" {
+    needs_release
+    start_scene old old
+    release_answers_as_recorded live
+}
+
+# changed OLD NEW [COMMENT]: the comparison of transcripts objects to NEW, where OLD was printed.
+changed() {
+    printf '$ printf %%s\\\\n %q %s\n| %s\n? 0\n' "$2" "${3-}" "$1" >case
+    ! transcript check case
+}
+
+@test "a transcript allows an added key, and no other change" {
+    run ! changed '{"a": [{"b": 1}]}' '{"z": 0, "a": [{"b": 1, "c": 2}]}'
+    run ! changed $'a\t1' $'a\t2' '# varies: 2'
+    changed '{"a": 1, "b": 2}' '{"a": 1}'
+    changed '{"a": 18446744073709551615}' '{"a": 18446744073709551614}'
+    changed '{"a": [1]}' '{"a": [1, 2]}'
+    changed '{"a": 1}' '{"a": true}'
+    changed '{"a": 1}' '{"a": "1"}' '# varies: a'
+    changed '{"a": [1]}' '{"a": [2]}' '# varies: a'
+    changed '{"a": 1}' $'{"a":\n1}'
+    changed $'a\t1' $'a\t1\t2'
+    changed $'a\t1' $'b\t2' '# varies: 2'
+}
