@@ -82,10 +82,30 @@ counter() {
     refuses 2 'quote: line 3: ' ctr-ls -f quote
     head -n 3 good >short
     refuses 2 'short: line 3: unexpected token near end of file' ctr-ls -f short
-    sed '4s/"counter"/\n"meter"/; 4s/"kind"/\n&/' good >kind
+    sed '4s/"counter"/\nnull/; 4s/"kind"/\n&/' good >kind
     refuses 2 'kind: line 5: "kind" must be counter, gauge' ctr-ls -f kind
     cat good good >twice
     refuses 2 'twice: line 6: a file holds one snapshot' ctr-ls -f twice
+}
+
+@test "a series of an unknown kind is left out with a warning, and the rest is read" {
+    snapshot "$(counter a 1)" '{"name": "b", "kind": "meter", "value": [1.5]}' "$(counter c 3)" \
+        '{"name": "d", "kind": "sketch"}' >later.json
+    printf 'web 1 a counter 1\nweb 1 b meter 2\nweb 1 c counter 3\nweb 1 d sketch 4\n' >later.txt
+    for file in later.json later.txt; do
+        ctr-ls -f $file --json >answer
+        prints '[1,3]' jq -c '[.series[].value]' answer
+        holds --arg text "$file: left out 2 series of an unknown kind, such as b, a 'meter'" \
+            '.warnings == [{$text, incomplete: true}]' <answer
+    done
+}
+
+@test "a snapshot's warnings are saved with it, and a file that fails leaves none" {
+    mkdir suite
+    snapshot "$(counter a 1)" | jq '.warnings = [{text: "100% \"kept\"", incomplete: false}]' >suite/1.json
+    snapshot "$(counter a 1.5)" | jq '{warnings: [{text: "dropped"}]} + .' >suite/2.json
+    ctr-ls -f suite --json | holds '.warnings[0] == {text: "100% \"kept\"", incomplete: false} and
+        all(.warnings[]; .text != "dropped")'
 }
 
 @test "other JSON, and a newer version, are refused as what they are" {
@@ -114,8 +134,6 @@ counter() {
 
 @test "text that cannot be read back names the line and the field" {
     start_web
-    ctr-ls | sed '2s/timer/meter/' >kind
-    refuses 2 "kind: line 2: 'meter': not counter" ctr-ls -f kind
     printf 'web 1 a counter 1\nweb 1 b counter 1,234\n' >grouped
     refuses 2 "grouped: line 2: '1,234': " ctr-ls -f grouped
     printf 'web\t1\ta\tcounter\t1 234\thelp\n' >spaced

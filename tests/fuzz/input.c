@@ -33,14 +33,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ctr_snapshot snapshot = {0};
     struct ctr_error error;
     int fd = memfd_create("input", MFD_CLOEXEC);
+    char path[32];
 
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
     if (write(fd, data, size) != (ssize_t)size)
         abort();
-    if (!input_read_descriptor(fd, "input", NULL, &snapshot, &error)) {
+    if (!input_read(path, NULL, false, &snapshot, &error)) {
         if (ctr_snapshot_merge(&snapshot, CTR_BY_PROGRAM))
             abort();
         write_and_read(&snapshot);
-    } else if (snapshot.origins || snapshot.series_count || snapshot.mark_count) {
+    } else if (snapshot.origins || snapshot.series_count || snapshot.mark_count ||
+               snapshot.warnings) {
         abort();
     }
     ctr_snapshot_release(&snapshot);

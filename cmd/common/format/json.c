@@ -1,6 +1,7 @@
-/* JSON output. jansson cannot hold a sum past 64 bits, and its trees are large, so this streams. */
+/* Writes JSON: its strings and members, and the records of a snapshot. See ctr-snapshot(5). */
 #include "common/format/json.h"
 
+#include "common/base/list.h"
 #include "common/base/numbers.h"
 #include "format/buckets.h"
 #include "format/name.h"
@@ -72,6 +73,12 @@ void json_add_value(struct text *text, const char *key, ctr_value value)
     text_add_value(text, value);
 }
 
+void json_add_bool(struct text *text, const char *key, bool value)
+{
+    json_add_key(text, key);
+    text_add(text, value ? "true" : "false");
+}
+
 static void add_known(struct text *text, const char *key, ctr_value value, bool known)
 {
     if (known)
@@ -131,7 +138,8 @@ static void add_origin(struct text *text, const struct ctr_origin *origin)
     /* An arena with no series still has a size. */
     add_known(text, "series", origin->series_count, origin->series_count || origin->size);
     json_add_value(text, "lost", origin->lost);
-    text_printf(text, ", \"kept\": %s, \"unpublished\": {", origin->kept ? "true" : "false");
+    json_add_bool(text, "kept", origin->kept);
+    text_add(text, ", \"unpublished\": {");
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
         json_add_value(text, ctr_refusal_name(refusal), origin->unpublished[refusal]);
     text_add(text, "}}");
@@ -142,7 +150,7 @@ static void add_statistics(struct text *text, enum ctr_kind kind, const struct c
     char name[CTR_STATISTIC_SIZE];
 
     text_add(text, ", \"stats\": {");
-    for (size_t i = 0; i < sizeof(statistics) / sizeof(*statistics); i++) {
+    for (size_t i = 0; i < LENGTH(statistics); i++) {
         ctr_value value;
         bool known = ctr_statistic_get(statistics[i], reading, &value);
 
@@ -202,44 +210,87 @@ void json_add_mark(struct text *text, const struct ctr_mark_entry *mark)
     text_add_char(text, '}');
 }
 
-static void add_head(struct text *text, const struct ctr_snapshot *snapshot)
+/* newline, here and below, is "\n" or "". */
+static void start_array(struct text *text, const char *key, const char *newline)
 {
-    text_printf(text, "{\"format\": \"%s\", \"version\": %d", SNAPSHOT_FORMAT, SNAPSHOT_VERSION);
+    text_printf(text, ",%s \"%s\": [", newline, key);
+}
+
+static void start_element(struct text *text, bool first, const char *newline)
+{
+    text_add(text, first ? "" : ",");
+    text_add(text, newline);
+    text_add(text, "  ");
+}
+
+static void add_warnings(struct text *text, const struct ctr_warning *first, const char *newline)
+{
+    start_array(text, "warnings", newline);
+    for (const struct ctr_warning *warning = first; warning; warning = warning->next) {
+        start_element(text, warning == first, newline);
+        text_add_char(text, '{');
+        json_add_text(text, "text", warning->text);
+        json_add_bool(text, "incomplete", warning->incomplete);
+        text_add_char(text, '}');
+    }
+    text_add_char(text, ']');
+}
+
+static void add_head(struct text *text, const struct ctr_snapshot *snapshot, const char *newline)
+{
+    json_add_text(text, "format", SNAPSHOT_FORMAT);
+    json_add_value(text, "version", SNAPSHOT_VERSION);
     json_add_time(text, "time", snapshot->time);
     if (snapshot->window)
         json_add_value(text, "window", snapshot->window);
-    text_add(text, ",\n \"arenas\": [");
+    if (snapshot->warnings)
+        add_warnings(text, snapshot->warnings, newline);
+    start_array(text, "arenas", newline);
     ctr_each_origin(origin, snapshot) {
-        text_add(text, origin == snapshot->origins ? "\n  " : ",\n  ");
+        start_element(text, origin == snapshot->origins, newline);
         add_origin(text, origin);
     }
-    text_add(text, "],\n \"marks\": [");
+    text_add_char(text, ']');
+}
+
+/* The pieces are the head, each mark, what lies between the two arrays, each series, and the end.
+ */
+static bool add_piece(struct text *text, const struct ctr_snapshot *snapshot, size_t piece,
+                      const char *newline)
+{
+    size_t first_series = snapshot->mark_count + 2;
+    size_t end = first_series + snapshot->series_count;
+
+    if (piece == 0) {
+        add_head(text, snapshot, newline);
+        start_array(text, "marks", newline);
+    } else if (piece <= snapshot->mark_count) {
+        start_element(text, piece == 1, newline);
+        json_add_mark(text, &snapshot->marks[piece - 1]);
+    } else if (piece < first_series) {
+        text_add_char(text, ']');
+        start_array(text, "series", newline);
+    } else if (piece < end) {
+        start_element(text, piece == first_series, newline);
+        add_series(text, &snapshot->series[piece - first_series]);
+    } else if (piece == end) {
+        text_add(text, "]}\n");
+    }
+    return piece <= end;
 }
 
 bool json_add_snapshot_piece(struct text *text, const struct ctr_snapshot *snapshot,
                              size_t *position)
 {
-    size_t at = (*position)++, marks = snapshot->mark_count;
+    if (!*position)
+        text_add_char(text, '{');
+    return add_piece(text, snapshot, (*position)++, "\n");
+}
 
-    if (!at--) {
-        add_head(text, snapshot);
-        return true;
-    }
-    if (at < marks) {
-        text_add(text, at ? ",\n  " : "\n  ");
-        json_add_mark(text, &snapshot->marks[at]);
-        return true;
-    }
-    at -= marks;
-    if (!at)
-        text_add(text, "],\n \"series\": [");
-    if (at < snapshot->series_count) {
-        text_add(text, at ? ",\n  " : "\n  ");
-        add_series(text, &snapshot->series[at]);
-    } else if (at == snapshot->series_count) {
-        text_add(text, "]}\n");
-    }
-    return at <= snapshot->series_count;
+bool json_add_snapshot_line_piece(struct text *text, const struct ctr_snapshot *snapshot,
+                                  size_t *position)
+{
+    return add_piece(text, snapshot, (*position)++, "");
 }
 
 void print_snapshot_json(const struct ctr_snapshot *snapshot, FILE *file)

@@ -1,4 +1,7 @@
-/* JSON output, a record at a time. */
+/*
+ * JSON output, a record at a time. jansson is no use here: it cannot hold a sum past 64 bits, and
+ * would need a tree of the whole snapshot. Any bytes that a user chose come out as valid JSON text.
+ */
 #ifndef COMMON_FORMAT_JSON_H
 #define COMMON_FORMAT_JSON_H
 
@@ -15,6 +18,7 @@ void text_add_json(struct text *text, const char *string);
 void json_add_key(struct text *text, const char *key); /* the caller adds the value */
 void json_add_text(struct text *text, const char *key, const char *string); /* null for NULL */
 void json_add_value(struct text *text, const char *key, ctr_value value);
+void json_add_bool(struct text *text, const char *key, bool value);
 void json_add_real(struct text *text, const char *key, double value); /* null unless finite */
 void json_add_time(struct text *text, const char *key, int64_t time); /* null for 0 */
 void json_add_labels(struct text *text, const char *const *labels);
@@ -28,6 +32,10 @@ void json_add_mark(struct text *text, const struct ctr_mark_entry *mark);
  */
 bool json_add_snapshot_piece(struct text *text, const struct ctr_snapshot *snapshot,
                              size_t *position);
+
+/* The same on one line, in an object that the caller has just opened and may have given keys. */
+bool json_add_snapshot_line_piece(struct text *text, const struct ctr_snapshot *snapshot,
+                                  size_t *position);
 
 void print_snapshot_json(const struct ctr_snapshot *snapshot, FILE *file);
 

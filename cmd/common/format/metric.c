@@ -13,17 +13,14 @@
 #define PLAIN_SUFFIX "_value"
 #define LABEL_PREFIX "exported_"
 
-struct label {
+struct metric_label {
     const char *key, *value;
 };
 
-struct namer {
+struct metric_namer {
     struct ctr_pool *pool;
     struct text text; /* what is being built */
-    struct {
-        struct label *items;
-        size_t count, capacity;
-    } labels;
+    LIST(struct metric_label) labels;
 };
 
 void metric_add_text(struct text *text, const char *string, bool quoted)
@@ -45,7 +42,7 @@ void metric_add_text(struct text *text, const char *string, bool quoted)
 }
 
 /* Moves the text that was built to the pool. */
-static const char *keep_text(struct namer *namer)
+static const char *keep_text(struct metric_namer *namer)
 {
     const char *kept = must(ctr_pool_copy(namer->pool, namer->text.data, namer->text.length + 1));
 
@@ -53,7 +50,7 @@ static const char *keep_text(struct namer *namer)
     return kept;
 }
 
-static const char *keep_joined(struct namer *namer, const char *first, const char *second)
+static const char *keep_joined(struct metric_namer *namer, const char *first, const char *second)
 {
     text_add(&namer->text, first);
     text_add(&namer->text, second);
@@ -82,7 +79,7 @@ static bool ends_with(const struct text *text, const char *suffix)
 }
 
 /* Only counters end in _total, and only a histogram's own lines in the other three. */
-static const char *family_name(struct namer *namer, const struct ctr_series *series)
+static const char *family_name(struct metric_namer *namer, const struct ctr_series *series)
 {
     struct text *name = &namer->text;
     const char *suffix = "";
@@ -100,7 +97,7 @@ static const char *family_name(struct namer *namer, const struct ctr_series *ser
     return keep_text(namer);
 }
 
-static bool key_is_taken(const struct namer *namer, const char *key)
+static bool key_is_taken(const struct metric_namer *namer, const char *key)
 {
     static const char *const reserved[] = {"program", "user", "original", "le", "quantile"};
 
@@ -115,25 +112,26 @@ static bool key_is_taken(const struct namer *namer, const char *key)
 
 static int compare_labels(const void *a, const void *b)
 {
-    return strcmp(((const struct label *)a)->key, ((const struct label *)b)->key);
+    return strcmp(((const struct metric_label *)a)->key, ((const struct metric_label *)b)->key);
 }
 
 /* Sorted, and without empty ones, so that what Prometheus takes for the same reads the same. */
-static void collect_labels(struct namer *namer, const char *const *labels)
+static void collect_labels(struct metric_namer *namer, const char *const *labels)
 {
     namer->labels.count = 0;
     for (; *labels; labels += 2) {
         if (!*labels[1])
             continue;
         add_identifier(&namer->text, labels[0]);
-        struct label label = {keep_text(namer), labels[1]};
+        struct metric_label label = {keep_text(namer), labels[1]};
 
         while (key_is_taken(namer, label.key))
             label.key = keep_joined(namer, LABEL_PREFIX, label.key);
         APPEND(&namer->labels, label);
     }
     if (namer->labels.count > 1)
-        qsort(namer->labels.items, namer->labels.count, sizeof(struct label), compare_labels);
+        qsort(namer->labels.items, namer->labels.count, sizeof(struct metric_label),
+              compare_labels);
 }
 
 static void add_label(struct text *text, const char *key, const char *value)
@@ -146,7 +144,7 @@ static void add_label(struct text *text, const char *key, const char *value)
     text_add_char(text, '"');
 }
 
-static const char *label_text(struct namer *namer, const struct ctr_series *series)
+static const char *label_text(struct metric_namer *namer, const struct ctr_series *series)
 {
     collect_labels(namer, series->labels);
     add_label(&namer->text, "program", series->origin->program);
@@ -169,7 +167,7 @@ static int compare_metrics(const void *left, const void *right)
  * A gauge gives way to a histogram of its name, among sorted metrics; other clashes of type are
  * ruled out by the suffixes. Returns whether any did.
  */
-static bool separate_types(struct namer *namer, struct metric *metrics, size_t count)
+static bool separate_types(struct metric_namer *namer, struct metric *metrics, size_t count)
 {
     bool renamed = false;
 
@@ -189,8 +187,9 @@ static bool separate_types(struct namer *namer, struct metric *metrics, size_t c
     return renamed;
 }
 
-/* No two series of a merged snapshot have the same kind, name, labels, program and user. */
-static void add_original(struct namer *namer, struct metric *metric)
+/* Adds a label that is unique: a user's merged series all differ in program, kind, name or labels.
+ */
+static void add_original(struct metric_namer *namer, struct metric *metric)
 {
     struct text original = {0};
 
@@ -204,7 +203,7 @@ static void add_original(struct namer *namer, struct metric *metric)
 }
 
 /* Of two metrics that look the same, Prometheus would keep the first in silence. */
-static void separate_twins(struct namer *namer, struct metric *metrics, size_t count)
+static void separate_lookalikes(struct metric_namer *namer, struct metric *metrics, size_t count)
 {
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && !compare_metrics(&metrics[first], &metrics[end]);)
@@ -216,7 +215,7 @@ static void separate_twins(struct namer *namer, struct metric *metrics, size_t c
 
 struct metric *name_metrics(struct ctr_snapshot *snapshot)
 {
-    struct namer namer = {.pool = &snapshot->pool};
+    struct metric_namer namer = {.pool = &snapshot->pool};
     size_t count = snapshot->series_count;
     struct metric *metrics = must(ctr_pool_alloc(namer.pool, (count + 1) * sizeof(*metrics)));
 
@@ -228,7 +227,7 @@ struct metric *name_metrics(struct ctr_snapshot *snapshot)
     do
         qsort(metrics, count, sizeof(*metrics), compare_metrics);
     while (separate_types(&namer, metrics, count));
-    separate_twins(&namer, metrics, count);
+    separate_lookalikes(&namer, metrics, count);
     text_release(&namer.text);
     free(namer.labels.items);
     return metrics;

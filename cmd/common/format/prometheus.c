@@ -7,6 +7,7 @@
 #include "format/buckets.h"
 #include "snapshot/merge.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct exposition {
@@ -50,12 +51,9 @@ static void add_amount(struct text *text, ctr_value amount, enum ctr_kind kind)
         text_add_value(text, amount);
         return;
     }
-    int fraction = (int)(amount % SECOND);
-
-    if (amount < 0 && amount > -SECOND)
-        text_add_char(text, '-');
+    text_add(text, amount < 0 && amount > -SECOND ? "-" : "");
     text_add_value(text, amount / SECOND);
-    text_printf(text, ".%09d", fraction < 0 ? -fraction : fraction);
+    text_printf(text, ".%09d", abs((int)(amount % SECOND)));
 }
 
 /* Leaves the braces open. */

@@ -1,23 +1,22 @@
 /* Reads the counters of libdazzle, and of EggCounter before it. */
-#include "common/format/foreign/import.h"
-#include "common/format/foreign/process.h"
-#include "common/format/foreign/rows.h"
+#include "common/format/foreign/per_cpu.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define MAGIC 0x71167125
 
 /* Groups follow from first_row on: eight descriptors, and then a row for each CPU. */
-struct header {
+struct dazzle_header {
     uint32_t magic, size, cpus, first_row, count;
 };
 
-struct descriptor {
+struct dazzle_descriptor {
     unsigned row : 29, slot : 3;
     char category[20], name[32], description[72];
 };
 
-_Static_assert(sizeof(struct descriptor) == 128, "libdazzle's layout");
+_Static_assert(sizeof(struct dazzle_descriptor) == 128, "libdazzle's layout");
 
 static bool recognise(const struct input *input)
 {
@@ -25,30 +24,17 @@ static bool recognise(const struct input *input)
            !memcmp(input->bytes, &(uint32_t){MAGIC}, sizeof(uint32_t));
 }
 
-static int read_header(const struct input *input, struct header *header, struct ctr_error *error)
+static uint64_t descriptor_offset(const struct dazzle_header *header, uint32_t index)
 {
-    if (input->size < sizeof(*header))
-        return ctr_fail(error, EBADMSG, "libdazzle's header is cut short");
-    memcpy(header, input->bytes, sizeof(*header));
-    if (!header->size)
-        return ctr_fail(error, EAGAIN, "libdazzle has not finished making it");
-    if (header->size > input->size)
-        return ctr_fail(error, EBADMSG, "cut short: %zu bytes of %u", input->size, header->size);
-    if (!header->cpus || header->cpus > CTR_MAX_STRIPES)
-        return ctr_fail(error, EBADMSG, "damaged: it claims %u CPUs", header->cpus);
-    return 0;
-}
-
-static uint64_t descriptor_offset(const struct header *header, uint32_t index)
-{
-    uint64_t group_size = ROW_SLOTS * sizeof(struct descriptor) + (uint64_t)header->cpus * ROW_SIZE;
+    uint64_t group_size =
+        ROW_SLOTS * sizeof(struct dazzle_descriptor) + (uint64_t)header->cpus * ROW_SIZE;
 
     return (uint64_t)header->first_row * ROW_SIZE + index / ROW_SLOTS * group_size +
-           index % ROW_SLOTS * sizeof(struct descriptor);
+           index % ROW_SLOTS * sizeof(struct dazzle_descriptor);
 }
 
 /* libdazzle registers more counters than its file has room for: those are unpublished. */
-static int read_counters(struct import *import, const struct header *header)
+static int read_counters(struct import *import, const struct dazzle_header *header)
 {
     const struct input *input = import->input;
     uint32_t index = 0;
@@ -56,7 +42,7 @@ static int read_counters(struct import *import, const struct header *header)
 
     for (; index < header->count && !result; index++) {
         uint64_t offset = descriptor_offset(header, index);
-        struct descriptor counter;
+        struct dazzle_descriptor counter;
         /* Nothing says which values only rise, and many count instances. */
         struct ctr_series series = {.kind = CTR_KIND_GAUGE};
 
@@ -66,8 +52,8 @@ static int read_counters(struct import *import, const struct header *header)
         series.category = TERMINATED(counter.category);
         series.title = TERMINATED(counter.name);
         series.help = TERMINATED(counter.description);
-        if (sum_rows(input, (uint64_t)counter.row * ROW_SIZE, counter.slot, header->cpus,
-                     &series.reading.value))
+        if (per_cpu_sum(import, (uint64_t)counter.row * ROW_SIZE, counter.slot,
+                        &series.reading.value))
             result = import_series(import, series);
         else
             import->origin->unpublished[CTR_REFUSED_ROOM]++;
@@ -80,18 +66,16 @@ static int read_dazzle(const struct input *input, struct ctr_snapshot *snapshot,
                        struct ctr_error *error)
 {
     struct import import = {input, snapshot, error};
-    struct header header;
-    char program[PROGRAM_SIZE];
-    int result = read_header(input, &header, error);
+    struct dazzle_header header;
 
-    if (result)
-        return result;
-    struct ctr_origin origin = process_origin(input, "libdazzle");
+    if (input->size < sizeof(header))
+        return ctr_fail(error, EBADMSG, "libdazzle's header is cut short");
+    memcpy(&header, input->bytes, sizeof(header));
+    int result = per_cpu_begin(&import, "libdazzle", "libdazzle", header.size, header.cpus);
 
-    process_name(&origin, program);
-    origin.stripes = header.cpus;
-    result = import_begin(&import, origin);
-    return import_end(&import, result ? result : read_counters(&import, &header));
+    if (!result)
+        result = read_counters(&import, &header);
+    return import_end(&import, result);
 }
 
 const struct input_format dazzle_format = {recognise, read_dazzle};

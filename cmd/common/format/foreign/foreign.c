@@ -1,7 +1,7 @@
 /* Finds and opens other libraries' files. Anyone can write to the directories that hold them. */
 #include "common/format/foreign/foreign.h"
 
-#include "common/format/foreign/import.h"
+#include "common/base/list.h"
 #include "common/format/foreign/process.h"
 
 #include <dirent.h>
@@ -22,16 +22,16 @@
 /* Twice the most that a JVM can be told to use. The others use far less. */
 #define MAX_MEBIBYTES 4
 
-struct search {
+struct foreign_search {
     pid_t pid;
     foreign_found *found;
     void *context;
-    bool any;
+    bool any_mapped; /* the process has such a file mapped */
 };
 
 static bool in_jvm_directory(const char *path)
 {
-    const char *name = path_name(path);
+    const char *name = basename(path);
     const char *parent = name > path ? memrchr(path, '/', name - path - 1) : NULL;
 
     return parent && !strncmp(parent + 1, JVM_PREFIX, strlen(JVM_PREFIX));
@@ -50,18 +50,18 @@ static const struct input_format *format_of(const char *path, pid_t *pid)
         {"", &jvm_format},
     };
 
-    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
-        *pid = pid_after(path_name(path), names[i].prefix);
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        *pid = pid_after(basename(path), names[i].prefix);
         if (*pid && in_jvm_directory(path) == (names[i].format == &jvm_format))
             return names[i].format;
     }
     return NULL;
 }
 
-typedef void entry_visitor(struct search *search, const char *path);
+typedef void entry_visitor(struct foreign_search *search, const char *path);
 
 /* A directory that is missing, closed to us or a symlink holds nothing. */
-static void each_entry(struct search *search, const char *directory, entry_visitor *visit)
+static void each_entry(struct foreign_search *search, const char *directory, entry_visitor *visit)
 {
     int fd = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *entries = fd < 0 ? NULL : fdopendir(fd);
@@ -79,7 +79,7 @@ static void each_entry(struct search *search, const char *directory, entry_visit
     closedir(entries);
 }
 
-static void visit_file(struct search *search, const char *path)
+static void visit_file(struct foreign_search *search, const char *path)
 {
     pid_t pid;
 
@@ -87,9 +87,9 @@ static void visit_file(struct search *search, const char *path)
         search->found(search->context, path);
 }
 
-static void visit_jvm_directory(struct search *search, const char *path)
+static void visit_jvm_directory(struct foreign_search *search, const char *path)
 {
-    if (!strncmp(path_name(path), JVM_PREFIX, strlen(JVM_PREFIX)))
+    if (!strncmp(basename(path), JVM_PREFIX, strlen(JVM_PREFIX)))
         each_entry(search, path, visit_file);
 }
 
@@ -102,12 +102,12 @@ static bool same_file(const char *a, const char *b)
 }
 
 /*
- * A file keeps its usual path, so that two ways of finding it agree. That of a container, or of a
- * creator that has left its work to a child, is reached through the process that writes it.
+ * Reports a file by its usual path where that leads to it, so that a search by pid and a scan name
+ * it alike. If it is in a container, or its creator has gone, the path goes through /proc/PID/root.
  */
 static bool visit_mapping(void *context, const char *path, ino_t inode)
 {
-    struct search *search = context;
+    struct foreign_search *search = context;
     char rooted[PATH_MAX];
     pid_t creator;
 
@@ -118,17 +118,17 @@ static bool visit_mapping(void *context, const char *path, ino_t inode)
                  (creator == search->pid || process_maps(creator, path, inode) > 0);
 
     search->found(search->context, usual ? path : rooted);
-    search->any = true;
+    search->any_mapped = true;
     return false;
 }
 
 void foreign_find(pid_t pid, foreign_found *found, void *context)
 {
-    struct search search = {pid, found, context};
+    struct foreign_search search = {pid, found, context};
 
     if (pid)
         process_mappings(pid, visit_mapping, &search);
-    if (search.any)
+    if (search.any_mapped)
         return;
     each_entry(&search, SHARED_MEMORY, visit_file);
     each_entry(&search, JVM_PARENT, visit_jvm_directory);
@@ -154,7 +154,7 @@ static int open_in(int directory, const char *name, size_t *size, struct ctr_err
 /* The same by path. Neither the file nor its directory may be a symlink. */
 static int open_found(const char *path, size_t *size, struct ctr_error *error)
 {
-    const char *name = path_name(path);
+    const char *name = basename(path);
     char parent[PATH_MAX];
 
     snprintf(parent, sizeof(parent), "%.*s", (int)(name - path - 1), path);
@@ -172,8 +172,8 @@ static int open_found(const char *path, size_t *size, struct ctr_error *error)
 static int read_file(const struct input_format *format, struct input *input,
                      struct ctr_snapshot *snapshot, struct ctr_error *error)
 {
-    char *bytes = calloc(1, input->size + 1);
-    ssize_t size = bytes ? pread(input->fd, bytes, input->size, 0) : -1;
+    char *bytes = allocate(input->size + 1, 1);
+    ssize_t size = pread(input->fd, bytes, input->size, 0);
     int result;
 
     input->bytes = bytes;

@@ -1,6 +1,7 @@
 /* Puts what a reader finds in another library's file into a snapshot, whole or not at all. */
 #include "common/format/foreign/import.h"
 
+#include "common/base/memory.h"
 #include "format/name.h"
 #include "snapshot/merge.h"
 
@@ -9,25 +10,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
 int import_begin(struct import *import, struct ctr_origin draft)
 {
     const struct input *input = import->input;
     struct stat status;
 
     draft.path = input->path;
-    draft.arena = path_name(input->path);
+    draft.arena = basename(input->path);
     draft.size = (int64_t)input->size;
     draft.uid = fstat(input->fd, &status) ? CTR_UNKNOWN : (int64_t)status.st_uid;
     import->first_series = import->snapshot->series_count;
-    import->origin = ctr_snapshot_add_origin(import->snapshot, &draft);
-    return import->origin ? 0 : ctr_fail_system(import->error, ENOMEM);
+    import->origin = must(ctr_snapshot_add_origin(import->snapshot, &draft));
+    return 0;
 }
 
 int import_series(struct import *import, struct ctr_series draft)
@@ -42,8 +36,7 @@ int import_series(struct import *import, struct ctr_series draft)
     }
     draft.name = name;
     draft.origin = import->origin;
-    if (!ctr_snapshot_add_series(import->snapshot, &draft))
-        return ctr_fail_system(import->error, ENOMEM);
+    must(ctr_snapshot_add_series(import->snapshot, &draft));
     return 0;
 }
 
@@ -52,8 +45,8 @@ static int compare_series(const void *a, const void *b)
     return ctr_series_compare(a, b);
 }
 
-/* Returns how many series are left. */
-static size_t add_twins(struct ctr_series *series, size_t count)
+/* Adds up the series that have the same name and labels. Returns how many are left. */
+static size_t merge_duplicates(struct ctr_series *series, size_t count)
 {
     size_t last = 0;
 
@@ -82,7 +75,7 @@ int import_end(struct import *import, int result)
     size_t count = snapshot->series_count - import->first_series;
 
     if (count)
-        count = add_twins(snapshot->series + import->first_series, count);
+        count = merge_duplicates(snapshot->series + import->first_series, count);
     snapshot->series_count = import->first_series + count;
     import->origin->series_count = (int64_t)count;
     return 0;

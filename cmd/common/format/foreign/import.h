@@ -4,6 +4,8 @@
 
 #include "common/format/input/input.h"
 
+#include <string.h>
+
 /* One file on its way into a snapshot. */
 struct import {
     const struct input *input;
@@ -22,7 +24,6 @@ int import_series(struct import *import, struct ctr_series draft);
 /* Adds up series that share a name; or, if result is a failure, takes all back. Returns it. */
 int import_end(struct import *import, int result);
 
-/* The last part of a path. */
-const char *path_name(const char *path);
+#define path_name basename
 
 #endif

@@ -1,5 +1,7 @@
-/* Reads the numbers in a HotSpot JVM's hsperfdata file. Its text may hold secrets, and stays. */
+/* Reads the numbers in a HotSpot JVM's hsperfdata file, and not its text, which may hold secrets.
+ */
 #include "common/base/clock.h"
+#include "common/base/list.h"
 #include "common/format/foreign/import.h"
 #include "common/format/foreign/process.h"
 
@@ -29,16 +31,23 @@ enum {
 enum { UNIT_BYTES = 2, UNIT_TICKS = 3, UNIT_EVENTS = 4, UNIT_HERTZ = 6 };
 enum { ONLY_RISES = 2 };
 
-struct entry {
+static const char *const unit_help[] = {
+    [UNIT_BYTES] = "Bytes",
+    [UNIT_TICKS] = "Ticks, of which sun.os.hrt.frequency make a second",
+    [UNIT_EVENTS] = "Events",
+    [UNIT_HERTZ] = "Hertz",
+};
+
+struct jvm_entry {
     const char *name;
     const char *text; /* NULL unless it is text; need not end in a NUL */
     size_t text_size;
     int64_t number;
     bool is_number;
-    char unit, behaviour;
+    unsigned char unit, behaviour;
 };
 
-struct walk {
+struct jvm_walk {
     const struct input *input;
     size_t offset;
     uint32_t left;
@@ -59,14 +68,14 @@ static uint64_t integer_at(const struct input *input, size_t offset, size_t size
     return value;
 }
 
-static struct walk start_walk(const struct input *input)
+static struct jvm_walk start_walk(const struct input *input)
 {
-    return (struct walk){input, integer_at(input, HEADER_FIRST_ENTRY, 4),
-                         integer_at(input, HEADER_ENTRY_COUNT, 4)};
+    return (struct jvm_walk){input, integer_at(input, HEADER_FIRST_ENTRY, 4),
+                             integer_at(input, HEADER_ENTRY_COUNT, 4)};
 }
 
-/* False at the end, and, with entries left, at a damaged one. */
-static bool next_entry(struct walk *walk, struct entry *entry)
+/* False at the end. It is also false at a damaged entry, and walk->left is then above zero. */
+static bool next_entry(struct jvm_walk *walk, struct jvm_entry *entry)
 {
     const struct input *input = walk->input;
     size_t at = walk->offset;
@@ -82,7 +91,7 @@ static bool next_entry(struct walk *walk, struct entry *entry)
     if (length < ENTRY_SIZE || length > input->size - at || name >= length ||
         !memchr(bytes + name, '\0', length - name) || value > length - (is_number ? 8 : 0))
         return false;
-    *entry = (struct entry){
+    *entry = (struct jvm_entry){
         .name = bytes + name,
         .text = bytes[ENTRY_TYPE] == 'B' ? bytes + value : NULL,
         .text_size = length - value,
@@ -109,7 +118,7 @@ static int check_header(const struct input *input, struct ctr_error *error)
 }
 
 /* The main class or the jar's name: the command's first word, less any directory or module. */
-static void name_program(const struct entry *command, char program[PROGRAM_SIZE])
+static void name_program(const struct jvm_entry *command, char program[PROGRAM_SIZE])
 {
     const char *start = command->text, *end = start;
 
@@ -124,9 +133,9 @@ static int begin(struct import *import)
 {
     struct ctr_origin origin = process_origin(import->input, "jvm");
     char program[PROGRAM_SIZE] = "java";
-    struct entry entry;
+    struct jvm_entry entry;
 
-    for (struct walk walk = start_walk(import->input); next_entry(&walk, &entry);) {
+    for (struct jvm_walk walk = start_walk(import->input); next_entry(&walk, &entry);) {
         if (entry.text && !strcmp(entry.name, "sun.rt.javaCommand"))
             name_program(&entry, program);
         if (!strcmp(entry.name, "sun.rt.createVmBeginTime") && entry.number > 0 &&
@@ -137,23 +146,7 @@ static int begin(struct import *import)
     return import_begin(import, origin);
 }
 
-static const char *unit_help(char unit)
-{
-    switch (unit) {
-    case UNIT_BYTES:
-        return "Bytes";
-    case UNIT_TICKS:
-        return "Ticks, of which sun.os.hrt.frequency make a second";
-    case UNIT_EVENTS:
-        return "Events";
-    case UNIT_HERTZ:
-        return "Hertz";
-    default:
-        return "";
-    }
-}
-
-static int add_number(struct import *import, const struct entry *entry)
+static int add_number(struct import *import, const struct jvm_entry *entry)
 {
     const char *dot = strrchr(entry->name, '.');
     char category[CTR_MAX_NAME + 1] = "";
@@ -167,7 +160,7 @@ static int add_number(struct import *import, const struct entry *entry)
     struct ctr_series series = {
         .category = category,
         .title = dot ? dot + 1 : entry->name,
-        .help = unit_help(entry->unit),
+        .help = entry->unit < LENGTH(unit_help) ? unit_help[entry->unit] : NULL,
         .kind = entry->behaviour == ONLY_RISES ? CTR_KIND_COUNTER : CTR_KIND_GAUGE,
         .reading.value = entry->number,
     };
@@ -177,15 +170,17 @@ static int add_number(struct import *import, const struct entry *entry)
 
 static int read_numbers(struct import *import)
 {
-    struct walk walk = start_walk(import->input);
-    struct entry entry;
+    struct jvm_walk walk = start_walk(import->input);
+    struct jvm_entry entry;
     int result = 0;
 
     while (!result && next_entry(&walk, &entry))
         if (entry.is_number)
             result = add_number(import, &entry);
     /* A running JVM counts an entry before it fills it in. */
-    if (!result && walk.left > (import->origin->state == CTR_STATE_LIVE))
+    uint32_t may_be_unfinished = import->origin->state == CTR_STATE_LIVE ? 1 : 0;
+
+    if (!result && walk.left > may_be_unfinished)
         return ctr_fail(import->error, EBADMSG, "byte %zu: the entry is damaged or cut short",
                         walk.offset);
     return result;
@@ -199,7 +194,9 @@ static int read_jvm(const struct input *input, struct ctr_snapshot *snapshot,
 
     if (!result)
         result = begin(&import);
-    return import_end(&import, result ? result : read_numbers(&import));
+    if (!result)
+        result = read_numbers(&import);
+    return import_end(&import, result);
 }
 
 const struct input_format jvm_format = {recognise, read_jvm};

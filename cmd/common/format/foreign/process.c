@@ -1,7 +1,5 @@
-/* Asks /proc who writes a file. Probing a JVM's lock would do harm: one that starts needs it. */
+/* Asks /proc who writes a file. To probe a JVM's lock instead could keep a starting JVM from it. */
 #include "common/format/foreign/process.h"
-
-#include "common/format/foreign/import.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -63,7 +61,7 @@ int process_mappings(pid_t pid, mapping_visitor *visit, void *context)
     return ended;
 }
 
-struct file {
+struct mapped_file {
     const char *name;
     ino_t inode;
 };
@@ -71,17 +69,17 @@ struct file {
 /* By name and inode: overlayfs and btrfs give stat() another device than they give /proc. */
 static bool is_file(void *context, const char *path, ino_t inode)
 {
-    const struct file *file = context;
+    const struct mapped_file *file = context;
 
-    return inode == file->inode && !strcmp(path_name(path), file->name);
+    return inode == file->inode && !strcmp(basename(path), file->name);
 }
 
 int process_maps(pid_t pid, const char *path, ino_t inode)
 {
-    return process_mappings(pid, is_file, &(struct file){path_name(path), inode});
+    return process_mappings(pid, is_file, &(struct mapped_file){basename(path), inode});
 }
 
-/* Where the process may not be inspected, it is enough that it is the file's owner's. */
+/* A process whose mappings we may not see counts as the writer if its user owns the file. */
 static bool writes(pid_t pid, const struct input *input)
 {
     char path[PROC_PATH_SIZE];
@@ -99,7 +97,7 @@ static bool writes(pid_t pid, const struct input *input)
 /* A container's file, reached through /proc/PID/root, is named for a pid of another namespace. */
 static pid_t pid_of_path(const char *path)
 {
-    const char *name = path_name(path), *dash = strrchr(name, '-');
+    const char *name = basename(path), *dash = strrchr(name, '-');
     pid_t pid = strncmp(path, "/proc/", 6) ? 0 : pid_before(path + 6, '/');
 
     return pid ? pid : pid_before(dash ? dash + 1 : name, '\0');
@@ -124,7 +122,7 @@ void process_name(struct ctr_origin *draft, char program[PROGRAM_SIZE])
     if (draft->state != CTR_STATE_LIVE ||
         readlink(proc_path(path, (pid_t)draft->pid, "exe"), executable, PATH_MAX - 1) <= 0)
         return;
-    snprintf(program, PROGRAM_SIZE, "%.*s", CTR_MAX_NAME, path_name(executable));
+    snprintf(program, PROGRAM_SIZE, "%.*s", CTR_MAX_NAME, basename(executable));
     /* An upgrade replaces the executable of a process that runs on. */
     char *mark = strstr(program, " (deleted)");
 

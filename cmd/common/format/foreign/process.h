@@ -2,9 +2,10 @@
 #ifndef COMMON_FORMAT_FOREIGN_PROCESS_H
 #define COMMON_FORMAT_FOREIGN_PROCESS_H
 
-#include "common/format/foreign/foreign.h"
 #include "common/format/input/input.h"
 #include "format/name.h"
+
+#include <sys/types.h>
 
 #define PROGRAM_SIZE (CTR_MAX_NAME + 1)
 

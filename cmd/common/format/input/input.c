@@ -28,6 +28,7 @@ struct input_job {
     const struct ctr_filter *filter;
     struct ctr_snapshot *snapshot;
     struct ctr_error *error;
+    bool strict;
 };
 
 static const struct input_format *recognise(const struct input *input)
@@ -38,44 +39,44 @@ static const struct input_format *recognise(const struct input *input)
     return NULL;
 }
 
-/* Takes back what was added since last was the snapshot's last origin. */
-static void retract_after(struct ctr_snapshot *snapshot, const struct ctr_origin *last)
-{
-    const struct ctr_origin *first = last ? last->next : snapshot->origins;
+/* The end of a snapshot before a file is read, so that a failure can take back what it added. */
+struct savepoint {
+    const struct ctr_origin *origin;
+    struct ctr_warning *warning;
+};
 
-    if (first)
-        ctr_snapshot_retract(snapshot, first);
+static struct savepoint savepoint_of(const struct ctr_snapshot *snapshot)
+{
+    return (struct savepoint){snapshot->last_origin, snapshot->last_warning};
+}
+
+static void roll_back(struct ctr_snapshot *snapshot, struct savepoint savepoint)
+{
+    ctr_snapshot_retract(snapshot, savepoint.origin ? savepoint.origin->next : snapshot->origins);
+    snapshot->last_warning = savepoint.warning;
+    if (savepoint.warning)
+        savepoint.warning->next = NULL;
+    else
+        snapshot->warnings = NULL;
 }
 
 /* The input's head is loaded. */
-static int read_format(struct input *input, const struct input_format *format,
-                       struct ctr_snapshot *snapshot, struct ctr_error *error)
+static int read_format(struct input *input, const struct input_job *job)
 {
-    const struct ctr_origin *last = snapshot->last_origin;
+    const struct input_format *format = recognise(input);
+    struct savepoint savepoint = savepoint_of(job->snapshot);
 
     if (!input->size)
-        return ctr_fail(error, ENODATA, "is empty");
-    if (!format && !(format = recognise(input)))
-        return ctr_fail(error, EMEDIUMTYPE,
+        return ctr_fail(job->error, ENODATA, "is empty");
+    if (!format)
+        return ctr_fail(job->error, EMEDIUMTYPE,
                         "not an arena, a snapshot, the UTF-8 text of ctr-ls or a known format");
-    int result = input_load(input, error);
+    int result = input_load(input, job->error);
 
     if (!result)
-        result = format->read(input, snapshot, error);
+        result = format->read(input, job->snapshot, job->error);
     if (result)
-        retract_after(snapshot, last);
-    return result;
-}
-
-int input_read_descriptor(int fd, const char *path, const struct input_format *format,
-                          struct ctr_snapshot *snapshot, struct ctr_error *error)
-{
-    struct input input = {.path = path, .fd = fd};
-    int result = input_load_head(&input, error);
-
-    if (!result)
-        result = read_format(&input, format, snapshot, error);
-    input_unload(&input);
+        roll_back(job->snapshot, savepoint);
     return result;
 }
 
@@ -91,7 +92,10 @@ static int read_arena(const struct input *input, const struct input_job *job)
 {
     struct ctr_arena *arena;
     int fd = input_as_file(input, job->error);
-    int result = fd < 0 ? fd : ctr_arena_adopt(fd, input->path, &arena, job->error);
+
+    if (fd < 0)
+        return fd;
+    int result = ctr_arena_adopt(fd, input->path, &arena, job->error);
 
     return result ? result : read_and_close(arena, job);
 }
@@ -104,12 +108,12 @@ static int read_file(int fd, const char *path, const struct input_job *job)
     if (!result && ctr_arena_recognise(input.bytes, input.size))
         result = read_arena(&input, job);
     else if (!result)
-        result = read_format(&input, NULL, job->snapshot, job->error);
+        result = read_format(&input, job);
     input_unload(&input);
     return result;
 }
 
-static int read_published(const char *path, const struct input_job *job)
+static int read_named_arena(const char *path, const struct input_job *job)
 {
     struct ctr_arena *arena;
     int result = ctr_arena_open(path, &arena, job->error);
@@ -118,12 +122,12 @@ static int read_published(const char *path, const struct input_job *job)
 }
 
 /* Opens no device or FIFO, and does not wait should one take the file's place meanwhile. */
-static int read_regular(const char *path, bool strict, const struct input_job *job)
+static int read_regular(const char *path, const struct input_job *job)
 {
     struct stat status;
 
     if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
-        if (strict && S_ISDIR(status.st_mode))
+        if (job->strict && S_ISDIR(status.st_mode))
             warning("%s: a subdirectory is not read, so no limit sees it", path);
         return ctr_fail(job->error, EMEDIUMTYPE, "not a regular file");
     }
@@ -147,22 +151,20 @@ static bool has_our_name(const char *name)
 
 enum outcome { ENTRY_READ, ENTRY_PASSED_OVER, ENTRY_BAD };
 
-static enum outcome read_entry(const char *path, const char *name, bool strict,
-                               const struct input_job *job)
+static enum outcome read_entry(const char *path, const char *name, const struct input_job *job)
 {
     bool ours = has_our_name(name);
-    bool published = !ours && ctr_is_arena_name(name);
-    int result = published ? read_published(path, job) : read_regular(path, strict, job);
+    bool arena_name = !ours && ctr_is_arena_name(name);
+    int result = arena_name ? read_named_arena(path, job) : read_regular(path, job);
 
     if (!result)
         return ENTRY_READ;
-    if (ours || (published && result != -ENOENT))
+    if (ours || (arena_name && result != -ENOENT))
         return ENTRY_BAD;
-    /* What is gone, of no known format, or another user's and so unknown, is not ours. */
-    return result == -ENOENT || result == -EMEDIUMTYPE || result == -ENODATA ||
-                   (result == -EACCES && !strict)
-               ? ENTRY_PASSED_OVER
-               : ENTRY_BAD;
+    if (result == -ENOENT || result == -EMEDIUMTYPE || result == -ENODATA)
+        return ENTRY_PASSED_OVER;
+    /* A file that we may not open could be anything, and only a strict reading must know. */
+    return result == -EACCES && !job->strict ? ENTRY_PASSED_OVER : ENTRY_BAD;
 }
 
 /* Hidden files and editors' backups would count a snapshot twice. */
@@ -171,23 +173,23 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.' && entry->d_name[strlen(entry->d_name) - 1] != '~';
 }
 
-static int read_entries(const char *directory, struct dirent **entries, int count, bool strict,
+static int read_entries(const char *directory, struct dirent **entries, int count,
                         const struct input_job *job)
 {
     const char *separator = directory[strlen(directory) - 1] == '/' ? "" : "/";
     struct ctr_error cause;
-    struct input_job each = {job->filter, job->snapshot, &cause};
+    struct input_job each = {job->filter, job->snapshot, &cause, job->strict};
     size_t outcomes[ENTRY_BAD + 1] = {0};
 
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = format_text("%s%s%s", directory, separator, name);
-        enum outcome outcome = read_entry(path, name, strict, &each);
+        enum outcome outcome = read_entry(path, name, &each);
 
-        if (outcome == ENTRY_BAD && !strict)
+        if (outcome == ENTRY_BAD && !job->strict)
             warning("%s: %s", path, cause.text);
         free(path);
-        if (outcome == ENTRY_BAD && strict)
+        if (outcome == ENTRY_BAD && job->strict)
             return ctr_fail(job->error, EINVAL, "%s: %s", name, cause.text);
         outcomes[outcome]++;
     }
@@ -196,20 +198,20 @@ static int read_entries(const char *directory, struct dirent **entries, int coun
     return 0;
 }
 
-static int read_directory(const char *path, bool strict, const struct input_job *job)
+static int read_directory(const char *path, const struct input_job *job)
 {
-    const struct ctr_origin *last = job->snapshot->last_origin;
+    struct savepoint savepoint = savepoint_of(job->snapshot);
     struct dirent **entries;
     int count = scandir(path, &entries, is_visible, versionsort);
 
     if (count < 0)
         return ctr_fail_system(job->error, errno);
-    int result = read_entries(path, entries, count, strict, job);
+    int result = read_entries(path, entries, count, job);
 
     if (result)
-        retract_after(job->snapshot, last);
-    while (count--)
-        free(entries[count]);
+        roll_back(job->snapshot, savepoint);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
     free(entries);
     return result;
 }
@@ -217,14 +219,14 @@ static int read_directory(const char *path, bool strict, const struct input_job 
 int input_read(const char *path, const struct ctr_filter *filter, bool strict,
                struct ctr_snapshot *snapshot, struct ctr_error *error)
 {
-    struct input_job job = {filter, snapshot, error};
+    struct input_job job = {filter, snapshot, error, strict};
     struct stat status;
     int fd = input_open(path, error);
 
     if (fd < 0)
         return fd;
-    int result = !fstat(fd, &status) && S_ISDIR(status.st_mode) ? read_directory(path, strict, &job)
-                                                                : read_file(fd, path, &job);
+    bool is_directory = !fstat(fd, &status) && S_ISDIR(status.st_mode);
+    int result = is_directory ? read_directory(path, &job) : read_file(fd, path, &job);
 
     close(fd);
     return result;

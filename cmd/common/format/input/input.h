@@ -36,11 +36,4 @@ extern const struct input_format dazzle_format, mongoc_format, jvm_format, ticky
 int input_read(const char *path, const struct ctr_filter *filter, bool strict,
                struct ctr_snapshot *snapshot, struct ctr_error *error);
 
-/*
- * The same for an open file that is no arena, from its start. It stays open. A NULL format is
- * recognised, and -EMEDIUMTYPE says that none was. An empty file is -ENODATA.
- */
-int input_read_descriptor(int fd, const char *path, const struct input_format *format,
-                          struct ctr_snapshot *snapshot, struct ctr_error *error);
-
 #endif

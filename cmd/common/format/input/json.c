@@ -1,19 +1,22 @@
 /* Reads a snapshot's JSON, with its keys in any order. See ctr-snapshot(5). */
 #include "common/format/json.h"
+#include "common/base/memory.h"
+#include "common/format/input/json_field.h"
 #include "common/format/input/json_record.h"
 #include "common/format/input/lines.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
-struct document {
+struct json_document {
     struct json_reader reader;
-    const char *arenas, *series, *marks; /* where each array begins, once it has been seen */
+    const char *arenas, *series, *marks, *warnings; /* where each array begins, if it was seen */
     int64_t version, time, window;
-    bool ours;
+    bool ours; /* it has our "format" */
 };
 
-/* With no way to read them, the records are only passed over. */
+/* If read is NULL, the records are checked and passed over. */
 static int read_array(struct json_reader *reader, const char *key, record_reader *read)
 {
     struct json_stream *stream = &reader->stream;
@@ -28,8 +31,8 @@ static int read_array(struct json_reader *reader, const char *key, record_reader
         if (!record)
             return -EINVAL;
         if (!json_is_object(record))
-            note_mistake(reader, key, "an array of objects");
-        if (read && !reader->mistaken)
+            note_mistake(stream, key, "an array of objects");
+        if (read && !stream->mistaken)
             read(reader, record);
         json_decref(record);
     } while (stream_take(stream, ','));
@@ -40,32 +43,32 @@ static int read_array_once(struct json_reader *reader, const char *key, const ch
                            record_reader *read)
 {
     if (*start)
-        note_mistake(reader, key, "given only once");
+        note_mistake(&reader->stream, key, "given only once");
     *start = reader->stream.next;
     return read_array(reader, key, read);
 }
 
-static int read_plain_value(struct document *document, const char *key)
+static int read_plain_value(struct json_document *document, const char *key)
 {
-    struct json_reader *reader = &document->reader;
-    json_t *value = stream_value(&reader->stream);
+    struct json_stream *stream = &document->reader.stream;
+    json_t *value = stream_value(stream);
 
     if (!value)
         return -EINVAL;
+    json_t *member = must(json_pack("{so}", key, value));
+
     if (!strcmp(key, "format"))
         document->ours =
             json_is_string(value) && !strcmp(json_string_value(value), SNAPSHOT_FORMAT);
-    else if (!strcmp(key, "version"))
-        document->version = json_integer_of(reader, key, value, 0);
-    else if (!strcmp(key, "time"))
-        document->time = json_time_of(reader, key, value);
-    else if (!strcmp(key, "window"))
-        document->window = json_integer_of(reader, key, value, 0);
-    json_decref(value);
+    document->version = get_integer(stream, member, "version", document->version);
+    document->window = get_integer(stream, member, "window", document->window);
+    if (has_field(member, "time"))
+        document->time = get_time(stream, member, "time");
+    json_decref(member);
     return 0;
 }
 
-static int read_value(struct document *document, const char *key)
+static int read_value(struct json_document *document, const char *key)
 {
     struct json_reader *reader = &document->reader;
     bool array = !stream_ended(&reader->stream) && *reader->stream.next == '[';
@@ -76,10 +79,12 @@ static int read_value(struct document *document, const char *key)
         return read_array_once(reader, key, &document->arenas, read_arena_record);
     if (array && !strcmp(key, "marks"))
         return read_array_once(reader, key, &document->marks, NULL);
+    if (array && !strcmp(key, "warnings"))
+        return read_array_once(reader, key, &document->warnings, read_warning_record);
     return read_plain_value(document, key);
 }
 
-static int read_member(struct document *document)
+static int read_member(struct json_document *document)
 {
     struct json_stream *stream = &document->reader.stream;
 
@@ -96,7 +101,7 @@ static int read_member(struct document *document)
     return result;
 }
 
-static int read_object(struct document *document)
+static int read_object(struct json_document *document)
 {
     struct json_stream *stream = &document->reader.stream;
 
@@ -113,7 +118,7 @@ static int read_object(struct document *document)
     return stream_take(stream, '}') ? 0 : stream_expected(stream, "',' or '}'");
 }
 
-static int check_identity(const struct document *document, struct ctr_error *error)
+static int check_identity(const struct json_document *document, struct ctr_error *error)
 {
     if (!document->ours)
         return ctr_fail(error, EMEDIUMTYPE, "JSON, but with no \"format\": \"%s\"",
@@ -128,7 +133,7 @@ static int check_identity(const struct document *document, struct ctr_error *err
     return 0;
 }
 
-static int read_document(struct document *document, struct ctr_error *error)
+static int read_document(struct json_document *document, struct ctr_error *error)
 {
     struct json_reader *reader = &document->reader;
     int result = read_object(document);
@@ -137,28 +142,36 @@ static int read_document(struct document *document, struct ctr_error *error)
     if (result && !strstr(reader->stream.start, SNAPSHOT_FORMAT) && !document->arenas &&
         !document->series)
         return -EMEDIUMTYPE;
-    if (result || (result = check_identity(document, error)))
+    if (!result)
+        result = check_identity(document, error);
+    if (result)
         return result;
     if (!stream_ended(&reader->stream))
         return stream_expected(&reader->stream, "a file holds one snapshot: end of file");
     /* A mark has its own pid, and so can join an arena only once all of those are known. */
-    if ((reader->stream.next = document->marks))
+    if (document->marks) {
+        reader->stream.next = document->marks;
         result = read_array(reader, "marks", read_mark_record);
-    return reader->mistaken ? ctr_fail(error, EINVAL, "%s", reader->mistake.text) : result;
+    }
+    if (reader->stream.mistaken)
+        return ctr_fail(error, EINVAL, "%s", reader->stream.mistake.text);
+    return result;
 }
 
 static int read_json(const struct input *input, struct ctr_snapshot *snapshot,
                      struct ctr_error *error)
 {
-    struct document document = {.reader.origins.snapshot = snapshot};
+    struct json_document document = {.reader.origins.snapshot = snapshot};
 
     stream_open(&document.reader.stream, input, error);
     int result = read_document(&document, error);
 
-    if (!result && document.time > snapshot->time)
-        snapshot->time = document.time;
-    if (!result && document.window > 0)
-        snapshot->window = document.window;
+    if (!result) {
+        snapshot->time = MAX(snapshot->time, document.time);
+        if (document.window > 0)
+            snapshot->window = document.window;
+        unknown_kinds_warn(&document.reader.unknown_kinds, input->path, snapshot);
+    }
     stream_close(&document.reader.stream);
     origins_release(&document.reader.origins);
     return result;

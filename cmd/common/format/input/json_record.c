@@ -2,101 +2,25 @@
 #include "common/format/input/json_record.h"
 
 #include "common/base/memory.h"
-#include "common/base/values.h"
+#include "common/format/input/json_field.h"
 #include "format/buckets.h"
 #include "format/name.h"
 
 #include <string.h>
 
-void note_mistake(struct json_reader *reader, const char *key, const char *expected)
-{
-    if (!reader->mistaken)
-        ctr_error_format(&reader->mistake, "line %zu: \"%s\" must be %s",
-                         stream_line(&reader->stream, key), key, expected);
-    reader->mistaken = true;
-}
-
-static bool is_absent(const json_t *json)
-{
-    return !json || json_is_null(json);
-}
-
-/* jq rounds the largest 64-bit integer up. */
-int64_t json_integer_of(struct json_reader *reader, const char *key, const json_t *json,
-                        int64_t fallback)
-{
-    ctr_value value;
-
-    if (is_absent(json))
-        return fallback;
-    if (whole_number(json, &value))
-        return value > INT64_MAX ? INT64_MAX : value < INT64_MIN ? INT64_MIN : (int64_t)value;
-    note_mistake(reader, key, "a whole number");
-    return fallback;
-}
-
-int64_t json_time_of(struct json_reader *reader, const char *key, const json_t *json)
-{
-    struct ctr_error ignored;
-    int64_t time;
-
-    if (json_is_string(json) && !parse_time(json_string_value(json), &time, &ignored))
-        return time;
-    if (!is_absent(json))
-        note_mistake(reader, key, "a time such as \"2026-12-25T09:47:40Z\"");
-    return 0;
-}
-
-static int64_t get_integer(struct json_reader *reader, const json_t *record, const char *key,
-                           int64_t fallback)
-{
-    return json_integer_of(reader, key, json_object_get(record, key), fallback);
-}
-
-static int64_t get_count(struct json_reader *reader, const json_t *record, const char *key,
-                         int64_t fallback)
-{
-    int64_t count = get_integer(reader, record, key, fallback);
-
-    if (count >= fallback)
-        return count;
-    note_mistake(reader, key, "zero or more");
-    return fallback;
-}
-
-static const char *get_text(struct json_reader *reader, const json_t *record, const char *key)
-{
-    const json_t *json = json_object_get(record, key);
-
-    if (json_is_string(json))
-        return json_string_value(json);
-    if (!is_absent(json))
-        note_mistake(reader, key, "text");
-    return "";
-}
-
-static const json_t *get_array(struct json_reader *reader, const json_t *record, const char *key)
-{
-    const json_t *json = json_object_get(record, key);
-
-    if (!is_absent(json) && !json_is_array(json))
-        note_mistake(reader, key, "an array");
-    return json;
-}
-
-static struct ctr_origin named_origin(struct json_reader *reader, const json_t *record)
+static struct ctr_origin named_origin(struct json_stream *stream, const json_t *record)
 {
     return (struct ctr_origin){
-        .arena = get_text(reader, record, "arena"),
-        .program = get_text(reader, record, "program"),
-        .pid = get_count(reader, record, "pid", 0),
-        .uid = get_count(reader, record, "uid", CTR_UNKNOWN),
+        .arena = get_text(stream, record, "arena"),
+        .program = get_text(stream, record, "program"),
+        .pid = get_count(stream, record, "pid", 0),
+        .uid = get_count(stream, record, "uid", CTR_UNKNOWN),
     };
 }
 
 static const char *keep_text(struct json_reader *reader, const json_t *record, const char *key)
 {
-    const char *text = get_text(reader, record, key);
+    const char *text = get_text(&reader->stream, record, key);
 
     return must(ctr_pool_copy(&reader->origins.snapshot->pool, text, strlen(text) + 1));
 }
@@ -104,44 +28,43 @@ static const char *keep_text(struct json_reader *reader, const json_t *record, c
 /* The origin may be there already, if its series came first. */
 void read_arena_record(struct json_reader *reader, const json_t *record)
 {
-    struct ctr_origin draft = named_origin(reader, record);
+    struct json_stream *stream = &reader->stream;
+    struct ctr_origin draft = named_origin(stream, record);
     struct ctr_origin *origin = origins_find(&reader->origins, &draft);
     const json_t *unpublished = json_object_get(record, "unpublished");
 
-    origin->state = ctr_state_named(get_text(reader, record, "state"));
+    origin->state = ctr_state_named(get_text(stream, record, "state"));
     origin->source = keep_text(reader, record, "source");
     origin->path = keep_text(reader, record, "path");
-    origin->started = json_time_of(reader, "started", json_object_get(record, "started"));
-    origin->size = get_count(reader, record, "size", 0);
-    origin->stripes = get_count(reader, record, "stripes", 0);
-    origin->series_count = get_count(reader, record, "series", 0);
-    origin->lost = get_count(reader, record, "lost", 0);
+    origin->started = get_time(stream, record, "started");
+    origin->size = get_count(stream, record, "size", 0);
+    origin->stripes = get_count(stream, record, "stripes", 0);
+    origin->series_count = get_count(stream, record, "series", 0);
+    origin->lost = get_count(stream, record, "lost", 0);
     origin->kept = json_is_true(json_object_get(record, "kept"));
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
-        origin->unpublished[refusal] = get_count(reader, unpublished, ctr_refusal_name(refusal), 0);
+        origin->unpublished[refusal] = get_count(stream, unpublished, ctr_refusal_name(refusal), 0);
 }
 
 void read_mark_record(struct json_reader *reader, const json_t *record)
 {
-    struct ctr_origin draft = named_origin(reader, record);
+    struct json_stream *stream = &reader->stream;
+    struct ctr_origin draft = named_origin(stream, record);
     struct ctr_mark_entry mark = {
         .origin = origins_find_any_pid(&reader->origins, &draft),
-        .text = get_text(reader, record, "text"),
-        .time = json_time_of(reader, "time", json_object_get(record, "time")),
+        .text = get_text(stream, record, "text"),
+        .time = get_time(stream, record, "time"),
         .pid = draft.pid,
     };
 
     must(ctr_snapshot_add_mark(reader->origins.snapshot, &mark));
 }
 
-static ctr_value get_value(struct json_reader *reader, const json_t *record, const char *key)
+void read_warning_record(struct json_reader *reader, const json_t *record)
 {
-    ctr_value value;
-
-    if (whole_number(json_object_get(record, key), &value))
-        return value;
-    note_mistake(reader, key, "a whole number");
-    return 0;
+    must_succeed(ctr_snapshot_warn(reader->origins.snapshot,
+                                   json_is_true(json_object_get(record, "incomplete")), "%s",
+                                   get_text(&reader->stream, record, "text")));
 }
 
 static void *scratch(struct json_reader *reader, size_t count, size_t size)
@@ -150,27 +73,28 @@ static void *scratch(struct json_reader *reader, size_t count, size_t size)
 }
 
 /* A bucket is known by its middle, since jq rounds the ends of the largest. */
-static struct ctr_bucket read_bucket(struct json_reader *reader, const json_t *record)
+static struct ctr_bucket read_bucket(struct json_stream *stream, const json_t *record)
 {
-    int64_t min = get_count(reader, record, "min", -1), max = get_count(reader, record, "max", -1);
-    int64_t count = get_count(reader, record, "count", 0);
+    int64_t min = get_count(stream, record, "min", -1), max = get_count(stream, record, "max", -1);
+    int64_t count = get_count(stream, record, "count", 0);
 
     if (min >= 0 && max >= min && count)
         return (struct ctr_bucket){ctr_bucket_of(min + (max - min) / 2), count};
-    note_mistake(reader, "buckets", "objects with a min, a max and a count above zero");
+    note_mistake(stream, "buckets", "objects with a min, a max and a count above zero");
     return (struct ctr_bucket){0, 1};
 }
 
 static void read_buckets(struct json_reader *reader, const json_t *array,
                          struct ctr_distribution *distribution)
 {
+    struct json_stream *stream = &reader->stream;
     size_t count = json_array_size(array);
     struct ctr_bucket *buckets = scratch(reader, count, sizeof(*buckets));
 
     for (size_t i = 0; i < count; i++) {
-        buckets[i] = read_bucket(reader, json_array_get(array, i));
+        buckets[i] = read_bucket(stream, json_array_get(array, i));
         if (i && buckets[i].index <= buckets[i - 1].index)
-            note_mistake(reader, "buckets", "in rising order");
+            note_mistake(stream, "buckets", "in rising order");
     }
     distribution->buckets = buckets;
     distribution->bucket_count = count;
@@ -179,24 +103,25 @@ static void read_buckets(struct json_reader *reader, const json_t *array,
 static const struct ctr_distribution *read_distribution(struct json_reader *reader,
                                                         const json_t *record, ctr_value count)
 {
-    struct ctr_distribution *distribution = scratch(reader, 0, sizeof(*distribution));
+    struct json_stream *stream = &reader->stream;
+    struct ctr_distribution *distribution = scratch(reader, 1, sizeof(*distribution));
     const json_t *stats = json_object_get(record, "stats");
 
     *distribution = (struct ctr_distribution){
-        .min = get_count(reader, stats, "min", 0),
-        .max = get_count(reader, stats, "max", 0),
-        .last = get_integer(reader, stats, "last", CTR_UNKNOWN),
-        .open = get_integer(reader, stats, "open", 0),
-        .below_floor = get_integer(reader, stats, "below_floor", 0),
-        .preempted = get_integer(reader, stats, "preempted", CTR_UNKNOWN),
+        .min = get_count(stream, stats, "min", 0),
+        .max = get_count(stream, stats, "max", 0),
+        .last = get_integer(stream, stats, "last", CTR_UNKNOWN),
+        .open = get_integer(stream, stats, "open", 0),
+        .below_floor = get_integer(stream, stats, "below_floor", 0),
+        .preempted = get_integer(stream, stats, "preempted", CTR_UNKNOWN),
     };
-    read_buckets(reader, get_array(reader, record, "buckets"), distribution);
-    if (!is_absent(json_object_get(stats, "sum")))
-        distribution->sum = get_value(reader, stats, "sum");
+    read_buckets(reader, get_array(stream, record, "buckets"), distribution);
+    if (has_field(stats, "sum"))
+        distribution->sum = get_value(stream, stats, "sum");
     else if (count && count == ctr_distribution_count(distribution))
-        note_mistake(reader, "stats", "there, with a sum, where there are buckets");
-    /* Quantiles are held between these two, so that they cannot be left at zero. */
-    if (distribution->bucket_count && is_absent(json_object_get(stats, "max")))
+        note_mistake(stream, "stats", "there, with a sum, where there are buckets");
+    /* No quantile is above the max, so one that was left at 0 would make them all 0. */
+    if (distribution->bucket_count && !has_field(stats, "max"))
         distribution->max =
             ctr_bucket_max(distribution->buckets[distribution->bucket_count - 1].index);
     return distribution;
@@ -205,7 +130,7 @@ static const struct ctr_distribution *read_distribution(struct json_reader *read
 static struct ctr_reading read_reading(struct json_reader *reader, const json_t *record,
                                        enum ctr_kind kind)
 {
-    struct ctr_reading reading = {get_value(reader, record, "value")};
+    struct ctr_reading reading = {get_value(&reader->stream, record, "value")};
 
     if (ctr_has_distribution(kind))
         reading.distribution = read_distribution(reader, record, reading.value);
@@ -223,21 +148,21 @@ static void read_runs(struct json_reader *reader, const json_t *array, struct ct
     series->run_count = count;
 }
 
-static void read_labels(struct json_reader *reader, json_t *object, const char **labels)
+static void read_labels(struct json_stream *stream, json_t *object, const char **labels)
 {
     const char *key;
     json_t *value;
 
-    if (is_absent(object))
+    if (!object || json_is_null(object))
         return;
     if (!json_is_object(object) || json_object_size(object) > CTR_MAX_LABELS) {
-        note_mistake(reader, "labels", "an object of at most 16 keys");
+        note_mistake(stream, "labels", "an object of at most 16 keys");
         return;
     }
     json_object_foreach(object, key, value)
     {
         if (!*key || !json_is_string(value))
-            note_mistake(reader, "labels", "keys with text for values");
+            note_mistake(stream, "labels", "keys with text for values");
         *labels++ = key;
         *labels++ = json_string_value(value);
     }
@@ -245,27 +170,33 @@ static void read_labels(struct json_reader *reader, json_t *object, const char *
 
 void read_series_record(struct json_reader *reader, const json_t *record)
 {
-    char name[CTR_MAX_NAME + 1];
+    struct json_stream *stream = &reader->stream;
+    const char *kind = get_text(stream, record, "kind");
+    char name[CTR_MAX_NAME + 1] = "";
     const char *labels[2 * CTR_MAX_LABELS + 1] = {NULL};
-    struct ctr_origin draft = named_origin(reader, record);
+    struct ctr_origin draft = named_origin(stream, record);
     struct ctr_series series = {
         .origin = origins_find(&reader->origins, &draft),
         .name = name,
         .labels = labels,
-        .category = get_text(reader, record, "category"),
-        .title = get_text(reader, record, "title"),
-        .help = get_text(reader, record, "help"),
-        .kind = ctr_kind_named(get_text(reader, record, "kind")),
+        .category = get_text(stream, record, "category"),
+        .title = get_text(stream, record, "title"),
+        .help = get_text(stream, record, "help"),
+        .kind = ctr_kind_named(kind),
     };
 
-    if (!ctr_fold_name(name, NULL, get_text(reader, record, "name"), NULL))
-        note_mistake(reader, "name", "a name of at most 255 bytes");
-    if (!series.kind)
-        note_mistake(reader, "kind", "counter, gauge, histogram or timer");
-    read_labels(reader, json_object_get(record, "labels"), labels);
+    if (!ctr_fold_name(name, NULL, get_text(stream, record, "name"), NULL))
+        note_mistake(stream, "name", "a name of at most 255 bytes");
+    if (!*kind)
+        note_mistake(stream, "kind", "counter, gauge, histogram or timer");
+    if (!series.kind) {
+        unknown_kinds_add(&reader->unknown_kinds, name, kind);
+        return;
+    }
+    read_labels(stream, json_object_get(record, "labels"), labels);
     series.reading = read_reading(reader, record, series.kind);
-    read_runs(reader, get_array(reader, record, "runs"), &series);
-    if (!reader->mistaken)
+    read_runs(reader, get_array(stream, record, "runs"), &series);
+    if (!stream->mistaken)
         must(ctr_snapshot_add_series(reader->origins.snapshot, &series));
     ctr_pool_release(&reader->scratch);
 }

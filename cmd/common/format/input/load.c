@@ -55,7 +55,8 @@ static ssize_t read_fully(int fd, char *bytes, size_t size, off_t offset)
             break;
         if (got < 0 && errno != EINTR)
             return -1;
-        done += got > 0 ? got : 0;
+        if (got > 0)
+            done += got;
     }
     return done;
 }
@@ -80,13 +81,17 @@ static int load_up_to(struct input *input, int fd, size_t size, struct ctr_error
 
 static int write_at(int file, const char *bytes, size_t size, off_t offset)
 {
-    for (ssize_t put; size; bytes += put, size -= put, offset += put)
-        if ((put = pwrite(file, bytes, size, offset)) < 0)
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(file, bytes + done, size - done, offset + done);
+
+        if (written < 0)
             return -1;
+        done += written;
+    }
     return 0;
 }
 
-/* Not /tmp, which is often memory too. */
+/* The default is not /tmp, because that is often kept in memory. */
 static const char *spool_directory(void)
 {
     const char *directory = getenv("TMPDIR");
@@ -109,7 +114,7 @@ static int spool(const struct input *input, int file, off_t longest, struct ctr_
     size_t stored = 0;
     ssize_t size = input->size;
 
-    for (; size > 0; size = read_fully(input->fd, block, sizeof(block), -1), bytes = block) {
+    while (size > 0) {
         bool hole = !bytes[0] && !memcmp(bytes, bytes + 1, size - 1);
 
         stored += hole ? 0 : size;
@@ -118,6 +123,8 @@ static int spool(const struct input *input, int file, off_t longest, struct ctr_
         if (!hole && write_at(file, bytes, size, offset))
             return cannot_spool(error);
         offset += size;
+        bytes = block;
+        size = read_fully(input->fd, block, sizeof(block), -1);
     }
     if (size < 0)
         return ctr_fail_system(error, errno);
@@ -160,7 +167,7 @@ int input_load_head(struct input *input, struct ctr_error *error)
     return input->bytes ? 0 : load_up_to(input, input->fd, INPUT_HEAD_SIZE, error);
 }
 
-/* A load that comes short has met the end, which a terminal tells only once. */
+/* A load that comes short has met the end. Reading again would make a terminal wait for more. */
 int input_load(struct input *input, struct ctr_error *error)
 {
     int result = input_load_head(input, error);

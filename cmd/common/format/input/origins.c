@@ -28,10 +28,12 @@ struct ctr_origin *origins_find(struct origins *origins, const struct ctr_origin
 {
     struct ctr_origin **found = tfind(draft, &origins->tree, compare_origins);
 
-    if (!found)
-        found = must(tsearch(must(ctr_snapshot_add_origin(origins->snapshot, draft)),
-                             &origins->tree, compare_origins));
-    return *found;
+    if (found)
+        return *found;
+    struct ctr_origin *added = must(ctr_snapshot_add_origin(origins->snapshot, draft));
+
+    must(tsearch(added, &origins->tree, compare_origins));
+    return added;
 }
 
 struct ctr_origin *origins_find_any_pid(struct origins *origins, const struct ctr_origin *draft)
@@ -43,7 +45,6 @@ struct ctr_origin *origins_find_any_pid(struct origins *origins, const struct ct
 
 static void leave_to_snapshot(void *origin)
 {
-    (void)origin;
 }
 
 void origins_release(struct origins *origins)

@@ -4,6 +4,7 @@
 #include "common/base/values.h"
 #include "common/format/input/lines.h"
 #include "common/format/input/origins.h"
+#include "common/format/input/unknown_kinds.h"
 #include "snapshot/selector.h"
 
 #include <errno.h>
@@ -17,17 +18,17 @@ enum field { PROGRAM, PID, NAME, KIND, VALUE, HELP, ARENA, OTHER };
 
 static const char *const headings[] = {"PROGRAM", "PID", "NAME", "KIND", "VALUE", "HELP", "ARENA"};
 
-struct layout {
+struct text_layout {
     enum field fields[MAX_FIELDS];
     size_t count;
 };
 
-static const struct layout usual_layout = {{PROGRAM, PID, NAME, KIND, VALUE, HELP}, 6};
+static const struct text_layout usual_layout = {{PROGRAM, PID, NAME, KIND, VALUE, HELP}, 6};
 
 /* Takes the layout from a line if it is a heading, which no row can be: a row has a number. */
-static bool read_heading(const char *line, struct layout *layout)
+static bool read_heading(const char *line, struct text_layout *layout)
 {
-    struct layout found = {0};
+    struct text_layout found = {0};
     unsigned seen = 0;
 
     for (size_t length; *line && found.count < MAX_FIELDS; line += strspn(line, " \t")) {
@@ -73,7 +74,7 @@ static char *next_tabbed_field(char **rest)
  * Where tabs part the fields, spaces do not: 1 000 is then no value of 1. The last field keeps
  * its spaces in any case, and may have been trimmed away. One that is absent, or is -, is NULL.
  */
-static void split_row(char *line, const struct layout *layout, char *fields[OTHER + 1])
+static void split_row(char *line, const struct text_layout *layout, char *fields[OTHER + 1])
 {
     char *(*cut)(char **) = count_tabs(line) + 2 >= layout->count ? next_tabbed_field : next_field;
 
@@ -96,27 +97,33 @@ static char *unquote(char *field)
 
     if (*field != '"')
         return field;
-    for (const char *from = field + 1; *from; from++)
-        if (*from != '"' || from[1] == '"')
-            *to++ = *(from += *from == '"');
+    for (const char *from = field + 1; *from; from++) {
+        if (*from == '"' && from[1] != '"')
+            continue;
+        if (*from == '"')
+            from++;
+        *to++ = *from;
+    }
     *to = '\0';
     return field;
 }
 
-struct reader {
+struct text_reader {
     const struct input *input;
     struct origins origins;
-    struct layout layout;
+    struct text_layout layout;
+    struct unknown_kinds unknown_kinds;
     struct ctr_pool pool; /* for one row's name */
     const char *culprit;  /* the field that an error is about */
 };
 
-static int read_name(struct reader *reader, const char *field, struct ctr_series *series,
+static int read_name(struct text_reader *reader, const char *field, struct ctr_series *series,
                      struct ctr_error *error)
 {
     struct ctr_selector selector;
-    int result = ctr_selector_parse(&reader->pool, reader->culprit = field, &selector, error);
+    int result = ctr_selector_parse(&reader->pool, field, &selector, error);
 
+    reader->culprit = field;
     if (result)
         return result;
     if (!selector.literal)
@@ -128,23 +135,22 @@ static int read_name(struct reader *reader, const char *field, struct ctr_series
     return 0;
 }
 
-static int read_numbers(struct reader *reader, char *const *fields, struct ctr_origin *origin,
+static int read_numbers(struct text_reader *reader, char *const *fields, struct ctr_origin *origin,
                         struct ctr_series *series, struct ctr_error *error)
 {
     /* Text holds a distribution's count alone. */
     static const struct ctr_distribution unknown = {.last = CTR_UNKNOWN, .preempted = CTR_UNKNOWN};
 
-    if ((reader->culprit = fields[PID]) &&
-        parse_integer(fields[PID], 0, INT32_MAX, &origin->pid, error))
+    reader->culprit = fields[PID];
+    if (fields[PID] && parse_integer(fields[PID], 0, INT32_MAX, &origin->pid, error))
         return ctr_fail(error, EINVAL, "not a pid");
-    if (!(series->kind = ctr_kind_named(reader->culprit = fields[KIND])))
-        return ctr_fail(error, EINVAL, "not counter, gauge, histogram or timer");
     if (ctr_has_distribution(series->kind))
         series->reading.distribution = &unknown;
-    return parse_value(reader->culprit = fields[VALUE], &series->reading.value, error);
+    reader->culprit = fields[VALUE];
+    return parse_value(fields[VALUE], &series->reading.value, error);
 }
 
-static int read_row(struct reader *reader, char *line, struct ctr_error *error)
+static int read_row(struct text_reader *reader, char *line, struct ctr_error *error)
 {
     char *fields[OTHER + 1] = {0};
     struct ctr_origin origin = {
@@ -156,10 +162,17 @@ static int read_row(struct reader *reader, char *line, struct ctr_error *error)
     for (enum field field = NAME; field <= VALUE; field++)
         if (!fields[field])
             return ctr_fail(error, EINVAL, "no %s field", headings[field]);
+    series.kind = ctr_kind_named(fields[KIND]);
     int result = read_numbers(reader, fields, &origin, &series, error);
 
-    if (result || (result = read_name(reader, unquote(fields[NAME]), &series, error)))
+    if (!result)
+        result = read_name(reader, unquote(fields[NAME]), &series, error);
+    if (result)
         return result;
+    if (!series.kind) {
+        unknown_kinds_add(&reader->unknown_kinds, series.name, fields[KIND]);
+        return 0;
+    }
     origin.arena = plain(fields[ARENA]);
     origin.program = plain(fields[PROGRAM]);
     struct ctr_origin *found = origins_find(&reader->origins, &origin);
@@ -186,7 +199,7 @@ static void date_by_file(const struct input *input, struct ctr_snapshot *snapsho
 static int read_text(const struct input *input, struct ctr_snapshot *snapshot,
                      struct ctr_error *error)
 {
-    struct reader reader = {input, {snapshot}, usual_layout};
+    struct text_reader reader = {input, {snapshot}, usual_layout};
     struct lines lines;
     int result = lines_open(&lines, input, error);
 
@@ -198,8 +211,10 @@ static int read_text(const struct input *input, struct ctr_snapshot *snapshot,
             error_at_line(error, lines.number, reader.culprit);
         ctr_pool_release(&reader.pool);
     }
-    if (!result)
+    if (!result) {
         date_by_file(input, snapshot);
+        unknown_kinds_warn(&reader.unknown_kinds, input->path, snapshot);
+    }
     lines_close(&lines);
     origins_release(&reader.origins);
     return result;
@@ -210,7 +225,7 @@ static bool recognise_text(const struct input *input)
 {
     struct ctr_error ignored;
     struct lines lines;
-    struct layout layout;
+    struct text_layout layout;
     bool found = false;
 
     if (lines_open(&lines, input, &ignored))
