@@ -40,7 +40,7 @@ static bool is_stale(const char *path)
     return fd == -ECONNREFUSED || fd == -ENOENT;
 }
 
-/* Only the default path is ours by its name. */
+/* Removes a stale socket; and another user's file too, but only from the default path. */
 static int clear_path(const char *path, struct ctr_error *error)
 {
     struct ctr_error cause;
@@ -72,6 +72,7 @@ int listen_local(const char *path, struct ctr_error *error)
 
     if (result)
         return result;
+    /* bind() takes the file's mode from the umask alone. */
     mode_t mask = umask(geteuid() == 0 ? 0111 : 0177);
     int fd = listen_at((struct sockaddr *)&address, sizeof(address));
 
@@ -103,14 +104,15 @@ static int resolve(const char *address, struct addrinfo **found, struct ctr_erro
     struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     char *copy = format_text("%s", address), *host = copy;
     const char *port = split_address(&host);
-    int result = port ? getaddrinfo(*host ? host : NULL, port, &hints, found) : EAI_SERVICE;
+    const char *cause = "not ADDRESS:PORT, such as 127.0.0.1:9464 or [::1]:9464";
 
+    if (port) {
+        int code = getaddrinfo(*host ? host : NULL, port, &hints, found);
+
+        cause = code ? gai_strerror(code) : NULL;
+    }
     free(copy);
-    if (!result)
-        return 0;
-    return ctr_fail(error, EINVAL, "--listen %s: %s", address,
-                    port ? gai_strerror(result)
-                         : "not ADDRESS:PORT, such as 127.0.0.1:9464 or [::1]:9464");
+    return cause ? ctr_fail(error, EINVAL, "--listen %s: %s", address, cause) : 0;
 }
 
 static char *bound_address(int fd)
@@ -125,7 +127,7 @@ static char *bound_address(int fd)
     return format_text(address.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
 }
 
-int listen_remote(const char *address, char **bound, struct ctr_error *error)
+int listen_tcp(const char *address, char **bound, struct ctr_error *error)
 {
     struct addrinfo *found = NULL;
     int result = resolve(address, &found, error);

@@ -8,6 +8,6 @@
 int listen_local(const char *path, struct ctr_error *error);
 
 /* address is HOST:PORT. bound gets what was really bound, for the caller to free. */
-int listen_remote(const char *address, char **bound, struct ctr_error *error);
+int listen_tcp(const char *address, char **bound, struct ctr_error *error);
 
 #endif

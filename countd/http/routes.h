@@ -1,42 +1,47 @@
-/* The routes: what each request gets, a piece at a time. */
+/*
+ * countd's routes, and the body that each gives. A body is made a piece at a time, a record or so,
+ * so that one of any size can be sent in little memory and between samples.
+ */
 #ifndef COUNTD_HTTP_ROUTES_H
 #define COUNTD_HTTP_ROUTES_H
 
 #include "common/base/text.h"
+#include "http/query_string.h"
 #include "query/answer.h"
 
-struct evhttp_request;
-struct reply;
-struct worker;
-
-#define MAX_HELD_SERIES 200000 /* in one user's replies, before another may start */
-#define SLICE_SIZE 65536
+#define JSON_CONTENT_TYPE "application/json"
 
 /* What the routes answer from. */
-struct site {
+struct backend {
     struct sampler *sampler;
-    char *address; /* where /metrics is served over TCP, or NULL */
+    char *tcp_address; /* where /metrics is served over TCP, or NULL */
 };
 
-/*
- * Works out the answer to a request, and sets its headers. viewer must last until the close; NULL
- * is a client on TCP, who gets all of /metrics and nothing else. A bad request has a reply too.
- */
-struct reply *reply_open(const struct site *site, struct evhttp_request *request,
-                         const struct viewer *viewer);
+/* A body that is being made. It starts with its first two members, and zeros. */
+struct body {
+    const struct backend *backend;
+    struct query query;
+    struct ctr_snapshot snapshot; /* the answer; for a history, the sample being written */
+    size_t position;              /* in the snapshot's JSON */
+    struct history *history;
+    struct exposition *exposition;
+};
 
-int reply_status(const struct reply *reply);
+struct route {
+    const char *path; /* NULL if request_route() gives it */
+    enum request_type type;
+    parameter_taker *take_parameter;
+    const char *content_type;
+    /* Works out the answer, after answer_prepare(). NULL for a route that reads no series. */
+    void (*open)(struct body *body);
+    /* Returns false once there is no more. */
+    bool (*add_piece)(struct text *text, struct body *body);
+    bool on_tcp; /* as well as on the Unix socket */
+};
 
-/* The process that writes the body of a large reply. NULL if reply_add_piece() gives it. */
-const struct worker *reply_worker(const struct reply *reply);
+/* NULL, with an error that lists the routes, if a client of that kind has none at that path. */
+const struct route *route_find(const char *path, bool tcp, struct ctr_error *error);
 
-/* Adds a record or so of the body; false once there is no more. */
-bool reply_add_piece(struct text *text, struct reply *reply);
-
-/* The memory that it holds, in series. */
-size_t reply_weight(const struct reply *reply);
-
-/* Accepts NULL. */
-void reply_close(struct reply *reply);
+void body_release(struct body *body);
 
 #endif

@@ -1,13 +1,12 @@
-/* Puts evhttp on the listening sockets, and hands each connection to the clients' keeper. */
+/* Puts evhttp on the listening sockets, and hands each connection to the scheduler. */
 #include "http/server.h"
 
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/socket.h"
 #include "common/query/exchange.h"
-#include "http/clients.h"
 #include "http/listen.h"
-#include "http/worker.h"
+#include "http/scheduler.h"
 
 #include <errno.h>
 #include <event2/bufferevent.h>
@@ -24,31 +23,32 @@
 
 static const struct timeval time_to_rest = {0, 250000};
 
-struct door {
+/* A listening socket, with the evhttp that parses its clients' requests. */
+struct listener {
     struct server *server;
     struct evhttp *http;
     struct evhttp_bound_socket *socket; /* or NULL */
     struct bufferevent *arriving;       /* accepted, and not yet admitted */
-    struct event *resume;
-    bool failing;
+    struct event *resume;               /* admits that, and starts accepting again */
+    bool failing;                       /* accept() fails, and a warning has said so */
 };
 
 struct server {
     struct event_base *base;
-    struct site site;
-    struct clients *clients;
-    struct door local, remote;
-    char *path;
+    struct backend backend;
+    struct scheduler scheduler;
+    struct listener local, tcp;
+    char *path;       /* of the Unix socket */
     struct stat file; /* the socket that we made there */
-    bool lost;        /* it is gone, and we have said that it cannot be made again */
+    bool lost;        /* that file is gone, and a warning has said that it cannot be made again */
 };
 
-/* A listener's error callback gets evhttp's argument, and none of ours. */
+/* For on_accept_error(), which libevent gives evhttp's argument and none of ours. */
 static struct server *running;
 
-static struct evconnlistener *listener_of(const struct door *door)
+static struct evconnlistener *accepter_of(const struct listener *listener)
 {
-    return evhttp_bound_socket_get_listener(door->socket);
+    return evhttp_bound_socket_get_listener(listener->socket);
 }
 
 /*
@@ -58,70 +58,71 @@ static struct evconnlistener *listener_of(const struct door *door)
  */
 static struct bufferevent *on_accept(struct event_base *base, void *context)
 {
-    struct door *door = context;
+    struct listener *listener = context;
 
-    door->arriving = must(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
-    door->failing = false;
-    bufferevent_incref(door->arriving);
-    evconnlistener_disable(listener_of(door));
-    event_active(door->resume, EV_TIMEOUT, 0);
-    return door->arriving;
+    listener->arriving = must(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
+    listener->failing = false;
+    bufferevent_incref(listener->arriving);
+    evconnlistener_disable(accepter_of(listener));
+    event_active(listener->resume, EV_TIMEOUT, 0);
+    return listener->arriving;
 }
 
-static void admit(struct door *door)
+static void admit(struct listener *listener)
 {
     void *connection;
 
-    if (!door->arriving)
+    if (!listener->arriving)
         return;
-    bufferevent_getcb(door->arriving, NULL, NULL, NULL, &connection);
+    bufferevent_getcb(listener->arriving, NULL, NULL, NULL, &connection);
     if (connection)
-        clients_admit(door->server->clients, connection, door == &door->server->local);
-    bufferevent_decref(door->arriving);
-    door->arriving = NULL;
+        scheduler_admit(&listener->server->scheduler, connection,
+                        listener == &listener->server->tcp);
+    bufferevent_decref(listener->arriving);
+    listener->arriving = NULL;
 }
 
-static void on_resume(int fd, short events, void *door)
+static void on_resume(int fd, short events, void *listener)
 {
-    admit(door);
-    evconnlistener_enable(listener_of(door));
+    admit(listener);
+    evconnlistener_enable(accepter_of(listener));
 }
 
-/* With no descriptor to spare, the listener stays readable, and the loop would spin. */
-static void on_accept_error(struct evconnlistener *listener, void *http)
+/* With no descriptor to spare, the socket stays readable, and the loop would spin. */
+static void on_accept_error(struct evconnlistener *accepter, void *http)
 {
-    struct door *door = http == running->local.http ? &running->local : &running->remote;
+    struct listener *listener = http == running->local.http ? &running->local : &running->tcp;
 
-    if (!door->failing)
+    if (!listener->failing)
         warning("cannot accept clients for now: %s", strerror(errno));
-    door->failing = true;
-    evconnlistener_disable(listener);
-    evtimer_add(door->resume, &time_to_rest);
+    listener->failing = true;
+    evconnlistener_disable(accepter);
+    evtimer_add(listener->resume, &time_to_rest);
 }
 
-static void make_door(struct server *server, struct door *door)
+static void init_listener(struct server *server, struct listener *listener)
 {
-    door->server = server;
-    door->resume = must(evtimer_new(server->base, on_resume, door));
-    door->http = must(evhttp_new(server->base));
-    evhttp_set_max_headers_size(door->http, MAX_REQUEST);
-    evhttp_set_max_body_size(door->http, MAX_BODY);
-    evhttp_set_allowed_methods(door->http, UINT16_MAX);
-    evhttp_set_bevcb(door->http, on_accept, door);
-    evhttp_set_gencb(door->http, clients_take_request, server->clients);
+    listener->server = server;
+    listener->resume = must(evtimer_new(server->base, on_resume, listener));
+    listener->http = must(evhttp_new(server->base));
+    evhttp_set_max_headers_size(listener->http, MAX_REQUEST);
+    evhttp_set_max_body_size(listener->http, MAX_BODY);
+    evhttp_set_allowed_methods(listener->http, UINT16_MAX);
+    evhttp_set_bevcb(listener->http, on_accept, listener);
+    evhttp_set_gencb(listener->http, client_take_request, &server->scheduler.clients);
 }
 
-/* Takes the place of the door's socket, if it has one. Clients stay. */
-static void open_door(struct door *door, int fd)
+/* Takes the place of the listener's socket, if it has one. Clients stay. */
+static void set_socket(struct listener *listener, int fd)
 {
-    struct evconnlistener *listener = must(evconnlistener_new(
-        door->server->base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd));
+    struct evconnlistener *accepter = must(evconnlistener_new(
+        listener->server->base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd));
 
-    admit(door);
-    if (door->socket)
-        evhttp_del_accept_socket(door->http, door->socket);
-    door->socket = must(evhttp_bind_listener(door->http, listener));
-    evconnlistener_set_error_cb(listener, on_accept_error);
+    admit(listener);
+    if (listener->socket)
+        evhttp_del_accept_socket(listener->http, listener->socket);
+    listener->socket = must(evhttp_bind_listener(listener->http, accepter));
+    evconnlistener_set_error_cb(accepter, on_accept_error);
 }
 
 static int open_local(struct server *server, struct ctr_error *error)
@@ -131,17 +132,17 @@ static int open_local(struct server *server, struct ctr_error *error)
     if (fd < 0)
         return fd;
     lstat(server->path, &server->file);
-    open_door(&server->local, fd);
+    set_socket(&server->local, fd);
     return 0;
 }
 
-static int open_remote(struct server *server, const char *address, struct ctr_error *error)
+static int open_tcp(struct server *server, const char *address, struct ctr_error *error)
 {
-    int fd = listen_remote(address, &server->site.address, error);
+    int fd = listen_tcp(address, &server->backend.tcp_address, error);
 
     if (fd < 0)
         return fd;
-    open_door(&server->remote, fd);
+    set_socket(&server->tcp, fd);
     return 0;
 }
 
@@ -150,17 +151,20 @@ int server_start(struct event_base *base, struct sampler *sampler, const char *a
 {
     struct server *server = allocate(1, sizeof(*server));
 
-    *server = (struct server){.base = base, .site = {sampler}, .path = socket_path(geteuid())};
-    server->clients = clients_open(base, &server->site);
-    make_door(server, &server->local);
-    make_door(server, &server->remote);
-    int result = address ? open_remote(server, address, error) : 0;
+    *server = (struct server){.base = base, .backend = {sampler}, .path = socket_path(geteuid())};
+    scheduler_start(&server->scheduler, base, &server->backend);
+    init_listener(server, &server->local);
+    init_listener(server, &server->tcp);
+    int result = address ? open_tcp(server, address, error) : 0;
 
-    if (result || (result = open_local(server, error))) {
+    if (!result)
+        result = open_local(server, error);
+    if (result) {
         server_stop(server);
         return result;
     }
-    *started = running = server;
+    running = server;
+    *started = server;
     return 0;
 }
 
@@ -183,10 +187,10 @@ void server_check(struct server *server)
     workers_reap(false);
 }
 
-static void close_door(struct door *door)
+static void release_listener(struct listener *listener)
 {
-    evhttp_free(door->http);
-    event_free(door->resume);
+    evhttp_free(listener->http);
+    event_free(listener->resume);
 }
 
 void server_stop(struct server *server)
@@ -196,12 +200,12 @@ void server_stop(struct server *server)
     if (socket_is_ours(server))
         unlink(server->path);
     admit(&server->local);
-    admit(&server->remote);
-    clients_close(server->clients);
+    admit(&server->tcp);
+    scheduler_stop(&server->scheduler);
     workers_reap(true);
-    close_door(&server->local);
-    close_door(&server->remote);
-    free(server->site.address);
+    release_listener(&server->local);
+    release_listener(&server->tcp);
+    free(server->backend.tcp_address);
     free(server->path);
     free(server);
     running = NULL;

@@ -17,8 +17,7 @@ struct server;
 int server_start(struct event_base *base, struct sampler *sampler, const char *address,
                  struct server **started, struct ctr_error *error);
 
-/* Makes the socket again if it was removed, as with its directory. Cheap: call it at each rescan.
- */
+/* Makes the socket again if it was removed, and reaps workers. Call it each second. */
 void server_check(struct server *server);
 
 /* Drops every client, and removes the socket. Accepts NULL. */

@@ -1,7 +1,7 @@
 /* Starts and stops the processes that work out large replies. */
 #include "http/worker.h"
 
-#include "collect/discovery.h"
+#include "collect/sampler.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "read/sampler.h"
@@ -15,34 +15,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A child keeps each page that the parent has since overwritten: in the end, a second ring. */
+/* A child keeps its copy of each page that the parent changes, so its memory grows with its age. */
 enum { LONGEST_LIFE_SECONDS = 600 };
 
-struct numbers {
-    int *items;
-    size_t count, capacity;
-};
-
 /* A child is reaped only after it was killed, so that its pid cannot have become another's. */
-static struct numbers stopped;
+static LIST(pid_t) stopped;
 
-static int compare_numbers(const void *left, const void *right)
+static int compare_descriptors(const void *left, const void *right)
 {
     return *(const int *)left - *(const int *)right;
 }
 
-/* Sockets and locks must end when the parent is done with them. */
-static void close_others(const struct discovery *discovery, int output)
+/* A socket or a lock that the child kept would stay open after the parent had closed it. */
+static void close_others(const struct sampler *sampler, int output)
 {
-    struct numbers kept = {0};
+    LIST(int) kept = {0};
     unsigned next = STDERR_FILENO + 1;
 
     APPEND(&kept, output);
-    each_item(user, discovery->users)
+    each_item(user, sampler->discovery.users)
         each_item(source, user->sources)
             if (source->feed.arena)
                 APPEND(&kept, ctr_arena_fd(source->feed.arena));
-    qsort(kept.items, kept.count, sizeof(*kept.items), compare_numbers);
+    qsort(kept.items, kept.count, sizeof(*kept.items), compare_descriptors);
     each_item(fd, kept) {
         if ((unsigned)fd > next)
             syscall(SYS_close_range, next, fd - 1, 0);
@@ -53,32 +48,31 @@ static void close_others(const struct discovery *discovery, int output)
     free(kept.items);
 }
 
-static void become_worker(const struct discovery *discovery, pid_t parent, int output)
+static void become_worker(const struct sampler *sampler, pid_t parent, int output)
 {
     signal(SIGTERM, SIG_DFL);
     signal(SIGINT, SIG_DFL);
     signal(SIGALRM, SIG_DFL);
     alarm(LONGEST_LIFE_SECONDS);
-    close_others(discovery, output);
+    close_others(sampler, output);
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         _exit(1);
 }
 
-struct worker *worker_start(const struct discovery *discovery)
+struct worker *worker_start(const struct sampler *sampler)
 {
-    struct progress *progress;
-    struct worker *worker;
-    pid_t parent = getpid(), pid;
+    pid_t parent = getpid();
     int ends[2];
 
     workers_reap(false);
-    /* If countd was started with it ignored, the kernel would reap them. */
+    /* If countd was started with SIGCHLD ignored, the kernel would reap children too early. */
     signal(SIGCHLD, SIG_DFL);
     if (pipe2(ends, O_CLOEXEC) < 0)
         return NULL;
-    progress =
+    struct worker_progress *progress =
         mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid = progress == MAP_FAILED ? -1 : fork();
+    pid_t pid = progress == MAP_FAILED ? -1 : fork();
+
     if (pid < 0) {
         if (progress != MAP_FAILED)
             munmap(progress, sizeof(*progress));
@@ -87,13 +81,14 @@ struct worker *worker_start(const struct discovery *discovery)
         return NULL;
     }
     if (pid == 0) {
-        become_worker(discovery, parent, ends[1]);
+        become_worker(sampler, parent, ends[1]);
     } else {
         close(ends[1]);
         fcntl(ends[0], F_SETFL, O_NONBLOCK);
     }
-    worker = allocate(1, sizeof(*worker));
-    *worker = (struct worker){pid, ends[pid == 0], progress};
+    struct worker *worker = allocate(1, sizeof(*worker));
+
+    *worker = (struct worker){pid, pid == 0 ? ends[1] : ends[0], progress};
     return worker;
 }
 

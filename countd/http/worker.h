@@ -9,25 +9,25 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-struct discovery;
+struct sampler;
 
 /* In memory that the two share. The child writes it. */
-struct progress {
+struct worker_progress {
     _Atomic size_t series; /* how many it holds */
-    _Atomic bool whole;    /* it has written all of the body */
+    _Atomic bool complete; /* it has written all of the body */
 };
 
 struct worker {
     pid_t pid; /* 0 in the child */
     int fd;    /* this side's end of the pipe for the body; the parent's does not block */
-    struct progress *progress;
+    struct worker_progress *progress;
 };
 
 /*
- * Returns twice, as fork() does, or else NULL. The child keeps only the descriptors of the arenas,
- * so it must not sample, and it ends by _exit().
+ * Returns twice, as fork() does, or else NULL. The child keeps only the descriptors that answers
+ * read, so it must not sample, and it ends by _exit().
  */
-struct worker *worker_start(const struct discovery *discovery);
+struct worker *worker_start(const struct sampler *sampler);
 
 /* Kills it, without waiting. Accepts NULL. */
 void worker_stop(struct worker *worker);

@@ -139,3 +139,14 @@ fails() {
     systemd-analyze security --help | grep -- --offline || skip "systemd is older than 250"
     systemd-analyze security --offline=true --threshold=30 ./countd.service
 }
+
+@test "configure refuses libevent 2.1.8, with which countd crashes" {
+    [ -x "$SOURCE/configure" ] || skip "configure has not been generated"
+    [ ! -e "$SOURCE/config.status" ] || skip "the source was configured in place"
+    local library
+    for library in libevent_core libevent_extra; do
+        printf 'Name: %s\nDescription: old\nVersion: 2.1.8-stable\n' $library >$library.pc
+    done
+    PKG_CONFIG_PATH=$PWD run -1 "$SOURCE/configure" --quiet
+    contains "$output" 'libevent_core >= 2.1.10'
+}

@@ -1,17 +1,16 @@
 /* Splits a query string into parameters. */
-#include "http/parameters.h"
-
-#include "common/query/parameters.h"
+#include "http/query_string.h"
 
 #include <errno.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
 #include <string.h>
 
-/* Each is tried on every series, and sampling waits meanwhile. */
+/* Each selector is tried on every series, so their number bounds what one request can cost. */
 #define MAX_PARAMETERS 1000
 
-int parameters_parse(struct request *request, const char *string, struct ctr_error *error)
+int query_string_parse(const char *string, parameter_taker *take, struct request *request,
+                       struct ctr_error *error)
 {
     struct evkeyvalq pairs;
     size_t count = 0;
@@ -26,11 +25,8 @@ int parameters_parse(struct request *request, const char *string, struct ctr_err
     for (struct evkeyval *pair = pairs.tqh_first; pair && !result; pair = pair->next.tqe_next) {
         if (++count > MAX_PARAMETERS)
             result = ctr_fail(error, E2BIG, "more than %d parameters", MAX_PARAMETERS);
-        else if (!request)
-            result = ctr_fail(error, EINVAL, "%.100s: not a parameter of this route; see countd(8)",
-                              pair->key);
         else
-            result = request_take_parameter(request, pair->key, pair->value, error);
+            result = take(request, pair->key, pair->value, error);
     }
     evhttp_clear_headers(&pairs);
     return result;
