@@ -1,7 +1,7 @@
 /* countd: its options, and the one loop that drives sampling and serving. */
 #include "collect/heartbeat.h"
 #include "collect/sampler.h"
-#include "collect/stranger.h"
+#include "collect/squatter.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
@@ -189,7 +189,7 @@ static const char *checked_directory(void)
 static void open_store(struct store *store, const char *path, const struct settings *settings)
 {
     struct ctr_error error;
-    int result = settings->store ? 0 : displace_stranger(path, &error);
+    int result = settings->store ? 0 : evict_squatter(path, &error);
 
     if (result == 0)
         result = store_open(store, path, settings->size, &error);

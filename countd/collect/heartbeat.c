@@ -1,7 +1,7 @@
 /* Keeps countd's sign of life. */
 #include "collect/heartbeat.h"
 
-#include "collect/stranger.h"
+#include "collect/squatter.h"
 #include "common/base/memory.h"
 #include "format/lifetime.h"
 
@@ -26,7 +26,7 @@ static bool is_genuine(const struct stat *status, uid_t uid)
 static int take(struct heartbeat *heartbeat, struct ctr_error *error)
 {
     struct stat status;
-    int fd, result = displace_stranger(heartbeat->path, error);
+    int fd, result = evict_squatter(heartbeat->path, error);
 
     if (result < 0)
         return result;

@@ -1,13 +1,3 @@
-/* Anyone can write to the directory of arenas, and so take one of countd's names first. */
-#ifndef COUNTD_COLLECT_STRANGER_H
-#define COUNTD_COLLECT_STRANGER_H
-
-#include "snapshot/error.h"
-
-/* Frees the name, with a warning, if another user's file has it. The error does not name it. */
-int displace_stranger(const char *path, struct ctr_error *error);
-
-/* path, the word and the time: a name that nobody has, or can foresee. The caller frees it. */
-char *unforeseen_name(const char *path, const char *word);
-
-#endif
+/* The former name, until http/listen.c has moved to the new one. */
+#include "collect/squatter.h"
+#define displace_stranger evict_squatter

@@ -185,6 +185,14 @@ void history_close(struct history *history)
     free(history);
 }
 
+void answer_descriptors(const struct sampler *sampler, struct descriptors *kept)
+{
+    each_item(user, sampler->discovery.users)
+        each_item(source, user->sources)
+            if (source->feed.arena)
+                APPEND(kept, ctr_arena_fd(source->feed.arena));
+}
+
 static int64_t history_reach(const struct ledger *ledger, uid_t uid)
 {
     const struct timeline *timeline = &ledger->timeline;

@@ -20,6 +20,11 @@ struct viewer {
 struct query {
     struct viewer viewer;
     struct request request;
+    /*
+     * Totals for Prometheus, which takes any fall for a reset. They leave out what forgotten series
+     * counted, and all but the newest stale series, and they count from 0 after a power cut.
+     */
+    bool for_scraper;
 };
 
 /*
@@ -58,6 +63,14 @@ bool history_next(struct history *history, struct ctr_snapshot *sample, int64_t 
 /* Accepts NULL. */
 void history_close(struct history *history);
 
+struct descriptors {
+    int *items;
+    size_t count, capacity;
+};
+
+/* Adds the descriptors that answers read from. A forked worker closes all others. */
+void answer_descriptors(const struct sampler *sampler, struct descriptors *kept);
+
 struct status {
     int64_t interval;       /* nanoseconds */
     int64_t arenas, series; /* the live ones that the viewer may see */
@@ -65,7 +78,13 @@ struct status {
     int64_t history;        /* how far back the viewer's history reaches, in nanoseconds */
     int64_t samples;        /* taken since countd started */
     int64_t missed;         /* due since then, but not taken */
-    bool stored;            /* false while the store cannot be written */
+    struct {
+        int64_t step;  /* between its samples, in nanoseconds */
+        int64_t reach; /* how far back the viewer's history has samples that close together */
+    } tiers[3];
+    int64_t memory, memory_limit; /* in bytes, by countd's own estimate */
+    int64_t stale;                /* series that the viewer may see */
+    bool stored;                  /* false while the store cannot be written */
 };
 
 void answer_status(struct sampler *sampler, const struct viewer *viewer, struct status *status);

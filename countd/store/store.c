@@ -1,7 +1,7 @@
 /* Writes a ledger to its file, so that a kill at any instruction leaves a whole one. */
 #include "store/store.h"
 
-#include "collect/stranger.h"
+#include "collect/squatter.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "store/journal.h"

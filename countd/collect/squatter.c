@@ -1,5 +1,5 @@
 /* Takes countd's names back from other users. */
-#include "collect/stranger.h"
+#include "collect/squatter.h"
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
@@ -17,7 +17,7 @@ char *unforeseen_name(const char *path, const char *word)
     return format_text("%s.%s.%" PRId64, path, word, wall_clock());
 }
 
-int displace_stranger(const char *path, struct ctr_error *error)
+int evict_squatter(const char *path, struct ctr_error *error)
 {
     struct stat status;
     char *aside;

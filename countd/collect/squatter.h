@@ -1,0 +1,13 @@
+/* Anyone can write to the directory of arenas, and so take one of countd's names first. */
+#ifndef COUNTD_COLLECT_SQUATTER_H
+#define COUNTD_COLLECT_SQUATTER_H
+
+#include "snapshot/error.h"
+
+/* Frees the name, with a warning, if another user's file has it. The error does not name it. */
+int evict_squatter(const char *path, struct ctr_error *error);
+
+/* path, the word and the time: a name that nobody has, or can foresee. The caller frees it. */
+char *unforeseen_name(const char *path, const char *word);
+
+#endif
