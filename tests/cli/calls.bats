@@ -200,3 +200,72 @@ END
     prints 1 entries "bare+$address"
     [[ $(addr2line -f -e names "$address") == [fx]* ]]
 }
+
+@test "a function's first call fits on a coroutine's stack of 4 KiB" {
+    for flags in "${hooks[*]}" -finstrument-functions; do
+        read -ra hooks <<<"$flags"
+        build "$CC" coroutine "$SOURCE/tests/programs/coroutine.c" -Wl,-z,now
+        count ./coroutine
+        prints 1 edge coroutine newcomer
+    done
+}
+
+# Builds lib/libp.so, whose function is named inner, and next.so, which differs only in that name.
+# ./linked needs the first, and ./loading and ./loading-pg open it. Each then runs its argument as
+# a command and leaves the directory, before the library's first call.
+build_late_callers() {
+    echo '__attribute__((noinline)) static void NAME(void) { __asm__ volatile(PADDING); }
+          void enter(void) { NAME(); __asm__(""); }' >p.c
+    cat >host.c <<'END'
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <unistd.h>
+void enter(void);
+int main(int argc, char **argv)
+{
+#ifdef LOAD
+    void (*enter)(void) = (void (*)(void))dlsym(dlopen("lib/libp.so", RTLD_NOW), "enter");
+#endif
+    if (system(argv[1]) != 0 || chdir("/") != 0)
+        return 1;
+    enter();
+}
+END
+    mkdir lib
+    build "$CC" lib/libp.so p.c -shared -fPIC -DNAME=inner -DPADDING='"nop"'
+    build "$CC" next.so p.c -shared -fPIC -DNAME=other -DPADDING='"nop; nop"'
+    build "$CC" linked host.c -Llib -lp
+    build "$CC" loading-pg host.c -DLOAD -ldl
+    $CC -o loading host.c -DLOAD -ldl
+}
+
+# As any user but root, who can open a file again through its mapping.
+count_unprivileged() {
+    if [ "$EUID" -eq 0 ]; then
+        count setpriv --bounding-set=-all "$@"
+    else
+        count "$@"
+    fi
+}
+
+@test "a library that was found by a relative path is named after a change of directory" {
+    build_late_callers
+    for host in linked loading loading-pg; do
+        LD_LIBRARY_PATH=lib count_unprivileged "./$host" true
+        prints 1 edge enter inner
+    done
+}
+
+@test "a library that is replaced before its first call keeps its own names" {
+    build_late_callers
+    cp lib/libp.so first.so
+    for host in linked loading; do
+        cp first.so lib/libp.so
+        LD_LIBRARY_PATH=$PWD/lib count_unprivileged "./$host" 'install next.so lib/libp.so'
+        prints 1 edge enter inner
+    done
+    # This one cannot be told of the plug-in in time, and must not take the new file's names.
+    cp first.so lib/libp.so
+    count_unprivileged ./loading-pg 'install next.so lib/libp.so'
+    prints 2 ctr-get -f out.json 'calls.entries' -l 'function=libp.so+0x*'
+}

@@ -1,0 +1,24 @@
+/* Adds a site at the head of its bucket, by compare-and-swap. */
+#include "profile/site.h"
+
+#include "profile/memory.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+struct ctr_site *ctr_sites[CTR_SITE_BUCKETS];
+
+void *ctr_site_add(const struct ctr_site *draft, size_t size)
+{
+    struct ctr_site **bucket = ctr_site_bucket(draft->address, draft->caller);
+    struct ctr_site *site = ctr_profile_allocate(size);
+
+    if (!site)
+        return NULL;
+    memcpy(site, draft, size);
+    /* Each failure puts the bucket's present head in site->next. */
+    while (!__atomic_compare_exchange_n(bucket, &site->next, site, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+        continue;
+    return site;
+}
