@@ -21,7 +21,7 @@ with_row() {
     prints 'ticky.closure.entries{closure=":Main.main",type="fun"}	1
 ticky.closure.entries{closure="Sort.go",type="fun"}	1000
 ticky.closure.entries{closure="Sort.merge",type="fun"}	4000
-ticky.closure.entries{closure="Sort.sat_s4e",type="thk,se"}	200' \
+ticky.closure.entries{closure="Sort.sat",type="thk,se"}	200' \
         ctr-ls -f "$REPORT" -o name,value ticky.closure.entries
     prints 4000 ctr-get -f "$REPORT" 'ticky.closure.alloc{closure="Sort.go"}'
     prints 5200 ctr-get -f "$REPORT" ticky.closure.allocd
@@ -68,4 +68,39 @@ ticky.closure.entries{closure="Sort.sat_s4e",type="thk,se"}	200' \
     prints $'sort\tticky.alloc_heap_tot\t200000\t212000\t12000\t6' ctr-diff old new
     run -0 ctr-diff --limit 'ticky.alloc_heap_tot<=+7%' old new
     run -1 ctr-diff --limit 'ticky.alloc_heap_tot<=+5%' old new
+}
+
+# labels_of ROW-END: the labels that a row with no arguments, and this last column, is given.
+labels_of() {
+    with_row "$(printf '%11d%11d%11d   0 %20s %s' 987 0 0 '' "$1")" |
+        ctr-ls -f - -o name,value ticky.closure.entries | sed -n 's/^[^{]*\(.*\)\t987$/\1/p'
+}
+
+# shellcheck disable=SC2016 # the dollars are GHC's
+@test "names that GHC made up lose their uniques, and each type is read" {
+    prints '{closure="Main.sat",type="thk"}' labels_of 'sat_s4OO{v} (Main) (thk) in r2U'
+    prints '{closure="Main.$j",type="LNE"}' labels_of '$j_s5Ab{v} (Main) (LNE) in r2U'
+    prints '{closure="Main.main2_sat",type="fun"}' labels_of 'main2_sat_s7qL{v} (Main) (fun) in s7'
+    prints '{closure="Main.go_step",type="fun"}' labels_of 'go_step{v s2Yy} (Main) (fun) in rhD'
+    prints '{closure="LNE.go",type="fun"}' labels_of 'go{v s2Yy} (LNE) (fun)'
+    prints '{closure="Main.sat",type="con"}' labels_of 'sat_s2Z{v} (Main) (con: GHC.Types.I#) in r2'
+    prints '{closure="Main.sat",type="con"}' \
+        labels_of 'sat_s2YM{v} (Main) (con: GHC.Types.:{(w) d 66}) in s2YG'
+}
+
+@test "a Windows command line gives the program's own name" {
+    sed "1s/.*/'C:\\\\work\\\\app.exe' +RTS '-r'/" "$REPORT" >app.ticky
+    prints app.exe ctr-ls -f app.ticky --arenas -o program
+}
+
+@test "the wider table of a newer GHC is read, with its rows of inferred tags" {
+    row() { printf '%11s%12s%12s %3s %-60s %s\n' "$@"; }
+    {
+        printf '%11s%12s%12s  %-63s %s\n' Entries Alloc "Alloc'd" 'Non-void Arguments' 'STG Name'
+        row 7 123456789012 5 2 'i>' 'M.f{v r1} (fun,se)'
+        row 40 0 0 0 infer 'xs{v s3c} (M) at M.hs:3:1 in xs'
+        printf '*****\n 1 ALLOC_HEAP_ctr\n'
+    } >new.ticky
+    prints 123456789012 ctr-get -f new.ticky 'ticky.closure.alloc{closure="M.f",type="fun,se"}'
+    prints 40 ctr-get -f new.ticky 'ticky.closure.entries{closure="M.xs",type="infer"}'
 }

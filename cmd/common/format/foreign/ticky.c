@@ -1,4 +1,7 @@
-/* Reads a GHC ticky-ticky report: a summary, which is passed over, closures, and global counters.
+/*
+ * Reads the ticky-ticky report of a Haskell program built by GHC. It has three parts: a summary,
+ * from which only the command line is taken; a table with a row for each closure; and, after a
+ * line of stars, the global counters.
  */
 #include "common/base/numbers.h"
 #include "common/base/values.h"
@@ -6,6 +9,7 @@
 #include "common/format/input/lines.h"
 #include "format/name.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -13,224 +17,306 @@
 #define DIGITS "0123456789"
 #define BLANKS " \t"
 #define ENTRIES_WIDTH 11
-#define TYPE_SIZE 32
 
-enum { ENTRIES, ALLOC, ALLOCD, COLUMNS };
+/* The numbers that start a closure's row. Those before ARGUMENTS become series. */
+enum { ENTRIES, ALLOC, ALLOCD, ARGUMENTS, ROW_NUMBERS };
 
 static const struct {
     const char *title, *help;
-} columns[COLUMNS] = {
-    {"Entries", "Times that the closure was entered"},
-    {"Alloc", "Bytes that the closure allocated"},
-    {"Allocd", "Bytes allocated for the closure"},
+} closure_series[ARGUMENTS] = {
+    [ENTRIES] = {"Entries", "Times that the closure was entered"},
+    [ALLOC] = {"Alloc", "Bytes that the closure allocated"},
+    [ALLOCD] = {"Allocd", "Bytes allocated for the closure"},
 };
 
-struct report {
+struct ticky_reader {
     struct import import;
     struct lines lines;
-    size_t width; /* of the two columns of bytes, which depends on GHC's version */
+    size_t bytes_width; /* of the columns Alloc and Alloc'd, which depends on GHC's version */
+};
+
+/* Its strings point into the row. */
+struct ticky_closure {
+    const char *module; /* "" if the name has it already */
+    const char *name;
+    const char *type; /* such as "fun" or "thk,se", or NULL */
 };
 
 static bool is_heading(const char *line)
 {
-    return !fnmatch("Entries*Alloc*Alloc'd*STG*Name*", line, 0);
+    return fnmatch("Entries*Alloc*Alloc'd*STG*Name*", line, 0) == 0;
 }
 
-/* A long command line can push the headings out of what is seen here. */
+/* Only a file's first bytes are given, and the heading may lie past them; so the name counts too.
+ */
 static bool recognise(const struct input *input)
 {
     const char *line = strstr(input->bytes, "Alloc'd");
 
-    while (line && line > input->bytes && !strchr("\r\n", line[-1]))
+    if (fnmatch("*.ticky", input->path, FNM_CASEFOLD) == 0)
+        return true;
+    if (!line)
+        return false;
+    while (line > input->bytes && !strchr("\r\n", line[-1]))
         line--;
-    return (line && is_heading(line + strspn(line, BLANKS))) ||
-           !fnmatch("*.ticky", input->path, FNM_CASEFOLD);
+    return is_heading(line + strspn(line, BLANKS));
 }
 
-static void copy_part(char *copy, size_t size, const char *start, size_t length)
+/* The command line is such as `'./a b' 'c' +RTS '-r'`, or `'C:\work\a.exe' +RTS '-r'`. */
+static const char *program_of(char *command_line)
 {
-    length = strnlen(start, length < size ? length : size - 1);
-    memcpy(copy, start, length);
-    copy[length] = '\0';
+    char *path = command_line;
+
+    if (*path == '\'') {
+        path++;
+        path[strcspn(path, "'")] = '\0';
+    } else {
+        path[strcspn(path, BLANKS)] = '\0';
+    }
+    const char *backslash = strrchr(path, '\\');
+
+    return path_name(backslash ? backslash + 1 : path);
 }
 
-/* The command line is such as `'./a b' 'c' +RTS '-r'`. */
-static void name_program(char *command, char program[CTR_MAX_NAME + 1])
-{
-    bool quoted = *command == '\'';
-
-    command += quoted;
-    command[strcspn(command, quoted ? "'" : BLANKS)] = '\0';
-    copy_part(program, CTR_MAX_NAME + 1, path_name(command), CTR_MAX_NAME);
-}
-
-/* Reads up to the closures' headings. */
-static int read_summary(struct report *report)
+/* Reads up to and including the heading of the closures' table. */
+static int read_summary(struct ticky_reader *reader)
 {
     char program[CTR_MAX_NAME + 1] = "", *line;
 
-    while ((line = lines_next(&report->lines)) && !is_heading(line))
+    while ((line = lines_next(&reader->lines)) && !is_heading(line))
         if (!*program && strstr(line, "+RTS"))
-            name_program(line, program);
+            snprintf(program, sizeof(program), "%s", program_of(line));
     if (!line)
-        return ctr_fail(report->import.error, EBADMSG,
+        return ctr_fail(reader->import.error, EBADMSG,
                         "not a whole ticky report: the table of closures is missing");
-    report->width = strstr(line, "Alloc") + strlen("Alloc") - (line + strlen("Entries"));
+    /* Each heading is set against the right edge of its column. */
+    const char *entries_end = line + strlen("Entries");
+    const char *alloc_end = strstr(line, "Alloc") + strlen("Alloc");
     struct ctr_origin origin = {
         .source = "ticky",
         .program = *program ? program : "ticky",
         .state = CTR_STATE_EXITED,
     };
 
-    return import_begin(&report->import, origin);
+    reader->bytes_width = alloc_end - entries_end;
+    return import_begin(&reader->import, origin);
 }
 
 /*
- * Takes a number off a row as it was printed. Nothing parts the columns, so a number that fills
- * its own runs into the one before, which is then known by its padding.
+ * Takes a number off the front of *row, which still has the padding that GHC printed. GHC puts no
+ * space between columns, so a number that fills its column runs into the one before. That one then
+ * ends where its own column does. next_width is 0 if no number can run into this one.
  */
 static int take_number(const char **row, size_t width, size_t next_width, ctr_value *value,
                        struct ctr_error *error)
 {
-    size_t padding = strspn(*row, BLANKS), length = strspn(*row + padding, DIGITS);
+    size_t padding = strspn(*row, BLANKS);
+    const char *start = *row + padding;
+    size_t length = strspn(start, DIGITS);
+    bool runs_into_next = next_width && padding < width && padding + length >= width + next_width;
     char digits[NUMBER_SIZE];
 
-    if (next_width && padding < width && padding + length >= width + next_width) {
+    if (runs_into_next) {
+        /* With no padding, either of the two may be the one that overflowed its column. */
         if (!padding && length > width + next_width)
             return ctr_fail(error, EBADMSG, "two numbers run together, and cannot be parted");
         length = width - padding;
-    } else if (!length || !strchr(BLANKS, (*row)[padding + length])) {
+    } else if (!length || !strchr(BLANKS, start[length])) {
         return ctr_fail(error, EBADMSG, "a closure's row must start with four numbers");
     }
-    copy_part(digits, sizeof(digits), *row + padding, length);
-    *row += padding + length;
+    snprintf(digits, sizeof(digits), "%.*s", (int)length, start);
+    *row = start + length;
     return parse_value(digits, value, error);
 }
 
 /*
- * Turns `go{v s2T} (Main) (fun) in r2U` into Main.go and fun. The uniques go, since they change
- * from build to build.
+ * Cuts off a name's unique, the serial number that changes from build to build. It is in the
+ * braces, as in go{v s2T}; or, if GHC made the name up, before them, as in sat_s4e{v}.
  */
-static void name_closure(char *rest, char closure[CTR_MAX_LABEL + 1], char type[TYPE_SIZE])
+static void drop_unique(char *name)
 {
-    const char *module = "", *name = next_field(&rest);
-    const char *unique = strstr(name, "{v");
-    int length = (int)strnlen(name, unique ? (size_t)(unique - name) : CTR_MAX_LABEL);
+    char *braces = strstr(name, "{v");
 
-    for (char *field; (field = next_field(&rest));) {
-        if (*field++ != '(')
-            continue;
-        field[strcspn(field, ")")] = '\0';
-        if (*field >= 'A' && *field <= 'Z')
-            module = field;
-        else
-            copy_part(type, TYPE_SIZE, field, TYPE_SIZE);
-    }
-    snprintf(closure, CTR_MAX_LABEL + 1, "%s%s%.*s", module, *module ? "." : "", length, name);
+    if (!braces)
+        return;
+    bool is_made_up = braces[strlen("{v")] == '}';
+
+    *braces = '\0';
+    char *underscore = strrchr(name, '_');
+
+    if (is_made_up && underscore && underscore > name)
+        *underscore = '\0';
 }
 
-static int add_closure(struct report *report, char *name, const ctr_value values[COLUMNS])
+/* Takes the next field if it opens a parenthesis, and returns the word in it; or else NULL. */
+static char *take_parenthesised(char **rest)
 {
-    char closure[CTR_MAX_LABEL + 1], type[TYPE_SIZE] = "";
+    if (**rest != '(')
+        return NULL;
+    char *word = next_field(rest) + 1;
+
+    word[strcspn(word, ")")] = '\0';
+    return word;
+}
+
+/*
+ * Reads the last column of a row. These are its shapes; a local name is followed by its module.
+ *
+ *     Main.f{v r1a} (fun)
+ *     go{v s2T} (Main) (fun) in r1a
+ *     sat_s4e{v} (Main) (con: GHC.Types.I#{(w) d 6i}) in r1a
+ *     x{v s5b} (Main) at Main.hs:3:1 in x
+ */
+static struct ticky_closure parse_closure(char *rest)
+{
+    char *name = next_field(&rest);
+    struct ticky_closure closure = {.module = "", .name = name};
+
+    /* The braces may hold a space, at which the name's field has then ended. */
+    if (strstr(name, "{v") && !strchr(name, '}'))
+        rest += strcspn(rest, "(");
+    drop_unique(name);
+    char *type = take_parenthesised(&rest);
+
+    /* A type starts in lower case, but for LNE, which is local and so comes after a module. */
+    if (type && (isupper((unsigned char)*type) || *rest == '(')) {
+        closure.module = type;
+        type = take_parenthesised(&rest);
+    }
+    if (type)
+        type[strcspn(type, ":")] = '\0';
+    closure.type = type;
+    return closure;
+}
+
+static int add_closure(struct ticky_reader *reader, const struct ticky_closure *closure,
+                       const ctr_value numbers[ROW_NUMBERS])
+{
+    char name[CTR_MAX_LABEL + 1];
+    const char *labels[] = {"closure", name, closure->type ? "type" : NULL, closure->type, NULL};
     int result = 0;
 
-    name_closure(name, closure, type);
-    for (size_t i = 0; i < COLUMNS && !result; i++) {
+    snprintf(name, sizeof(name), "%s%s%s", closure->module, *closure->module ? "." : "",
+             closure->name);
+    for (size_t i = 0; i < ARGUMENTS && !result; i++) {
         struct ctr_series series = {
             .category = "Ticky.Closure",
-            .title = columns[i].title,
-            .help = columns[i].help,
-            .labels = (const char *const[]){"closure", closure, *type ? "type" : NULL, type, NULL},
+            .title = closure_series[i].title,
+            .help = closure_series[i].help,
+            .labels = labels,
             .kind = CTR_KIND_COUNTER,
-            .reading.value = values[i],
+            .reading.value = numbers[i],
         };
 
-        result = import_series(&report->import, series);
+        result = import_series(&reader->import, series);
     }
     return result;
 }
 
-/* printed is where the line stands in the input, with its padding before it. */
-static int read_closure(struct report *report, char *line, const char *printed)
+/*
+ * Whether a row with no arguments has the word "infer" where their kinds would be. Such a row
+ * counts the times that GHC knew a value to be evaluated already, and so did not enter it.
+ */
+static bool is_inferred_tag(const char *rest)
 {
-    const size_t widths[] = {ENTRIES_WIDTH, report->width, report->width, 0, 0};
-    const char *row = printed;
-    ctr_value values[COLUMNS + 1];
+    size_t length = strcspn(rest, BLANKS);
+
+    return length == strlen("infer") && strncmp(rest, "infer", length) == 0;
+}
+
+/* line is a trimmed copy of the row, and original is where the row's text starts in the input. */
+static int read_closure(struct ticky_reader *reader, char *line, const char *original)
+{
+    const size_t widths[ROW_NUMBERS + 1] = {ENTRIES_WIDTH, reader->bytes_width,
+                                            reader->bytes_width};
+    const char *row = original;
+    ctr_value numbers[ROW_NUMBERS];
 
     while (row[-1] == ' ')
         row--;
-    for (size_t i = 0; i <= COLUMNS; i++) {
-        int result = take_number(&row, widths[i], widths[i + 1], &values[i], report->import.error);
+    for (size_t i = 0; i < ROW_NUMBERS; i++) {
+        int result = take_number(&row, widths[i], widths[i + 1], &numbers[i], reader->import.error);
 
         if (result)
             return result;
     }
-    char *rest = line + strnlen(line, row - printed);
+    char *rest = line + strnlen(line, row - original);
+    bool is_tag = !numbers[ARGUMENTS] && is_inferred_tag(rest + strspn(rest, BLANKS));
 
-    /* The last number is of arguments, whose kinds follow if there are any. */
-    if (values[COLUMNS])
+    /* The kinds of the arguments, a letter for each, are of no use here. */
+    if (numbers[ARGUMENTS] || is_tag)
         next_field(&rest);
     if (!rest[strspn(rest, BLANKS)])
-        return ctr_fail(report->import.error, EBADMSG, "the closure has no name");
-    return add_closure(report, rest, values);
+        return ctr_fail(reader->import.error, EBADMSG, "the closure has no name");
+    struct ticky_closure closure = parse_closure(rest);
+
+    if (is_tag)
+        closure.type = "infer";
+    return add_closure(reader, &closure, numbers);
 }
 
-static int read_counter(struct report *report, char *line)
+static int read_counter(struct ticky_reader *reader, char *line)
 {
     const char *value = next_field(&line);
-    struct ctr_series series = {
-        .category = "Ticky", .title = next_field(&line), .kind = CTR_KIND_COUNTER};
+    const char *name = next_field(&line);
+    struct ctr_series series = {.category = "Ticky", .title = name, .kind = CTR_KIND_COUNTER};
 
-    if (!series.title || parse_value(value, &series.reading.value, report->import.error))
-        return ctr_fail(report->import.error, EBADMSG, "expected a whole number and a name");
+    if (!name || parse_value(value, &series.reading.value, reader->import.error))
+        return ctr_fail(reader->import.error, EBADMSG, "expected a whole number and a name");
     /* GHC puts a ! in the name of a counter whose value is wrong. */
-    return strchr(series.title, '!') ? 0 : import_series(&report->import, series);
+    if (strchr(name, '!'))
+        return 0;
+    return import_series(&reader->import, series);
 }
 
-static bool is_rule(const char *line, const char *characters)
+static bool consists_of(const char *line, const char *characters)
 {
-    return !line[strspn(line, characters)];
+    return line[strspn(line, characters)] == '\0';
 }
 
-static int read_tables(struct report *report)
+static int read_tables(struct ticky_reader *reader)
 {
-    const char *from = report->lines.next;
-    bool in_counters = false, whole = false;
+    bool past_closures = false, has_counters = false;
 
-    for (char *line; (line = lines_next(&report->lines)); from = report->lines.next) {
+    for (;;) {
+        const char *unread = reader->lines.next;
+        char *line = lines_next(&reader->lines);
         int result = 0;
 
-        if (is_rule(line, "*")) {
-            in_counters = true;
-        } else if (in_counters) {
-            result = read_counter(report, line);
-            whole = true;
-        } else if (!is_rule(line, "-")) {
-            result = read_closure(report, line, from + strspn(from, BLANKS "\r\n"));
+        if (!line)
+            break;
+        if (consists_of(line, "*")) {
+            past_closures = true;
+        } else if (past_closures) {
+            result = read_counter(reader, line);
+            has_counters = true;
+        } else if (!consists_of(line, "-")) {
+            result = read_closure(reader, line, unread + strspn(unread, BLANKS "\r\n"));
         }
         if (result) {
-            error_at_line(report->import.error, report->lines.number, NULL);
+            error_at_line(reader->import.error, reader->lines.number, NULL);
             return result;
         }
     }
-    return whole ? 0
-                 : ctr_fail(report->import.error, EBADMSG,
-                            "not a whole ticky report: the global counters are missing");
+    if (!has_counters)
+        return ctr_fail(reader->import.error, EBADMSG,
+                        "not a whole ticky report: the global counters are missing");
+    return 0;
 }
 
 static int read_ticky(const struct input *input, struct ctr_snapshot *snapshot,
                       struct ctr_error *error)
 {
-    struct report report = {.import = {input, snapshot, error}};
-    int result = lines_open(&report.lines, input, error);
+    struct ticky_reader reader = {.import = {input, snapshot, error}};
+    int result = lines_open(&reader.lines, input, error);
 
     if (result)
         return result;
-    result = read_summary(&report);
+    result = read_summary(&reader);
     if (!result)
-        result = read_tables(&report);
-    lines_close(&report.lines);
-    return import_end(&report.import, result);
+        result = read_tables(&reader);
+    lines_close(&reader.lines);
+    return import_end(&reader.import, result);
 }
 
 const struct input_format ticky_format = {recognise, read_ticky};
