@@ -149,13 +149,20 @@ static int open_tcp(struct server *server, const char *address, struct ctr_error
 int server_start(struct event_base *base, struct sampler *sampler, const char *address,
                  struct server **started, struct ctr_error *error)
 {
+    return server_open(base, sampler, &(struct server_settings){address}, started, error);
+}
+
+int server_open(struct event_base *base, struct sampler *sampler,
+                const struct server_settings *settings, struct server **started,
+                struct ctr_error *error)
+{
     struct server *server = allocate(1, sizeof(*server));
 
     *server = (struct server){.base = base, .backend = {sampler}, .path = socket_path(geteuid())};
     scheduler_start(&server->scheduler, base, &server->backend);
     init_listener(server, &server->local);
     init_listener(server, &server->tcp);
-    int result = address ? open_tcp(server, address, error) : 0;
+    int result = settings->listen ? open_tcp(server, settings->listen, error) : 0;
 
     if (!result)
         result = open_local(server, error);

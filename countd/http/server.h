@@ -2,18 +2,33 @@
 #ifndef COUNTD_HTTP_SERVER_H
 #define COUNTD_HTTP_SERVER_H
 
-#include "snapshot/error.h"
+#include "common/base/options.h"
 
 struct event_base;
 struct sampler;
 struct server;
 
+struct server_settings {
+    const char *listen; /* ADDRESS:PORT, or NULL */
+};
+
+/* Rows for countd's table of options, which fill zeroed settings. */
+/* clang-format off */
+#define SERVER_OPTIONS(settings)                                                                   \
+    {0, "listen", "ADDRESS:PORT", "serve /metrics to Prometheus", take_string, &(settings)->listen}
+/* clang-format on */
+
 /*
- * Starts to serve on $CTR_SOCKET, or else on $CTR_DIR/countd.UID.sock, and on address if that is
- * not NULL. A stale socket is replaced; one that a countd answers on is refused. The error names
+ * Starts to serve on $CTR_SOCKET, or else on $CTR_DIR/countd.UID.sock, and on TCP if the settings
+ * say so. A stale socket is replaced; one that a countd answers on is refused. The error names
  * the path or the address. The caller must ignore SIGPIPE, and should give the base two
  * priorities or more and sampling the first: serving takes the default one.
  */
+int server_open(struct event_base *base, struct sampler *sampler,
+                const struct server_settings *settings, struct server **started,
+                struct ctr_error *error);
+
+/* The same, with no setting but the address. */
 int server_start(struct event_base *base, struct sampler *sampler, const char *address,
                  struct server **started, struct ctr_error *error);
 
