@@ -41,13 +41,15 @@ static int remove_file(int fd, const char *path, struct ctr_error *error)
     int result = dry_run ? ctr_check_ended(fd, error) : ctr_remove_ended(fd, path, error);
     struct text line = {0};
 
-    removed += !result;
-    if (!result && (verbose || dry_run)) {
+    if (result)
+        return result;
+    removed++;
+    if (verbose || dry_run) {
         text_add_escaped(&line, path, "");
         puts(line.data);
         text_release(&line);
     }
-    return result;
+    return 0;
 }
 
 /* One that is too damaged to say whose it is matches no program. */
@@ -61,7 +63,7 @@ static bool is_wanted(struct ctr_arena *arena)
             ctr_filter_wants_program(&request.filter, origin.program));
 }
 
-static bool is_anothers(const char *path)
+static bool belongs_to_another_user(const char *path)
 {
     struct stat status;
 
@@ -76,13 +78,14 @@ static void remove_found(void *context, const char *path, struct ctr_arena *aren
     struct ctr_error error;
 
     (void)context;
-    if (sweeping && is_anothers(path)) {
+    if (sweeping && belongs_to_another_user(path)) {
         ctr_arena_close(arena);
         return;
     }
     if (!arena) {
         warning("%s: %s; left alone", path, cause->text);
-        trouble |= !sweeping;
+        if (!sweeping)
+            trouble = true;
         return;
     }
     int result = is_wanted(arena) ? remove_file(ctr_arena_fd(arena), path, &error) : 0;
@@ -162,7 +165,11 @@ int main(int argc, char **argv)
         remove_by_pid(request.pids.items[i]);
     for (; *names; names++)
         remove_named(*names);
-    if (choosing && !removed && !trouble)
+    if (trouble)
+        return finish(EXIT_TROUBLE);
+    if (choosing && !removed) {
         warning("no ended arena matches");
-    return finish(trouble ? EXIT_TROUBLE : choosing && !removed ? EXIT_NO_MATCH : 0);
+        return finish(EXIT_NO_MATCH);
+    }
+    return finish(EXIT_SUCCESS);
 }

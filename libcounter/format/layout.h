@@ -83,7 +83,7 @@ struct ctr_layout_header {
     uint32_t trace_ring;
     uint32_t reserved_fixed[11];
 
-    /* To take room: back the file past the new end, raise committed, compare-and-swap used. */
+    /* To allocate: back the file past the new end, raise committed, compare-and-swap used. */
     uint32_t used;
     uint32_t committed;
     /*
@@ -122,14 +122,14 @@ struct ctr_layout_block {
 
 /* Aligned to 4. What a reader needs of it never changes. No two have the same name and labels. */
 struct ctr_layout_record {
-    /* Writers only, as far as listed. */
-    uint32_t namesakes; /* in a name's first record: the trie of its others */
-    uint32_t twin;      /* the next record of the same hash in this trie */
+    /* Only writers use the fields before kind. */
+    uint32_t same_name; /* in a name's first record: the trie of those with other labels */
+    uint32_t same_hash; /* the next record of the same hash in this trie */
     uint32_t reserved[2];
     uint32_t hash;
     uint32_t block;
     uint8_t slot;
-    uint8_t listed;
+    uint8_t listed; /* it is in its block's records[], where readers find it */
     uint8_t kind;
     uint8_t label_count;
     uint32_t histogram; /* link, for a histogram or a timer */
@@ -141,8 +141,7 @@ struct ctr_layout_record {
     char text[];
 };
 
-/* Writers only. In a trie a link leads to a record or, with CTR_LAYOUT_BRANCH added, to one of
- * these. */
+/* Writers only. A link in a trie leads to a record or, with CTR_LAYOUT_BRANCH added, a branch. */
 struct ctr_layout_branch {
     uint32_t links[1 << CTR_LAYOUT_BRANCH_BITS]; /* by the hash's next bits, lowest first */
     uint32_t replaced;                           /* the record whose place this took */
@@ -158,7 +157,9 @@ struct ctr_layout_histogram {
     uint32_t rows[]; /* ctr_layout_stripes() links, each 0 until that stripe observes */
 };
 
-/* Aligned to CTR_LAYOUT_LINE. A histogram is the sum of its rows; its count, that of its buckets.
+/*
+ * One stripe's share of a histogram, aligned to CTR_LAYOUT_LINE. The histogram is the sum of its
+ * rows, and its count is the sum of their buckets.
  */
 struct ctr_layout_row {
     uint64_t sum; /* modulo 2^64 */

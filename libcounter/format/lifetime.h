@@ -10,7 +10,10 @@
 
 #define CTR_DEFAULT_DIR "/dev/shm"
 
-/* Then PROGRAM.PID.RANDOM. PROGRAM is only a hint, made safe and cut short: trust the header. */
+/*
+ * An arena's file is named ctr.PROGRAM.PID.RANDOM. That PROGRAM is only a hint, made safe and cut
+ * short: the header has the real one.
+ */
 #define CTR_FILE_PREFIX "ctr."
 
 /*
@@ -48,7 +51,9 @@ static inline int ctr_layout_is_locked(int fd, enum ctr_layout_lock byte)
 {
     struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
 
-    return fcntl(fd, F_OFD_GETLK, &lock) < 0 ? -1 : lock.l_type != F_UNLCK;
+    if (fcntl(fd, F_OFD_GETLK, &lock) < 0)
+        return -1;
+    return lock.l_type != F_UNLCK;
 }
 
 /* Takes a lock without waiting. It lasts while fd, or a mapping made through it, does. */

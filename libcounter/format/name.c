@@ -1,4 +1,4 @@
-/* Folds a category and a title into a series' name. */
+/* Folds a category and a title into a series' name, and handles text with no help from stdio. */
 #include "format/name.h"
 
 #include <string.h>
@@ -12,11 +12,18 @@ size_t ctr_utf8_length(const char *text)
         return 1;
     if (lead < 0xc2 || lead > 0xf4)
         return 0;
-    /* The second byte's range rules out overlong forms, surrogates and what is past U+10FFFF. */
-    unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    size_t length = 2 + (lead >= 0xe0) + (lead >= 0xf0);
+    unsigned low = 0x80, high = 0xbf;
 
+    /* The second byte's range rules out overlong forms, surrogates and what is past U+10FFFF. */
+    if (lead == 0xe0)
+        low = 0xa0;
+    else if (lead == 0xf0)
+        low = 0x90;
+    else if (lead == 0xed)
+        high = 0x9f;
+    else if (lead == 0xf4)
+        high = 0x8f;
     if (bytes[1] < low || bytes[1] > high)
         return 0;
     for (size_t i = 2; i < length; i++)
@@ -54,7 +61,9 @@ static size_t append_parts(char *name, size_t length, const char *text, const ch
         size_t size = letter_length(text, keep);
 
         if (!size) {
-            separator = *text++ == '.' || separator == '.' ? '.' : '_';
+            /* A run of other bytes becomes one separator: a dot if it has one. */
+            separator = *text == '.' || separator == '.' ? '.' : '_';
+            text++;
             continue;
         }
         bool separate = separator && length;

@@ -97,9 +97,11 @@ uint64_t ctr_arena_id(const struct ctr_arena *arena)
 static bool copy_name(const struct ctr_map *map, uint32_t offset, char name[CTR_MAX_NAME + 1])
 {
     const char *shared = ctr_map_at(map, offset, 1, 1);
-    size_t room = map->used - offset;
+    size_t limit = map->used - offset;
 
-    return shared && memccpy(name, shared, '\0', room <= CTR_MAX_NAME ? room : CTR_MAX_NAME + 1);
+    if (limit > CTR_MAX_NAME + 1)
+        limit = CTR_MAX_NAME + 1;
+    return shared && memccpy(name, shared, '\0', limit);
 }
 
 static int read_program(struct ctr_arena *arena, struct ctr_error *error)

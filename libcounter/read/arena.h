@@ -1,4 +1,7 @@
-/* One arena, mapped read-only. No byte of it is trusted. */
+/*
+ * One arena, mapped read-only. Its owner can change or truncate it at any moment, so no byte of it
+ * is trusted: damage is an error, and never a crash or an endless loop.
+ */
 #ifndef CTR_READ_ARENA_H
 #define CTR_READ_ARENA_H
 
@@ -22,8 +25,8 @@ int ctr_arena_adopt(int fd, const char *path, struct ctr_arena **arena, struct c
 int ctr_arena_open(const char *path, struct ctr_arena **arena, struct ctr_error *error);
 
 /*
- * Its facts as of now, its state among them. The text lasts until the next call, or the close.
- * series_count is as of the last ctr_arena_catalog().
+ * Fills in the origin as of now, with the arena's state. Its text lasts until the next call, or the
+ * close. series_count is as of the last ctr_arena_catalog().
  */
 int ctr_arena_describe(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error);
 

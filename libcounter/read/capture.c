@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-struct capture {
+struct arena_capture {
     struct ctr_catalog catalog;
     struct ctr_snapshot *snapshot;
     struct ctr_origin *origin;
@@ -13,33 +13,33 @@ struct capture {
 
 static int add_series(void *context, size_t index, const struct ctr_series *draft)
 {
-    struct capture *capture = context;
+    struct arena_capture *capture = context;
     struct ctr_series series = *draft;
 
     (void)index;
     series.origin = capture->origin;
-    return ctr_snapshot_add_series(capture->snapshot, &series)
-               ? 0
-               : ctr_fail_system(capture->error, ENOMEM);
+    if (!ctr_snapshot_add_series(capture->snapshot, &series))
+        return ctr_fail_system(capture->error, ENOMEM);
+    return 0;
 }
 
 static int add_mark(void *context, const struct ctr_mark_entry *draft)
 {
-    struct capture *capture = context;
+    struct arena_capture *capture = context;
     struct ctr_mark_entry mark = *draft;
 
     mark.origin = capture->origin;
-    return ctr_snapshot_add_mark(capture->snapshot, &mark)
-               ? 0
-               : ctr_fail_system(capture->error, ENOMEM);
+    if (!ctr_snapshot_add_mark(capture->snapshot, &mark))
+        return ctr_fail_system(capture->error, ENOMEM);
+    return 0;
 }
 
-static struct ctr_reading *reading_of(struct capture *capture, size_t index)
+static struct ctr_reading *reading_of(struct arena_capture *capture, size_t index)
 {
     return &capture->snapshot->series[capture->first + index].reading;
 }
 
-static int add_values(struct capture *capture)
+static int add_values(struct arena_capture *capture)
 {
     size_t count = capture->catalog.count;
     int64_t *values = calloc(count + 1, sizeof *values);
@@ -54,7 +54,7 @@ static int add_values(struct capture *capture)
 }
 
 /* Not inlined: its large frame would cost page faults to a reading of counters alone. */
-__attribute__((noinline)) static int add_distribution(struct capture *capture,
+__attribute__((noinline)) static int add_distribution(struct arena_capture *capture,
                                                       struct ctr_catalog_histogram *histogram)
 {
     struct ctr_reading *reading = reading_of(capture, histogram->index);
@@ -70,7 +70,7 @@ __attribute__((noinline)) static int add_distribution(struct capture *capture,
     return reading->distribution ? 0 : ctr_fail_system(capture->error, ENOMEM);
 }
 
-static int add_contents(struct ctr_arena *arena, struct capture *capture)
+static int add_contents(struct ctr_arena *arena, struct arena_capture *capture)
 {
     struct ctr_map *outer = ctr_map_enter(&arena->map);
     struct ctr_catalog *catalog = &capture->catalog;
@@ -96,7 +96,7 @@ int ctr_arena_read(struct ctr_arena *arena, const struct ctr_filter *filter,
 
     if (result)
         return result;
-    struct capture capture = {
+    struct arena_capture capture = {
         .catalog = {.map = &arena->map, .filter = filter},
         .snapshot = snapshot,
         .origin = ctr_snapshot_add_origin(snapshot, &draft),
@@ -106,8 +106,9 @@ int ctr_arena_read(struct ctr_arena *arena, const struct ctr_filter *filter,
 
     if (!capture.origin)
         return ctr_fail_system(error, ENOMEM);
-    if (ctr_filter_wants_program(filter, capture.origin->program) &&
-        (result = add_contents(arena, &capture)))
+    if (ctr_filter_wants_program(filter, capture.origin->program))
+        result = add_contents(arena, &capture);
+    if (result)
         ctr_snapshot_retract(snapshot, capture.origin);
     return result;
 }

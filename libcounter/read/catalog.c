@@ -7,7 +7,7 @@
 /* Writers that race for the end of the chain may each leave a block's last slots unused. */
 #define MAX_BLOCKS (2 * CTR_MAX_SERIES / CTR_LAYOUT_SLOTS)
 
-struct walk {
+struct catalog_walk {
     struct ctr_catalog *catalog;
     ctr_series_visitor *visit;
     void *context;
@@ -25,14 +25,14 @@ int ctr_catalog_claim(struct ctr_catalog *catalog, uint64_t size, uint64_t solid
     return 0;
 }
 
-/* Never kept: a visitor may read the arena, and so move the mapping. */
+/* Do not keep the result across a visitor, which may read the arena and so move the mapping. */
 static const struct ctr_layout_block *shared_block(const struct ctr_catalog *catalog,
                                                    const struct ctr_catalog_block *block)
 {
     return (const void *)(catalog->map->base + block->offset);
 }
 
-static int add_histogram(struct walk *walk, const struct ctr_record *record, uint32_t cell)
+static int add_histogram(struct catalog_walk *walk, const struct ctr_record *record, uint32_t cell)
 {
     struct ctr_catalog *catalog = walk->catalog;
     struct ctr_catalog_histogram *all = ctr_grow(catalog->histograms, catalog->histogram_count,
@@ -49,7 +49,7 @@ static int add_histogram(struct walk *walk, const struct ctr_record *record, uin
     return 0;
 }
 
-static int list_series(struct walk *walk, struct ctr_catalog_block *block, unsigned slot,
+static int list_series(struct catalog_walk *walk, struct ctr_catalog_block *block, unsigned slot,
                        const struct ctr_record *record)
 {
     struct ctr_catalog *catalog = walk->catalog;
@@ -70,7 +70,7 @@ static int list_series(struct walk *walk, struct ctr_catalog_block *block, unsig
     return 0;
 }
 
-static int see_record(struct walk *walk, struct ctr_catalog_block *block, unsigned slot,
+static int see_record(struct catalog_walk *walk, struct ctr_catalog_block *block, unsigned slot,
                       uint32_t offset)
 {
     struct ctr_catalog *catalog = walk->catalog;
@@ -83,11 +83,15 @@ static int see_record(struct walk *walk, struct ctr_catalog_block *block, unsign
         return ctr_fail(walk->error, EBADMSG, "arena of more than %d series", CTR_MAX_SERIES);
     uint64_t size = record.size + (record.histogram ? ctr_histogram_size(catalog->map) : 0);
 
-    if ((result = ctr_catalog_claim(catalog, size, record.size, walk->error)))
+    result = ctr_catalog_claim(catalog, size, record.size, walk->error);
+    if (result)
         return result;
-    if (!record.series.kind || !ctr_filter_wants_name(catalog->filter, record.series.name)) {
+    if (record.series.kind && ctr_filter_wants_name(catalog->filter, record.series.name))
+        result = list_series(walk, block, slot, &record);
+    else
         block->kinds[slot] = CTR_PASSED_OVER;
-    } else if ((result = list_series(walk, block, slot, &record))) {
+    if (result) {
+        /* The record will be offered again, and claimed again. */
         catalog->claimed -= size;
         catalog->claimed_solid -= record.size;
         return result;
@@ -97,13 +101,16 @@ static int see_record(struct walk *walk, struct ctr_catalog_block *block, unsign
     return 0;
 }
 
-static int see_block(struct walk *walk, struct ctr_catalog_block *block)
+static int see_block(struct catalog_walk *walk, struct ctr_catalog_block *block)
 {
     struct ctr_catalog *catalog = walk->catalog;
 
     for (unsigned slot = 0; slot < CTR_LAYOUT_SLOTS && block->seen < CTR_LAYOUT_SLOTS; slot++) {
         uint32_t offset = ctr_map_link(catalog->map, &shared_block(catalog, block)->records[slot]);
-        int result = offset && !block->kinds[slot] ? see_record(walk, block, slot, offset) : 0;
+
+        if (!offset || block->kinds[slot])
+            continue;
+        int result = see_record(walk, block, slot, offset);
 
         if (result)
             return result;
@@ -142,7 +149,7 @@ static int extend_chain(struct ctr_catalog *catalog, struct ctr_error *error)
 int ctr_catalog_update(struct ctr_catalog *catalog, ctr_series_visitor *visit, void *context,
                        struct ctr_error *error)
 {
-    struct walk walk = {catalog, visit, context, error};
+    struct catalog_walk walk = {catalog, visit, context, error};
     uint32_t generation = ctr_load32(&ctr_map_header(catalog->map)->generation);
     int result = ctr_map_update(catalog->map, error);
 

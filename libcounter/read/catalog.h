@@ -1,6 +1,7 @@
 /*
- * Where an arena's series are, once they have been found and checked. All here need the map to
- * have been entered; sampler.h has their contracts.
+ * The catalog remembers where an arena's series are, once they have been found and checked, so that
+ * later readings touch only their numbers. Call these functions between ctr_map_enter() and
+ * ctr_map_leave(). They do the work of their counterparts in sampler.h, which has the contracts.
  */
 #ifndef CTR_READ_CATALOG_H
 #define CTR_READ_CATALOG_H
@@ -22,17 +23,17 @@ struct ctr_catalog_histogram {
     uint32_t index; /* of its series */
     uint32_t offset;
     uint32_t open;          /* where a timer's first cell is; 0 for a histogram */
-    uint16_t rows, buckets; /* the most that it has had, and so has claimed */
+    uint16_t rows, buckets; /* how many of each ctr_catalog_claim() has counted for it */
 };
 
-/* A zeroed one, given a map, is empty. */
+/* An empty catalog is all zeros but for its map. */
 struct ctr_catalog {
     struct ctr_map *map;
     const struct ctr_filter *filter; /* only the names that it wants are listed */
-    bool whole;                      /* as of generation */
+    bool whole;                      /* every series up to the generation below has been seen */
     uint32_t generation;
-    size_t count, defined; /* series listed, and seen */
-    uint64_t claimed, claimed_solid;
+    size_t count, defined;           /* series listed, and seen */
+    uint64_t claimed, claimed_solid; /* bytes: see ctr_catalog_claim() */
     struct ctr_catalog_block *blocks;
     size_t block_count, block_capacity;
     struct ctr_catalog_histogram *histograms; /* by rising index */

@@ -71,9 +71,15 @@ static int offer_each(DIR *stream, const char *directory, const struct ctr_searc
 
     if (name[-1] != '/')
         *name++ = '/';
-    for (const struct dirent *entry; errno = 0, entry = readdir(stream);)
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(stream);
+
+        if (!entry)
+            break;
         if (is_wanted(entry, search) && memccpy(name, entry->d_name, '\0', NAME_MAX + 1))
             offer(path, search);
+    }
     int code = errno;
 
     free(path);

@@ -12,14 +12,17 @@ const char *ctr_directory(void);
 /* Whether a file's name has the form of an arena's. */
 bool ctr_is_arena_name(const char *name);
 
-/* Gets each arena, to close; or NULL, with error and errno saying why path is not to be had. */
+/*
+ * Called for each file that is found. It must close the arena. If the file could not be opened,
+ * arena is NULL, and error and errno say why.
+ */
 typedef void ctr_found(void *context, const char *path, struct ctr_arena *arena,
                        const struct ctr_error *error);
 
 int ctr_find_in_directory(const char *directory, ctr_found *found, void *context,
                           struct ctr_error *error);
 
-/* The same for the arenas with a pid in their name, or an inode; 0 is any. */
+/* Narrows a directory's arenas to those with a pid in their name, or an inode; 0 is any. */
 struct ctr_search {
     ctr_found *found;
     void *context;

@@ -105,13 +105,18 @@ static int copy_around_holes(struct ctr_map *map, uint32_t used, struct ctr_erro
         return ctr_fail_system(error, errno);
     replace_mapping(map, copy, used);
     map->copied = true;
-    for (off_t at = 0; (at = lseek(map->fd, at, SEEK_DATA)) >= 0 && at < used;) {
+    off_t at = lseek(map->fd, 0, SEEK_DATA);
+
+    while (at >= 0 && at < used) {
         off_t end = lseek(map->fd, at, SEEK_HOLE);
-        ssize_t size = end > at ? pread(map->fd, copy + at, (end < used ? end : used) - at, at) : 0;
+
+        if (end > used)
+            end = used;
+        ssize_t size = end > at ? pread(map->fd, copy + at, end - at, at) : 0;
 
         if (size <= 0)
             return ctr_fail(error, EBADMSG, "the arena changed while it was read");
-        at += size;
+        at = lseek(map->fd, at + size, SEEK_DATA);
     }
     return 0;
 }

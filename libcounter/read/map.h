@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 
 struct ctr_map {
-    char *base;     /* moves in ctr_map_update() */
-    size_t size;    /* of the mapping */
-    uint32_t used;  /* nothing at or past this is touched */
-    uint64_t solid; /* the most bytes other than zero that the file can hold */
-    bool copied;    /* base is a private copy, and no longer follows the file */
-    volatile sig_atomic_t cut;
+    char *base;                /* moves in ctr_map_update() */
+    size_t size;               /* of the mapping */
+    uint32_t used;             /* nothing at or past this is touched */
+    uint64_t solid;            /* the most bytes other than zero that the file can hold */
+    bool copied;               /* base is a private copy, and no longer follows the file */
+    volatile sig_atomic_t cut; /* the file was truncated, and base now holds zeros */
     int fd;
     struct stat status;
     struct ctr_layout_header fixed; /* checked; good for the fields that never change */
@@ -67,7 +67,7 @@ static inline const void *ctr_map_at(const struct ctr_map *map, uint32_t offset,
     return fits ? map->base + offset : NULL;
 }
 
-/* Loads a link. One to a part made since the last update reads as none, as it did just before. */
+/* Loads a link. Gives 0 if its part was made since ctr_map_update(), and so may not be mapped. */
 static inline uint32_t ctr_map_link(const struct ctr_map *map, const uint32_t *link)
 {
     uint32_t offset = ctr_load32(link);

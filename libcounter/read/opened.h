@@ -1,4 +1,4 @@
-/* What an open arena holds. Only the reader itself, and ctr-trace, look inside. */
+/* What an open arena holds. Only the files of this folder look inside. */
 #ifndef CTR_READ_OPENED_H
 #define CTR_READ_OPENED_H
 

@@ -12,13 +12,13 @@
 
 #define MAX_ARENAS 64
 
-struct mapping {
+struct process_mapping {
     unsigned long start, end;
     ino_t inode;
     char *directory, *name;
 };
 
-struct hunt {
+struct process_search {
     pid_t pid;
     const char *directory;
     ctr_found *found;
@@ -33,10 +33,10 @@ struct hunt {
 static void offer(void *context, const char *path, struct ctr_arena *arena,
                   const struct ctr_error *error)
 {
-    struct hunt *hunt = context;
+    struct process_search *search = context;
 
-    hunt->offered++;
-    hunt->found(hunt->context, path, arena, error);
+    search->offered++;
+    search->found(search->context, path, arena, error);
 }
 
 static char *skip_field(char *text)
@@ -46,7 +46,7 @@ static char *skip_field(char *text)
 }
 
 /* A writer maps its arena before naming it, so the kernel shows "#INODE (deleted)". */
-static bool parse_mapping(char *line, struct mapping *mapping)
+static bool parse_mapping(char *line, struct process_mapping *mapping)
 {
     char *mode = skip_field(line), *slash = strrchr(line, '/'), *rest;
 
@@ -62,25 +62,25 @@ static bool parse_mapping(char *line, struct mapping *mapping)
     return mapping->name[0] == '#' || ctr_is_arena_name(mapping->name);
 }
 
-static bool is_new(struct hunt *hunt, ino_t inode)
+static bool is_new(struct process_search *search, ino_t inode)
 {
-    for (size_t i = 0; i < hunt->inode_count; i++)
-        if (hunt->inodes[i] == inode)
+    for (size_t i = 0; i < search->inode_count; i++)
+        if (search->inodes[i] == inode)
             return false;
-    if (hunt->inode_count == MAX_ARENAS)
+    if (search->inode_count == MAX_ARENAS)
         return false;
-    hunt->inodes[hunt->inode_count++] = inode;
+    search->inodes[search->inode_count++] = inode;
     return true;
 }
 
-static bool find_named(struct hunt *hunt, const char *directory, ino_t inode)
+static bool find_named(struct process_search *search, const char *directory, ino_t inode)
 {
-    struct ctr_search search = {offer, hunt, .inode = inode};
+    struct ctr_search criteria = {offer, search, .inode = inode};
     struct ctr_error ignored;
-    size_t before = hunt->offered;
+    size_t before = search->offered;
 
-    ctr_search_directory(directory, &search, &ignored);
-    return hunt->offered > before;
+    ctr_search_directory(directory, &criteria, &ignored);
+    return search->offered > before;
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -92,21 +92,21 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 /* The kernel lets only the privileged open a file through its mapping. */
-static void find_unnamed(struct hunt *hunt, const struct mapping *mapping)
+static void find_unnamed(struct process_search *search, const struct process_mapping *mapping)
 {
     char path[96];
     struct ctr_arena *arena;
     struct ctr_error error;
 
-    snprintf(path, sizeof path, "/proc/%d/map_files/%lx-%lx", hunt->pid, mapping->start,
+    snprintf(path, sizeof path, "/proc/%d/map_files/%lx-%lx", search->pid, mapping->start,
              mapping->end);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
     if (fd < 0) {
         int code = errno;
 
-        if (code != ENOENT && is_same_file(mapping->directory, hunt->directory))
-            hunt->removed = code;
+        if (code != ENOENT && is_same_file(mapping->directory, search->directory))
+            search->removed = code;
         return;
     }
     int result = ctr_arena_adopt(fd, path, &arena, &error);
@@ -114,68 +114,71 @@ static void find_unnamed(struct hunt *hunt, const struct mapping *mapping)
     errno = -result;
     /* Other libraries map nameless files too. */
     if (result != -EBADMSG)
-        offer(hunt, path, arena, arena ? NULL : &error);
+        offer(search, path, arena, arena ? NULL : &error);
 }
 
-/* The directory is as we see it, or, for another mount namespace, as the process does. */
-static void find_mapped(struct hunt *hunt, const struct mapping *mapping)
+/* A process in another mount namespace has directories of its own, under /proc/PID/root. */
+static void find_mapped(struct process_search *search, const struct process_mapping *mapping)
 {
     char inside[PATH_MAX];
-    int length = snprintf(inside, sizeof inside, "/proc/%d/root%s/", hunt->pid, mapping->directory);
+    int length =
+        snprintf(inside, sizeof inside, "/proc/%d/root%s/", search->pid, mapping->directory);
     bool elsewhere =
         length < PATH_MAX && !access(inside, F_OK) && !is_same_file(inside, mapping->directory);
 
-    if (!find_named(hunt, elsewhere ? inside : mapping->directory, mapping->inode))
-        find_unnamed(hunt, mapping);
+    if (!find_named(search, elsewhere ? inside : mapping->directory, mapping->inode))
+        find_unnamed(search, mapping);
 }
 
 /* Returns 0, or why the process's mappings could not be read. */
-static int search_mappings(struct hunt *hunt)
+static int search_mappings(struct process_search *search)
 {
     char path[32], *line = NULL;
     size_t size = 0;
-    struct mapping mapping;
+    struct process_mapping mapping;
 
-    snprintf(path, sizeof path, "/proc/%d/maps", hunt->pid);
+    snprintf(path, sizeof path, "/proc/%d/maps", search->pid);
     FILE *maps = fopen(path, "re");
 
     if (!maps)
         return errno == ENOENT ? ESRCH : errno;
     while (getline(&line, &size, maps) > 0) {
-        hunt->running = true;
-        if (parse_mapping(line, &mapping) && is_new(hunt, mapping.inode))
-            find_mapped(hunt, &mapping);
+        search->running = true;
+        if (parse_mapping(line, &mapping) && is_new(search, mapping.inode))
+            find_mapped(search, &mapping);
     }
     free(line);
     fclose(maps);
     return 0;
 }
 
-/* A live arena that the running process does not map is that of a namesake in a container. */
+/* A live arena that the process does not map belongs to one with the same pid in a container. */
 static void offer_left_behind(void *context, const char *path, struct ctr_arena *arena,
                               const struct ctr_error *error)
 {
-    struct hunt *hunt = context;
+    struct process_search *search = context;
     struct ctr_error ignored;
 
-    if (arena && hunt->running && ctr_arena_state(arena, &ignored) == CTR_STATE_LIVE)
+    if (arena && search->running && ctr_arena_state(arena, &ignored) == CTR_STATE_LIVE)
         ctr_arena_close(arena);
     else
-        offer(hunt, path, arena, error);
+        offer(search, path, arena, error);
 }
 
 static void count_live(void *context, const char *path, struct ctr_arena *arena,
                        const struct ctr_error *error)
 {
     struct ctr_error ignored;
+    size_t *live = context;
 
     (void)path, (void)error;
-    *(size_t *)context += arena && ctr_arena_state(arena, &ignored) == CTR_STATE_LIVE;
+    if (arena && ctr_arena_state(arena, &ignored) == CTR_STATE_LIVE)
+        (*live)++;
     ctr_arena_close(arena);
 }
 
 /* A process that has changed user hides its mappings, and then the pid in a name must do. */
-static bool has_namesakes(pid_t pid, const char *directory)
+static bool is_pid_ambiguous(pid_t pid, const char *directory)
 {
     struct ctr_error ignored;
     size_t live = 0;
@@ -187,25 +190,26 @@ static bool has_namesakes(pid_t pid, const char *directory)
 int ctr_find_by_pid(pid_t pid, const char *directory, ctr_found *found, void *context,
                     struct ctr_error *error)
 {
-    struct hunt hunt = {.pid = pid, .directory = directory, .found = found, .context = context};
-    struct ctr_search search = {offer_left_behind, &hunt, .pid = pid};
+    struct process_search search = {
+        .pid = pid, .directory = directory, .found = found, .context = context};
+    struct ctr_search criteria = {offer_left_behind, &search, .pid = pid};
 
     if (pid <= 0)
         return ctr_fail_system(error, ESRCH);
-    int code = search_mappings(&hunt);
+    int code = search_mappings(&search);
 
-    if (hunt.offered)
+    if (search.offered)
         return 0;
-    if (hunt.removed)
-        return ctr_fail(error, hunt.removed,
+    if (search.removed)
+        return ctr_fail(error, search.removed,
                         "its arena's file has been removed, and only root can still read it");
-    if (code && code != ESRCH && has_namesakes(pid, directory))
+    if (code && code != ESRCH && is_pid_ambiguous(pid, directory))
         return ctr_fail(error, code,
                         "several live arenas bear this pid, and no permission to see "
                         "which is the process's");
-    int result = ctr_search_directory(directory, &search, error);
+    int result = ctr_search_directory(directory, &criteria, error);
 
-    if (hunt.offered || (result && result != -ENOENT))
+    if (search.offered || (result && result != -ENOENT))
         return result;
     return code ? ctr_fail_system(error, code) : 0;
 }

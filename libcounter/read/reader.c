@@ -14,22 +14,29 @@ struct ctr_reader {
     struct ctr_snapshot snapshot;
 };
 
+static int append_arena(struct ctr_reader *reader, struct ctr_arena *arena)
+{
+    struct ctr_arena **arenas =
+        ctr_grow(reader->arenas, reader->count, &reader->capacity, sizeof *arenas);
+
+    if (!arenas)
+        return -ENOMEM;
+    reader->arenas = arenas;
+    arenas[reader->count++] = arena;
+    return 0;
+}
+
 static void keep_arena(void *context, const char *path, struct ctr_arena *arena,
                        const struct ctr_error *error)
 {
     struct ctr_reader *reader = context;
-    struct ctr_arena **arenas =
-        arena ? ctr_grow(reader->arenas, reader->count, &reader->capacity, sizeof *arenas) : NULL;
+    int failure = arena ? append_arena(reader, arena) : -errno;
 
     (void)path, (void)error;
-    if (arenas) {
-        reader->arenas = arenas;
-        arenas[reader->count++] = arena;
-    } else if (!reader->failure) {
-        reader->failure = arena ? -ENOMEM : -errno;
-    }
-    if (!arenas)
+    if (failure)
         ctr_arena_close(arena);
+    if (!reader->failure)
+        reader->failure = failure;
 }
 
 static int find_at_path(struct ctr_reader *reader, const char *path)
@@ -54,8 +61,10 @@ static int finish_opening(struct ctr_reader *made, int result, struct ctr_reader
     if (!result) {
         int failure = ctr_reader_refresh(made);
 
+        if (!failure)
+            failure = made->failure;
         if (!made->snapshot.origins)
-            result = failure ? failure : made->failure ? made->failure : -ENOENT;
+            result = failure ? failure : -ENOENT;
     }
     if (result)
         ctr_reader_close(made);
@@ -88,7 +97,8 @@ int ctr_reader_refresh(struct ctr_reader *reader)
     for (size_t i = 0; i < reader->count; i++) {
         int result = ctr_arena_read(reader->arenas[i], NULL, &reader->snapshot, &error);
 
-        failure = failure ? failure : result;
+        if (!failure)
+            failure = result;
     }
     ctr_snapshot_sort(&reader->snapshot);
     return failure;

@@ -3,50 +3,52 @@
 
 #include <string.h>
 
-struct strings {
+struct text_cursor {
     const char *next, *end;
     bool bad;
 };
 
-static const char *take_string(struct strings *strings, size_t limit)
+static const char *take_string(struct text_cursor *cursor, size_t limit)
 {
-    const char *string = strings->next;
-    const char *end = memchr(string, '\0', strings->end - string);
+    const char *string = cursor->next;
+    const char *end = memchr(string, '\0', cursor->end - string);
 
     if (!end || (size_t)(end - string) > limit) {
-        strings->bad = true;
+        cursor->bad = true;
         return "";
     }
-    strings->next = end + 1;
+    cursor->next = end + 1;
     return string;
 }
 
-static void take_labels(struct strings *strings, const char **labels, unsigned count)
+static void take_labels(struct text_cursor *cursor, const char **labels, unsigned count)
 {
     const char *previous = "";
 
     for (unsigned i = 0; i < count; i++) {
-        const char *key = take_string(strings, CTR_MAX_LABEL);
+        const char *key = take_string(cursor, CTR_MAX_LABEL);
 
-        strings->bad |= strcmp(previous, key) >= 0;
-        *labels++ = previous = key;
-        *labels++ = take_string(strings, CTR_MAX_LABEL);
+        if (strcmp(previous, key) >= 0)
+            cursor->bad = true;
+        previous = key;
+        *labels++ = key;
+        *labels++ = take_string(cursor, CTR_MAX_LABEL);
     }
     *labels = NULL;
 }
 
 static bool split_text(struct ctr_record *record, size_t size, unsigned label_count)
 {
-    struct strings strings = {.next = record->text, .end = record->text + size};
+    struct text_cursor cursor = {.next = record->text, .end = record->text + size};
     struct ctr_series *series = &record->series;
 
-    series->name = take_string(&strings, CTR_MAX_NAME);
-    take_labels(&strings, record->labels, label_count);
+    series->name = take_string(&cursor, CTR_MAX_NAME);
+    take_labels(&cursor, record->labels, label_count);
     series->labels = record->labels;
-    series->category = take_string(&strings, CTR_MAX_NAME);
-    series->title = take_string(&strings, CTR_MAX_NAME);
-    series->help = take_string(&strings, CTR_MAX_HELP);
-    return !strings.bad && *series->name;
+    series->category = take_string(&cursor, CTR_MAX_NAME);
+    series->title = take_string(&cursor, CTR_MAX_NAME);
+    series->help = take_string(&cursor, CTR_MAX_HELP);
+    return !cursor.bad && *series->name;
 }
 
 int ctr_record_read(const struct ctr_map *map, uint32_t offset, struct ctr_record *record,

@@ -75,14 +75,16 @@ static int list_marks(struct ctr_map *map, uint64_t *seen, ctr_mark_visitor *vis
 
     if (!result && !ctr_map_at(map, offset, CTR_LAYOUT_MARKS * sizeof mark, 8))
         return ctr_damaged(error, "marks", offset);
+    uint64_t first = count - *seen > CTR_LAYOUT_MARKS ? count - CTR_LAYOUT_MARKS : *seen;
+
     /* Unfinished marks are tried again next time, unless a later one is whole. */
-    for (uint64_t at = count - *seen > CTR_LAYOUT_MARKS ? count - CTR_LAYOUT_MARKS : *seen;
-         !result && at < count; at++) {
+    for (uint64_t at = first; !result && at < count; at++) {
         if (!copy_mark(map, offset, at + 1, &mark))
             continue;
         struct ctr_mark_entry draft = {.text = mark.text, .time = mark.time, .pid = mark.pid};
 
-        if (!(result = visit(context, &draft)))
+        result = visit(context, &draft);
+        if (!result)
             *seen = at + 1;
     }
     return result;

@@ -38,12 +38,12 @@ int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
                            struct ctr_distribution *distribution,
                            struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
 
-/* The same for a mark, which has no origin. */
+/* Gets a mark with no origin, on the same terms as a ctr_series_visitor. */
 typedef int ctr_mark_visitor(void *context, const struct ctr_mark_entry *draft);
 
 /*
- * Lists the marks that the arena still holds, oldest first, but for the first *seen that were
- * ever made, and moves *seen past them. It starts at 0.
+ * Lists the new marks that the arena still holds, oldest first. *seen is how many marks had been
+ * made when the last one listed was: start it at 0, and this keeps it up to date.
  */
 int ctr_arena_marks(struct ctr_arena *arena, uint64_t *seen, ctr_mark_visitor *visit, void *context,
                     struct ctr_error *error);

@@ -68,43 +68,43 @@ static int64_t open_spans(const struct ctr_map *map, uint32_t first_cell)
 }
 
 /* A histogram's rows so far. Only the buckets from first, and below end, mean anything. */
-struct totals {
+struct row_sums {
     size_t rows, first, end;
     ctr_value sum;
     uint64_t below_floor, preempted, last_stamp, last;
     uint64_t buckets[CTR_BUCKETS];
 };
 
-static void start_totals(struct totals *totals, int64_t min, int64_t max)
+static void start_sums(struct row_sums *sums, int64_t min, int64_t max)
 {
-    memset(totals, 0, offsetof(struct totals, buckets));
+    memset(sums, 0, offsetof(struct row_sums, buckets));
     if (min <= max) {
-        totals->first = ctr_bucket_of(min);
-        totals->end = ctr_bucket_of(max) + 1;
+        sums->first = ctr_bucket_of(min);
+        sums->end = ctr_bucket_of(max) + 1;
     }
-    size_t start = totals->first / GROUP * GROUP;
+    size_t start = sums->first / GROUP * GROUP;
 
-    memset(totals->buckets + start, 0, whole_groups(totals->end - start) * sizeof(uint64_t));
+    memset(sums->buckets + start, 0, whole_groups(sums->end - start) * sizeof(uint64_t));
 }
 
-static void add_row(struct totals *totals, const struct ctr_layout_row *row)
+static void add_row(struct row_sums *sums, const struct ctr_layout_row *row)
 {
-    size_t start = totals->first / GROUP * GROUP;
+    size_t start = sums->first / GROUP * GROUP;
     uint64_t stamp = ctr_load64(&row->last_stamp);
 
-    add_stripe(totals->buckets + start, row->buckets + start, whole_groups(totals->end - start));
-    totals->rows++;
-    totals->sum = ctr_value_add(totals->sum, ctr_load64(&row->sum));
-    totals->below_floor += ctr_load64(&row->below_floor);
-    totals->preempted += ctr_load64(&row->preempted);
-    if (stamp > totals->last_stamp) {
-        totals->last_stamp = stamp;
-        totals->last = ctr_load64(&row->last);
+    add_stripe(sums->buckets + start, row->buckets + start, whole_groups(sums->end - start));
+    sums->rows++;
+    sums->sum = ctr_value_add(sums->sum, ctr_load64(&row->sum));
+    sums->below_floor += ctr_load64(&row->below_floor);
+    sums->preempted += ctr_load64(&row->preempted);
+    if (stamp > sums->last_stamp) {
+        sums->last_stamp = stamp;
+        sums->last = ctr_load64(&row->last);
     }
 }
 
 static int add_rows(const struct ctr_map *map, const struct ctr_layout_histogram *shared,
-                    struct totals *totals, struct ctr_error *error)
+                    struct row_sums *sums, struct ctr_error *error)
 {
     for (size_t stripe = 0; stripe < ctr_layout_stripes(&map->fixed); stripe++) {
         uint32_t offset = ctr_map_link(map, &shared->rows[stripe]);
@@ -115,18 +115,18 @@ static int add_rows(const struct ctr_map *map, const struct ctr_layout_histogram
 
         if (!row)
             return ctr_damaged(error, "histogram row", offset);
-        add_row(totals, row);
+        add_row(sums, row);
     }
     return 0;
 }
 
-static size_t list_buckets(const struct totals *totals, struct ctr_bucket *buckets)
+static size_t list_buckets(const struct row_sums *sums, struct ctr_bucket *buckets)
 {
     size_t count = 0;
 
-    for (size_t i = totals->first; i < totals->end; i++)
-        if ((int64_t)totals->buckets[i] > 0)
-            buckets[count++] = (struct ctr_bucket){i, (int64_t)totals->buckets[i]};
+    for (size_t i = sums->first; i < sums->end; i++)
+        if ((int64_t)sums->buckets[i] > 0)
+            buckets[count++] = (struct ctr_bucket){i, (int64_t)sums->buckets[i]};
     return count;
 }
 
@@ -145,17 +145,17 @@ static int claim_growth(struct ctr_catalog *catalog, struct ctr_catalog_histogra
     return result;
 }
 
-static void add_timer_facts(const struct ctr_map *map, const struct totals *totals,
+static void add_timer_facts(const struct ctr_map *map, const struct row_sums *sums,
                             uint32_t first_cell, struct ctr_distribution *distribution)
 {
     uint32_t flags = ctr_load32(&ctr_map_header(map)->flags);
 
     distribution->open = open_spans(map, first_cell);
-    distribution->below_floor = at_least_zero(totals->below_floor);
-    if (totals->last_stamp)
-        distribution->last = at_least_zero(totals->last);
+    distribution->below_floor = at_least_zero(sums->below_floor);
+    if (sums->last_stamp)
+        distribution->last = at_least_zero(sums->last);
     if (flags & CTR_LAYOUT_PREEMPT)
-        distribution->preempted = at_least_zero(totals->preempted);
+        distribution->preempted = at_least_zero(sums->preempted);
 }
 
 int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_histogram *histogram,
@@ -165,25 +165,25 @@ int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_his
     const struct ctr_map *map = catalog->map;
     const struct ctr_layout_histogram *shared = (const void *)(map->base + histogram->offset);
     int64_t min = at_least_zero(ctr_load64(&shared->min)), max = (int64_t)ctr_load64(&shared->max);
-    struct totals totals;
+    struct row_sums sums;
 
-    start_totals(&totals, min, max);
-    int result = add_rows(map, shared, &totals, error);
+    start_sums(&sums, min, max);
+    int result = add_rows(map, shared, &sums, error);
 
     if (result)
         return result;
-    size_t count = list_buckets(&totals, buckets);
+    size_t count = list_buckets(&sums, buckets);
 
     *distribution = (struct ctr_distribution){
         .buckets = buckets,
         .bucket_count = count,
-        .sum = count ? totals.sum : 0,
+        .sum = count ? sums.sum : 0,
         .min = count ? min : 0,
         .max = count ? max : 0,
         .last = CTR_UNKNOWN,
         .preempted = CTR_UNKNOWN,
     };
     if (histogram->open)
-        add_timer_facts(map, &totals, histogram->open, distribution);
-    return claim_growth(catalog, histogram, totals.rows, count, error);
+        add_timer_facts(map, &sums, histogram->open, distribution);
+    return claim_growth(catalog, histogram, sums.rows, count, error);
 }

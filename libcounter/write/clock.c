@@ -7,49 +7,49 @@ uint64_t ctr_clock_scale;
 
 #ifdef CTR_CYCLE_SOURCE
 
-/* The interval is this many times the doubt about its two ends, which so is 0.1% at most. */
+/* The interval is this many times the uncertainty of its ends, so the error is at most 0.1%. */
 #define PRECISION 1000
 #define MIN_INTERVAL_NS 50000
 #define MAX_INTERVAL_NS 2000000
 
-struct reading {
+struct clock_pair {
     uint64_t cycles;
     int64_t time;
-    uint64_t doubt; /* in cycles */
+    uint64_t uncertainty; /* in cycles */
 };
 
 /* The tightest of several tries, since any one may be interrupted. */
-static struct reading read_both_clocks(void)
+static struct clock_pair read_both_clocks(void)
 {
-    struct reading best = {.doubt = UINT64_MAX};
+    struct clock_pair best = {.uncertainty = UINT64_MAX};
 
     for (int try = 0; try < 8; try++) {
         uint64_t before = ctr_clock_cycles();
         int64_t time = ctr_system_time(CLOCK_MONOTONIC);
-        uint64_t doubt = (ctr_clock_cycles() - before) / 2 + 1;
+        uint64_t uncertainty = (ctr_clock_cycles() - before) / 2 + 1;
 
-        if (doubt < best.doubt)
-            best = (struct reading){before + doubt, time, doubt};
+        if (uncertainty < best.uncertainty)
+            best = (struct clock_pair){before + uncertainty, time, uncertainty};
     }
     return best;
 }
 
-static bool is_long_enough(struct reading first, struct reading last)
+static bool is_long_enough(struct clock_pair first, struct clock_pair last)
 {
     int64_t interval = last.time - first.time;
 
     return interval >= MAX_INTERVAL_NS ||
            (interval >= MIN_INTERVAL_NS &&
-            last.cycles - first.cycles >= PRECISION * (first.doubt + last.doubt));
+            last.cycles - first.cycles >= PRECISION * (first.uncertainty + last.uncertainty));
 }
 
 /* The count of tries is bounded, in case something has frozen the time. */
 static uint64_t measure_scale(void)
 {
-    struct reading first = read_both_clocks();
+    struct clock_pair first = read_both_clocks();
 
     for (int try = 0; try < MAX_INTERVAL_NS / 100; try++) {
-        struct reading last = read_both_clocks();
+        struct clock_pair last = read_both_clocks();
 
         if (is_long_enough(first, last) && last.cycles > first.cycles)
             return (double)(last.time - first.time) * 0x1p32 / (double)(last.cycles - first.cycles);

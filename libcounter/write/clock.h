@@ -48,7 +48,8 @@ static inline uint64_t ctr_clock_ticks(void)
 static inline int64_t ctr_clock_nanoseconds(int64_t ticks)
 {
 #ifdef CTR_CYCLE_SOURCE
-    int64_t scale = load_relaxed(&ctr_clock_scale), product;
+    int64_t scale = load_relaxed(&ctr_clock_scale);
+    int64_t product;
 
     if (unlikely(scale == CTR_CLOCK_MONOTONIC))
         return ticks;

@@ -2,8 +2,8 @@
 #define CTR_UPDATE_ /* emit the header's inline updates here */
 #include <libcounter.h>
 
+#include "write/allocator.h"
 #include "write/handle.h"
-#include "write/room.h"
 #include "write/stripe.h"
 
 static uint64_t *cell_on(const struct ctr_handle *handle, ptrdiff_t stripe)
@@ -19,12 +19,12 @@ static uint64_t *base_of(const struct ctr_handle *handle)
 void ctr_handle_add(struct ctr_handle *handle, int64_t amount)
 {
     if (ctr_handle_is_published(handle))
-        add_relaxed(cell_on(handle, ctr_stripe_for_atomic(ctr_room_header())), amount);
+        add_relaxed(cell_on(handle, ctr_stripe_for_atomic(ctr_own_header())), amount);
 }
 
 static uint64_t sum_stripes(const struct ctr_handle *handle)
 {
-    uint32_t stripes = ctr_layout_stripes(ctr_room_header());
+    uint32_t stripes = ctr_layout_stripes(ctr_own_header());
     uint64_t sum = 0;
 
     for (uint32_t stripe = 0; stripe < stripes; stripe++)

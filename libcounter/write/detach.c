@@ -8,33 +8,33 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "write/room.h"
+#include "write/allocator.h"
 #include "write/system.h"
 #include "write/trace.h"
 #include "write/trie.h"
 
-struct copy {
+struct arena_copy {
     struct ctr_layout_header *header; /* the new one, mapped as far as used */
     uint32_t used;
     bool failed;
 };
 
-static void *new_part(const struct copy *copy, uint32_t offset)
+static void *new_part(const struct arena_copy *copy, uint32_t offset)
 {
     return (char *)copy->header + offset;
 }
 
-static uint32_t known(const struct copy *copy, const uint32_t *link)
+static uint32_t known(const struct arena_copy *copy, const uint32_t *link)
 {
     uint32_t offset = follow(link);
 
     return offset < copy->used ? offset : 0;
 }
 
-static void copy_blocks(struct copy *copy, const uint32_t *old_link, uint32_t *new_link)
+static void copy_blocks(struct arena_copy *copy, const uint32_t *old_link, uint32_t *new_link)
 {
     for (uint32_t number = 0; (*new_link = known(copy, old_link)); number++) {
-        const struct ctr_layout_block *old = ctr_room_at(*new_link, sizeof *old);
+        const struct ctr_layout_block *old = ctr_part_at(*new_link, sizeof *old);
         struct ctr_layout_block *block = new_part(copy, *new_link);
 
         if (!old) {
@@ -49,10 +49,10 @@ static void copy_blocks(struct copy *copy, const uint32_t *old_link, uint32_t *n
 }
 
 /* The rows stay where they are, empty, because this process has their addresses. */
-static void copy_histogram(struct copy *copy, uint32_t offset)
+static void copy_histogram(struct arena_copy *copy, uint32_t offset)
 {
     const struct ctr_layout_histogram *old =
-        ctr_room_at(offset, ctr_trie_histogram_size(copy->header));
+        ctr_part_at(offset, ctr_trie_histogram_size(copy->header));
     struct ctr_layout_histogram *histogram = new_part(copy, offset);
 
     copy->failed |= !old;
@@ -61,7 +61,7 @@ static void copy_histogram(struct copy *copy, uint32_t offset)
         histogram->rows[stripe] = known(copy, &old->rows[stripe]);
 }
 
-static void list(const struct copy *copy, struct ctr_layout_record *record, uint32_t offset)
+static void list(const struct arena_copy *copy, struct ctr_layout_record *record, uint32_t offset)
 {
     struct ctr_layout_block *block = new_part(copy, record->block);
 
@@ -72,12 +72,12 @@ static void list(const struct copy *copy, struct ctr_layout_record *record, uint
     copy->header->generation++;
 }
 
-static uint32_t copy_trie(struct copy *copy, const uint32_t *link);
+static uint32_t copy_trie(struct arena_copy *copy, const uint32_t *link);
 
 /* All that came with a branch made after our look is unknown here, but the record it replaced. */
-static uint32_t copy_branch(struct copy *copy, uint32_t offset)
+static uint32_t copy_branch(struct arena_copy *copy, uint32_t offset)
 {
-    const struct ctr_layout_branch *old = ctr_room_at(offset, sizeof *old);
+    const struct ctr_layout_branch *old = ctr_part_at(offset, sizeof *old);
 
     copy->failed |= !old;
     if (!old || offset >= copy->used)
@@ -90,7 +90,7 @@ static uint32_t copy_branch(struct copy *copy, uint32_t offset)
     return offset + CTR_LAYOUT_BRANCH;
 }
 
-static uint32_t copy_record(struct copy *copy, uint32_t offset)
+static uint32_t copy_record(struct arena_copy *copy, uint32_t offset)
 {
     const struct ctr_layout_record *old = ctr_trie_record(offset);
     struct ctr_layout_record *record = new_part(copy, offset);
@@ -102,13 +102,13 @@ static uint32_t copy_record(struct copy *copy, uint32_t offset)
     list(copy, record, offset);
     if (record->histogram)
         copy_histogram(copy, record->histogram);
-    record->namesakes = copy_trie(copy, &old->namesakes);
-    record->twin = copy_trie(copy, &old->twin);
+    record->same_name = copy_trie(copy, &old->same_name);
+    record->same_hash = copy_trie(copy, &old->same_hash);
     return offset;
 }
 
 /* Returns the link for the new arena. */
-static uint32_t copy_trie(struct copy *copy, const uint32_t *link)
+static uint32_t copy_trie(struct arena_copy *copy, const uint32_t *link)
 {
     uint32_t offset = follow(link);
 
@@ -117,12 +117,12 @@ static uint32_t copy_trie(struct copy *copy, const uint32_t *link)
     return offset && offset < copy->used ? copy_record(copy, offset) : 0;
 }
 
-static int copy_arena(struct ctr_file *file, const struct ctr_room *room)
+static int copy_arena(struct ctr_file *file, const struct ctr_writer *writer)
 {
-    const struct ctr_layout_header *old = room->file.header;
-    const char *program = ctr_room_at(follow(&old->program), CTR_MAX_NAME + 1);
-    struct copy copy = {.used = follow(&old->used)};
-    int error = program ? ctr_file_create(file, &room->settings, program, copy.used, 0) : -ENOMEM;
+    const struct ctr_layout_header *old = writer->file.header;
+    const char *program = ctr_part_at(follow(&old->program), CTR_MAX_NAME + 1);
+    struct arena_copy copy = {.used = follow(&old->used)};
+    int error = program ? ctr_file_create(file, &writer->settings, program, copy.used, 0) : -ENOMEM;
 
     if (error)
         return error;
@@ -136,52 +136,52 @@ static int copy_arena(struct ctr_file *file, const struct ctr_room *room)
 }
 
 /* The largest first: if any is refused it is that one, and then nothing has changed. */
-static int move_views(struct ctr_room *room, const struct ctr_file *file)
+static int move_views(struct ctr_writer *writer, const struct ctr_file *file)
 {
     for (int view = CTR_VIEWS - 1; view >= 0; view--) {
         if (view == 0)
-            ctr_file_leave(&room->file, &room->settings);
-        if (room->views[view] &&
-            !ctr_system_map(room->views[view], ctr_room_view_size(view), file->fd))
+            ctr_file_leave(&writer->file, &writer->settings);
+        if (writer->views[view] &&
+            !ctr_system_map(writer->views[view], ctr_view_size(view), file->fd))
             return -errno;
     }
     return 0;
 }
 
-static int detach(struct ctr_room *room)
+static int detach(struct ctr_writer *writer)
 {
-    CTR_PUT_OFF_CANCELLATION;
+    CTR_DEFER_CANCELLATION;
     struct ctr_file file = {.fd = -1};
-    int error = copy_arena(&file, room);
+    int error = copy_arena(&file, writer);
 
-    if (error || (error = move_views(room, &file))) {
+    if (error || (error = move_views(writer, &file))) {
         ctr_file_discard(&file);
         return error;
     }
     munmap(file.header, file.mapped);
-    file.header = room->file.header;
-    file.mapped = room->file.mapped;
+    file.header = writer->file.header;
+    file.mapped = writer->file.mapped;
     ctr_file_join(&file);
-    room->file = file;
+    writer->file = file;
     return 0;
 }
 
 int ctr_detach(void)
 {
-    struct ctr_room *room = follow(&ctr_own_room);
+    struct ctr_writer *writer = follow(&ctr_own_writer);
     int saved_errno = errno;
     sigset_t all, before;
 
-    if (!room)
+    if (!writer)
         return 0;
     /* A handler that defined a series now would wait for us for ever. */
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    ctr_room_close();
+    ctr_forbid_pins();
 
-    int error = detach(room);
+    int error = detach(writer);
 
-    ctr_room_open();
+    ctr_allow_pins();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = saved_errno;
     return error;

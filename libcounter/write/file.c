@@ -57,7 +57,7 @@ static char *hidden_path(const struct ctr_file *file)
 static bool choose_paths(struct ctr_file *file, const char *directory, const char *program,
                          const struct ctr_layout_header *header)
 {
-    file->path = ctr_private_take(2 * (strlen(directory) + sizeof "/." + NAME_SIZE));
+    file->path = ctr_private_allocate(2 * (strlen(directory) + sizeof "/." + NAME_SIZE));
     if (!file->path)
         return false;
     file->name = stpcpy(stpcpy(file->path, directory), "/");
@@ -66,7 +66,7 @@ static bool choose_paths(struct ctr_file *file, const char *directory, const cha
     return true;
 }
 
-static int open_unseen(struct ctr_file *file, const struct ctr_settings *settings)
+static int open_unnamed(struct ctr_file *file, const struct ctr_settings *settings)
 {
     if (!settings->directory)
         return memfd_create("libcounter", MFD_CLOEXEC);
@@ -79,7 +79,7 @@ static int open_unseen(struct ctr_file *file, const struct ctr_settings *setting
     return fd;
 }
 
-/* To pass RLIMIT_FSIZE would raise SIGXFSZ. */
+/* A file larger than RLIMIT_FSIZE would kill the host with SIGXFSZ. */
 static uint32_t allowed_size(uint32_t size)
 {
     struct rlimit limit;
@@ -130,7 +130,7 @@ int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, 
         return -EFBIG;
     if (settings->directory && !choose_paths(file, settings->directory, program, &header))
         return -ENOMEM;
-    file->fd = open_unseen(file, settings);
+    file->fd = open_unnamed(file, settings);
     if (file->fd < 0 || !prepare(file, settings->mode, &header))
         return errno == EFAULT ? -ENOSPC : -errno;
     *file->header = header;
@@ -138,7 +138,7 @@ int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, 
     return 0;
 }
 
-/* Before Linux 6.10 the first way is for root alone. */
+/* Before Linux 6.10 only root may link by AT_EMPTY_PATH, so others go through /proc. */
 static int link_by_descriptor(const struct ctr_file *file)
 {
     char path[sizeof "/proc/self/fd/4294967295"];
@@ -188,10 +188,10 @@ void ctr_file_join(struct ctr_file *file)
     close(fd);
 }
 
-/* 1 or 0, or -1 if the file is out of reach, as after setuid or chroot. */
+/* Whether other members are left: 1 or 0, or -1 if setuid or chroot put the file out of reach. */
 static int give_up_membership(struct ctr_file *file)
 {
-    CTR_PUT_OFF_CANCELLATION;
+    CTR_DEFER_CANCELLATION;
     void *member = __atomic_exchange_n(&file->member, NULL, __ATOMIC_RELAXED);
 
     if (!member)

@@ -1,4 +1,7 @@
-/* An arena's file: made unseen, given its name once whole, and removed by the last one out. */
+/*
+ * An arena's file. It gets its name only once it is whole, so readers never see half of one. The
+ * processes that share it are its members, and the last of them to exit removes it.
+ */
 #ifndef CTR_WRITE_FILE_H
 #define CTR_WRITE_FILE_H
 
@@ -31,7 +34,7 @@ int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, 
                     uint32_t used, size_t mapped);
 int ctr_file_publish(struct ctr_file *file);
 
-/* Closes the descriptor, and becomes one of those whom the last one out waits for. */
+/* Closes the descriptor, and makes this process a member. Forked children inherit that. */
 void ctr_file_join(struct ctr_file *file);
 
 /* If no other member is left: marks the arena exited, and removes it unless someone wants it. */

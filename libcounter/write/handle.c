@@ -3,9 +3,9 @@
 
 #include <errno.h>
 
+#include "write/allocator.h"
 #include "write/histogram.h"
 #include "write/private.h"
-#include "write/room.h"
 #include "write/start.h"
 #include "write/stripe.h"
 #include "write/timer.h"
@@ -28,44 +28,44 @@ static void *ensure(void **link, size_t size)
 
     if (table)
         return table;
-    table = ctr_private_take(size);
+    table = ctr_private_allocate(size);
     return table ? publish_once(link, table) : NULL;
 }
 
-static struct ctr_handle *shared_handle(const struct ctr_place *place)
+static struct ctr_handle *shared_handle(const struct ctr_series_parts *parts)
 {
-    uint32_t number = place->block->number;
+    uint32_t number = parts->block->number;
     void **group = ensure(&groups[number / BLOCKS_PER_GROUP], BLOCKS_PER_GROUP * sizeof(void *));
     struct ctr_handle *handles =
         group ? ensure(&group[number % BLOCKS_PER_GROUP], CTR_LAYOUT_SLOTS * sizeof *handles)
               : NULL;
 
-    return handles ? &handles[place->record->slot] : NULL;
+    return handles ? &handles[parts->record->slot] : NULL;
 }
 
-static bool attach_histogram(struct ctr_handle *handle, const struct ctr_place *place)
+static bool attach_histogram(struct ctr_handle *handle, const struct ctr_series_parts *parts)
 {
-    struct ctr_handle *shared = shared_handle(place);
+    struct ctr_handle *shared = shared_handle(parts);
     void *rows = shared ? follow(&shared->data) : NULL;
 
-    if (!shared || (!rows && !(rows = ctr_rows_new(place))))
+    if (!shared || (!rows && !(rows = ctr_rows_new(parts))))
         return false;
     publish(&handle->data, publish_once(&shared->data, rows));
     return true;
 }
 
-static bool fill(struct ctr_handle *handle, const struct ctr_place *place)
+static bool fill(struct ctr_handle *handle, const struct ctr_series_parts *parts)
 {
     if (follow(&handle->state) == CTR_HANDLE_BOUND)
         return true;
-    if (place->record->histogram && !attach_histogram(handle, place))
+    if (parts->record->histogram && !attach_histogram(handle, parts))
         return false;
-    uintptr_t cell = (uintptr_t)&place->block->cells[1][place->record->slot];
+    uintptr_t cell = (uintptr_t)&parts->block->cells[1][parts->record->slot];
     intptr_t area = ctr_stripe_rseq_offset();
 
-    _Static_assert(sizeof place->block->cells[0] == 1 << CTR_STRIPE_BITS_, "programs inline it");
+    _Static_assert(sizeof parts->block->cells[0] == 1 << CTR_STRIPE_BITS_, "programs inline it");
     store_relaxed(&handle->cell, cell);
-    store_relaxed(&handle->stripes, ctr_room_header()->stripes);
+    store_relaxed(&handle->stripes, ctr_own_header()->stripes);
     publish(&handle->rseq_offset, area ? area : CTR_NO_RSEQ_);
     publish(&handle->state, CTR_HANDLE_BOUND);
     return true;
@@ -77,16 +77,16 @@ static struct ctr_handle *define(struct ctr_handle *handle, const struct ctr_def
 {
     int saved_errno = errno;
     struct ctr_layout_header *header = ctr_start();
-    struct ctr_place place;
+    struct ctr_series_parts parts;
 
     if (definition->kind == CTR_LAYOUT_TIMER)
         ctr_timer_prepare(header);
-    ctr_room_enter();
+    ctr_pin_arena();
 
-    bool defined = header && ctr_trie_define(definition, labels, &place) &&
-                   (handle || (handle = shared_handle(&place))) && fill(handle, &place);
+    bool defined = header && ctr_trie_define(definition, labels, &parts) &&
+                   (handle || (handle = shared_handle(&parts))) && fill(handle, &parts);
 
-    ctr_room_leave();
+    ctr_unpin_arena();
     errno = saved_errno;
     return defined ? handle : NULL;
 }

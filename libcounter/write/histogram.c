@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
+#include "write/allocator.h"
 #include "write/private.h"
-#include "write/room.h"
 #include "write/stripe.h"
 
 /* A debugger's single steps abort every try, so there must be a last one. */
@@ -13,12 +13,12 @@
 /* With no room, asking again at each observation would be a system call each. */
 #define FAILURES_PER_RETRY 4096
 
-struct ctr_rows *ctr_rows_new(const struct ctr_place *place)
+struct ctr_rows *ctr_rows_new(const struct ctr_series_parts *parts)
 {
-    struct ctr_layout_header *header = ctr_room_header();
-    void *shared = ctr_room_at(place->record->histogram, ctr_trie_histogram_size(header));
+    struct ctr_layout_header *header = ctr_own_header();
+    void *shared = ctr_part_at(parts->record->histogram, ctr_trie_histogram_size(header));
     struct ctr_rows *rows =
-        shared ? ctr_private_take(sizeof *rows + ctr_layout_stripes(header) * sizeof *rows->on)
+        shared ? ctr_private_allocate(sizeof *rows + ctr_layout_stripes(header) * sizeof *rows->on)
                : NULL;
 
     if (rows)
@@ -27,7 +27,7 @@ struct ctr_rows *ctr_rows_new(const struct ctr_place *place)
             .header = header,
             .rseq_offset = ctr_stripe_rseq_offset(),
             .rseq_stripes = header->spares ? header->stripes : 0,
-            .record = place->offset,
+            .record = parts->offset,
         };
     return rows;
 }
@@ -37,18 +37,18 @@ static struct ctr_layout_row *map_row(struct ctr_rows *rows, uint32_t stripe, bo
     uint32_t *link = &rows->shared->rows[stripe];
     int saved_errno = errno;
 
-    ctr_room_enter();
+    ctr_pin_arena();
 
     uint32_t offset = follow(link);
 
     if (!offset && may_add)
-        offset = publish_once(link, ctr_room_take(sizeof(struct ctr_layout_row), CTR_LAYOUT_LINE));
+        offset = publish_once(link, ctr_allocate(sizeof(struct ctr_layout_row), CTR_LAYOUT_LINE));
 
-    struct ctr_layout_row *row = offset ? ctr_room_at(offset, sizeof *row) : NULL;
+    struct ctr_layout_row *row = offset ? ctr_part_at(offset, sizeof *row) : NULL;
 
     if (row)
         publish(&rows->on[stripe], row);
-    ctr_room_leave();
+    ctr_unpin_arena();
     errno = saved_errno;
     return row;
 }

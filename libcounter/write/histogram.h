@@ -6,32 +6,34 @@
 #include "write/rseq.h"
 #include "write/trie.h"
 
-/* A handle's data. */
+/* What the data field of a histogram's or a timer's handle points to. */
 struct ctr_rows {
     struct ctr_layout_histogram *shared;
     struct ctr_layout_header *header;
     int32_t rseq_offset;
     uint32_t rseq_stripes;       /* 0 without rseq */
     uint32_t record;             /* its offset */
-    uint32_t failures;           /* to find room for a row */
+    uint32_t failures;           /* attempts to allocate a row that found the arena full */
     struct ctr_layout_row *on[]; /* by stripe; NULL until this process has used it */
 };
 
 /* Returns NULL for lack of memory. */
-struct ctr_rows *ctr_rows_new(const struct ctr_place *place);
+struct ctr_rows *ctr_rows_new(const struct ctr_series_parts *parts);
 
 /* Binds the handle if need be. Returns NULL for a sink. */
 static inline struct ctr_rows *ctr_rows_of(struct ctr_handle *handle)
 {
     struct ctr_rows *rows = follow(&handle->data);
 
-    return likely(rows) || !ctr_handle_is_published(handle) ? rows : follow(&handle->data);
+    if (unlikely(!rows) && ctr_handle_is_published(handle))
+        rows = follow(&handle->data);
+    return rows;
 }
 
-/* Adds to the word at this offset of a row, by any means. Returns the row, or NULL for no room. */
+/* Adds to the word at this offset of a row, by rseq or atomically. Returns the row, or NULL. */
 struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_t amount);
 
-/* Observes a value that is not negative, by any means. Returns as ctr_rows_add() does. */
+/* Observes a value that is not negative. Returns the row, or NULL if the arena is full. */
 struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value,
                                                bool below_floor);
 

@@ -26,20 +26,28 @@ static uint64_t hash_string(uint64_t hash, struct ctr_key_string string)
 
 static struct ctr_key_string measure(const char *text)
 {
-    return (struct ctr_key_string){text ? text : "", text ? strlen(text) + 1 : 1};
+    if (!text)
+        text = "";
+    return (struct ctr_key_string){text, strlen(text) + 1};
 }
 
-/* An insertion sort. Returns false for a repeated key. */
+/* Keeps the labels sorted by key, by insertion. Returns false for a repeated key. */
 static bool insert_label(struct ctr_key *key, struct ctr_key_string name,
                          struct ctr_key_string value)
 {
-    struct ctr_key_string *first = key->strings + 1, *place = first + 2 * key->label_count++;
+    struct ctr_key_string *first = key->strings + 1;
+    struct ctr_key_string *pair = first + 2 * key->label_count;
     int order = -1;
 
-    for (; place > first && (order = strcmp(place[-2].text, name.text)) > 0; place -= 2)
-        memcpy(place, place - 2, 2 * sizeof *place);
-    place[0] = name;
-    place[1] = value;
+    for (; pair > first; pair -= 2) {
+        order = strcmp(pair[-2].text, name.text);
+        if (order <= 0)
+            break;
+        memcpy(pair, pair - 2, 2 * sizeof *pair);
+    }
+    pair[0] = name;
+    pair[1] = value;
+    key->label_count++;
     return order != 0;
 }
 
@@ -75,6 +83,7 @@ static bool refuse_name(struct ctr_key *key, struct ctr_key_string category,
     return false;
 }
 
+/* How many of the strings tell one series from another: the name, and the labels. */
 static unsigned count_identity(const struct ctr_key *key)
 {
     return 1 + 2 * key->label_count;
@@ -92,7 +101,8 @@ bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
     key->kind = definition->kind;
     key->label_count = 0;
     key->strings[0] = (struct ctr_key_string){key->name, length + 1};
-    key->hash = key->name_hash = hash_string(0, key->strings[0]);
+    key->name_hash = hash_string(0, key->strings[0]);
+    key->hash = key->name_hash;
     if (!add_labels(key, labels, reason))
         return false;
 
@@ -120,9 +130,11 @@ bool ctr_key_has_name_and_labels(const struct ctr_key *key, const struct ctr_lay
 
     if (record->label_count != key->label_count)
         return false;
-    for (unsigned i = 0; i < count_identity(key); text += key->strings[i++].size)
+    for (unsigned i = 0; i < count_identity(key); i++) {
         if (strcmp(key->strings[i].text, text) != 0)
             return false;
+        text += key->strings[i].size;
+    }
     return true;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "write/room.h"
+#include "write/allocator.h"
 #include "write/start.h"
 #include "write/system.h"
 #include "write/trace.h"
@@ -15,8 +15,8 @@ static struct ctr_layout_mark *find_marks(struct ctr_layout_header *header)
     uint32_t offset = follow(&header->marks);
 
     if (!offset)
-        offset = publish_once(&header->marks, ctr_room_take(size, CTR_LAYOUT_LINE));
-    return offset ? ctr_room_at(offset, size) : NULL;
+        offset = publish_once(&header->marks, ctr_allocate(size, CTR_LAYOUT_LINE));
+    return offset ? ctr_part_at(offset, size) : NULL;
 }
 
 /* As much as fits, ending on a whole UTF-8 character. */
@@ -52,9 +52,9 @@ void ctr_mark(const char *text)
     struct ctr_layout_header *header = ctr_start();
 
     if (header) {
-        ctr_room_enter();
+        ctr_pin_arena();
         add_mark(header, text ? text : "");
-        ctr_room_leave();
+        ctr_unpin_arena();
     }
     errno = saved_errno;
 }

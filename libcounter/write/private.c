@@ -8,7 +8,7 @@
 #define ALIGNMENT 16
 #define CHUNK_SIZE (256 << 10)
 
-struct chunk {
+struct private_chunk {
     size_t used;
     size_t size;
     char *bytes;
@@ -16,35 +16,35 @@ struct chunk {
 
 /* Enough for a program with only static counters, which so maps and touches no further page. */
 static _Alignas(ALIGNMENT) char first_bytes[768];
-static struct chunk first = {.size = sizeof first_bytes, .bytes = first_bytes};
-static struct chunk *current = &first;
+static struct private_chunk first = {.size = sizeof first_bytes, .bytes = first_bytes};
+static struct private_chunk *current = &first;
 
 static size_t aligned(size_t size)
 {
     return (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
 }
 
-static void *take_from_new_chunk(size_t size)
+static void *allocate_in_new_chunk(size_t size)
 {
-    size_t total = size + CHUNK_SIZE, head = aligned(sizeof(struct chunk));
-    struct chunk *chunk =
+    size_t total = size + CHUNK_SIZE, head = aligned(sizeof(struct private_chunk));
+    struct private_chunk *chunk =
         mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (chunk == MAP_FAILED)
         return NULL;
-    *chunk = (struct chunk){.used = head + size, .size = total, .bytes = (char *)chunk};
+    *chunk = (struct private_chunk){.used = head + size, .size = total, .bytes = (char *)chunk};
     publish(&current, chunk);
     return chunk->bytes + head;
 }
 
-void *ctr_private_take(size_t size)
+void *ctr_private_allocate(size_t size)
 {
-    struct chunk *chunk = follow(&current);
+    struct private_chunk *chunk = follow(&current);
     size_t used = load_relaxed(&chunk->used);
 
     size = aligned(size);
     while (size <= chunk->size - used)
         if (compare_and_swap(&chunk->used, &used, used + size))
             return chunk->bytes + used;
-    return take_from_new_chunk(size);
+    return allocate_in_new_chunk(size);
 }

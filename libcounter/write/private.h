@@ -5,6 +5,6 @@
 #include <stddef.h>
 
 /* Zeroed and aligned for any type, or NULL. */
-void *ctr_private_take(size_t size);
+void *ctr_private_allocate(size_t size);
 
 #endif

@@ -12,22 +12,22 @@
 
 #define NAME_SIZE 96 /* longer than any that we make */
 
-struct ended {
+struct ended_arena {
     int64_t start_time;
     char name[NAME_SIZE];
 };
 
-struct scan {
+struct prune_scan {
     const struct ctr_file *own;
     const char *program;
     size_t prefix_length;
     int directory;
     unsigned count;
-    struct ended newest[CTR_ENDED_TO_KEEP];
+    struct ended_arena newest[CTR_ENDED_TO_KEEP];
 };
 
 /* What getdents64 fills in. */
-struct entry {
+struct kernel_dirent {
     uint64_t inode;
     int64_t next;
     uint16_t size;
@@ -40,7 +40,8 @@ bool ctr_prune_is_left_to_countd(const char *directory, uid_t owner)
     return ctr_has_heartbeat(directory, owner) || (owner && ctr_has_heartbeat(directory, 0));
 }
 
-static bool is_ended_sibling(const struct scan *scan, int fd, struct ctr_layout_header *header)
+static bool is_ended_sibling(const struct prune_scan *scan, int fd,
+                             struct ctr_layout_header *header)
 {
     char program[CTR_MAX_NAME + 1] = "";
     struct stat status;
@@ -54,9 +55,9 @@ static bool is_ended_sibling(const struct scan *scan, int fd, struct ctr_layout_
 }
 
 /* Keeps the newest so far, and removes whichever falls out. */
-static void rank(struct scan *scan, const char *name, int64_t start_time)
+static void rank(struct prune_scan *scan, const char *name, int64_t start_time)
 {
-    struct ended *place = scan->newest;
+    struct ended_arena *place = scan->newest;
 
     if (scan->count < CTR_ENDED_TO_KEEP) {
         place += scan->count++;
@@ -74,7 +75,7 @@ static void rank(struct scan *scan, const char *name, int64_t start_time)
     stpcpy(place->name, name);
 }
 
-static void consider(struct scan *scan, const struct entry *entry)
+static void consider(struct prune_scan *scan, const struct kernel_dirent *entry)
 {
     const char *own = scan->own->name;
     struct ctr_layout_header header;
@@ -92,14 +93,14 @@ static void consider(struct scan *scan, const struct entry *entry)
     close(fd);
 }
 
-static void scan_directory(struct scan *scan)
+static void scan_directory(struct prune_scan *scan)
 {
-    _Alignas(struct entry) char buffer[1024];
+    _Alignas(struct kernel_dirent) char buffer[1024];
     long length;
 
     while ((length = syscall(SYS_getdents64, scan->directory, buffer, sizeof buffer)) > 0)
-        for (long at = 0; at < length; at += ((struct entry *)(buffer + at))->size)
-            consider(scan, (struct entry *)(buffer + at));
+        for (long at = 0; at < length; at += ((struct kernel_dirent *)(buffer + at))->size)
+            consider(scan, (struct kernel_dirent *)(buffer + at));
 }
 
 /* Up to the dot before PID. */
@@ -117,7 +118,7 @@ void ctr_prune(const struct ctr_file *own, const char *directory, const char *pr
         ctr_prune_is_left_to_countd(directory, own->owner))
         return;
 
-    struct scan scan = {
+    struct prune_scan scan = {
         .own = own,
         .program = program,
         .prefix_length = prefix_length(own->name),

@@ -23,7 +23,8 @@ static uint64_t parse_digits(const char **text, unsigned base)
     while (**text == ' ')
         ++*text;
     for (; (unsigned)(**text - '0') < base; ++*text)
-        number = number > UINT32_MAX ? number : number * base + (**text - '0');
+        if (number <= UINT32_MAX)
+            number = number * base + (**text - '0');
     return number > UINT32_MAX ? UINT32_MAX : number;
 }
 
@@ -60,8 +61,10 @@ static unsigned parse_unit(const char **text)
     if (!unit)
         return 0;
     ++*text;
-    *text += (**text | 0x20) == 'i';
-    *text += (**text | 0x20) == 'b';
+    if ((**text | 0x20) == 'i')
+        ++*text;
+    if ((**text | 0x20) == 'b')
+        ++*text;
     return 10 * (unit - units + 1);
 }
 
@@ -72,11 +75,14 @@ static uint32_t get_size(void)
 
     if (!size)
         return DEFAULT_SIZE;
-    text += *text == ' ';
+    if (*text == ' ')
+        text++;
     size <<= parse_unit(&text);
     if (!is_blank(text))
         return DEFAULT_SIZE;
-    return size < MIN_SIZE ? MIN_SIZE : size > CTR_LAYOUT_MAX_SIZE ? CTR_LAYOUT_MAX_SIZE : size;
+    if (size < MIN_SIZE)
+        return MIN_SIZE;
+    return size < CTR_LAYOUT_MAX_SIZE ? size : CTR_LAYOUT_MAX_SIZE;
 }
 
 /* A copy, made absolute: the program may change its environment, or its directory. */
@@ -88,7 +94,7 @@ static const char *get_directory(void)
         return given ? NULL : CTR_DEFAULT_DIR;
 
     bool relative = *given != '/';
-    char *path = ctr_private_take(strlen(given) + 1 + (relative ? PATH_MAX : 0));
+    char *path = ctr_private_allocate(strlen(given) + 1 + (relative ? PATH_MAX : 0));
 
     if (!path || (relative && !getcwd(path, PATH_MAX)))
         return NULL;
@@ -126,5 +132,7 @@ const char *ctr_settings_read(struct ctr_settings *settings, const char *chosen)
                  (get_switch("CTR_PREEMPT") ? CTR_LAYOUT_PREEMPT : 0),
         .program_is_fixed = program && *program,
     };
-    return settings->program_is_fixed ? program : chosen ? chosen : executable_name();
+    if (settings->program_is_fixed)
+        return program;
+    return chosen ? chosen : executable_name();
 }

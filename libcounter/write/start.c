@@ -5,20 +5,20 @@
 #include <libcounter.h>
 #include <string.h>
 
+#include "write/allocator.h"
 #include "write/private.h"
 #include "write/prune.h"
-#include "write/room.h"
 #include "write/stripe.h"
 #include "write/system.h"
 #include "write/trace.h"
 
 static bool has_failed;
 
-static int make_file(struct ctr_room *room, const char *program)
+static int make_file(struct ctr_writer *writer, const char *program)
 {
-    struct ctr_file *file = &room->file;
-    int error = ctr_file_create(file, &room->settings, program, sizeof *file->header,
-                                ctr_room_view_size(0));
+    struct ctr_file *file = &writer->file;
+    int error =
+        ctr_file_create(file, &writer->settings, program, sizeof *file->header, ctr_view_size(0));
 
     if (!error) {
         file->header->spares = ctr_stripe_spares(file->header->stripes);
@@ -31,51 +31,51 @@ static int make_file(struct ctr_room *room, const char *program)
 }
 
 /* What cannot be published still counts, for ctr_counter_get(). */
-static struct ctr_room *make_room(const char *chosen)
+static struct ctr_writer *make_writer(const char *chosen)
 {
-    struct ctr_room *room = ctr_private_take(sizeof *room);
+    struct ctr_writer *writer = ctr_private_allocate(sizeof *writer);
 
-    if (!room)
+    if (!writer)
         return NULL;
 
-    const char *program = ctr_settings_read(&room->settings, chosen);
+    const char *program = ctr_settings_read(&writer->settings, chosen);
 
-    while (make_file(room, program) < 0) {
-        if (!room->settings.directory)
+    while (make_file(writer, program) < 0) {
+        if (!writer->settings.directory)
             return NULL;
-        if (room->settings.by_rename)
-            room->settings.directory = NULL;
-        room->settings.by_rename = true;
+        if (writer->settings.by_rename)
+            writer->settings.directory = NULL;
+        writer->settings.by_rename = true;
     }
-    ctr_file_join(&room->file);
-    room->views[0] = (char *)room->file.header;
-    return room;
+    ctr_file_join(&writer->file);
+    writer->views[0] = (char *)writer->file.header;
+    return writer;
 }
 
-static void prune(const struct ctr_room *room)
+static void prune(const struct ctr_writer *writer)
 {
-    const char *program = ctr_room_at(follow(&room->file.header->program), CTR_MAX_NAME + 1);
+    const char *program = ctr_part_at(follow(&writer->file.header->program), CTR_MAX_NAME + 1);
 
     if (program)
-        ctr_prune(&room->file, room->settings.directory, program);
+        ctr_prune(&writer->file, writer->settings.directory, program);
 }
 
 /* Each thread that finds no arena makes one, so that none waits; all but the first discard it. */
 static struct ctr_layout_header *start_as(const char *program)
 {
-    if (ctr_room_header() || load_relaxed(&has_failed))
-        return ctr_room_header();
+    if (ctr_own_header() || load_relaxed(&has_failed))
+        return ctr_own_header();
 
-    CTR_PUT_OFF_CANCELLATION;
-    struct ctr_room *room = make_room(program);
+    CTR_DEFER_CANCELLATION;
+    struct ctr_writer *writer = make_writer(program);
 
-    if (!room)
+    if (!writer)
         store_relaxed(&has_failed, true);
-    else if (publish_once(&ctr_own_room, room) == room)
-        prune(room);
+    else if (publish_once(&ctr_own_writer, writer) == writer)
+        prune(writer);
     else
-        ctr_file_discard(&room->file);
-    return ctr_room_header();
+        ctr_file_discard(&writer->file);
+    return ctr_own_header();
 }
 
 struct ctr_layout_header *ctr_start(void)
@@ -85,18 +85,18 @@ struct ctr_layout_header *ctr_start(void)
 
 static int rename_program(struct ctr_layout_header *header, const char *name)
 {
-    const char *current = ctr_room_at(follow(&header->program), CTR_MAX_NAME + 1);
+    const char *current = ctr_part_at(follow(&header->program), CTR_MAX_NAME + 1);
 
-    if (ctr_own_room->settings.program_is_fixed || (current && !strcmp(current, name)))
+    if (ctr_own_writer->settings.program_is_fixed || (current && !strcmp(current, name)))
         return 0;
 
-    uint32_t offset = ctr_room_take_string(name);
+    uint32_t offset = ctr_allocate_string(name);
 
     if (!offset)
         return -ENOSPC;
     publish(&header->program, offset);
     publish_add(&header->generation, 1);
-    prune(ctr_own_room);
+    prune(ctr_own_writer);
     return 0;
 }
 
@@ -107,15 +107,15 @@ int ctr_set_program(const char *name)
     if (strlen(name) > CTR_MAX_NAME)
         return -ENAMETOOLONG;
 
-    CTR_PUT_OFF_CANCELLATION;
+    CTR_DEFER_CANCELLATION;
     int saved_errno = errno;
     struct ctr_layout_header *header = start_as(name);
 
-    ctr_room_enter();
+    ctr_pin_arena();
 
     int error = header ? rename_program(header, name) : -ENOSPC;
 
-    ctr_room_leave();
+    ctr_unpin_arena();
     errno = saved_errno;
     return error;
 }
@@ -123,10 +123,10 @@ int ctr_set_program(const char *name)
 /* The mapping stays, so what later destructors and other threads count still arrives. */
 __attribute__((destructor(101))) static void leave_at_exit(void)
 {
-    struct ctr_room *room = follow(&ctr_own_room);
+    struct ctr_writer *writer = follow(&ctr_own_writer);
     int saved_errno = errno;
 
-    if (room)
-        ctr_file_leave(&room->file, &room->settings);
+    if (writer)
+        ctr_file_leave(&writer->file, &writer->settings);
     errno = saved_errno;
 }

@@ -7,7 +7,7 @@
 /* Where glibc's rseq area is, from the thread pointer; 0 if there is none that we can use. */
 int32_t ctr_stripe_rseq_offset(void);
 
-/* With rseq, a few stripes for what it cannot do. Without, none: all stripes are atomic. */
+/* How many spare stripes take the atomic adds beside rseq ones. 0 without rseq: all are atomic. */
 uint32_t ctr_stripe_spares(uint32_t stripes);
 
 /* A stripe for an atomic add by this thread. Makes no system call. */

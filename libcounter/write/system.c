@@ -30,7 +30,7 @@ void ctr_system_restore_cancellation(const int *state)
 
 bool ctr_system_read(const char *path, char *text, size_t size)
 {
-    CTR_PUT_OFF_CANCELLATION;
+    CTR_DEFER_CANCELLATION;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = 0;
 

@@ -10,7 +10,7 @@
 #include <time.h>
 
 /* For the rest of the block. No call of ours is a cancellation point, though it may open a file. */
-#define CTR_PUT_OFF_CANCELLATION                                                                   \
+#define CTR_DEFER_CANCELLATION                                                                     \
     __attribute__((cleanup(ctr_system_restore_cancellation), unused)) int cancel_state_ =          \
         ctr_system_disable_cancellation()
 

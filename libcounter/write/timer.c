@@ -14,7 +14,7 @@ static int64_t span_cost;
 static bool watches_preemption;
 static bool is_prepared;
 
-/* Never 0, which in a span means that nobody looked. */
+/* One more than the count, because 0 in a span means that preemption is not being watched. */
 static uint64_t count_preemptions(void)
 {
     struct rusage usage = {0};

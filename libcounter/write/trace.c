@@ -5,23 +5,27 @@
 #include <stdlib.h>
 
 #include "format/trace.h"
+#include "write/allocator.h"
 #include "write/clock.h"
 #include "write/identity.h"
-#include "write/room.h"
 
 /* The timers' clock drifts from the wall clock by 0.1% at most, and so by 100 ns in this time. */
 #define OFFSET_LIFE_NS 100000
-#define MAX_OFFSET_DOUBT_NS 1000
+#define MAX_OFFSET_UNCERTAINTY_NS 1000
 #define OFFSET_TRIES 3
 
-/* The wall clock less the timers', and when by the latter that was found. Any recent pair does. */
+/*
+ * How far the wall clock is ahead of the timers' clock, and when (on the timers' clock) that was
+ * measured. Threads may mix two measurements, which does no harm while both are recent.
+ */
 static int64_t wall_offset, wall_offset_time;
 
 /*
- * Parts up to this offset were there during a visit to the room. So ctr_detach() leaves their place
- * unused in the new arena, and writing there needs no visit.
+ * The greatest offset of a ring or chunk that this process has seen with the arena pinned. A later
+ * ctr_detach() leaves that much of the new arena's space as it was laid out, so a write to such a
+ * part can harm nothing, and needs no pin.
  */
-static uint32_t settled;
+static uint32_t safe_offset;
 
 void ctr_trace_begin(struct ctr_layout_header *header)
 {
@@ -33,24 +37,25 @@ void ctr_trace_begin(struct ctr_layout_header *header)
     }
 }
 
-__attribute__((cold, noinline)) static void *settle(uint32_t *link, size_t size)
+__attribute__((cold, noinline)) static void *find_or_allocate_pinned(uint32_t *link, size_t size)
 {
-    ctr_room_enter();
-    uint32_t offset = follow(link) ?: publish_once(link, ctr_room_take(size, CTR_LAYOUT_LINE));
-    void *part = offset ? ctr_room_at(offset, size) : NULL;
+    ctr_pin_arena();
+    uint32_t offset = follow(link) ?: publish_once(link, ctr_allocate(size, CTR_LAYOUT_LINE));
+    void *part = offset ? ctr_part_at(offset, size) : NULL;
 
-    if (offset > load_relaxed(&settled))
-        publish(&settled, offset);
-    ctr_room_leave();
+    if (offset > load_relaxed(&safe_offset))
+        publish(&safe_offset, offset);
+    ctr_unpin_arena();
     return part;
 }
 
-/* settled comes first: after the link, it might be that of a later arena. */
-static inline void *find_or_take(uint32_t *link, size_t size)
+/* safe_offset is loaded before the link. Loaded after it, it could belong to a later arena. */
+static inline void *find_or_allocate(uint32_t *link, size_t size)
 {
-    uint32_t last = follow(&settled), offset = follow(link);
+    uint32_t last = follow(&safe_offset), offset = follow(link);
 
-    return likely(offset && offset <= last) ? ctr_room_at(offset, size) : settle(link, size);
+    return likely(offset && offset <= last) ? ctr_part_at(offset, size)
+                                            : find_or_allocate_pinned(link, size);
 }
 
 static bool is_leased(int64_t until, int64_t now)
@@ -73,7 +78,7 @@ static inline bool check_lease(struct ctr_layout_header *header, int64_t now)
 /* With no room for a ring it switches recording off, which a tracer notices. */
 static inline struct ctr_trace_ring *find_ring(struct ctr_layout_header *header)
 {
-    struct ctr_trace_ring *ring = find_or_take(&header->trace_ring, sizeof *ring);
+    struct ctr_trace_ring *ring = find_or_allocate(&header->trace_ring, sizeof *ring);
 
     if (!ring)
         store_relaxed(&header->trace_until, 0);
@@ -85,7 +90,7 @@ static inline __attribute__((always_inline)) void
 put(struct ctr_trace_ring *ring, uint64_t position, union ctr_trace_slot slot, bool is_text)
 {
     union ctr_trace_slot *chunk =
-        find_or_take(&ring->chunks[ctr_trace_chunk_of(position)], CTR_TRACE_CHUNK_SIZE);
+        find_or_allocate(&ring->chunks[ctr_trace_chunk_of(position)], CTR_TRACE_CHUNK_SIZE);
 
     if (!chunk)
         return;
@@ -106,7 +111,7 @@ __attribute__((noinline)) static int64_t measure_wall_offset(void)
     for (int try = 1;; try++) {
         int64_t before = own_time(), wall = ctr_system_time(CLOCK_REALTIME), after = own_time();
 
-        if (after - before <= MAX_OFFSET_DOUBT_NS || try == OFFSET_TRIES) {
+        if (after - before <= MAX_OFFSET_UNCERTAINTY_NS || try == OFFSET_TRIES) {
             store_relaxed(&wall_offset, wall - after);
             publish(&wall_offset_time, after);
             return wall - after;
@@ -132,7 +137,7 @@ static void put_span(struct ctr_trace_ring *ring, struct ctr_trace_event event)
 
 void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted)
 {
-    struct ctr_layout_header *header = ctr_room_header();
+    struct ctr_layout_header *header = ctr_own_header();
     struct ctr_trace_event event = {
         .start = ctr_clock_nanoseconds(start),
         .duration = duration,
@@ -173,7 +178,7 @@ static void put_mark(struct ctr_trace_ring *ring, const struct ctr_layout_mark *
 void ctr_trace_mark(const struct ctr_layout_mark *mark)
 {
     int saved_errno = errno;
-    struct ctr_layout_header *header = ctr_room_header();
+    struct ctr_layout_header *header = ctr_own_header();
     struct ctr_trace_ring *ring = check_lease(header, mark->time) ? find_ring(header) : NULL;
 
     if (ring)

@@ -8,7 +8,7 @@
 /* Switches a new arena on, if $CTR_TRACE asks for that. */
 void ctr_trace_begin(struct ctr_layout_header *header);
 
-/* The rest is only for while this holds. */
+/* Call the functions below only when this is true. */
 static inline bool ctr_trace_is_on(const struct ctr_layout_header *header)
 {
     return unlikely(load_relaxed(&header->trace_until));

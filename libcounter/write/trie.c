@@ -5,11 +5,11 @@
  */
 #include "write/trie.h"
 
-#include "write/room.h"
+#include "write/allocator.h"
 
 #define BRANCH_MASK ((1U << CTR_LAYOUT_BRANCH_BITS) - 1)
 
-struct search {
+struct trie_search {
     struct ctr_layout_header *header;
     const struct ctr_key *key;
     uint32_t added;
@@ -18,19 +18,19 @@ struct search {
 
 struct ctr_layout_record *ctr_trie_record(uint32_t offset)
 {
-    struct ctr_layout_record *record = ctr_room_at(offset, sizeof *record);
+    struct ctr_layout_record *record = ctr_part_at(offset, sizeof *record);
 
-    return record ? ctr_room_at(offset, sizeof *record + record->text_size) : NULL;
+    return record ? ctr_part_at(offset, sizeof *record + record->text_size) : NULL;
 }
 
 static struct ctr_layout_block *block_at(const struct ctr_layout_header *header, uint32_t offset)
 {
-    return ctr_room_at(offset, ctr_layout_block_size(header));
+    return ctr_part_at(offset, ctr_layout_block_size(header));
 }
 
 static uint32_t add_block(struct ctr_layout_header *header, uint32_t *link, uint32_t number)
 {
-    uint32_t offset = ctr_room_take(ctr_layout_block_size(header), CTR_LAYOUT_LINE);
+    uint32_t offset = ctr_allocate(ctr_layout_block_size(header), CTR_LAYOUT_LINE);
 
     if (!offset)
         return follow(link);
@@ -78,10 +78,10 @@ static bool take_slot(struct ctr_layout_header *header, struct ctr_layout_record
 static uint32_t add_histogram(const struct ctr_layout_header *header)
 {
     size_t size = ctr_trie_histogram_size(header);
-    uint32_t offset = ctr_room_take(size, CTR_LAYOUT_LINE);
+    uint32_t offset = ctr_allocate(size, CTR_LAYOUT_LINE);
 
     if (offset)
-        ctr_trie_empty_histogram(ctr_room_at(offset, size));
+        ctr_trie_empty_histogram(ctr_part_at(offset, size));
     return offset;
 }
 
@@ -95,12 +95,12 @@ static uint32_t add_record(struct ctr_layout_header *header, const struct ctr_ke
     if (!block || (key->kind >= CTR_LAYOUT_HISTOGRAM && !(histogram = add_histogram(header))))
         return 0;
 
-    uint32_t offset = ctr_room_take(size, _Alignof(struct ctr_layout_record));
+    uint32_t offset = ctr_allocate(size, _Alignof(struct ctr_layout_record));
 
     if (!offset)
         return 0;
 
-    struct ctr_layout_record *record = ctr_room_at(offset, size);
+    struct ctr_layout_record *record = ctr_part_at(offset, size);
 
     *record = (struct ctr_layout_record){
         .block = block,
@@ -114,22 +114,22 @@ static uint32_t add_record(struct ctr_layout_header *header, const struct ctr_ke
 }
 
 /* The record that this definition has made and not yet linked. */
-static struct ctr_layout_record *own_record(struct search *search)
+static struct ctr_layout_record *own_record(struct trie_search *search)
 {
     if (!search->added)
         search->added = add_record(search->header, search->key, &search->reason);
     return search->added ? ctr_trie_record(search->added) : NULL;
 }
 
-/* Puts a branch in a record's place, with the record under it. To lose the race is no failure. */
+/* Puts a branch in a record's parts, with the record under it. To lose the race is no failure. */
 static bool split(uint32_t *link, uint32_t record, uint32_t hash_left)
 {
-    uint32_t offset = ctr_room_take(sizeof(struct ctr_layout_branch), sizeof(uint32_t));
+    uint32_t offset = ctr_allocate(sizeof(struct ctr_layout_branch), sizeof(uint32_t));
 
     if (!offset)
         return false;
 
-    struct ctr_layout_branch *branch = ctr_room_at(offset, sizeof *branch);
+    struct ctr_layout_branch *branch = ctr_part_at(offset, sizeof *branch);
 
     branch->links[hash_left & BRANCH_MASK] = branch->replaced = record;
     compare_and_swap(link, &record, offset + CTR_LAYOUT_BRANCH);
@@ -140,7 +140,7 @@ static bool split(uint32_t *link, uint32_t record, uint32_t hash_left)
 static uint32_t *descend(uint32_t *link, uint32_t hash, unsigned *shift, uint32_t *found)
 {
     for (; (*found = follow(link)) & CTR_LAYOUT_BRANCH; *shift += CTR_LAYOUT_BRANCH_BITS) {
-        struct ctr_layout_branch *branch = ctr_room_at(*found - CTR_LAYOUT_BRANCH, sizeof *branch);
+        struct ctr_layout_branch *branch = ctr_part_at(*found - CTR_LAYOUT_BRANCH, sizeof *branch);
 
         if (!branch)
             return NULL;
@@ -149,7 +149,7 @@ static uint32_t *descend(uint32_t *link, uint32_t hash, unsigned *shift, uint32_
     return link;
 }
 
-static uint32_t find_in_trie(struct search *search, uint32_t *link, uint32_t hash,
+static uint32_t find_in_trie(struct trie_search *search, uint32_t *link, uint32_t hash,
                              bool (*matches)(const struct ctr_key *,
                                              const struct ctr_layout_record *))
 {
@@ -161,7 +161,7 @@ static uint32_t find_in_trie(struct search *search, uint32_t *link, uint32_t has
         if (record && record->hash == hash) {
             if (matches(search->key, record))
                 return offset;
-            link = &record->twin;
+            link = &record->same_hash;
             continue;
         }
         if ((offset && !record) || !(own = own_record(search)) ||
@@ -175,7 +175,7 @@ static uint32_t find_in_trie(struct search *search, uint32_t *link, uint32_t has
 }
 
 /* The first series of a name settles its kind, and holds the trie of those with other labels. */
-static uint32_t find_or_add(struct search *search)
+static uint32_t find_or_add(struct trie_search *search)
 {
     const struct ctr_key *key = search->key;
     uint32_t offset = find_in_trie(search, &search->header->root, key->name_hash, ctr_key_has_name);
@@ -189,17 +189,17 @@ static uint32_t find_or_add(struct search *search)
     }
     if (ctr_key_has_name_and_labels(key, first))
         return offset;
-    return find_in_trie(search, &first->namesakes, key->hash, ctr_key_has_name_and_labels);
+    return find_in_trie(search, &first->same_name, key->hash, ctr_key_has_name_and_labels);
 }
 
 /* Whoever finds a record does this, in case the one who linked it got no further. */
-static void list(struct ctr_layout_header *header, const struct ctr_place *place)
+static void list(struct ctr_layout_header *header, const struct ctr_series_parts *parts)
 {
-    if (follow(&place->record->listed))
+    if (follow(&parts->record->listed))
         return;
-    publish(&place->block->records[place->record->slot], place->offset);
+    publish(&parts->block->records[parts->record->slot], parts->offset);
     publish_add(&header->generation, 1);
-    publish(&place->record->listed, 1);
+    publish(&parts->record->listed, 1);
 }
 
 /* Once the table is full, every refusal of a series that is not in it counts. */
@@ -226,22 +226,22 @@ static void refuse(struct ctr_layout_header *header, const struct ctr_key *key, 
         load_relaxed(&header->unpublished[reason]) >= INT32_MAX)
         return;
     if (!add_relaxed(&header->unpublished[reason], 1))
-        publish(&header->unpublished_name[reason], ctr_room_take_string(key->name));
+        publish(&header->unpublished_name[reason], ctr_allocate_string(key->name));
 }
 
 bool ctr_trie_define(const struct ctr_definition *definition, const char *const *labels,
-                     struct ctr_place *place)
+                     struct ctr_series_parts *parts)
 {
-    struct ctr_layout_header *header = ctr_room_header();
+    struct ctr_layout_header *header = ctr_own_header();
     struct ctr_key key;
-    struct search search = {.header = header, .key = &key};
+    struct trie_search search = {.header = header, .key = &key};
 
     if (ctr_key_make(&key, definition, labels, &search.reason)) {
         search.reason = CTR_LAYOUT_NO_ROOM;
-        if ((place->offset = find_or_add(&search)) &&
-            (place->record = ctr_trie_record(place->offset)) &&
-            (place->block = block_at(header, place->record->block))) {
-            list(header, place);
+        if ((parts->offset = find_or_add(&search)) &&
+            (parts->record = ctr_trie_record(parts->offset)) &&
+            (parts->block = block_at(header, parts->record->block))) {
+            list(header, parts);
             return true;
         }
     }

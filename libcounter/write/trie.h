@@ -1,11 +1,11 @@
-/* The arena's series. Call these between ctr_room_enter() and ctr_room_leave(). */
+/* The arena's series. Call these between ctr_pin_arena() and ctr_unpin_arena(). */
 #ifndef CTR_WRITE_TRIE_H
 #define CTR_WRITE_TRIE_H
 
 #include "write/key.h"
 
 /* A series' parts, mapped. */
-struct ctr_place {
+struct ctr_series_parts {
     uint32_t offset; /* the record's */
     struct ctr_layout_record *record;
     struct ctr_layout_block *block;
@@ -13,7 +13,7 @@ struct ctr_place {
 
 /* Finds the series or adds it. If it cannot be published, it is counted as such. */
 bool ctr_trie_define(const struct ctr_definition *definition, const char *const *labels,
-                     struct ctr_place *place);
+                     struct ctr_series_parts *parts);
 
 /* The record at a link, with its text, or NULL if it cannot be mapped. */
 struct ctr_layout_record *ctr_trie_record(uint32_t offset);

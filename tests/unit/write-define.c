@@ -9,7 +9,7 @@
 
 static uint32_t unpublished(enum ctr_layout_reason reason)
 {
-    return ctr_room_header()->unpublished[reason];
+    return ctr_own_header()->unpublished[reason];
 }
 
 static const char *text_of_length(size_t length)
@@ -74,7 +74,7 @@ START_TEST(a_half_bound_handle_adds_to_its_own_cpus_cell_or_calls_the_library)
 {
     struct ctr_counter *counter = plain_counter("a");
 
-    for (uint32_t cpu = 0; cpu < ctr_room_header()->stripes && cpu < CPU_SETSIZE; cpu++) {
+    for (uint32_t cpu = 0; cpu < ctr_own_header()->stripes && cpu < CPU_SETSIZE; cpu++) {
         const uint64_t *cell = (uint64_t *)(counter->handle.cell + (cpu << CTR_STRIPE_BITS_));
         int64_t before = ctr_counter_get(counter);
         cpu_set_t one = {0};
@@ -140,7 +140,7 @@ START_TEST(a_name_has_one_kind_and_a_clash_counts_once)
     ck_assert_int_eq(ctr_gauge_get(ctr_gauge_define("test", "a", NULL, NULL)), 0);
     ck_assert_int_eq(read_own("test.a"), 1);
     ck_assert_uint_eq(unpublished(CTR_LAYOUT_KIND_CLASH), 3);
-    ck_assert_str_eq(ctr_room_at(ctr_room_header()->unpublished_name[CTR_LAYOUT_KIND_CLASH], 7),
+    ck_assert_str_eq(ctr_part_at(ctr_own_header()->unpublished_name[CTR_LAYOUT_KIND_CLASH], 7),
                      "test.a");
 }
 END_TEST
@@ -179,13 +179,13 @@ START_TEST(an_arena_holds_a_million_series_and_no_more)
     setenv("CTR_STRIPES", "1", 1);
     count_numbered(CTR_MAX_SERIES);
 
-    uint32_t used = ctr_room_header()->used;
+    uint32_t used = ctr_own_header()->used;
 
     for (int i = 0; i < 1000; i++)
         ck_assert_int_eq(ctr_counter_get(numbered(CTR_MAX_SERIES + i)), 0);
     ck_assert_int_eq(ctr_counter_get(numbered(CTR_MAX_SERIES - 1)), 1);
     ck_assert_uint_eq(unpublished(CTR_LAYOUT_PAST_LIMIT), 1000);
-    ck_assert_uint_le(ctr_room_header()->used - used, sizeof "test.numbered");
+    ck_assert_uint_le(ctr_own_header()->used - used, sizeof "test.numbered");
 }
 END_TEST
 
@@ -204,8 +204,8 @@ START_TEST(a_full_arena_accounts_for_every_series_and_observation)
     ck_assert_int_gt(read_own("test.numbered"), 300);
     ck_assert_int_eq(read_own("test.numbered") + unpublished(CTR_LAYOUT_NO_ROOM), 2000);
     ck_assert_int_eq(read_own("test.late"), 0);
-    ck_assert_uint_eq(ctr_room_header()->dropped, 2);
-    ck_assert_uint_le(ctr_room_header()->used, 64 << 10);
+    ck_assert_uint_eq(ctr_own_header()->dropped, 2);
+    ck_assert_uint_le(ctr_own_header()->used, 64 << 10);
 }
 END_TEST
 

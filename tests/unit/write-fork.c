@@ -38,7 +38,7 @@ START_TEST(recycled_workers_share_one_series_in_an_arena_that_does_not_grow)
     plain_counter("master");
     join(IN_CHILD(work_once()));
 
-    uint32_t used = ctr_room_header()->used;
+    uint32_t used = ctr_own_header()->used;
 
     for (int batch = 0; batch < WORKERS / 50; batch++) {
         for (int i = 0; i < 50; i++)
@@ -48,7 +48,7 @@ START_TEST(recycled_workers_share_one_series_in_an_arena_that_does_not_grow)
     }
     ck_assert_int_eq(read_own("test.jobs"), 1 + WORKERS);
     ck_assert_uint_eq(count_series(own_path()), 2);
-    ck_assert_uint_eq(ctr_room_header()->used, used);
+    ck_assert_uint_eq(ctr_own_header()->used, used);
 }
 END_TEST
 
@@ -210,7 +210,7 @@ static void detach_and_count(struct ctr_counter *counter, struct ctr_gauge *gaug
 
     ck_assert_int_eq(ctr_detach(), 0);
     ck_assert_str_ne(own_path(), before);
-    ck_assert_int_eq(ctr_room_header()->pid, getpid());
+    ck_assert_int_eq(ctr_own_header()->pid, getpid());
     ck_assert_int_eq(read_own("test.numbered"), 0);
     ck_assert_int_eq(ctr_gauge_get(gauge), 0);
     ctr_counter_add(counter, 5);
@@ -277,9 +277,9 @@ static void *keep_detaching(void *unused)
 static bool views_agree(void)
 {
     for (unsigned view = 0; view < CTR_VIEWS; view++) {
-        const struct ctr_layout_header *header = (void *)ctr_own_room->views[view];
+        const struct ctr_layout_header *header = (void *)ctr_own_writer->views[view];
 
-        if (header && header->id != ctr_room_header()->id)
+        if (header && header->id != ctr_own_header()->id)
             return false;
     }
     return true;
@@ -341,14 +341,14 @@ START_TEST(a_thread_that_waits_for_a_detach_sleeps)
     pthread_t thread;
 
     plain_counter("a");
-    ctr_room_close();
+    ctr_forbid_pins();
 
     long before = count_sleeps(RUSAGE_SELF) - count_sleeps(RUSAGE_THREAD);
 
     pthread_create(&thread, NULL, define_once, NULL);
     while (count_sleeps(RUSAGE_SELF) - count_sleeps(RUSAGE_THREAD) < before + 20)
         usleep(100);
-    ctr_room_open();
+    ctr_allow_pins();
     pthread_join(thread, NULL);
     ck_assert_int_eq(read_own("test.jobs"), 1);
 }

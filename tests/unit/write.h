@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "unit.h"
-#include "write/room.h"
+#include "write/allocator.h"
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -37,7 +37,7 @@ static inline void join(pid_t child)
 
 static inline const char *own_path(void)
 {
-    return ctr_own_room->file.path;
+    return ctr_own_writer->file.path;
 }
 
 /* What a reader makes of an arena. */

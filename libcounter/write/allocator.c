@@ -1,5 +1,5 @@
 /* Grows the arena with no descriptor, so that closefrom, chroot and setuid do not stop it. */
-#include "write/room.h"
+#include "write/allocator.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -15,7 +15,7 @@
 #define NAP_NS 50000
 #define CLOSED INT_MIN
 
-struct ctr_room *ctr_own_room;
+struct ctr_writer *ctr_own_writer;
 
 /* Threads between enter and leave, or CLOSED. */
 static int visitors;
@@ -26,8 +26,8 @@ static pid_t forking;
 /* valgrind refuses to duplicate a mapping. */
 static char *map_by_path(size_t size)
 {
-    CTR_PUT_OFF_CANCELLATION;
-    int fd = ctr_file_reopen(&ctr_own_room->file);
+    CTR_DEFER_CANCELLATION;
+    int fd = ctr_file_reopen(&ctr_own_writer->file);
 
     if (fd < 0)
         return NULL;
@@ -38,22 +38,22 @@ static char *map_by_path(size_t size)
     return start;
 }
 
-char *ctr_room_add_view(unsigned view)
+char *ctr_map_view(unsigned view)
 {
-    char *first = ctr_own_room->views[0];
+    char *first = ctr_own_writer->views[0];
 
     if (CTR_FIRST_VIEW_BITS + view >= sizeof(size_t) * CHAR_BIT)
         return NULL;
     /* After mlockall the copy would be locked as its source is, and so filled in whole. */
     munlock(first, 1);
 
-    size_t size = ctr_room_view_size(view);
+    size_t size = ctr_view_size(view);
     char *start = mremap(first, 0, size, MREMAP_MAYMOVE);
 
     if (start == MAP_FAILED && !(start = map_by_path(size)))
         return NULL;
 
-    char *winner = publish_once(&ctr_own_room->views[view], start);
+    char *winner = publish_once(&ctr_own_writer->views[view], start);
 
     if (winner != start)
         munmap(start, size);
@@ -64,7 +64,7 @@ static bool commit_up_to(struct ctr_layout_header *header, uint32_t committed, u
 {
     end = ctr_system_round_to_pages(end < header->size ? end : header->size);
 
-    void *start = ctr_room_at(committed, end - committed);
+    void *start = ctr_part_at(committed, end - committed);
 
     if (!start || !ctr_system_populate(start, end - committed))
         return false;
@@ -83,42 +83,42 @@ static bool commit(struct ctr_layout_header *header, uint64_t end)
            commit_up_to(header, committed, end);
 }
 
-uint32_t ctr_room_take(size_t size, size_t alignment)
+uint32_t ctr_allocate(size_t size, size_t alignment)
 {
-    struct ctr_layout_header *header = ctr_room_header();
+    struct ctr_layout_header *header = ctr_own_header();
     uint32_t used = follow(&header->used);
     uint64_t start;
 
     do {
         start = (used + alignment - 1) & -(uint64_t)alignment;
         if (start + size > header->size || !commit(header, start + size) ||
-            !ctr_room_at(start, size))
+            !ctr_part_at(start, size))
             return 0;
     } while (!compare_and_swap(&header->used, &used, start + size));
     return start;
 }
 
-uint32_t ctr_room_take_string(const char *text)
+uint32_t ctr_allocate_string(const char *text)
 {
     size_t length = strnlen(text, CTR_MAX_NAME);
-    uint32_t offset = ctr_room_take(length + 1, 1);
+    uint32_t offset = ctr_allocate(length + 1, 1);
 
     if (offset)
-        memcpy(ctr_room_at(offset, length + 1), text, length);
+        memcpy(ctr_part_at(offset, length + 1), text, length);
     return offset;
 }
 
 /* Yielding would never let a thread of lower real-time priority finish. */
 static void nap(void)
 {
-    CTR_PUT_OFF_CANCELLATION;
+    CTR_DEFER_CANCELLATION;
     int saved_errno = errno;
 
     nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
     errno = saved_errno;
 }
 
-void ctr_room_enter(void)
+void ctr_pin_arena(void)
 {
     int seen = 0;
 
@@ -130,7 +130,7 @@ void ctr_room_enter(void)
 }
 
 /* Never below 0, though a fork from a signal handler forgets the visit that it interrupted. */
-void ctr_room_leave(void)
+void ctr_unpin_arena(void)
 {
     int seen = 1;
 
@@ -141,7 +141,7 @@ void ctr_room_leave(void)
 /* A fork is a visit, or its child could get some views of one arena and some of another. */
 static void before_fork(void)
 {
-    ctr_room_enter();
+    ctr_pin_arena();
     store_relaxed(&forking, getpid());
 }
 
@@ -149,11 +149,11 @@ static void before_fork(void)
 static void forget_parents_visitors(void)
 {
     if (__atomic_exchange_n(&forking, 0, __ATOMIC_RELAXED))
-        ctr_room_open();
+        ctr_allow_pins();
 }
 
 /* Never holds newcomers back: one may be a signal handler, on top of a visitor that we wait for. */
-void ctr_room_close(void)
+void ctr_forbid_pins(void)
 {
     /* The caller may be a child's fork handler that runs before ours. */
     pid_t parent = load_relaxed(&forking);
@@ -164,12 +164,12 @@ void ctr_room_close(void)
         nap();
 }
 
-void ctr_room_open(void)
+void ctr_allow_pins(void)
 {
     publish(&visitors, 0);
 }
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(before_fork, ctr_room_leave, forget_parents_visitors);
+    pthread_atfork(before_fork, ctr_unpin_arena, forget_parents_visitors);
 }
