@@ -50,6 +50,7 @@ AC_DEFUN([CTR_OPTIONAL], [
 
 AS_IF([test "$enable_tools" = yes], [
   PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
+  PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4.0])
   # countd crashes with libevent 2.1.8.
   PKG_CHECK_MODULES([LIBEVENT], [libevent_core >= 2.1.10 libevent_extra >= 2.1.10])
 ])
