@@ -1,7 +1,7 @@
 /* Makes the Unix socket and the TCP one. */
 #include "http/listen.h"
 
-#include "collect/stranger.h"
+#include "collect/squatter.h"
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/socket.h"
@@ -46,7 +46,7 @@ static int clear_path(const char *path, struct ctr_error *error)
     struct ctr_error cause;
     struct stat status;
 
-    if (!chosen_socket() && displace_stranger(path, &cause))
+    if (!chosen_socket() && evict_squatter(path, &cause))
         return ctr_fail(error, EEXIST, "%s: %s", path, cause.text);
     if (lstat(path, &status))
         return 0;

@@ -77,6 +77,7 @@ static int check_request(struct reply *reply, struct evhttp_request *request, bo
         return HTTP_BADMETHOD;
     }
     query->request.type = reply->route->type;
+    query->for_scraper = reply->route->for_scraper;
     if (query_string_parse(parameters, reply->route->take_parameter, &query->request,
                            &reply->error))
         return HTTP_BADREQUEST;

@@ -62,6 +62,17 @@ static bool add_status(struct text *text, struct body *body)
     json_add_value(text, "samples", status.samples);
     json_add_value(text, "missed", status.missed);
     json_add_bool(text, "stored", status.stored);
+    json_add_value(text, "stale", status.stale);
+    json_add_value(text, "memory", status.memory);
+    json_add_value(text, "memory_limit", status.memory_limit);
+    text_add(text, ", \"tiers\": [");
+    for (size_t i = 0; i < LENGTH(status.tiers); i++) {
+        text_add(text, i ? ", {" : "{");
+        json_add_value(text, "step", status.tiers[i].step);
+        json_add_value(text, "reach", status.tiers[i].reach);
+        text_add_char(text, '}');
+    }
+    text_add_char(text, ']');
     json_add_text(text, "listen", body->backend->tcp_address);
     text_add(text, "}\n");
     return false;
@@ -87,7 +98,7 @@ static int refuse_parameter(struct request *request, const char *key, const char
 
 static const struct route routes[] = {
     {"/metrics", REQUEST_TOTALS, refuse_parameter, PROMETHEUS_CONTENT_TYPE, open_metrics,
-     add_metrics, .on_tcp = true},
+     add_metrics, .for_scraper = true},
     {"/v1/status", REQUEST_PRESENT, refuse_parameter, JSON_CONTENT_TYPE, NULL, add_status},
     {NULL, REQUEST_PRESENT, request_take_parameter, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
     {NULL, REQUEST_INCREASE, request_take_parameter, JSON_CONTENT_TYPE, open_snapshot,
@@ -105,7 +116,7 @@ const struct route *route_find(const char *path, bool tcp, struct ctr_error *err
     for (const struct route *route = routes; route < routes + LENGTH(routes); route++) {
         const char *its_path = route->path ? route->path : request_route(route->type);
 
-        if (tcp && !route->on_tcp)
+        if (tcp && !route->for_scraper)
             continue;
         if (path && !strcmp(path, its_path))
             found = route;

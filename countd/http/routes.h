@@ -36,7 +36,7 @@ struct route {
     void (*open)(struct body *body);
     /* Returns false once there is no more. */
     bool (*add_piece)(struct text *text, struct body *body);
-    bool on_tcp; /* as well as on the Unix socket */
+    bool for_scraper; /* see struct query; only such a route is served on TCP */
 };
 
 /* NULL, with an error that lists the routes, if a client of that kind has none at that path. */

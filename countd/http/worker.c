@@ -1,10 +1,9 @@
 /* Starts and stops the processes that work out large replies. */
 #include "http/worker.h"
 
-#include "collect/sampler.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "read/sampler.h"
+#include "query/answer.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -29,14 +28,11 @@ static int compare_descriptors(const void *left, const void *right)
 /* A socket or a lock that the child kept would stay open after the parent had closed it. */
 static void close_others(const struct sampler *sampler, int output)
 {
-    LIST(int) kept = {0};
+    struct descriptors kept = {0};
     unsigned next = STDERR_FILENO + 1;
 
     APPEND(&kept, output);
-    each_item(user, sampler->discovery.users)
-        each_item(source, user->sources)
-            if (source->feed.arena)
-                APPEND(&kept, ctr_arena_fd(source->feed.arena));
+    answer_descriptors(sampler, &kept);
     qsort(kept.items, kept.count, sizeof(*kept.items), compare_descriptors);
     each_item(fd, kept) {
         if ((unsigned)fd > next)
