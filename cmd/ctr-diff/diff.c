@@ -4,7 +4,8 @@
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
-#include "snapshot/merge.h"
+#include "common/query/explain.h"
+#include "snapshot/join.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,8 +70,7 @@ static void add_row(struct diff *diff, const struct pair *pair, const struct cha
     for (size_t i = pair->first_row; i < diff->changes.count; i++) {
         struct change *row = &diff->changes.items[i];
 
-        if (row->statistic.type == change->statistic.type &&
-            row->statistic.rank == change->statistic.rank) {
+        if (ctr_statistic_equal(row->statistic, change->statistic)) {
             row->verdict = change->verdict > row->verdict ? change->verdict : row->verdict;
             return;
         }
@@ -143,23 +143,28 @@ static void compare_pair(struct walk *walk, const struct pair *pair)
 
 static void compare_series(struct walk *walk)
 {
-    const struct ctr_snapshot *before = &walk->diff->sides.before,
-                              *after = &walk->diff->sides.after;
+    const struct sides *sides = &walk->diff->sides;
+    struct ctr_join join = {&sides->before, &sides->after, ctr_program_row_compare};
 
-    for (size_t i = 0, j = 0; i < before->series_count || j < after->series_count;) {
-        int order = i == before->series_count ? 1 : j == after->series_count ? -1 : 0;
+    while (ctr_join_next(&join)) {
+        struct pair pair = {join.left, join.right, join.right ? join.right : join.left,
+                            walk->diff->changes.count};
 
-        if (!order)
-            order = strcmp(before->series[i].origin->program, after->series[j].origin->program);
-        if (!order)
-            order = ctr_series_compare(&before->series[i], &after->series[j]);
-        struct pair pair = {order <= 0 ? &before->series[i++] : NULL,
-                            order >= 0 ? &after->series[j++] : NULL};
-
-        pair.series = order < 0 ? pair.before : pair.after;
-        pair.first_row = walk->diff->changes.count;
         compare_pair(walk, &pair);
     }
+}
+
+/* Says that a selector matches nothing, after a prefix, and what it might have meant. */
+static void warn_of_no_match(const struct sides *sides, const char *place, const char *text,
+                             const struct ctr_selector *selector)
+{
+    struct text hint = {0};
+
+    explain_from_snapshot(&hint, &(struct request){.all = true}, selector,
+                          sides->after.series_count ? &sides->after : &sides->before);
+    warning("%s'%s' matches no series%s%s", place, text, hint.length ? ": " : "",
+            hint.length ? hint.data : "");
+    text_release(&hint);
 }
 
 /* Names every limit that checked nothing, so that one run shows all of a file's mistakes. */
@@ -173,14 +178,11 @@ static void require_checks(const struct diff *diff)
 
         if (checks->count)
             continue;
-        char *hint = explain_no_match(&diff->sides, &limit->selector);
-
         if (checks->matched)
             warning("%s'%s' checks nothing: what it matches is missing, or has no such value",
                     limit->place, limit->text);
         else
-            warning("%s'%s' matches no series%s", limit->place, limit->text, hint);
-        free(hint);
+            warn_of_no_match(&diff->sides, limit->place, limit->text, &limit->selector);
         idle = true;
     }
     if (idle)
@@ -191,14 +193,10 @@ static void warn_of_unused(const struct walk *walk)
 {
     const struct ctr_selectors *selectors = &walk->diff->selection.filter.selectors;
 
-    for (size_t i = 0; i < selectors->count; i++) {
-        if (walk->selector_used[i])
-            continue;
-        char *hint = explain_no_match(&walk->diff->sides, &selectors->items[i]);
-
-        warning("'%s' matches no series%s", selectors->items[i].text, hint);
-        free(hint);
-    }
+    for (size_t i = 0; i < selectors->count; i++)
+        if (!walk->selector_used[i])
+            warn_of_no_match(&walk->diff->sides, "", selectors->items[i].text,
+                             &selectors->items[i]);
 }
 
 /* A copy of an arena has no time, but what it already held is past too. */

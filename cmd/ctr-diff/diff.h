@@ -38,9 +38,6 @@ struct diff {
 /* Finds the changes, checks and marks. Exits with trouble if a limit cannot be checked. */
 void diff_compare(struct diff *diff);
 
-/* Says what a selector that matched nothing might have meant, in text to free(). */
-char *explain_no_match(const struct sides *sides, const struct ctr_selector *selector);
-
 enum verdict worst_verdict(const struct checks *checks);
 
 void diff_release(struct diff *diff);

@@ -1,6 +1,7 @@
 /* ctr-diff: shows what changed between two snapshots, and holds that against limits. */
 #include "common/base/list.h"
 #include "common/base/message.h"
+#include "common/query/options.h"
 #include "ctr-diff/report.h"
 
 #include <errno.h>

@@ -1,11 +1,12 @@
 /* Gets the two snapshots to compare: from files, from arenas or from countd. */
 #include "ctr-diff/sides.h"
 
-#include "common/base/clock.h"
 #include "common/base/message.h"
 #include "common/format/input/input.h"
-#include "common/query/client.h"
-#include "common/query/gather.h"
+#include "common/print/report.h"
+#include "common/query/ask.h"
+#include "common/query/losses.h"
+#include "read/arena.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ static void read_paths(const struct ctr_words *paths, const struct request *requ
         struct ctr_error error;
         int result = input_read(paths->items[i], &request->filter, strict, snapshot, &error);
 
+        report_warnings(snapshot);
         /* ctr-ls prints nothing until a program has started. */
         if (result == -ENODATA && !strict)
             warning("%s: %s", paths->items[i], error.text);
@@ -33,14 +35,6 @@ static bool has_origin(const struct ctr_snapshot *snapshot, const char *program,
 {
     ctr_each_origin(origin, snapshot)
         if (!strcmp(origin->program, program) && (pid < 0 || origin->pid == pid))
-            return true;
-    return false;
-}
-
-static bool was_asked_for(const struct request *request, int64_t pid)
-{
-    for (size_t i = 0; i < request->pids.count; i++)
-        if (request->pids.items[i] == pid)
             return true;
     return false;
 }
@@ -62,63 +56,37 @@ static void keep_pids(struct sides *sides, const struct request *request)
     if (!request->pids.count)
         return;
     ctr_each_origin(origin, &sides->before)
-        origin->dropped = !was_asked_for(request, origin->pid) &&
+        origin->dropped = !request_wants_pid(request, origin->pid) &&
                           !has_origin(&sides->after, origin->program, origin->pid) &&
                           (!has_origin(&sides->after, origin->program, -1) ||
                            shares_process(sides, origin->program));
     ctr_snapshot_drop(&sides->before);
 }
 
-static void keep_saved_pids(struct ctr_snapshot *snapshot, const struct request *request)
-{
-    ctr_each_origin(origin, snapshot)
-        origin->dropped = request->pids.count && !was_asked_for(request, origin->pid);
-    ctr_snapshot_drop(snapshot);
-}
-
-static void read_history(struct sides *sides, const struct request *request)
-{
-    struct ctr_error error;
-    int result = client_totals(request, request->period.window, &sides->before, &error);
-
-    if (!result)
-        result = client_totals(request, 0, &sides->after, &error);
-    if (result)
-        die_of_window(request, result, &error);
-    warn_window_missed(sides->after.time - sides->before.time, request->period.window);
-}
-
-/* The arenas are held meanwhile, so that what a process counts before it ends is not lost. */
-static void read_twice(struct sides *sides, const struct request *request)
-{
-    struct held_arenas held = {0};
-    int64_t start = monotonic_clock();
-
-    gather_before(request, &held, &sides->before);
-    sleep_until(request->period.window < INT64_MAX - start ? start + request->period.window
-                                                           : INT64_MAX);
-    gather_after(request, &held, &sides->after);
-}
-
-void sides_read(struct sides *sides, const struct ctr_words *before, const struct request *request,
+void sides_read(struct sides *sides, const struct ctr_words *before, struct request *request,
                 bool strict)
 {
+    struct ctr_error error;
+    int result = 0;
     bool against_now = !request->period.window && !request->paths.count;
 
     ctr_arena_guard();
     read_paths(before, request, strict, &sides->before);
     read_paths(&request->paths, request, strict, &sides->after);
     if (against_now) {
-        query_present(request, &sides->after);
+        result = ask_for_moment(request, &sides->after, &error);
+        ctr_snapshot_filter(&sides->after, &request->filter);
         keep_pids(sides, request);
     } else if (request->paths.count) {
-        keep_saved_pids(&sides->before, request);
-        keep_saved_pids(&sides->after, request);
-    } else if (request->direct) {
-        read_twice(sides, request);
+        keep_wanted_pids(&sides->before, request);
+        keep_wanted_pids(&sides->after, request);
     } else {
-        read_history(sides, request);
+        result = ask_for_both_ends(request, &sides->before, &sides->after, &error);
     }
+    report_warnings(&sides->before);
+    report_warnings(&sides->after);
+    if (result)
+        die("%s", error.text);
     ctr_snapshot_filter(&sides->before, &request->filter);
     ctr_snapshot_filter(&sides->after, &request->filter);
     if (!sides->before.window != !sides->after.window) {
@@ -126,7 +94,8 @@ void sides_read(struct sides *sides, const struct ctr_words *before, const struc
         if (strict)
             exit(EXIT_TROUBLE);
     }
-    warn_unpublished(&sides->after);
+    warn_of_losses(&sides->after, NULL);
+    report_warnings(&sides->after);
     sides_merge(sides, against_now);
 }
 

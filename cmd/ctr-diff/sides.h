@@ -2,7 +2,7 @@
 #ifndef CTR_DIFF_SIDES_H
 #define CTR_DIFF_SIDES_H
 
-#include "common/query/query.h"
+#include "common/query/request.h"
 
 /* JSON keeps times to this. */
 #define MICROSECOND 1000
@@ -28,7 +28,7 @@ struct sides {
  * Reads the paths in before, and the request's as AFTER; or the present if it has none; or, with a
  * window, the totals at both its ends. Strict is as for input_read(). Dies in trouble.
  */
-void sides_read(struct sides *sides, const struct ctr_words *before, const struct request *request,
+void sides_read(struct sides *sides, const struct ctr_words *before, struct request *request,
                 bool strict);
 
 /* Merges both sides, and notes the doubts. */

@@ -1,5 +1,5 @@
 /* Draws a series over time, in text. */
-#include "chart.h"
+#include "ctr-get/chart.h"
 
 #include "common/base/memory.h"
 #include "common/base/numbers.h"

@@ -1,24 +1,21 @@
-/* What the parts of ctr-get share. */
+/* What ctr-get was asked for, and the sums that both of its forms start from. */
 #ifndef CTR_GET_GET_H
 #define CTR_GET_GET_H
 
-#include "common/print/table.h"
-#include "common/query/query.h"
+#include "common/print/output.h"
+#include "common/query/row.h"
 
-struct get {
+struct get_options {
     struct request request;
-    struct output output; /* its format is settled; it has no columns */
-    bool rate, total, history, sum;
+    struct output output;
+    bool total, history, sum;
 };
 
 /*
- * Adds up what a selector matches, with memory from the snapshot. False if it matches nothing.
- * Dies if the matches cannot be added, or if the get is for a rate that they do not have.
+ * Adds up what a selector matches; the row has no series if that is nothing. Dies if the matches
+ * cannot be added, or if the options ask for a rate that they do not have.
  */
-bool add_up(const struct get *get, struct ctr_snapshot *snapshot,
-            const struct ctr_selector *selector, struct ctr_series *total);
-
-/* --history. Returns the exit status. */
-int print_history(struct get *get);
+struct row add_up(const struct get_options *options, struct answer *answer,
+                  const struct ctr_selector *selector);
 
 #endif

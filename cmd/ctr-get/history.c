@@ -1,39 +1,38 @@
-/* ctr-get --history: a line for each of countd's samples, with a number for each selector. */
-#include "chart.h"
-#include "get.h"
+/* Collects the steps of a history as lines, and prints them. */
+#include "ctr-get/history.h"
 
-#include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/format/json.h"
 #include "common/format/names.h"
-#include "common/query/client.h"
+#include "common/print/report.h"
+#include "common/query/ask.h"
+#include "ctr-get/chart.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_SELECTORS (MAX_COLUMNS - 2) /* besides TIME and NOTE */
 
-struct row {
+struct history_line {
     int64_t time;
     struct cell *cells; /* one for each selector */
     const char *note;   /* its marks as the format has them, or the length of a gap; or NULL */
     bool gap;           /* it is no sample, but stands for missing ones */
 };
 
-struct history {
-    struct get *get;
+struct history_table {
+    struct get_options *get;
     const struct ctr_selector *selectors;
     size_t count;
     struct {
-        struct row *items;
+        struct history_line *items;
         size_t count, capacity;
     } rows;
     struct ctr_pool pool;
-    struct ctr_snapshot previous;               /* the sample before, which holds: */
-    struct ctr_reading readings[MAX_SELECTORS]; /* zero for a series that it lacked */
+    int64_t last_time; /* of the step before */
     bool matched[MAX_SELECTORS], any_matched;
     int64_t covered, interval;
 };
@@ -42,51 +41,35 @@ struct history {
 static struct column columns[MAX_COLUMNS + 1];
 
 /* A quantile of all that was ever observed would hardly move. */
-static bool is_per_interval(const struct get *get, struct ctr_statistic statistic)
+static bool is_per_step(const struct get_options *options, struct ctr_statistic statistic)
 {
-    return !get->total && (statistic.type == CTR_STAT_MIN || statistic.type == CTR_STAT_MAX ||
-                           statistic.type == CTR_STAT_MEAN || statistic.type == CTR_STAT_QUANTILE);
+    return !options->total &&
+           (statistic.type == CTR_STAT_MIN || statistic.type == CTR_STAT_MAX ||
+            statistic.type == CTR_STAT_MEAN || statistic.type == CTR_STAT_QUANTILE);
 }
 
-static struct cell make_cell(const struct get *get, struct ctr_statistic statistic,
-                             const struct ctr_series *total, const struct ctr_reading *before,
-                             int64_t elapsed, struct ctr_pool *pool)
+static struct number number_of(const struct get_options *options, const struct row *row)
 {
-    struct ctr_reading reading = total->reading;
-
-    if (!get->rate && !is_per_interval(get, statistic))
-        return statistic_cell(statistic, total, &reading);
-    if (elapsed <= 0 || (reading.value < before->value && total->kind != CTR_KIND_GAUGE))
-        return (struct cell){0};
-    reading.value = ctr_value_subtract(reading.value, before->value);
-    if (reading.distribution && before->distribution)
-        reading.distribution =
-            must(ctr_distribution_subtract(pool, reading.distribution, before->distribution));
-    struct cell cell = statistic_cell(statistic, total, &reading);
-
-    if (!get->rate || cell.type == CELL_EMPTY)
-        return cell;
-    return REAL_CELL(CELL_REAL, (double)cell.integer * SECOND / (double)elapsed);
+    if (options->request.rates)
+        return row_rate(row);
+    return is_per_step(options, row->statistic) ? row_during(row) : row_value(row);
 }
 
 /* Returns whether any cell has a number. */
-static bool fill_cells(struct history *history, struct ctr_snapshot *sample, int64_t elapsed,
-                       struct cell *cells)
+static bool fill_cells(struct history_table *history, struct answer *step, struct cell *cells)
 {
     bool filled = false;
 
     for (size_t i = 0; i < history->count; i++) {
-        const struct ctr_selector *selector = &history->selectors[i];
-        struct ctr_series total;
-        bool found = add_up(history->get, sample, selector, &total);
+        struct row row = add_up(history->get, step, &history->selectors[i]);
 
-        if (found)
-            cells[i] = make_cell(history->get, selector->statistic, &total, &history->readings[i],
-                                 elapsed, &sample->pool);
-        history->readings[i] = found ? total.reading : (struct ctr_reading){0};
-        history->matched[i] |= found;
-        history->any_matched |= found;
-        filled |= cells[i].type != CELL_EMPTY;
+        if (!row.series)
+            continue;
+        cells[i] = number_cell(number_of(history->get, &row));
+        history->matched[i] = true;
+        history->any_matched = true;
+        if (cells[i].type != CELL_EMPTY)
+            filled = true;
     }
     return filled;
 }
@@ -115,7 +98,7 @@ static void add_mark(struct text *note, const struct ctr_mark_entry *mark, enum 
 }
 
 /* Only the marks of the programs shown. tsv has no place for them, so they go to stderr. */
-static const char *note_marks(struct history *history, const struct ctr_snapshot *sample)
+static const char *note_marks(struct history_table *history, const struct ctr_snapshot *sample)
 {
     struct text note = {0};
 
@@ -129,18 +112,20 @@ static const char *note_marks(struct history *history, const struct ctr_snapshot
     return kept;
 }
 
-static struct row *add_row(struct history *history, int64_t time, const struct cell *cells)
+static struct history_line *add_row(struct history_table *history, int64_t time,
+                                    const struct cell *cells)
 {
     size_t size = history->count * sizeof(*cells);
 
-    APPEND(&history->rows, (struct row){time, must(ctr_pool_copy(&history->pool, cells, size))});
+    APPEND(&history->rows,
+           (struct history_line){time, must(ctr_pool_copy(&history->pool, cells, size))});
     return &history->rows.items[history->rows.count - 1];
 }
 
-static void add_gap(struct history *history, int64_t start, int64_t end, int64_t elapsed)
+static void add_gap(struct history_table *history, int64_t start, int64_t end, int64_t elapsed)
 {
     static const struct cell empty[MAX_SELECTORS];
-    struct row *row = add_row(history, start / 2 + end / 2, empty);
+    struct history_line *row = add_row(history, start / 2 + end / 2, empty);
     char length[NUMBER_SIZE], note[2 * NUMBER_SIZE];
 
     snprintf(note, sizeof(note), "no samples for %s", format_duration(length, (double)elapsed));
@@ -149,44 +134,43 @@ static void add_gap(struct history *history, int64_t start, int64_t end, int64_t
 }
 
 /* Rows start with the series; a rate, at the second sample. */
-static void take_sample(void *context, struct ctr_snapshot *sample, int64_t elapsed, bool gap)
+static void take_step(void *context, struct answer *step)
 {
-    struct history *history = context;
+    struct history_table *history = context;
     struct cell cells[MAX_SELECTORS] = {0};
-    bool filled = fill_cells(history, sample, elapsed, cells);
+    int64_t time = step->present.time, elapsed = step->increase.window;
 
-    if (filled || (history->any_matched && elapsed)) {
-        if (gap && history->previous.time)
-            add_gap(history, history->previous.time, sample->time, elapsed);
-        add_row(history, sample->time, cells)->note = note_marks(history, sample);
+    if (fill_cells(history, step, cells) || (history->any_matched && elapsed)) {
+        if (step->gap)
+            add_gap(history, history->last_time, time, elapsed);
+        add_row(history, time, cells)->note = note_marks(history, &step->present);
     }
     history->covered += elapsed;
-    history->interval = gap ? history->interval : elapsed;
-    ctr_snapshot_release(&history->previous);
-    history->previous = *sample;
-    *sample = (struct ctr_snapshot){0};
+    history->last_time = time;
+    if (!step->gap)
+        history->interval = elapsed;
 }
 
 static struct cell get_time(const void *row, const struct column *column)
 {
-    return INTEGER_CELL(CELL_TIME, ((const struct row *)row)->time);
+    return INTEGER_CELL(CELL_TIME, ((const struct history_line *)row)->time);
 }
 
 static struct cell get_number(const void *row, const struct column *column)
 {
-    return ((const struct row *)row)->cells[column - columns - 1];
+    return ((const struct history_line *)row)->cells[column - columns - 1];
 }
 
 static struct cell get_note(const void *pointer, const struct column *column)
 {
-    const struct row *row = pointer;
+    const struct history_line *row = pointer;
 
     return (struct cell){.type = CELL_TEXT,
                          .colour = row->gap || !row->note ? COLOUR_DIM : COLOUR_CYAN,
                          .text = row->note};
 }
 
-static void print_text(struct history *history)
+static void print_text(struct history_table *history)
 {
     struct output *output = &history->get->output;
     bool noted = false;
@@ -201,19 +185,19 @@ static void print_text(struct history *history)
         columns[count++] = (struct column){"NOTE", .get = get_note};
     for (output->shown_count = 0; output->shown_count < count; output->shown_count++)
         output->shown[output->shown_count] = &columns[output->shown_count];
-    print_rows(output, history->rows.items, history->rows.count, sizeof(struct row));
+    print_rows(output, history->rows.items, history->rows.count, sizeof(struct history_line));
 }
 
-static void draw_charts(const struct history *history)
+static void draw_charts(const struct history_table *history)
 {
     struct point *points = allocate(history->rows.count, sizeof(*points));
 
     for (size_t i = 0; i < history->count; i++) {
         char *title = format_text("%s%s", history->selectors[i].text,
-                                  history->get->rate ? ", per second" : "");
+                                  history->get->request.rates ? ", per second" : "");
 
         for (size_t at = 0; at < history->rows.count; at++) {
-            const struct row *row = &history->rows.items[at];
+            const struct history_line *row = &history->rows.items[at];
 
             points[at] = (struct point){row->time, row->cells[i], row->gap, !row->gap && row->note};
         }
@@ -223,23 +207,21 @@ static void draw_charts(const struct history *history)
     free(points);
 }
 
-static void add_json_row(struct text *line, const struct history *history, const struct row *row)
+static void add_json_row(struct text *line, const struct history_table *history,
+                         const struct history_line *row)
 {
     text_add_char(line, '{');
     json_add_time(line, "time", row->time);
     text_printf(line, ", \"gap\": %s", row->gap ? "true" : "false");
-    json_add_key(line, history->get->rate ? "rates" : "values");
+    json_add_key(line, history->get->request.rates ? "rates" : "values");
     for (size_t i = 0; i < history->count; i++) {
         text_add(line, i ? ", " : "[");
-        if (row->cells[i].type == CELL_EMPTY)
-            text_add(line, "null");
-        else
-            text_add_cell(line, &row->cells[i], false, true);
+        text_add_json_number(line, row->cells[i]);
     }
     text_printf(line, "], \"marks\": [%s]}\n", row->note && !row->gap ? row->note : "");
 }
 
-static void print_json(const struct history *history)
+static void print_json(const struct history_table *history)
 {
     struct text line = {0};
 
@@ -251,13 +233,13 @@ static void print_json(const struct history *history)
 }
 
 /* A series that is newer than the last sample is no mistake of the user's. */
-static int report_missing(const struct get *get, const struct ctr_selector *selector)
+static int report_missing(struct get_options *get, const struct ctr_selector *selector)
 {
     struct ctr_snapshot now = {0};
-    struct ctr_series total;
-    struct ctr_error error;
-    bool exists =
-        !client_totals(&get->request, 0, &now, &error) && add_up(get, &now, selector, &total);
+    struct ctr_error ignored;
+
+    client_snapshot(&get->request, REQUEST_TOTALS, (struct period){0}, &now, &ignored);
+    bool exists = ctr_snapshot_has_match(&now, selector);
 
     ctr_snapshot_release(&now);
     if (!exists)
@@ -266,16 +248,17 @@ static int report_missing(const struct get *get, const struct ctr_selector *sele
     return EXIT_NO_MATCH;
 }
 
-static int print_all(struct history *history)
+static int print_all(struct history_table *history, struct ctr_snapshot *warnings)
 {
-    const struct get *get = history->get;
+    struct get_options *get = history->get;
 
     for (size_t i = 0; i < history->count; i++)
         if (!history->matched[i] || !history->rows.count)
             return report_missing(get, &history->selectors[i]);
     /* Even a whole window has part of an interval before its first sample, and after its last. */
     if (history->covered + 2 * history->interval < get->request.period.window)
-        warn_window_missed(history->covered, get->request.period.window);
+        warn_of_coverage(warnings, history->covered, get->request.period.window);
+    report_warnings(warnings);
     if (get->output.format == FORMAT_JSON)
         print_json(history);
     else
@@ -285,22 +268,24 @@ static int print_all(struct history *history)
     return EXIT_SUCCESS;
 }
 
-int print_history(struct get *get)
+int print_history(struct get_options *get)
 {
-    const struct request *request = &get->request;
-    struct history history = {get, request->filter.selectors.items,
-                              request->filter.selectors.count};
+    struct request *request = &get->request;
+    struct ctr_snapshot warnings = {0};
+    struct history_table history = {get, request->filter.selectors.items,
+                                    request->filter.selectors.count};
     struct ctr_error error;
 
     if (history.count > MAX_SELECTORS)
         die("--history takes %d selectors at most", MAX_SELECTORS);
-    int result = client_history(request, request->period.window, take_sample, &history, &error);
+    int result = ask_for_history(request, take_step, &history, &warnings, &error);
 
+    report_warnings(&warnings);
     if (result)
-        die_of_countd(result, "--history", &error);
-    int status = print_all(&history);
+        die("%s", error.text);
+    int status = print_all(&history, &warnings);
 
-    ctr_snapshot_release(&history.previous);
+    ctr_snapshot_release(&warnings);
     ctr_pool_release(&history.pool);
     free(history.rows.items);
     return status;

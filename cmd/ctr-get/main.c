@@ -1,128 +1,89 @@
 /* ctr-get: one bare number for each selector. */
-#include "get.h"
-
-#include "common/base/clock.h"
 #include "common/base/message.h"
 #include "common/format/json.h"
-#include "common/query/client.h"
-#include "snapshot/merge.h"
+#include "common/print/report.h"
+#include "common/query/options.h"
+#include "ctr-get/history.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
-bool add_up(const struct get *get, struct ctr_snapshot *snapshot,
-            const struct ctr_selector *selector, struct ctr_series *total)
+static void add_line(struct text *lines, const struct get_options *options,
+                     const struct ctr_selector *selector, struct cell cell)
 {
-    struct ctr_error error;
-    int result = ctr_snapshot_total(snapshot, selector, get->sum, &snapshot->pool, total, &error);
-
-    if (result == -ENOENT)
-        return false;
-    if (result)
-        die("'%s': %s%s", selector->text, error.text,
-            result == -ENOTUNIQ ? ": --sum adds them up, and ctr-ls lists them" : "");
-    if (get->rate && total->kind != CTR_KIND_GAUGE &&
-        !ctr_statistic_accumulates(selector->statistic, total->kind))
-        die("'%s': that statistic has no rate", selector->text);
-    return true;
+    if (options->output.format != FORMAT_JSON) {
+        text_add_cell(lines, &cell, options->output.format == FORMAT_TABLE, true);
+        text_add_char(lines, '\n');
+        return;
+    }
+    text_add_char(lines, '{');
+    json_add_text(lines, "selector", selector->text);
+    json_add_key(lines, options->request.rates ? "rate" : "value");
+    text_add_json_number(lines, cell);
+    text_add(lines, "}\n");
 }
 
-static void add_answer(struct text *lines, const struct get *get,
-                       const struct ctr_selector *selector, const struct cell *cell)
+static const char *why_unknown(const struct row *row)
 {
-    bool json = get->output.format == FORMAT_JSON;
-
-    if (json) {
-        text_add_char(lines, '{');
-        json_add_text(lines, "selector", selector->text);
-        json_add_key(lines, get->rate ? "rate" : "value");
-    }
-    text_add_cell(lines, cell, get->output.format == FORMAT_TABLE, true);
-    text_add(lines, json ? "}\n" : "\n");
+    if (row->statistic.type == CTR_STAT_PREEMPTED)
+        return "the program needs CTR_PREEMPT=1";
+    return row_reading(row)->value ? "the source does not hold it" : "nothing was observed";
 }
 
-static int answer(struct text *lines, const struct get *get, struct ctr_snapshot *snapshot,
-                  struct ctr_snapshot *start, const struct ctr_selector *selector)
+/* Returns the exit status. */
+static int add_number(struct text *lines, const struct get_options *options, struct answer *answer,
+                      const struct ctr_selector *selector)
 {
-    struct ctr_series total, before;
+    struct row row = add_up(options, answer, selector);
 
-    if (!add_up(get, snapshot, selector, &total)) {
-        warn_unpublished(snapshot);
-        return report_no_match(&get->request, selector);
-    }
-    struct cell cell = statistic_cell(selector->statistic, &total, &total.reading);
+    if (!row.series)
+        return report_no_match(&options->request, selector);
+    struct number number = options->request.rates ? row_rate(&row) : row_value(&row);
 
-    if (cell.type == CELL_EMPTY) {
-        warning("'%s' is not known: %s", selector->text,
-                selector->statistic.type == CTR_STAT_PREEMPTED ? "the program needs CTR_PREEMPT=1"
-                : total.reading.value                          ? "the source does not hold it"
-                                                               : "nothing was observed");
+    if (number.type == NUMBER_NONE) {
+        warning("'%s' is not known: %s", selector->text, why_unknown(&row));
         return EXIT_NO_MATCH;
     }
-    if (get->rate && !snapshot->window)
-        die("countd has no history yet, so there is no rate");
-    if (get->rate && total.kind == CTR_KIND_GAUGE && add_up(get, start, selector, &before))
-        cell.integer = ctr_value_subtract(cell.integer, before.reading.value);
-    if (get->rate)
-        cell = REAL_CELL(CELL_REAL, (double)cell.integer * SECOND / (double)snapshot->window);
-    add_answer(lines, get, selector, &cell);
+    add_line(lines, options, selector, number_cell(number));
     return EXIT_SUCCESS;
 }
 
-static void take_snapshot(const struct get *get, struct ctr_snapshot *snapshot,
-                          struct ctr_snapshot *start)
-{
-    struct ctr_error error;
-    int result = 0;
-
-    if (get->total)
-        result = client_totals(&get->request, 0, snapshot, &error);
-    else if (get->rate || get->request.period.window)
-        query_window(&get->request, snapshot, get->rate ? start : NULL);
-    else
-        query_present(&get->request, snapshot);
-    if (result)
-        die_of_countd(result, "--total", &error);
-}
-
 /* All or nothing, so that a script never takes one selector's number for another's. */
-static int print_numbers(const struct get *get)
+static int print_numbers(struct get_options *options)
 {
-    const struct ctr_selectors *selectors = &get->request.filter.selectors;
-    struct ctr_snapshot snapshot = {0}, start = {0};
+    const struct ctr_selectors *selectors = &options->request.filter.selectors;
+    struct answer answer = {0};
     struct text lines = {0};
     int status = EXIT_SUCCESS;
 
-    take_snapshot(get, &snapshot, &start);
+    ask_or_die(&options->request, &answer);
     for (size_t i = 0; i < selectors->count && !status; i++)
-        status = answer(&lines, get, &snapshot, &start, &selectors->items[i]);
+        status = add_number(&lines, options, &answer, &selectors->items[i]);
     if (!status)
         text_write(&lines, stdout);
     text_release(&lines);
-    ctr_snapshot_release(&snapshot);
-    ctr_snapshot_release(&start);
+    answer_release(&answer);
     return status;
 }
 
-static void check_request(const struct get *get)
+static void check_options(const struct get_options *options)
 {
-    const struct request *request = &get->request;
+    const struct request *request = &options->request;
 
     if (!request->filter.selectors.count)
         die("expected a selector, such as cache.hits: ctr-ls lists them");
-    if (get->output.headings == HEADINGS_ON && !get->history)
+    if (options->output.headings == HEADINGS_ON && !options->history)
         die("--headings is for the lines of --history");
-    if (get->total && !get->history && (get->rate || request->period.window))
-        die("--total and %s exclude each other", get->rate ? "--rate" : "-w");
-    if ((get->total || get->history) && (request->direct || request->paths.count))
-        die("%s comes from countd, so it excludes %s", get->total ? "--total" : "--history",
+    if (options->total && !options->history && (request->rates || request->period.window))
+        die("--total and %s exclude each other", request->rates ? "--rate" : "-w");
+    if ((options->total || options->history) && !request_allows_countd(request))
+        die("%s comes from countd, so it excludes %s", options->total ? "--total" : "--history",
             request->direct ? "--direct" : "--from");
 }
 
-static struct get get = {.output.formats = FORMATS_USUAL};
+static struct get_options get = {.output.formats = FORMATS_USUAL};
 
 static const struct command_option options[] = {
-    {0, "rate", NULL, "the increase per second, over 1s or -w", take_flag, &get.rate},
+    {0, "rate", NULL, "the increase per second, over 1s or -w", take_flag, &get.request.rates},
     PERIOD_OPTIONS(&get.request),
     {0, "history", NULL, "a line for each of countd's samples", take_flag, &get.history},
     {0, "total", NULL, "since countd first saw it, with ended processes", take_flag, &get.total},
@@ -143,11 +104,16 @@ int main(int argc, char **argv)
     };
 
     request_complete(&get.request, parse_options(&command, argc, argv));
-    check_request(&get);
+    check_options(&get);
     if (get.history) {
+        get.request.type = REQUEST_HISTORY;
         output_prepare(&get.output);
         return finish(print_history(&get));
     }
+    if (get.total)
+        get.request.type = REQUEST_TOTALS;
+    else if (get.request.rates)
+        get.request.type = REQUEST_INCREASE;
     if (!get.output.format_given)
         get.output.format = FORMAT_TSV;
     return finish(print_numbers(&get));

@@ -2,12 +2,11 @@
 #include "histogram.h"
 
 #include "common/base/list.h"
-#include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/format/json.h"
 #include "common/print/listing.h"
-#include "common/query/query.h"
-#include "snapshot/merge.h"
+#include "common/print/report.h"
+#include "common/query/options.h"
 
 #include <stdlib.h>
 
@@ -45,20 +44,6 @@ static void check_options(void)
         die("-w and --format prometheus exclude each other: Prometheus needs totals");
 }
 
-/* A selector that matches nothing is only a warning if another matched. */
-static int check_matches(const struct ctr_snapshot *snapshot, bool found)
-{
-    const struct ctr_selectors *selectors = &request.filter.selectors;
-    int status = EXIT_NO_MATCH;
-
-    if (!selectors->count && !found)
-        return report_no_match(&request, NULL);
-    for (size_t i = 0; i < selectors->count; i++)
-        if (!has_match(snapshot, &selectors->items[i]))
-            status = report_no_match(&request, &selectors->items[i]);
-    return found ? EXIT_SUCCESS : status;
-}
-
 static bool asks_for_series(void)
 {
     return request.filter.selectors.count || request.filter.labels.count;
@@ -77,10 +62,7 @@ static void keep_arenas_alone(struct ctr_snapshot *snapshot)
 
 static void print_arenas(struct ctr_snapshot *snapshot)
 {
-    struct {
-        struct ctr_origin *items;
-        size_t count, capacity;
-    } rows = {0};
+    LIST(struct ctr_origin) rows = {0};
 
     keep_arenas_alone(snapshot);
     ctr_each_origin(origin, snapshot)
@@ -99,19 +81,19 @@ static void print_arenas(struct ctr_snapshot *snapshot)
     free(rows.items);
 }
 
-static int list(struct ctr_snapshot *snapshot)
+/* A selector that matches nothing is only a warning if another matched. */
+static int list(struct answer *answer)
 {
+    struct ctr_snapshot *snapshot = answer_values(answer);
     bool bare_arenas = arenas && !asks_for_series() && snapshot->origins;
-    int status = check_matches(snapshot, snapshot->series_count || bare_arenas);
+    int status = bare_arenas ? EXIT_SUCCESS : report_unmatched(&request, snapshot);
 
-    if (sum)
-        must_succeed(ctr_snapshot_merge(snapshot, output.format == FORMAT_PROMETHEUS
-                                                      ? CTR_BY_PROGRAM_AND_USER
-                                                      : CTR_BY_PROGRAM));
+    if (snapshot->series_count)
+        status = EXIT_SUCCESS;
     if (arenas) {
         print_arenas(snapshot);
     } else if (!histogram) {
-        print_selected(&output, snapshot, &request.filter.selectors);
+        print_answer(&output, answer, &request.filter.selectors);
     } else if (!draw_distributions(snapshot) && !status) {
         warning("no histogram or timer is among the series");
         status = EXIT_NO_MATCH;
@@ -129,7 +111,7 @@ int main(int argc, char **argv)
         .manual = "ctr-ls(1)",
     };
     /* Left for exit to free, which is quicker. */
-    static struct ctr_snapshot snapshot;
+    static struct answer answer;
 
     request_complete(&request, parse_options(&command, argc, argv));
     check_options();
@@ -139,10 +121,8 @@ int main(int argc, char **argv)
         output.default_columns = ORIGIN_COLUMNS;
     }
     output_prepare(&output);
-    if (request.period.window)
-        query_window(&request, &snapshot, NULL);
-    else
-        query_present(&request, &snapshot);
-    warn_unpublished(&snapshot);
-    return finish(list(&snapshot));
+    /* Prometheus's format adds up processes itself, and keeps users apart. */
+    request.by_program = sum && output.format != FORMAT_PROMETHEUS;
+    ask_or_die(&request, &answer);
+    return finish(list(&answer));
 }

@@ -1,6 +1,8 @@
 /* ctr-watch: values and rates as they change, on a full screen or as lines. */
 #include "common/base/clock.h"
 #include "common/base/message.h"
+#include "common/print/report.h"
+#include "common/query/options.h"
 #include "ctr-watch/screen/screen.h"
 #include "ctr-watch/stream.h"
 
@@ -21,21 +23,6 @@ static bool wants_screen(const struct output *output)
 {
     return !output->format_given && !output->wanted_columns && output->headings == HEADINGS_AUTO &&
            isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
-}
-
-/* What is missing now may come later, so the watch goes on. Returns the status if it never does. */
-static int report_missing(const struct watch *watch)
-{
-    const struct ctr_selectors *selectors = &watch->request.filter.selectors;
-    const struct frame *frame = watch->frame;
-    int status = EXIT_NO_MATCH;
-
-    if (!selectors->count && !watch->matched)
-        status = report_no_match(&watch->request, NULL);
-    for (size_t i = 0; i < selectors->count; i++)
-        if (!has_match(frame->covered ? &frame->increases : &frame->present, &selectors->items[i]))
-            status = report_no_match(&watch->request, &selectors->items[i]);
-    return status;
 }
 
 static void read_options(struct watch *watch, struct output *output, int argc, char **argv)
@@ -60,6 +47,7 @@ static void read_options(struct watch *watch, struct output *output, int argc, c
     };
 
     request_complete(&watch->request, parse_options(&command, argc, argv));
+    watch->request.type = REQUEST_PRESENT;
     refuse_stdin(&watch->request.paths);
     if (watch->interval < MILLISECOND || watch->interval > LONGEST_INTERVAL)
         die("--interval must be from 1ms to 1d");
@@ -80,15 +68,18 @@ int main(int argc, char **argv)
 
     output_prepare(&output);
     on_screen = on_screen && screen_open();
-    watch_step(&watch);
-    int missing = report_missing(&watch);
+    watch_start(&watch);
+    /* What is missing now may come later, so the watch goes on. */
+    const struct answer *first = &watch.answer;
+    int missing = report_unmatched(&watch.request,
+                                   first->increase.window ? &first->increase : &first->present);
 
     if (on_screen)
         screen_run(&watch, &output);
     else
-        stream_frames(&watch, &output);
+        stream_lines(&watch, &output);
     /* The screen is wiped when it ends, so a count would otherwise leave nothing to look at. */
     if (on_screen && watch_is_over(&watch))
-        print_frame(&output, watch.frame);
+        print_lines(&output, &watch.rows);
     return finish(watch.matched ? 0 : missing);
 }

@@ -1,7 +1,8 @@
-/* Prints each frame as it is taken. */
+/* Prints each answer as it is taken. */
 #include "ctr-watch/stream.h"
 
 #include "common/base/clock.h"
+#include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/format/json.h"
@@ -9,30 +10,26 @@
 #include <poll.h>
 #include <unistd.h>
 
-static void json_add_cell(struct text *text, const char *key, struct cell cell)
+static void json_add_number(struct text *text, const char *key, struct number number)
 {
-    if (cell.type == CELL_EMPTY)
-        text_printf(text, ", \"%s\": null", key);
-    else if (cell.type == CELL_REAL)
-        json_add_real(text, key, cell.real);
-    else
-        json_add_value(text, key, cell.integer);
+    json_add_key(text, key);
+    text_add_json_number(text, number_cell(number));
 }
 
 static void json_add_row(struct text *text, const struct row *row)
 {
     char time[NUMBER_SIZE], statistic[CTR_STATISTIC_SIZE];
 
-    text_printf(text, "{\"time\": \"%s\"", format_time(time, row->frame->time));
+    text_printf(text, "{\"time\": \"%s\"", format_time(time, row->answer->present.time));
     json_add_text(text, "program", row->series->origin->program);
     json_add_text(text, "name", row->series->name);
     json_add_labels(text, row->series->labels);
     json_add_text(text, "kind", ctr_kind_name(row->series->kind));
     json_add_text(text, "statistic",
                   *ctr_statistic_name(row->statistic, statistic) ? statistic : NULL);
-    json_add_cell(text, "value", row_value(row));
-    json_add_cell(text, "rate", row_rate(row));
-    json_add_cell(text, "delta", row_delta(row));
+    json_add_number(text, "value", row_value(row));
+    json_add_number(text, "rate", row_rate(row));
+    json_add_number(text, "delta", row_change(row));
     text_add(text, "}\n");
 }
 
@@ -47,10 +44,8 @@ static void print_json(const struct rows *rows, FILE *file)
     text_release(&text);
 }
 
-void print_frame(struct output *output, struct frame *frame)
+void print_lines(struct output *output, struct rows *rows)
 {
-    struct rows *rows = &frame->rows;
-
     sort_rows(output, rows->items, rows->count, sizeof(*rows->items));
     if (output->format == FORMAT_JSON)
         print_json(rows, output->file);
@@ -60,23 +55,24 @@ void print_frame(struct output *output, struct frame *frame)
 }
 
 /* False as soon as nobody reads, so that `| head` ends at once, even with nothing to print. */
-static bool wait_until(int64_t due)
+static bool wait_for_step(struct watch *watch)
 {
-    for (int64_t left; (left = due - monotonic_clock()) > 0;) {
-        struct timespec timeout = {left / SECOND, left % SECOND};
+    struct pollfd events[] = {{STDOUT_FILENO}, {watch->follower.news, POLLIN}};
 
-        if (ppoll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, &timeout, NULL) > 0)
+    while (poll_until(events, LENGTH(events), watch->due)) {
+        if (events[0].revents)
             return false;
+        follower_notice(&watch->follower);
     }
     return true;
 }
 
-void stream_frames(struct watch *watch, struct output *output)
+void stream_lines(struct watch *watch, struct output *output)
 {
     for (;;) {
-        if (watch->frame->covered)
-            print_frame(output, watch->frame);
-        if (watch_is_over(watch) || !wait_until(watch->due))
+        if (watch->answer.increase.window)
+            print_lines(output, &watch->rows);
+        if (watch_is_over(watch) || !wait_for_step(watch))
             return;
         watch_step(watch);
     }

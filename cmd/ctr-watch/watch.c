@@ -1,98 +1,121 @@
-/* Keeps time, and chooses where a frame's numbers come from: the arenas, or countd. */
+/* Keeps time, and chooses where a watch's numbers come from: the arenas, or countd. */
 #include "ctr-watch/watch.h"
 
 #include "common/base/clock.h"
+#include "common/base/list.h"
 #include "common/base/message.h"
-#include "snapshot/merge.h"
+#include "common/print/report.h"
+#include "common/query/ask.h"
+#include "common/query/losses.h"
 
 #include <errno.h>
 
-/* Arenas are held from one sample to the next, for what a process counts just before it exits. */
-static void read_arenas(struct watch *watch, struct ctr_snapshot *snapshot)
+static bool is_first_step(const struct watch *watch)
 {
-    gather_before(&watch->request, &watch->held, snapshot);
-    ctr_snapshot_filter(snapshot, &watch->request.filter);
-    ctr_snapshot_sort(snapshot);
+    return !watch->due;
 }
 
-static struct frame *sample_frame(struct watch *watch)
+/* The arenas are followed even while countd answers, so that a watch can outlive it. */
+static void read_arenas(struct watch *watch)
 {
-    struct sample now = {.time = wall_clock(), .monotonic = monotonic_clock()};
-
-    if (watch->request.daemon)
-        query_present(&watch->request, &now.snapshot);
-    else
-        read_arenas(watch, &now.snapshot);
-    struct frame *frame = frame_between(&now, watch->frame ? &watch->sample : NULL,
-                                        request_wants_ended(&watch->request));
-
-    if (!watch->frame)
-        warn_unpublished(&now.snapshot);
-    ctr_snapshot_release(&watch->sample.snapshot);
-    watch->sample = now;
-    return frame;
-}
-
-bool watch_may_ask_countd(const struct watch *watch)
-{
-    return !watch->request.direct && !watch->request.paths.count;
-}
-
-/* Puts countd's increases in place of the frame's own, if it has any. */
-static void ask_countd(const struct watch *watch, struct frame *frame)
-{
-    const struct request *request = &watch->request;
-    struct ctr_snapshot answer = {0}, start = {0};
+    struct answer *answer = &watch->answer;
     struct ctr_error error;
-    int result = query_countd_window(
-        request, request->period.window ? request->period.window : watch->interval, &answer, &start,
-        &error);
 
-    /* Once begun, a watch outlives countd: it has kept a window of its own. */
-    if (result && !watch->frame)
-        die_of_window(request, result, &error);
-    if (result && result != -ENOENT)
-        warning("%s: reading the arenas instead", error.text);
-    if (request->period.window && !watch->frame)
-        warn_window_missed(answer.window, request->period.window);
-    if (result || answer.window <= 0) {
-        ctr_snapshot_release(&answer);
-        ctr_snapshot_release(&start);
-        return;
-    }
-    ctr_snapshot_release(&frame->increases);
-    ctr_snapshot_release(&frame->start);
-    frame->start = start;
-    ctr_snapshot_filter(&answer, &request->filter);
-    frame->increases = answer;
-    frame->covered = answer.window;
+    if (follower_read(&watch->follower, &error))
+        die("%s", error.text);
+    follower_answer(&watch->follower, answer);
+    answer_filter(answer, &watch->request);
+    if (watch->window.length && answer->increase.window)
+        moving_window_add(&watch->window, answer);
 }
 
-static struct frame *take_frame(struct watch *watch)
+/* Puts countd's span in place of the answer's own. Returns false if there is none to be had. */
+static bool take_countds_span(struct watch *watch)
 {
-    const struct request *request = &watch->request;
-    struct frame *frame = sample_frame(watch);
+    struct request *request = &watch->request;
+    struct period period = {.window =
+                                watch->window.length ? watch->window.length : watch->interval};
+    struct answer span = {0};
+    struct ctr_error error;
+    int result = ask_countd_for_span(request, period, &span, &error);
 
-    frame->windowed = request->period.window;
-    if (request->period.window && frame->covered)
-        window_advance(&watch->window, frame, request->period.window);
-    if ((request->period.window || request->daemon) && watch_may_ask_countd(watch))
-        ask_countd(watch, frame);
-    return frame;
+    if (result && is_first_step(watch))
+        report_outcome(&span, result, &error);
+    if (result) {
+        if (result != -ENOENT)
+            warning("%s: reading the arenas instead", error.text);
+        answer_release(&span);
+        return false;
+    }
+    if (is_first_step(watch))
+        warn_of_coverage(&span.increase, span.increase.window, request->period.window);
+    ctr_snapshot_release(&watch->answer.increase);
+    ctr_snapshot_release(&watch->answer.start);
+    watch->answer.increase = span.increase;
+    watch->answer.start = span.start;
+    return true;
+}
+
+static void take_answer(struct watch *watch)
+{
+    struct request *request = &watch->request;
+    struct answer *answer = &watch->answer;
+    struct ctr_error error;
+
+    if (request->daemon)
+        report_outcome(answer, ask_for_moment(request, &answer->present, &error), &error);
+    else
+        read_arenas(watch);
+    bool wants_countd = request->daemon || (watch->window.length && request_allows_countd(request));
+
+    if (!(wants_countd && take_countds_span(watch)) && watch->window.slices.count)
+        moving_window_widen(&watch->window, answer);
+    answer->windowed = watch->window.length > 0;
+    answer_filter(answer, request);
+    if (is_first_step(watch))
+        warn_of_losses(&answer->present, &request->filter);
+    report_warnings(answer->increase.window ? &answer->increase : &answer->present);
+    answer_group(answer, request);
+}
+
+/* A series whose processes have all ended stays only for as long as its last counts do. */
+static void make_rows(struct watch *watch)
+{
+    size_t kept = 0;
+
+    watch->rows.count = 0;
+    rows_of_answer(&watch->rows, &watch->answer, &watch->request.filter.selectors);
+    each_item(row, watch->rows)
+        if (row.present || (!is_gauge(row.series) && row.increase->value))
+            watch->rows.items[kept++] = row;
+    watch->rows.count = kept;
+}
+
+void watch_start(struct watch *watch)
+{
+    watch->request.by_program = true;
+    watch->request.rates = true;
+    watch->window.length = watch->request.period.window;
+    watch->follower.news = -1;
+    if (!watch->request.daemon)
+        follower_open(&watch->follower, &watch->request);
+    watch_step(watch);
 }
 
 void watch_step(struct watch *watch)
 {
-    struct frame *frame = take_frame(watch);
+    int64_t now = monotonic_clock();
 
-    frame_make_rows(frame, &watch->request.filter.selectors);
-    frame_free(watch->frame);
-    watch->frame = frame;
-    watch->shown += frame->covered > 0;
-    watch->matched |= frame->rows.count > 0;
+    answer_release(&watch->answer);
+    take_answer(watch);
+    make_rows(watch);
+    if (watch->answer.increase.window)
+        watch->shown++;
+    if (watch->rows.count)
+        watch->matched = true;
     /* After a pause or a stop, keep time from now rather than catch up. */
-    if (frame->monotonic - watch->due > watch->interval / 2 || !watch->due)
-        watch->due = frame->monotonic;
+    if (is_first_step(watch) || now - watch->due > watch->interval / 2)
+        watch->due = now;
     watch->due += watch->interval;
 }
 

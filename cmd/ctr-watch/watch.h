@@ -1,31 +1,35 @@
-/* Takes a frame at each interval. */
-#ifndef WATCH_WATCH_H
-#define WATCH_WATCH_H
+/* Gets a new answer, and its rows, at each interval. */
+#ifndef CTR_WATCH_WATCH_H
+#define CTR_WATCH_WATCH_H
 
-#include "common/query/gather.h"
-#include "ctr-watch/sample.h"
+#include "common/query/follow.h"
+#include "common/query/row.h"
+#include "common/query/window.h"
 
 struct watch {
+    /* What was asked for. */
     struct request request;
     int64_t interval;
-    int64_t count; /* frames with rates to show; 0 for no end */
+    int64_t count; /* how many intervals to show; 0 for no end */
 
-    struct frame *frame; /* the latest */
-    int64_t due;         /* the monotonic time of the next */
-    int64_t shown;       /* frames with rates so far */
-    bool matched;        /* some frame had a row */
+    /* The latest answer. The first has no span, and so no rates, unless countd gave it. */
+    struct answer answer;
+    struct rows rows;
 
-    struct sample sample; /* the latest, arena by arena */
-    struct held_arenas held;
-    struct window window;
+    int64_t due;   /* the monotonic time of the next */
+    int64_t shown; /* how many so far had a span */
+    bool matched;  /* some answer had a row */
+
+    struct follower follower;
+    struct moving_window window;
 };
 
-/* Replaces watch->frame. The first has no rates, unless countd gave them. */
+/* Takes the first answer, once the request is complete. */
+void watch_start(struct watch *watch);
+
+/* Replaces the answer and the rows. */
 void watch_step(struct watch *watch);
 
 bool watch_is_over(const struct watch *watch);
-
-/* Whether the request lets countd speak of the past. */
-bool watch_may_ask_countd(const struct watch *watch);
 
 #endif

@@ -1,6 +1,8 @@
 /* Sums and differences of snapshots, which rest on their order. */
 #include "snapshot/merge.h"
 
+#include "snapshot/join.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -167,8 +169,8 @@ int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by)
     return result;
 }
 
-static int subtract_reading(struct ctr_pool *pool, struct ctr_reading *after,
-                            const struct ctr_reading *before)
+int ctr_reading_subtract(struct ctr_pool *pool, struct ctr_reading *after,
+                         const struct ctr_reading *before)
 {
     /* Only another library's counter can fall, by being reset: all that it holds is then new. */
     if (after->value < before->value)
@@ -186,19 +188,14 @@ static int subtract_reading(struct ctr_pool *pool, struct ctr_reading *after,
 
 int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *before)
 {
-    size_t at = 0;
+    struct ctr_join join = {after, before, ctr_row_compare};
 
     ctr_snapshot_sort(after);
     ctr_snapshot_sort(before);
-    ctr_each_series(series, after) {
-        int order = 1;
-
-        while (at < before->series_count &&
-               (order = ctr_row_compare(&before->series[at], series)) < 0)
-            at++;
-        if (order || series->kind == CTR_KIND_GAUGE)
+    while (ctr_join_next(&join)) {
+        if (!join.left || !join.right || join.left->kind == CTR_KIND_GAUGE)
             continue;
-        if (subtract_reading(&after->pool, &series->reading, &before->series[at++].reading))
+        if (ctr_reading_subtract(&after->pool, &join.left->reading, &join.right->reading))
             return -ENOMEM;
     }
     return 0;

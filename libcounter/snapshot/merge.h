@@ -10,6 +10,13 @@ int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
                     const struct ctr_reading *more);
 
 /*
+ * Turns a later reading of a counter, a histogram or a timer into its increase since an earlier
+ * one. The result's memory comes from the pool. Returns 0 or -ENOMEM.
+ */
+int ctr_reading_subtract(struct ctr_pool *pool, struct ctr_reading *after,
+                         const struct ctr_reading *before);
+
+/*
  * Adds up what a selector matches, over labels and arenas, and over names if several are allowed.
  * total is the first such series, with that reading. Gives -ENOENT if there is none.
  */

@@ -102,6 +102,16 @@ const char *ctr_pool_text(struct ctr_pool *pool, const char *text)
     return copy;
 }
 
+void ctr_pool_adopt(struct ctr_pool *pool, struct ctr_pool *other)
+{
+    struct ctr_pool_chunk **end = &pool->chunks;
+
+    while (*end)
+        end = &(*end)->next;
+    *end = other->chunks;
+    *other = (struct ctr_pool){0};
+}
+
 void ctr_pool_release(struct ctr_pool *pool)
 {
     for (struct ctr_pool_chunk *chunk = pool->chunks, *next; chunk; chunk = next) {

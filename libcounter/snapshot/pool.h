@@ -21,6 +21,9 @@ void *ctr_pool_copy(struct ctr_pool *pool, const void *bytes, size_t size);
  */
 const char *ctr_pool_text(struct ctr_pool *pool, const char *text);
 
+/* Takes over all that another pool has handed out, and leaves that one empty. */
+void ctr_pool_adopt(struct ctr_pool *pool, struct ctr_pool *other);
+
 void ctr_pool_release(struct ctr_pool *pool);
 
 /* Makes room for one more element in a malloc'd array of count. Returns the array, or NULL. */

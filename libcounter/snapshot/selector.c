@@ -198,3 +198,12 @@ bool ctr_selector_matches(const struct ctr_selector *selector, const struct ctr_
            (!selector->labels || has_labels(series->labels, selector->labels)) &&
            ctr_statistic_applies(selector->statistic, series->kind);
 }
+
+bool ctr_snapshot_has_match(const struct ctr_snapshot *snapshot,
+                            const struct ctr_selector *selector)
+{
+    ctr_each_series(series, snapshot)
+        if (ctr_selector_matches(selector, series))
+            return true;
+    return false;
+}

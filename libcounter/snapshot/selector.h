@@ -21,6 +21,9 @@ bool ctr_selector_matches_name(const struct ctr_selector *selector, const char *
 /* Name and labels match, and the series' kind has the statistic. */
 bool ctr_selector_matches(const struct ctr_selector *selector, const struct ctr_series *series);
 
+bool ctr_snapshot_has_match(const struct ctr_snapshot *snapshot,
+                            const struct ctr_selector *selector);
+
 /* Undoes \xNN, \\ and \" in place. Returns text. */
 char *ctr_unescape(char *text);
 

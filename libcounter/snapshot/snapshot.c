@@ -112,13 +112,17 @@ struct ctr_mark_entry *ctr_snapshot_add_mark(struct ctr_snapshot *snapshot,
 
 int ctr_snapshot_warn(struct ctr_snapshot *snapshot, bool incomplete, const char *format, ...)
 {
-    struct ctr_warning *warning = ctr_pool_alloc(&snapshot->pool, sizeof(*warning));
     char text[LONGEST_WARNING];
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
+    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next)
+        if (!strcmp(each->text, text))
+            return 0;
+    struct ctr_warning *warning = ctr_pool_alloc(&snapshot->pool, sizeof(*warning));
+
     if (!warning)
         return -ENOMEM;
     *warning = (struct ctr_warning){ctr_pool_text(&snapshot->pool, text), incomplete};

@@ -156,7 +156,7 @@ struct ctr_series *ctr_snapshot_add_series(struct ctr_snapshot *snapshot,
 struct ctr_mark_entry *ctr_snapshot_add_mark(struct ctr_snapshot *snapshot,
                                              const struct ctr_mark_entry *draft);
 
-/* Adds a warning. Returns 0 or -ENOMEM. */
+/* Adds a warning, unless the snapshot has it already. Returns 0 or -ENOMEM. */
 int ctr_snapshot_warn(struct ctr_snapshot *snapshot, bool incomplete, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -9,7 +9,7 @@
 #define FEW_KEYS 32
 
 /* A series, with the part of it that is being sorted on, so that its name need not be fetched. */
-struct key {
+struct radix_key {
     uint64_t part;
     struct ctr_series *series;
 };
@@ -31,21 +31,51 @@ int ctr_origin_compare(const struct ctr_origin *a, const struct ctr_origin *b)
 {
     if (a == b)
         return 0;
-    int order = strcmp(a->program, b->program) ?: COMPARE(a->pid, b->pid);
+    int order = strcmp(a->program, b->program);
 
-    return order ?: strcmp(a->arena, b->arena) ?: COMPARE(a->uid, b->uid);
+    if (!order)
+        order = COMPARE(a->pid, b->pid);
+    if (!order)
+        order = strcmp(a->arena, b->arena);
+    if (!order)
+        order = COMPARE(a->uid, b->uid);
+    return order;
 }
 
 int ctr_row_compare(const struct ctr_series *a, const struct ctr_series *b)
 {
-    return ctr_origin_compare(a->origin, b->origin) ?: ctr_series_compare(a, b);
+    int order = ctr_origin_compare(a->origin, b->origin);
+
+    return order ? order : ctr_series_compare(a, b);
+}
+
+int ctr_program_row_compare(const struct ctr_series *a, const struct ctr_series *b)
+{
+    int order = strcmp(a->origin->program, b->origin->program);
+
+    return order ? order : ctr_series_compare(a, b);
+}
+
+static int compare_program_rows(const void *a, const void *b)
+{
+    return ctr_program_row_compare(a, b);
+}
+
+const struct ctr_series *ctr_snapshot_find(const struct ctr_snapshot *merged,
+                                           const struct ctr_series *like)
+{
+    if (!merged->series_count)
+        return NULL;
+    return bsearch(like, merged->series, merged->series_count, sizeof(*like), compare_program_rows);
 }
 
 static int compare_marks(const void *left, const void *right)
 {
     const struct ctr_mark_entry *a = left, *b = right;
 
-    return COMPARE(a->time, b->time) ?: ctr_origin_compare(a->origin, b->origin);
+    if (a->time != b->time)
+        return COMPARE(a->time, b->time);
+    return ctr_origin_compare(a->origin, b->origin);
 }
 
 /* A merge sort of the first count origins of a list, which it takes them off. */
@@ -97,10 +127,12 @@ static int compare_rows(const void *a, const void *b)
 
 static int compare_keys(const void *a, const void *b)
 {
-    return ctr_series_compare(((const struct key *)a)->series, ((const struct key *)b)->series);
+    return ctr_series_compare(((const struct radix_key *)a)->series,
+                              ((const struct radix_key *)b)->series);
 }
 
-static void sort_by_byte(struct key *keys, struct key *spare, size_t count, unsigned shift)
+static void sort_by_byte(struct radix_key *keys, struct radix_key *spare, size_t count,
+                         unsigned shift)
 {
     size_t places[256 + 1] = {0};
 
@@ -113,7 +145,7 @@ static void sort_by_byte(struct key *keys, struct key *spare, size_t count, unsi
     memcpy(keys, spare, count * sizeof(*keys));
 }
 
-static void sort_by_part(struct key *keys, struct key *spare, size_t count)
+static void sort_by_part(struct radix_key *keys, struct radix_key *spare, size_t count)
 {
     uint64_t differing = 0;
 
@@ -134,7 +166,7 @@ static uint64_t part_of(const char *text)
     return part;
 }
 
-static void take_parts(struct key *keys, size_t count, size_t depth)
+static void take_parts(struct radix_key *keys, size_t count, size_t depth)
 {
     for (size_t i = 0; i < count; i++) {
         if (i + 2 * CTR_FETCH_AHEAD < count) {
@@ -146,7 +178,7 @@ static void take_parts(struct key *keys, size_t count, size_t depth)
 }
 
 /* Sorts by the parts, and then each run of equal ones by what their names have from depth on. */
-static void sort_keys(struct key *keys, struct key *spare, size_t count, size_t depth)
+static void sort_keys(struct radix_key *keys, struct radix_key *spare, size_t count, size_t depth)
 {
     sort_by_part(keys, spare, count);
     for (size_t run; count; keys += run, count -= run) {
@@ -162,7 +194,7 @@ static void sort_keys(struct key *keys, struct key *spare, size_t count, size_t 
 }
 
 /* Moves each series to the place of its key, a cycle at a time, so as to need no second array. */
-static void follow_keys(struct ctr_series *all, struct key *keys, size_t count)
+static void follow_keys(struct ctr_series *all, struct radix_key *keys, size_t count)
 {
     for (size_t first = 0; first < count; first++) {
         if (!keys[first].series)
@@ -188,14 +220,14 @@ static bool is_sorted(const struct ctr_series *all, size_t count)
 /* Short of memory, it still sorts. */
 static void sort_series(struct ctr_series *all, size_t count)
 {
-    struct key *keys = calloc(count, 2 * sizeof(*keys));
+    struct radix_key *keys = calloc(count, 2 * sizeof(*keys));
 
     if (!keys) {
         qsort(all, count, sizeof(*all), compare_rows);
         return;
     }
     for (size_t i = 0; i < count; i++)
-        keys[i] = (struct key){all[i].origin->rank, &all[i]};
+        keys[i] = (struct radix_key){all[i].origin->rank, &all[i]};
     sort_keys(keys, keys + count, count, 0);
     follow_keys(all, keys, count);
     free(keys);

@@ -4,14 +4,23 @@
 
 #include "snapshot/snapshot.h"
 
+typedef int ctr_series_order(const struct ctr_series *a, const struct ctr_series *b);
+
 /* By name, then labels, then kind. */
-int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b);
+ctr_series_order ctr_series_compare;
 
 /* By program, pid, arena, then user. */
 int ctr_origin_compare(const struct ctr_origin *a, const struct ctr_origin *b);
 
 /* By origin, and then as series. */
-int ctr_row_compare(const struct ctr_series *a, const struct ctr_series *b);
+ctr_series_order ctr_row_compare;
+
+/* By program, and then as series. A snapshot that was merged by program is in this order too. */
+ctr_series_order ctr_program_row_compare;
+
+/* The series with the same program, name, labels and kind in such a snapshot, or NULL. */
+const struct ctr_series *ctr_snapshot_find(const struct ctr_snapshot *merged,
+                                           const struct ctr_series *like);
 
 /* Origins and rows in those orders, and marks by time. */
 void ctr_snapshot_sort(struct ctr_snapshot *snapshot);

@@ -29,6 +29,11 @@ int ctr_statistic_parse(const char *word, struct ctr_statistic *statistic, struc
 /* "p99.9" and so on; "" for the plain value. Returns name. */
 char *ctr_statistic_name(struct ctr_statistic statistic, char name[CTR_STATISTIC_SIZE]);
 
+static inline bool ctr_statistic_equal(struct ctr_statistic a, struct ctr_statistic b)
+{
+    return a.type == b.type && a.rank == b.rank;
+}
+
 bool ctr_statistic_applies(struct ctr_statistic statistic, enum ctr_kind kind);
 
 /* Whether it is in nanoseconds, and whether it only ever accumulates, so that it has a rate. */

@@ -8,7 +8,7 @@ load helpers
 begin_window() {
     spawn "$@" >answer
     window_pid=$pid
-    eventually grep -q nanosleep "/proc/$pid/wchan"
+    eventually grep -q poll "/proc/$pid/wchan"
     kill -STOP "$pid"
 }
 

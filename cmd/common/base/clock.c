@@ -29,3 +29,11 @@ void sleep_until(int64_t monotonic)
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL) == EINTR)
         continue;
 }
+
+bool poll_until(struct pollfd *descriptors, nfds_t count, int64_t monotonic)
+{
+    for (int64_t left; (left = monotonic - monotonic_clock()) > 0;)
+        if (ppoll(descriptors, count, &(struct timespec){left / SECOND, left % SECOND}, NULL) > 0)
+            return true;
+    return false;
+}

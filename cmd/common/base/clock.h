@@ -2,6 +2,8 @@
 #ifndef COMMON_BASE_CLOCK_H
 #define COMMON_BASE_CLOCK_H
 
+#include <poll.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MILLISECOND INT64_C(1000000)
@@ -10,5 +12,8 @@
 int64_t wall_clock(void);
 int64_t monotonic_clock(void);
 void sleep_until(int64_t monotonic);
+
+/* Waits for one of the descriptors, as poll() does. False once the monotonic time has come. */
+bool poll_until(struct pollfd *descriptors, nfds_t count, int64_t monotonic);
 
 #endif

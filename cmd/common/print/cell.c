@@ -5,21 +5,27 @@
 #include "common/format/names.h"
 #include "snapshot/merge.h"
 
+#include <math.h>
 #include <string.h>
+
+struct cell number_cell(struct number number)
+{
+    static const enum cell_type types[] = {
+        [NUMBER_NONE] = CELL_EMPTY,
+        [NUMBER_WHOLE] = CELL_INTEGER,
+        [NUMBER_DURATION] = CELL_DURATION,
+        [NUMBER_DECIMAL] = CELL_DECIMAL,
+    };
+
+    if (number.type == NUMBER_REAL)
+        return REAL_CELL(CELL_REAL, number.real);
+    return INTEGER_CELL(types[number.type], number.integer);
+}
 
 struct cell statistic_cell(struct ctr_statistic statistic, const struct ctr_series *series,
                            const struct ctr_reading *reading)
 {
-    ctr_value value;
-
-    if (!ctr_statistic_applies(statistic, series->kind) ||
-        !ctr_statistic_get(statistic, reading, &value))
-        return (struct cell){0};
-    if (series->is_value)
-        return INTEGER_CELL(CELL_DECIMAL, value);
-    if (ctr_statistic_is_time(statistic, series->kind))
-        return INTEGER_CELL(CELL_DURATION, value);
-    return INTEGER_CELL(CELL_INTEGER, value);
+    return number_cell(statistic_number(statistic, series, reading));
 }
 
 static bool is_real(const struct cell *cell)
@@ -82,6 +88,14 @@ void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bo
         if (terminal && cell->type == CELL_PERCENT)
             text_add_char(text, '%');
     }
+}
+
+void text_add_json_number(struct text *text, struct cell cell)
+{
+    if (cell.type == CELL_EMPTY || !isfinite(real_of(&cell)))
+        text_add(text, "null");
+    else
+        text_add_cell(text, &cell, false, true);
 }
 
 int compare_cells(const struct cell *a, const struct cell *b)

@@ -3,7 +3,7 @@
 #define COMMON_PRINT_CELL_H
 
 #include "common/base/text.h"
-#include "snapshot/statistic.h"
+#include "common/query/number.h"
 
 /* A field's value. A pipe gets it in full, and a terminal with units. A zeroed one is empty. */
 struct cell {
@@ -42,12 +42,17 @@ static inline bool cell_is_number(const struct cell *cell)
     return cell->type >= CELL_ID;
 }
 
+struct cell number_cell(struct number number);
+
 /* A statistic of a reading: a duration where it is one, and empty where there is none. */
 struct cell statistic_cell(struct ctr_statistic statistic, const struct ctr_series *series,
                            const struct ctr_reading *reading);
 
 /* A cell as a terminal shows it, or as a pipe does. Spaces are escaped unless it ends the line. */
 void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bool last);
+
+/* A cell's number as a JSON value, which is null if it has none. */
+void text_add_json_number(struct text *text, struct cell cell);
 
 /* Numbers by value, text by bytes; empty cells come first. */
 int compare_cells(const struct cell *a, const struct cell *b);

@@ -3,12 +3,16 @@
 #define COMMON_PRINT_LISTING_H
 
 #include "common/print/table.h"
-#include "snapshot/filter.h"
+#include "common/query/row.h"
 
-/* For print_series(). */
+/* A row is a struct row. */
 extern const struct column series_columns[];
 
 #define SERIES_COLUMNS "PROGRAM,PID,NAME,KIND,VALUE,HELP"
+
+/* The getters of some of those, for other tables whose row is a struct row. */
+cell_getter get_row_program, get_row_name, get_row_kind, get_row_value, get_row_rate;
+cell_getter get_row_statistic, get_row_help;
 
 /* A row is a struct ctr_origin. */
 extern const struct column origin_columns[];
@@ -16,12 +20,14 @@ extern const struct column origin_columns[];
 #define ORIGIN_COLUMNS "PROGRAM,PID,STATE,USER,SERIES,UNPUBLISHED,SIZE,STARTED,PATH"
 
 /*
- * Prints the series in the output's format, which must have series_columns. A table of the usual
- * columns gains P50, P99 and MAX if there is a distribution.
+ * Prints an answer in the output's format, with a row of text for each statistic that the selectors
+ * ask of a series. The output must have series_columns. A table of the usual columns gains P50, P99
+ * and MAX if there is a distribution.
  */
-void print_series(struct output *output, struct ctr_snapshot *snapshot);
+void print_answer(struct output *output, const struct answer *answer,
+                  const struct ctr_selectors *selectors);
 
-/* The same, with a row of text for each statistic that the selectors ask of a series. */
+/* The same for a snapshot that is no request's answer. */
 void print_selected(struct output *output, struct ctr_snapshot *snapshot,
                     const struct ctr_selectors *selectors);
 

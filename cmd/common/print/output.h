@@ -5,10 +5,27 @@
 #include "common/base/options.h"
 #include "common/print/cell.h"
 
+struct column;
+
+/* Gives a row's cell in a column. What a row is, each table of columns decides. */
+typedef struct cell cell_getter(const void *row, const struct column *column);
+
+/*
+ * Defines a getter that gives one expression, in which row and column are at hand:
+ *     static CELL_GETTER(get_pid, struct process, INTEGER_CELL(CELL_ID, row->pid))
+ */
+#define CELL_GETTER(name, row_type, ...)                                                           \
+    struct cell name(const void *pointer, const struct column *column)                             \
+    {                                                                                              \
+        const row_type *row = pointer;                                                             \
+                                                                                                   \
+        return __VA_ARGS__;                                                                        \
+    }
+
 struct column {
     const char *name; /* in capitals; NULL ends a table */
     const char *help;
-    struct cell (*get)(const void *row, const struct column *column);
+    cell_getter *get;
     struct ctr_statistic statistic; /* for a getter that serves several columns */
     int spare; /* a terminal too narrow for the usual columns loses the highest first; 0 stays */
 };

@@ -1,96 +1,97 @@
-/* Turns a request into one of countd's routes, and the answer into snapshots. */
+/* Sends a request to countd, and turns the reply into snapshots. */
 #include "common/query/client.h"
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "common/base/message.h"
 #include "common/format/foreign/foreign.h"
 #include "common/format/input/input.h"
 #include "common/query/exchange.h"
 #include "common/query/parameters.h"
 #include "read/find.h"
+#include "snapshot/copy.h"
+#include "snapshot/sort.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void add_name(struct request *sent, const char *name)
+/* The search for one process's arenas. */
+struct arena_lookup {
+    struct request *request;
+    struct ctr_snapshot *warnings;
+    bool found;
+};
+
+static void add_arena_name(void *context, const char *path)
 {
-    APPEND(&sent->arenas, must(strdup(name)));
+    struct arena_lookup *lookup = context;
+
+    lookup->found = true;
+    request_add_arena(lookup->request, basename(path));
 }
 
-static void add_arena(void *sent, const char *path, struct ctr_arena *arena,
+static void add_arena(void *context, const char *path, struct ctr_arena *arena,
                       const struct ctr_error *error)
 {
-    struct ctr_origin origin;
-    struct ctr_error cause;
+    struct arena_lookup *lookup = context;
 
-    if (arena && !ctr_arena_describe(arena, &origin, &cause))
-        add_name(sent, origin.arena);
+    if (arena)
+        add_arena_name(lookup, path);
     else
-        warning("%s: %s", path, arena ? cause.text : error->text);
+        must_succeed(ctr_snapshot_warn(lookup->warnings, true, "%s: %s", path, error->text));
     ctr_arena_close(arena);
 }
 
-static void add_foreign(void *sent, const char *path)
+static int look_up_pids(struct request *request, struct ctr_snapshot *warnings,
+                        struct ctr_error *error)
 {
-    add_name(sent, basename(path));
-}
+    bool first_time = !request->arenas.count;
 
-/* countd knows an arena's creator alone, so a worker's pid is looked up here. */
-static void add_pid(struct request *sent, pid_t pid, bool must_exist)
-{
-    size_t count = sent->arenas.count;
-    struct ctr_error error;
-    int result = ctr_find_by_pid(pid, ctr_directory(), add_arena, sent, &error);
+    each_item(pid, request->pids) {
+        struct arena_lookup lookup = {request, warnings};
+        struct ctr_error cause;
 
-    foreign_find(pid, add_foreign, sent);
-    if (sent->arenas.count > count)
-        return;
-    if (result && must_exist)
-        die("-p %d: %s", (int)pid, error.text);
-    /* No arena has the empty name, whereas naming none would ask for all. */
-    add_name(sent, "");
-}
-
-struct client_route {
-    enum request_type type;
-    struct period period;
-};
-
-static void write_target(struct text *target, const struct request *request,
-                         struct client_route route)
-{
-    /* A process that a command has found once may go on to exit. */
-    static bool repeated;
-    struct request sent = *request;
-
-    sent.type = route.type;
-    sent.period = route.period;
-    if (request->pids.count)
         ctr_arena_guard();
-    each_item(pid, request->pids)
-        add_pid(&sent, pid, !repeated);
-    repeated = true;
-    request_add_target(target, &sent);
-    each_item(name, sent.arenas)
-        free((char *)name);
-    free(sent.arenas.items);
+        int result = ctr_find_by_pid(pid, ctr_directory(), add_arena, &lookup, &cause);
+
+        foreign_find(pid, add_arena_name, &lookup);
+        if (result && !lookup.found && first_time)
+            return ctr_fail(error, EINVAL, "-p %d: %s", (int)pid, cause.text);
+        /* No arena has the empty name, whereas naming none would ask for all. */
+        if (!lookup.found)
+            request_add_arena(request, "");
+    }
+    return 0;
 }
 
-static int ask(struct exchange *exchange, const struct request *request, struct client_route route,
-               struct ctr_error *error)
+static int blame_countd(int result, struct ctr_error *error)
 {
-    struct text target = {0};
-    int result = exchange_connect(exchange, error);
+    struct ctr_error cause = *error;
+
+    return ctr_fail(error, -result, "countd: %s", cause.text);
+}
+
+/* Sends the request, and reads the reply up to its body. Close the exchange whatever the result. */
+static int send_request(struct exchange *exchange, struct request *request, enum request_type type,
+                        struct period period, struct ctr_snapshot *warnings,
+                        struct ctr_error *error)
+{
+    int result = exchange_connect(exchange, warnings, error);
 
     if (result)
+        return blame_countd(result, error);
+    result = look_up_pids(request, warnings, error);
+    if (result)
         return result;
-    write_target(&target, request, route);
+    struct request sent = *request;
+    struct text target = {0};
+
+    sent.type = type;
+    sent.period = period;
+    request_add_target(&target, &sent);
     result = exchange_send(exchange, target.data, error);
     text_release(&target);
-    return result;
+    return result ? blame_countd(result, error) : 0;
 }
 
 static int read_snapshot(const char *json, size_t size, struct ctr_snapshot *snapshot,
@@ -103,59 +104,47 @@ static int read_snapshot(const char *json, size_t size, struct ctr_snapshot *sna
     return json_format.read(&input, snapshot, error) ? -EPROTO : 0;
 }
 
-/* Callers print an error as it is, so it must say where it came from. */
-static int blame_countd(int result, struct ctr_error *error)
+static int receive_snapshot(struct exchange *exchange, struct ctr_snapshot *snapshot,
+                            struct ctr_error *error)
 {
-    if (result) {
-        struct ctr_error cause = *error;
-
-        ctr_error_format(error, "countd: %s", cause.text);
-    }
-    return result;
-}
-
-static int fetch(const struct request *request, struct client_route route,
-                 struct ctr_snapshot *snapshot, struct ctr_error *error)
-{
-    struct exchange exchange = {0};
     struct text body = {0};
-    int result = ask(&exchange, request, route, error);
+    int result;
 
-    if (!result)
-        while ((result = exchange_read(&exchange, &body, error)) > 0)
-            continue;
-    exchange_close(&exchange);
+    do
+        result = exchange_read(exchange, &body, error);
+    while (result > 0);
     if (!result)
         result = read_snapshot(body.data, body.length, snapshot, error);
     text_release(&body);
-    return blame_countd(result, error);
+    return result ? blame_countd(result, error) : 0;
 }
 
-int client_present(const struct request *request, struct ctr_snapshot *snapshot,
-                   struct ctr_error *error)
+int client_snapshot(struct request *request, enum request_type type, struct period period,
+                    struct ctr_snapshot *snapshot, struct ctr_error *error)
 {
-    return fetch(request, (struct client_route){REQUEST_PRESENT}, snapshot, error);
+    struct exchange exchange = {0};
+    int result = send_request(&exchange, request, type, period, snapshot, error);
+
+    if (!result)
+        result = receive_snapshot(&exchange, snapshot, error);
+    exchange_close(&exchange);
+    return result;
 }
 
-int client_window(const struct request *request, int64_t window, struct ctr_snapshot *snapshot,
-                  struct ctr_error *error)
-{
-    return fetch(request, (struct client_route){REQUEST_INCREASE, {.window = window}}, snapshot,
-                 error);
-}
-
-int client_totals(const struct request *request, int64_t ago, struct ctr_snapshot *snapshot,
-                  struct ctr_error *error)
-{
-    return fetch(request, (struct client_route){REQUEST_TOTALS, {.ago = ago}}, snapshot, error);
-}
+struct history_walk {
+    step_visitor *visit;
+    void *context;
+    struct ctr_snapshot *warnings;
+    struct ctr_snapshot previous;
+};
 
 /* A sample is a snapshot that starts with two keys of its own. */
-static int visit_sample(const char *line, size_t length, history_visitor *visit, void *context,
+static int visit_sample(struct history_walk *walk, const char *line, size_t length,
                         struct ctr_error *error)
 {
     static const char elapsed_key[] = "{\"elapsed\": ", gap_key[] = ", \"gap\": true";
     struct ctr_snapshot sample = {0};
+    struct answer step = {0};
     char *rest;
 
     if (strncmp(line, elapsed_key, strlen(elapsed_key)) != 0)
@@ -163,23 +152,32 @@ static int visit_sample(const char *line, size_t length, history_visitor *visit,
     int64_t elapsed = strtoll(line + strlen(elapsed_key), &rest, 10);
     int result = read_snapshot(line, length, &sample, error);
 
-    if (!result)
-        visit(context, &sample, elapsed, !strncmp(rest, gap_key, strlen(gap_key)));
-    ctr_snapshot_release(&sample);
+    if (!result) {
+        ctr_snapshot_sort(&sample);
+        must_succeed(ctr_snapshot_copy_warnings(walk->warnings, &sample));
+        answer_between(&step, &walk->previous, &sample, elapsed);
+        step.gap = !strncmp(rest, gap_key, strlen(gap_key));
+        walk->visit(walk->context, &step);
+        answer_release(&step);
+    }
+    ctr_snapshot_release(&walk->previous);
+    walk->previous = sample;
     return result;
 }
 
 /* Takes the whole lines out of body, whose first bytes, up to searched, hold no newline. */
-static int visit_samples(struct text *body, size_t searched, history_visitor *visit, void *context,
+static int visit_samples(struct history_walk *walk, struct text *body, size_t searched,
                          struct ctr_error *error)
 {
     char *line = body->data, *end = body->data + body->length;
+    char *newline = memchr(line + searched, '\n', body->length - searched);
     int result = 0;
 
-    for (char *next = line + searched; !result && (next = memchr(next, '\n', end - next));
-         line = ++next) {
-        *next = '\0';
-        result = visit_sample(line, next - line, visit, context, error);
+    while (newline && !result) {
+        *newline = '\0';
+        result = visit_sample(walk, line, newline - line, error);
+        line = newline + 1;
+        newline = memchr(line, '\n', end - line);
     }
     body->length = end - line;
     if (line != body->data)
@@ -187,18 +185,34 @@ static int visit_samples(struct text *body, size_t searched, history_visitor *vi
     return result;
 }
 
-int client_history(const struct request *request, int64_t window, history_visitor *visit,
-                   void *context, struct ctr_error *error)
+static int receive_history(struct exchange *exchange, struct history_walk *walk,
+                           struct ctr_error *error)
+{
+    struct text body = {0};
+    int result = 0;
+
+    while (!result) {
+        size_t searched = body.length;
+
+        result = exchange_read(exchange, &body, error);
+        if (result <= 0)
+            break;
+        result = visit_samples(walk, &body, searched, error);
+    }
+    text_release(&body);
+    return result ? blame_countd(result, error) : 0;
+}
+
+int client_history(struct request *request, struct period period, step_visitor *visit,
+                   void *context, struct ctr_snapshot *warnings, struct ctr_error *error)
 {
     struct exchange exchange = {0};
-    struct text body = {0};
-    int result =
-        ask(&exchange, request, (struct client_route){REQUEST_HISTORY, {.window = window}}, error);
+    struct history_walk walk = {visit, context, warnings};
+    int result = send_request(&exchange, request, REQUEST_HISTORY, period, warnings, error);
 
-    for (size_t searched = 0; !result && (result = exchange_read(&exchange, &body, error)) > 0;
-         searched = body.length)
-        result = visit_samples(&body, searched, visit, context, error);
+    if (!result)
+        result = receive_history(&exchange, &walk, error);
     exchange_close(&exchange);
-    text_release(&body);
-    return blame_countd(result, error);
+    ctr_snapshot_release(&walk.previous);
+    return result;
 }

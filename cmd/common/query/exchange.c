@@ -3,7 +3,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "common/base/message.h"
 #include "common/base/socket.h"
 #include "read/find.h"
 
@@ -18,31 +17,29 @@
 #define LINE_SIZE 256
 
 /* Anyone can put a socket in /dev/shm. It counts as absent, so that it cannot break a script. */
-static bool trusted(const char *path, uid_t uid)
+static bool trusted(const char *path, uid_t uid, struct ctr_snapshot *warnings)
 {
-    static bool warned;
-
     if (uid == 0 || uid == geteuid())
         return true;
-    if (!warned)
-        warning("%s: ignored, as it belongs to user %u, not to you or root", path, (unsigned)uid);
-    warned = true;
+    must_succeed(ctr_snapshot_warn(warnings, false,
+                                   "%s: ignored, as it belongs to user %u, not to you or root",
+                                   path, (unsigned)uid));
     return false;
 }
 
-static int connect_trusted(const char *path)
+static int connect_trusted(const char *path, struct ctr_snapshot *warnings)
 {
     struct stat status;
     struct ucred peer;
 
-    /* The file's owner comes first, because a stranger's socket could keep us waiting. */
-    if (lstat(path, &status) || !trusted(path, status.st_uid))
+    /* The file's owner comes first, because another user's socket could keep us waiting. */
+    if (lstat(path, &status) || !trusted(path, status.st_uid, warnings))
         return -ENOENT;
     int fd = socket_connect(path, PATIENCE_SECONDS * SECOND);
 
     if (fd < 0)
         return fd == -ECONNREFUSED ? -ENOENT : fd;
-    if (!socket_peer(fd, &peer) && trusted(path, peer.uid))
+    if (!socket_peer(fd, &peer) && trusted(path, peer.uid, warnings))
         return fd;
     close(fd);
     return -ENOENT;
@@ -59,10 +56,10 @@ static int fail_transfer(struct ctr_error *error, int code)
     return ctr_fail_system(error, code);
 }
 
-static int connect_to(uid_t uid, struct ctr_error *error)
+static int connect_to(uid_t uid, struct ctr_snapshot *warnings, struct ctr_error *error)
 {
     char *path = socket_path(uid);
-    int fd = connect_trusted(path);
+    int fd = connect_trusted(path, warnings);
 
     if (fd == -EAGAIN)
         fd = fail_transfer(error, EAGAIN);
@@ -80,14 +77,15 @@ static ssize_t read_socket(void *cookie, char *bytes, size_t size)
     return TEMP_FAILURE_RETRY(read(exchange->fd, bytes, size));
 }
 
-int exchange_connect(struct exchange *exchange, struct ctr_error *error)
+int exchange_connect(struct exchange *exchange, struct ctr_snapshot *warnings,
+                     struct ctr_error *error)
 {
     if (!chosen_socket() && !*ctr_directory())
         return ctr_fail(error, ENOENT, "CTR_DIR is empty");
-    int fd = connect_to(geteuid(), error);
+    int fd = connect_to(geteuid(), warnings, error);
 
     if (fd == -ENOENT && geteuid() != 0 && !chosen_socket())
-        fd = connect_to(0, error);
+        fd = connect_to(0, warnings, error);
     if (fd < 0)
         return fd;
     exchange->fd = fd;
@@ -205,7 +203,7 @@ int exchange_send(struct exchange *exchange, const char *target, struct ctr_erro
     size_t size = strlen(head);
     int result = size <= MAX_REQUEST
                      ? send_all(exchange->fd, head, size, error)
-                     : ctr_fail(error, E2BIG, "a question may take %d bytes; use fewer selectors",
+                     : ctr_fail(error, E2BIG, "a request may take %d bytes; use fewer selectors",
                                 MAX_REQUEST);
 
     free(head);

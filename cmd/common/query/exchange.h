@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "snapshot/error.h"
+#include "snapshot/snapshot.h"
 
 /* The most that a request's line and headers may take. */
 #define MAX_REQUEST 65536
@@ -16,8 +17,9 @@ struct exchange {
     bool chunked;
 };
 
-/* Finds a countd that this user can trust: -ENOENT if there is none. */
-int exchange_connect(struct exchange *exchange, struct ctr_error *error);
+/* Finds a countd that this user can trust: -ENOENT if there is none. Others are warnings. */
+int exchange_connect(struct exchange *exchange, struct ctr_snapshot *warnings,
+                     struct ctr_error *error);
 
 /* Asks for target, and reads the reply up to its body. Any status but 200 is a failure. */
 int exchange_send(struct exchange *exchange, const char *target, struct ctr_error *error);

@@ -1,39 +1,38 @@
-/* Reads what a request names directly: files, processes' arenas, or the arena directory. */
+/* Reads what a request names without countd: files, processes' arenas, or the arena directory. */
 #ifndef COMMON_QUERY_GATHER_H
 #define COMMON_QUERY_GATHER_H
 
-#include "common/query/query.h"
+#include "common/query/request.h"
 #include "read/arena.h"
 
-/* Arenas kept open between readings, so that one whose program exits can still be read. */
-struct held_arenas {
-    struct held_arena {
-        char *path;
-        struct ctr_arena *arena; /* NULL if it had ended, and is not wanted */
-    } * items;
-    size_t count, capacity;
-    bool begun;
+/* One reading. Set the first two members, and any of the choices; leave the rest zeroed. */
+struct gathering {
+    const struct request *request;
+    struct ctr_snapshot *snapshot;
+
+    /* Choices. */
+    bool ended_too;     /* read arenas that have ended, whether or not the request wants them */
+    bool pids_may_lack; /* -p of a process that does not exist is no error */
+    /* Gets each arena of a wanted program, once it is read, to keep or close. NULL closes them. */
+    void (*keep)(void *context, const char *path, struct ctr_arena *arena, enum ctr_state state);
+    void *context;
+
+    /* What could not be read. Damage is also a warning in the snapshot, but a denial is not. */
+    size_t damaged, denied;
+    const char *first_denied; /* a path, in the snapshot's memory */
+
+    void *seen; /* the paths met so far, for tsearch(): two pids may share an arena */
+    size_t found;
 };
-
-/* What could not be read in this run. */
-struct unreadable {
-    size_t denied, damaged;
-    char *first_denied;
-};
-
-extern struct unreadable unreadable;
-
-void gather(const struct request *request, struct ctr_snapshot *snapshot);
 
 /*
- * The readings that another will follow, and the last one, which lets go of what is held. Each but
- * the first also has the arenas that have ended since the one before: the last, without their
- * gauges, unless ended arenas are wanted. held starts zeroed.
+ * Adds at least what the request wants to the snapshot, unsorted, and ends the gathering. A bad
+ * arena among good ones is a warning. The error names what could not be read at all.
  */
-void gather_before(const struct request *request, struct held_arenas *held,
-                   struct ctr_snapshot *snapshot);
-void gather_after(const struct request *request, struct held_arenas *held,
-                  struct ctr_snapshot *snapshot);
+int gather(struct gathering *gathering, struct ctr_error *error);
+
+/* Before gather(): reads an arena that is open already, or if it is NULL, passes that path over. */
+void gather_arena(struct gathering *gathering, const char *path, struct ctr_arena *arena);
 
 /* False if the request names a pipe. */
 bool can_read_again(const struct request *request);

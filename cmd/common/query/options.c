@@ -49,4 +49,6 @@ void request_complete(struct request *request, char **selectors)
         die("--daemon and --direct exclude each other");
     if (request->daemon && request->paths.count)
         die("--daemon and --from exclude each other");
+    if (period_is_span(&request->period))
+        request->type = REQUEST_INCREASE;
 }

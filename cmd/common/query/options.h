@@ -32,7 +32,8 @@ option_taker take_pid, take_program, take_label, take_selector, take_exclude;
 
 /*
  * Completes a request once its options are parsed: adds the selectors, which end with NULL or are
- * NULL, and checks that the options agree. Dies of a mistake, as parse_options() does.
+ * NULL, checks that the options agree, and sets the type that they call for. Dies of a mistake, as
+ * parse_options() does.
  */
 void request_complete(struct request *request, char **selectors);
 

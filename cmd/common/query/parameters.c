@@ -2,7 +2,6 @@
 #include "common/query/parameters.h"
 
 #include "common/base/list.h"
-#include "common/base/memory.h"
 #include "common/base/values.h"
 #include "common/query/options.h"
 
@@ -66,9 +65,7 @@ static void write_duration(struct text *target, const char *key, const void *dur
 
 static int take_arena(void *target, const char *value, struct ctr_error *error)
 {
-    struct request *request = target;
-
-    APPEND(&request->arenas, must((char *)ctr_pool_text(&request->filter.pool, value)));
+    request_add_arena(target, value);
     return 0;
 }
 

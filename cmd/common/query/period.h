@@ -2,6 +2,7 @@
 #ifndef COMMON_QUERY_PERIOD_H
 #define COMMON_QUERY_PERIOD_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A member that is 0 was not given, so a zeroed period means now. */
@@ -17,5 +18,10 @@ struct period {
     /* For a history: a sample for each so long, in place of every one that there is. */
     int64_t step;
 };
+
+static inline bool period_is_span(const struct period *period)
+{
+    return period->window || period->since || period->until;
+}
 
 #endif

@@ -2,8 +2,10 @@
 #include "common/query/request.h"
 
 #include "common/base/list.h"
+#include "common/base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool request_wants_ended(const struct request *request)
 {
@@ -21,6 +23,21 @@ bool request_wants_pid(const struct request *request, int64_t pid)
         if (wanted == pid)
             return true;
     return request->pids.count == 0;
+}
+
+void keep_wanted_pids(struct ctr_snapshot *snapshot, const struct request *request)
+{
+    ctr_each_origin(origin, snapshot)
+        origin->dropped = !request_wants_pid(request, origin->pid);
+    ctr_snapshot_drop(snapshot);
+}
+
+void request_add_arena(struct request *request, const char *name)
+{
+    each_item(known, request->arenas)
+        if (!strcmp(known, name))
+            return;
+    APPEND(&request->arenas, must((char *)ctr_pool_text(&request->filter.pool, name)));
 }
 
 void request_release(struct request *request)

@@ -32,6 +32,7 @@ struct request {
 
     /* When. */
     struct period period;
+    bool rates; /* rates will be taken, so where gauges stood at the span's start is needed too */
 
     /* How they are grouped. */
     bool by_program; /* each program's processes are added up */
@@ -50,6 +51,12 @@ bool request_allows_countd(const struct request *request);
 
 /* Whether -p allows the process. With no -p it allows all. */
 bool request_wants_pid(const struct request *request, int64_t pid);
+
+/* Drops the origins of a saved snapshot that -p does not allow. */
+void keep_wanted_pids(struct ctr_snapshot *snapshot, const struct request *request);
+
+/* Adds a copy of a name to request->arenas, unless it is there. */
+void request_add_arena(struct request *request, const char *name);
 
 void request_release(struct request *request);
 

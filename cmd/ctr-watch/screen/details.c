@@ -14,27 +14,27 @@
 #define MOST_BAR_WIDTH 10
 #define HELP_LINES 3
 
-static void draw_title(const struct row *row, struct area line)
+static void draw_title(const struct screen_row *row, struct area line)
 {
     put_word(&line, STYLE_DIM, glyph("── ", "-- "));
-    put_word(&line, STYLE_BOLD, row->track->name);
+    put_word(&line, STYLE_BOLD, row->trail->name);
     put_word(&line, STYLE_DIM, "  ");
-    put_word(&line, STYLE_PLAIN, ctr_kind_name(row->series->kind));
+    put_word(&line, STYLE_PLAIN, ctr_kind_name(row->row.series->kind));
     put_word(&line, STYLE_PLAIN, " of ");
-    put_word(&line, STYLE_PLAIN, row->track->program);
+    put_word(&line, STYLE_PLAIN, row->trail->program);
     put_word(&line, STYLE_DIM, " ");
     while (line.width)
         put_word(&line, STYLE_DIM, glyph("─", "-"));
 }
 
 /* Wraps at spaces. What is left for the last line is elided there. */
-static void draw_help(const struct row *row, struct area *area)
+static void draw_help(const struct screen_row *row, struct area *area)
 {
     struct text help = {0};
     struct area line = cut_top(area, 1);
 
     text_add(&help, "");
-    text_add_printable(&help, row->series->help);
+    text_add_printable(&help, row->row.series->help);
     char *rest = help.data;
 
     for (int lines = 1; rest && lines < HELP_LINES;) {
@@ -51,11 +51,11 @@ static void draw_help(const struct row *row, struct area *area)
     text_release(&help);
 }
 
-static void draw_point_label(const struct row *row, float point, struct area area)
+static void draw_point_label(const struct screen_row *row, float point, struct area area)
 {
     char number[NUMBER_SIZE], label[NUMBER_SIZE + 4];
-    bool time = ctr_statistic_is_time(row->statistic, row->series->kind);
-    bool rate = ctr_statistic_accumulates(row->statistic, row->series->kind);
+    bool time = ctr_statistic_is_time(row->row.statistic, row->row.series->kind);
+    bool rate = ctr_statistic_accumulates(row->row.statistic, row->row.series->kind);
 
     snprintf(label, sizeof(label), "%s%s ",
              time ? format_duration(number, point) : format_scaled(number, point),
@@ -63,14 +63,15 @@ static void draw_point_label(const struct row *row, float point, struct area are
     put_text(area, STYLE_DIM, ALIGN_RIGHT, label);
 }
 
-static void draw_history(const struct view *view, const struct row *row, struct area area)
+static void draw_history(const struct screen_view *view, const struct screen_row *row,
+                         struct area area)
 {
     struct area axis = cut_left(&area, AXIS_WIDTH);
-    float points[HISTORY_POINTS], low, high;
+    float points[TRAIL_POINTS], low, high;
     char reach[NUMBER_SIZE], label[NUMBER_SIZE + 4];
 
-    area.width = MIN(area.width, HISTORY_POINTS);
-    history_points(&view->history, row->track, points, area.width);
+    area.width = MIN(area.width, TRAIL_POINTS);
+    trail_points(&view->trails, row->trail, points, area.width);
     if (area.height < 3 || !find_range(points, area.width, &low, &high))
         return;
     if (high > low)
@@ -79,11 +80,11 @@ static void draw_history(const struct view *view, const struct row *row, struct 
     draw_point_label(row, low, axis);
     put_bars(cut_top(&area, area.height - 1), STYLE_CHART, points, low, high);
     /* The label stands under the first point, which is further right while the history is short. */
-    int count = (int)MIN(view->history.frames, area.width);
+    int count = (int)MIN(view->trails.newest, area.width);
 
     cut_left(&area, area.width - count);
     snprintf(label, sizeof(label), "-%s",
-             format_duration(reach, (double)history_reach(&view->history, count)));
+             format_duration(reach, (double)trails_reach(&view->trails, count)));
     if (count > AXIS_WIDTH)
         put_word(&area, STYLE_DIM, label);
     if (area.width >= (int)strlen("now"))
@@ -91,18 +92,18 @@ static void draw_history(const struct view *view, const struct row *row, struct 
 }
 
 /* How buckets map to columns. Each bar has equally many, or the steps would show as teeth. */
-struct scale {
+struct bucket_scale {
     unsigned first;
     int buckets_per_bar, bar_width, width;
 };
 
-static struct scale scale_for(const struct ctr_distribution *distribution, int width)
+static struct bucket_scale scale_for(const struct ctr_distribution *distribution, int width)
 {
     unsigned first = distribution->buckets[0].index;
     int span = (int)(distribution->buckets[distribution->bucket_count - 1].index - first) + 1;
     int shared = howmany(span, width), bar_width = MAX(1, MIN(width / span, MOST_BAR_WIDTH));
 
-    return (struct scale){first, shared, bar_width, howmany(span, shared) * bar_width};
+    return (struct bucket_scale){first, shared, bar_width, howmany(span, shared) * bar_width};
 }
 
 /* On a logarithmic scale, buckets narrow from one power of two to the next: this evens them out. */
@@ -116,7 +117,7 @@ static float density(const struct ctr_bucket *bucket)
 }
 
 /* Heights are square roots, so that a rare tail shows. */
-static void draw_buckets(const struct ctr_distribution *distribution, struct scale scale,
+static void draw_buckets(const struct ctr_distribution *distribution, struct bucket_scale scale,
                          struct area area)
 {
     float bars[CTR_BUCKETS] = {0}, low, high;
@@ -135,16 +136,16 @@ static void draw_buckets(const struct ctr_distribution *distribution, struct sca
 }
 
 /* A label starts under a bar, and says where that bar starts. */
-static void draw_scale(const struct row *row, struct scale scale, struct area line)
+static void draw_scale(const struct screen_row *row, struct bucket_scale scale, struct area line)
 {
     int bars = howmany(AXIS_WIDTH, scale.bar_width);
 
     for (int bar = 0; bar * scale.bar_width < scale.width; bar += bars) {
         struct area label = cut_left(&line, bars * scale.bar_width);
         int64_t value = ctr_bucket_min(scale.first + bar * scale.buckets_per_bar);
-        const char *text =
-            cell_text(row->series->kind == CTR_KIND_TIMER ? INTEGER_CELL(CELL_DURATION, value)
-                                                          : REAL_CELL(CELL_REAL, (double)value));
+        const char *text = cell_text(row->row.series->kind == CTR_KIND_TIMER
+                                         ? INTEGER_CELL(CELL_DURATION, value)
+                                         : REAL_CELL(CELL_REAL, (double)value));
 
         if ((int)strlen(text) >= label.width)
             return;
@@ -153,12 +154,12 @@ static void draw_scale(const struct row *row, struct scale scale, struct area li
     }
 }
 
-static void draw_distribution(const struct row *row, const struct ctr_distribution *distribution,
-                              struct area area)
+static void draw_distribution(const struct screen_row *row,
+                              const struct ctr_distribution *distribution, struct area area)
 {
     if (area.height < 2 || !area.width || !distribution->bucket_count)
         return;
-    struct scale scale = scale_for(distribution, MIN(area.width, CTR_BUCKETS));
+    struct bucket_scale scale = scale_for(distribution, MIN(area.width, CTR_BUCKETS));
 
     draw_buckets(distribution, scale, cut_top(&area, area.height - 1));
     draw_scale(row, scale, area);
@@ -175,10 +176,10 @@ static const struct ctr_statistic statistics[] = {
 };
 
 /* Long numbers are scaled to fit. */
-static const char *statistic_text(const struct row *row, struct ctr_statistic statistic,
+static const char *statistic_text(const struct screen_row *row, struct ctr_statistic statistic,
                                   const struct ctr_reading *reading)
 {
-    struct cell cell = statistic_cell(statistic, row->series, reading);
+    struct cell cell = statistic_cell(statistic, row->row.series, reading);
 
     if (cell.type == CELL_INTEGER && cell.integer >= 1000000)
         cell = REAL_CELL(CELL_REAL, (double)cell.integer);
@@ -186,7 +187,7 @@ static const char *statistic_text(const struct row *row, struct ctr_statistic st
 }
 
 /* With no reading, the line has the statistics' names. */
-static void draw_statistics(const struct row *row, const char *label,
+static void draw_statistics(const struct screen_row *row, const char *label,
                             const struct ctr_reading *reading, struct area line)
 {
     char name[CTR_STATISTIC_SIZE];
@@ -198,26 +199,27 @@ static void draw_statistics(const struct row *row, const char *label,
                          : ctr_statistic_name(statistics[i], name));
 }
 
-static void draw_observations(const struct row *row, struct area area)
+static void draw_observations(const struct screen_row *row, struct area area)
 {
-    const struct ctr_reading *reading = row_reading(row) ? row_reading(row) : &row->series->reading;
+    const struct ctr_reading *reading =
+        row_reading(&row->row) ? row_reading(&row->row) : &row->row.series->reading;
     char covered[NUMBER_SIZE], label[NUMBER_SIZE + 8];
 
     snprintf(label, sizeof(label), "last %s",
-             format_duration(covered, (double)row->frame->covered));
+             format_duration(covered, (double)row->row.answer->increase.window));
     draw_statistics(row, "", NULL, cut_top(&area, 1));
-    if (row->present)
-        draw_statistics(row, "in all", row->present, cut_top(&area, 1));
-    if (row->increase)
-        draw_statistics(row, label, row->increase, cut_top(&area, 1));
+    if (row->row.present)
+        draw_statistics(row, "in all", row->row.present, cut_top(&area, 1));
+    if (row->row.increase)
+        draw_statistics(row, label, row->row.increase, cut_top(&area, 1));
     draw_distribution(row, reading->distribution, area);
 }
 
-void draw_details(const struct view *view, const struct row *row, struct area area)
+void draw_details(const struct screen_view *view, const struct screen_row *row, struct area area)
 {
     draw_title(row, cut_top(&area, 1));
     draw_help(row, &area);
-    if (ctr_has_distribution(row->series->kind))
+    if (ctr_has_distribution(row->row.series->kind))
         draw_observations(row, area);
     else
         draw_history(view, row, area);

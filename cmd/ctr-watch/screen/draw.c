@@ -13,11 +13,11 @@
 #define LEAST_LIST_HEIGHT 4
 #define KEY_WIDTH 18
 
-struct key {
+struct key_help {
     const char *name, *meaning;
 };
 
-static const struct key all_keys[] = {
+static const struct key_help all_keys[] = {
     {"Up Down k j", "select a row"},
     {"PgUp PgDn ^B ^F", "scroll by a page"},
     {"Home End g G", "go to the first or the last row"},
@@ -34,7 +34,7 @@ static const struct key all_keys[] = {
     {"q", "quit"},
 };
 
-static const struct key usual_keys[] = {
+static const struct key_help usual_keys[] = {
     {"q", "quit"},    {"?", "keys"}, {"/", "filter"},  {"s", "sort"},
     {"r", "reverse"}, {"i", "idle"}, {"d", "details"}, {"p", "pause"},
 };
@@ -67,9 +67,9 @@ static void put_duration(struct area *line, const char *before, int64_t duration
     put_remark(line, STYLE_PLAIN, remark);
 }
 
-static void put_position(struct area *line, const struct view *view)
+static void put_position(struct area *line, const struct screen_view *view)
 {
-    size_t count = view->rows.count, hidden = view->watch->frame->rows.count - count;
+    size_t count = view->rows.count, hidden = view->watch->rows.count - count;
     char remark[2 * NUMBER_SIZE];
 
     snprintf(remark, sizeof(remark), hidden ? "%zu/%zu (%zu hidden)" : "%zu/%zu",
@@ -77,10 +77,10 @@ static void put_position(struct area *line, const struct view *view)
     put_remark(line, STYLE_PLAIN, remark);
 }
 
-static void draw_status(const struct view *view, struct area line)
+static void draw_status(const struct screen_view *view, struct area line)
 {
     const struct watch *watch = view->watch;
-    time_t seconds = watch->frame->time / SECOND;
+    time_t seconds = watch->answer.present.time / SECOND;
     char clock[NUMBER_SIZE];
     struct tm parts;
 
@@ -95,7 +95,7 @@ static void draw_status(const struct view *view, struct area line)
     }
     put_duration(&line, "every", watch->interval);
     if (watch->request.period.window)
-        put_duration(&line, "over the last", watch->frame->covered);
+        put_duration(&line, "over the last", watch->answer.increase.window);
     if ((int)strftime(clock, sizeof(clock), "%T", localtime_r(&seconds, &parts)) <= line.width)
         put_text(line, STYLE_DIM, ALIGN_RIGHT, clock);
 }
@@ -111,7 +111,7 @@ static void draw_usual_keys(struct area line)
     }
 }
 
-static void draw_footer(const struct view *view, struct area line)
+static void draw_footer(const struct screen_view *view, struct area line)
 {
     if (view->show_keys) {
         put_text(line, STYLE_DIM, ALIGN_LEFT, "Any key goes back.");
@@ -126,14 +126,14 @@ static void draw_footer(const struct view *view, struct area line)
     }
 }
 
-static int details_height(const struct view *view, int height)
+static int details_height(const struct screen_view *view, int height)
 {
     if (view->hide_details || !view->rows.count || height < LEAST_LIST_HEIGHT + 2)
         return 0;
     return MAX(2, MIN(height * 5 / 11, MOST_DETAILS_HEIGHT));
 }
 
-static void draw_body(struct view *view, struct area area)
+static void draw_body(struct screen_view *view, struct area area)
 {
     if (view->show_keys) {
         draw_keys(area);
@@ -144,7 +144,7 @@ static void draw_body(struct view *view, struct area area)
         draw_details(view, &view->rows.items[view->cursor], area);
 }
 
-void view_draw(struct view *view)
+void view_draw(struct screen_view *view)
 {
     struct area area = {0, 0, LINES, COLS};
 

@@ -15,39 +15,37 @@ enum { PROGRAM, NAME, VALUE, RATE, P99, HISTORY, FIELDS };
 
 static const char *const headings[FIELDS] = {"PROGRAM", "NAME", "VALUE", "RATE", "P99", "HISTORY"};
 
-static const char *field_text(const struct row *row, int field)
+static const char *field_text(const struct screen_row *row, int field)
 {
-    const struct column *p99 = watch_column("P99");
-
     switch (field) {
     case PROGRAM:
-        return row->track->program;
+        return row->trail->program;
     case NAME:
-        return row->track->name;
+        return row->trail->name;
     case VALUE:
-        return row->present ? cell_text(row_value(row)) : "ended";
+        return row->row.present ? cell_text(watch_cell(&row->row, "VALUE")) : "ended";
     case RATE:
-        return cell_text(row_rate(row));
+        return cell_text(watch_cell(&row->row, "RATE"));
     case P99:
-        return cell_text(p99->get(row, p99));
+        return cell_text(watch_cell(&row->row, "P99"));
     default:
         return "";
     }
 }
 
 /* What the fields would like. A heading needs one more column, for the arrow of the order. */
-static void measure(const struct view *view, size_t last, int widths[FIELDS])
+static void measure(const struct screen_view *view, size_t last, int widths[FIELDS])
 {
     for (int field = 0; field < FIELDS; field++)
         widths[field] = field < VALUE ? (int)strlen(headings[field]) + 1 : NUMBER_WIDTH;
     widths[P99] = 0;
     widths[HISTORY] = LEAST_HISTORY_WIDTH;
     for (size_t i = view->first; i < last; i++) {
-        const struct row *row = &view->rows.items[i];
+        const struct screen_row *row = &view->rows.items[i];
 
         for (int field = PROGRAM; field <= VALUE; field++)
             widths[field] = MAX(widths[field], (int)text_width(field_text(row, field)));
-        if (ctr_has_distribution(row->series->kind))
+        if (ctr_has_distribution(row->row.series->kind))
             widths[P99] = NUMBER_WIDTH;
     }
     widths[PROGRAM] = MIN(widths[PROGRAM], MOST_PROGRAM_WIDTH);
@@ -73,7 +71,7 @@ static void fit(int widths[FIELDS], int total)
         widths[RATE] = 0;
     widths[NAME] = MAX(1, MIN(name, widths[NAME] + spare_width(widths, total)));
     if (widths[HISTORY])
-        widths[HISTORY] = MIN(HISTORY_POINTS, widths[HISTORY] + spare_width(widths, total));
+        widths[HISTORY] = MIN(TRAIL_POINTS, widths[HISTORY] + spare_width(widths, total));
 }
 
 static struct area cut_field(struct area *line, int width)
@@ -97,7 +95,8 @@ static const char *order_arrow(const struct output *output, int field)
     return (field >= VALUE) != output->reversed ? glyph("▼", "v") : glyph("▲", "^");
 }
 
-static void draw_headings(const struct view *view, const int widths[FIELDS], struct area line)
+static void draw_headings(const struct screen_view *view, const int widths[FIELDS],
+                          struct area line)
 {
     char heading[NUMBER_SIZE];
 
@@ -109,20 +108,21 @@ static void draw_headings(const struct view *view, const int widths[FIELDS], str
     }
 }
 
-static void draw_sparkline(const struct view *view, const struct row *row, struct area area)
+static void draw_sparkline(const struct screen_view *view, const struct screen_row *row,
+                           struct area area)
 {
-    float points[HISTORY_POINTS], low, high;
+    float points[TRAIL_POINTS], low, high;
 
-    history_points(&view->history, row->track, points, area.width);
+    trail_points(&view->trails, row->trail, points, area.width);
     find_range(points, area.width, &low, &high);
     put_bars(area, STYLE_CHART, points, low, high);
 }
 
-static void draw_row(const struct view *view, size_t index, const int widths[FIELDS],
+static void draw_row(const struct screen_view *view, size_t index, const int widths[FIELDS],
                      struct area line)
 {
-    const struct row *row = &view->rows.items[index];
-    bool idle = view->history.frames && history_is_idle(&view->history, row->track);
+    const struct screen_row *row = &view->rows.items[index];
+    bool idle = view->trails.newest && trail_is_idle(&view->trails, row->trail);
     enum style style = index == view->cursor ? STYLE_SELECTED : idle ? STYLE_DIM : STYLE_PLAIN;
     struct area text = line;
 
@@ -134,7 +134,7 @@ static void draw_row(const struct view *view, size_t index, const int widths[FIE
     draw_sparkline(view, row, cut_field(&line, widths[HISTORY]));
 }
 
-static void scroll_to_cursor(struct view *view)
+static void scroll_to_cursor(struct screen_view *view)
 {
     size_t count = view->rows.count;
 
@@ -144,15 +144,15 @@ static void scroll_to_cursor(struct view *view)
         view->first = view->cursor + 1 - view->page;
 }
 
-static const char *why_empty(const struct view *view)
+static const char *why_empty(const struct screen_view *view)
 {
-    if (!view->watch->frame->rows.count)
+    if (!view->watch->rows.count)
         return "Waiting for series to appear.";
     return view->filter.length ? "No series passes the filter: Esc clears it."
                                : "All series are idle: i shows them.";
 }
 
-void draw_list(struct view *view, struct area area)
+void draw_list(struct screen_view *view, struct area area)
 {
     struct area heading = cut_top(&area, 1);
     int widths[FIELDS];

@@ -1,4 +1,4 @@
-/* The screen's loop: take a frame when one is due, take keys, and draw. */
+/* The screen's loop: take an answer when one is due, take keys, and draw. */
 #include "ctr-watch/screen/screen.h"
 
 #include "common/base/clock.h"
@@ -13,15 +13,15 @@ bool screen_open(void)
     return terminal_open();
 }
 
-static void show_frame(struct view *view)
+static void show_answer(struct screen_view *view)
 {
-    history_add(&view->history, view->watch->frame);
+    trails_extend(&view->trails, &view->watch->answer, &view->watch->rows);
     view_update(view);
     view_draw(view);
 }
 
 /* False means quit. */
-static bool take_keys(struct view *view)
+static bool take_keys(struct screen_view *view)
 {
     wint_t key;
 
@@ -35,26 +35,29 @@ static bool take_keys(struct view *view)
 
 void screen_run(struct watch *watch, struct output *output)
 {
-    struct view view = {watch, output};
+    struct screen_view view = {watch, output};
 
     paint_prepare(output->colour);
     /* countd may take a moment over its history, so the values come first. */
-    show_frame(&view);
-    history_release(&view.history);
-    history_recall(&view.history, watch);
-    show_frame(&view);
+    show_answer(&view);
+    trails_release(&view.trails);
+    trails_recall(&view.trails, watch);
+    show_answer(&view);
     /* With a long interval, the first rates would be long in coming. */
-    if (!watch->frame->covered)
+    if (!watch->answer.increase.window)
         watch->due -= MAX(0, watch->interval - SECOND);
-    while (!watch_is_over(watch) && terminal_wait(view.paused ? INT64_MAX : watch->due) &&
-           take_keys(&view)) {
+    while (!watch_is_over(watch)) {
+        if (!terminal_wait(view.paused ? INT64_MAX : watch->due, watch->follower.news) ||
+            !take_keys(&view))
+            break;
+        follower_notice(&watch->follower);
         if (view.paused || monotonic_clock() < watch->due)
             continue;
         watch_step(watch);
-        show_frame(&view);
+        show_answer(&view);
     }
     free(view.rows.items);
     text_release(&view.filter);
-    history_release(&view.history);
+    trails_release(&view.trails);
     terminal_close();
 }

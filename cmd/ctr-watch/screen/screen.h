@@ -2,6 +2,7 @@
 #ifndef WATCH_SCREEN_H
 #define WATCH_SCREEN_H
 
+#include "common/print/output.h"
 #include "ctr-watch/watch.h"
 
 #ifdef HAVE_NCURSESW

@@ -93,15 +93,15 @@ void terminal_close(void)
     }
 }
 
-bool terminal_wait(int64_t until)
+bool terminal_wait(int64_t until, int other)
 {
-    struct pollfd keys = {STDIN_FILENO, POLLIN};
+    struct pollfd events[] = {{STDIN_FILENO, POLLIN}, {other, POLLIN}};
     int64_t left = MIN(until - monotonic_clock(), LONGEST_WAIT);
 
     if (!ending_signal)
-        ppoll(&keys, 1, &(struct timespec){.tv_nsec = MAX(left, 0)}, NULL);
+        ppoll(events, LENGTH(events), &(struct timespec){.tv_nsec = MAX(left, 0)}, NULL);
     /* A hang-up ends the same way whether its signal comes first, later or never. */
-    if (keys.revents & ~POLLIN)
+    if (events[0].revents & ~POLLIN)
         ending_signal = SIGHUP;
     return !ending_signal;
 }

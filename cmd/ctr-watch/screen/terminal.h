@@ -14,8 +14,11 @@ bool terminal_open(void);
 /* If a signal asked for the end, this ends the process by it. */
 void terminal_close(void);
 
-/* Waits at most until a monotonic time. False when a signal or a hang-up asks for the end. */
-bool terminal_wait(int64_t until);
+/*
+ * Waits for a key, for another descriptor to be readable, or until a monotonic time. False when a
+ * signal or a hang-up asks for the end.
+ */
+bool terminal_wait(int64_t until, int other);
 
 /* The latest warning, or NULL. */
 const char *terminal_message(void);

@@ -17,14 +17,14 @@
 #define DELETE 0x7f
 
 /* Each word of the filter must be in the program's name or in the series'. */
-static bool passes_filter(const struct text *filter, const struct track *track)
+static bool passes_filter(const struct text *filter, const struct trail *trail)
 {
     if (!filter->length)
         return true;
     char *words = must(strdup(filter->data)), *rest = words, *word;
 
     while ((word = strsep(&rest, " ")))
-        if (!strcasestr(track->name, word) && !strcasestr(track->program, word))
+        if (!strcasestr(trail->name, word) && !strcasestr(trail->program, word))
             break;
     bool passes = !word;
 
@@ -32,45 +32,36 @@ static bool passes_filter(const struct text *filter, const struct track *track)
     return passes;
 }
 
-static void move_cursor(struct view *view, ptrdiff_t distance)
+static void move_cursor(struct screen_view *view, ptrdiff_t distance)
 {
     ptrdiff_t last = (ptrdiff_t)view->rows.count - 1;
 
     view->cursor = MAX(0, MIN((ptrdiff_t)view->cursor + distance, last));
-    view->chosen = last < 0 ? NULL : view->rows.items[view->cursor].track;
+    view->chosen = last < 0 ? NULL : view->rows.items[view->cursor].trail;
 }
 
-void view_update(struct view *view)
+void view_update(struct screen_view *view)
 {
-    const struct rows *all = &view->watch->frame->rows;
-    struct rows *rows = &view->rows;
+    view->rows.count = 0;
+    each_item(row, view->watch->rows) {
+        const struct trail *trail = trail_of(&view->trails, &row);
+        bool hidden = view->hide_idle && trail_is_idle(&view->trails, trail);
 
-    rows->count = 0;
-    for (size_t i = 0; i < all->count; i++)
-        if (passes_filter(&view->filter, all->items[i].track) &&
-            !(view->hide_idle && history_is_idle(&view->history, all->items[i].track)))
-            APPEND(rows, all->items[i]);
-    sort_rows(view->output, rows->items, rows->count, sizeof(*rows->items));
+        if (!hidden && passes_filter(&view->filter, trail))
+            APPEND(&view->rows, (struct screen_row){row, trail});
+    }
+    sort_rows(view->output, view->rows.items, view->rows.count, sizeof(*view->rows.items));
     if (!view->chosen) {
         view->cursor = 0;
         return;
     }
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i].track == view->chosen)
+    for (size_t i = 0; i < view->rows.count; i++)
+        if (view->rows.items[i].trail == view->chosen)
             view->cursor = i;
     move_cursor(view, 0);
 }
 
-const struct column *watch_column(const char *name)
-{
-    const struct column *column = watch_columns;
-
-    while (strcmp(column->name, name) != 0)
-        column++;
-    return column;
-}
-
-static void next_order(struct view *view)
+static void next_order(struct screen_view *view)
 {
     static const char *const names[] = {"RATE", "VALUE", "P99", "NAME", "PROGRAM"};
     struct output *output = view->output;
@@ -84,7 +75,7 @@ static void next_order(struct view *view)
     view->chosen = NULL;
 }
 
-static void reverse_order(struct view *view)
+static void reverse_order(struct screen_view *view)
 {
     if (!view->output->order)
         view->output->order = watch_column("PROGRAM");
@@ -108,7 +99,7 @@ static void change_interval(struct watch *watch, bool longer)
 }
 
 /* False for a key that means the same while the filter is being typed. */
-static bool edit_filter(struct view *view, int key)
+static bool edit_filter(struct screen_view *view, int key)
 {
     char bytes[MB_LEN_MAX];
 
@@ -126,7 +117,7 @@ static bool edit_filter(struct view *view, int key)
 }
 
 /* How far a key moves the cursor. */
-static ptrdiff_t distance_of(const struct view *view, int key)
+static ptrdiff_t distance_of(const struct screen_view *view, int key)
 {
     switch (key) {
     case 'k':
@@ -149,7 +140,7 @@ static ptrdiff_t distance_of(const struct view *view, int key)
     }
 }
 
-static void take_command(struct view *view, int key)
+static void take_command(struct screen_view *view, int key)
 {
     switch (key) {
     case 'g':
@@ -195,7 +186,7 @@ static void take_command(struct view *view, int key)
     }
 }
 
-bool view_take_key(struct view *view, int key)
+bool view_take_key(struct screen_view *view, int key)
 {
     if (key == -KEY_RESIZE)
         return true;

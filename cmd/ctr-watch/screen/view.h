@@ -1,37 +1,40 @@
-/* What the user has chosen to see of a frame. */
+/* What the user has chosen to see of the rows. */
 #ifndef WATCH_VIEW_H
 #define WATCH_VIEW_H
 
-#include "ctr-watch/screen/history.h"
+#include "ctr-watch/columns.h"
 #include "ctr-watch/screen/paint.h"
+#include "ctr-watch/screen/trails.h"
 
-struct view {
+struct screen_row {
+    struct row row;
+    const struct trail *trail;
+};
+
+struct screen_view {
     struct watch *watch;
     struct output *output; /* holds the order */
-    struct history history;
+    struct trails trails;
 
     struct text filter;
     bool typing, paused, hide_idle, hide_details, show_keys;
 
-    struct rows rows;           /* those that pass the filter, in order */
-    const struct track *chosen; /* the row that the cursor follows; NULL keeps it at the top */
-    size_t cursor, first, page; /* in rows */
+    LIST(struct screen_row) rows; /* those that pass the filter, in order */
+    const struct trail *chosen;   /* the row that the cursor follows; NULL keeps it at the top */
+    size_t cursor, first, page;   /* in rows */
 };
 
 /* Chooses and orders the rows anew. */
-void view_update(struct view *view);
+void view_update(struct screen_view *view);
 
 /* Acts on a character, or on one of curses' KEY_ codes made negative. False means quit. */
-bool view_take_key(struct view *view, int key);
-
-/* The column of that name. */
-const struct column *watch_column(const char *name);
+bool view_take_key(struct screen_view *view, int key);
 
 /* Draws the whole screen. */
-void view_draw(struct view *view);
+void view_draw(struct screen_view *view);
 
 /* Its parts. The list scrolls to keep the cursor in sight. */
-void draw_list(struct view *view, struct area area);
-void draw_details(const struct view *view, const struct row *row, struct area area);
+void draw_list(struct screen_view *view, struct area area);
+void draw_details(const struct screen_view *view, const struct screen_row *row, struct area area);
 
 #endif

@@ -1,19 +1,16 @@
-/* Explains why nothing matched, and what might have been meant. */
+/* Looks for the series that comes nearest to what was asked for. */
+#include "common/query/explain.h"
+
+#include "common/base/exit.h"
 #include "common/base/message.h"
-#include "common/base/text.h"
 #include "common/format/names.h"
 #include "common/query/gather.h"
 #include "format/name.h"
 #include "read/find.h"
 
-#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* The edits that turn typed into name. A * in typed stands for any text, at no cost. */
 static size_t distance(const char *typed, const char *name)
@@ -30,13 +27,15 @@ static size_t distance(const char *typed, const char *name)
             size_t replaced = diagonal + (cost && *typed != name[i - 1]);
 
             diagonal = row[i];
-            row[i] = least(replaced, least(row[i], row[i - 1]) + cost);
+            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + cost);
         }
     }
     return row[length];
 }
 
-const char *nearest_name(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector)
+/* The name in a snapshot that a mistyped selector is nearest to, or NULL. */
+static const char *nearest_name(const struct ctr_snapshot *snapshot,
+                                const struct ctr_selector *selector)
 {
     size_t best = 2 + strlen(selector->glob) / 4;
     const char *nearest = NULL, *holding = NULL;
@@ -51,34 +50,8 @@ const char *nearest_name(const struct ctr_snapshot *snapshot, const struct ctr_s
         if (edits && !holding && strstr(series->name, selector->glob))
             holding = series->name;
     }
-    return holding && best > 2 ? holding : nearest ? nearest : holding;
-}
-
-static void warn_refused(const struct ctr_origin *origin, const char *who, enum ctr_refusal refusal)
-{
-    static const char *const causes[CTR_REFUSALS] = {
-        [CTR_REFUSED_ROOM] = "no room (is the directory full, or CTR_SIZE too small?)",
-        [CTR_REFUSED_CLASH] = "the name is taken by another kind of series",
-        [CTR_REFUSED_LIMIT] = "past a limit, such as a name's length (see libcounter(7))",
-        [CTR_REFUSED_INVALID] = "an empty name, or a label that is empty, repeated or has no value",
-    };
-    const char *first = origin->unpublished_name[refusal];
-
-    if (origin->unpublished[refusal])
-        warning("%s: %" PRId64 " series not published%s%s: %s", who, origin->unpublished[refusal],
-                *first ? ", first " : "", first, causes[refusal]);
-}
-
-void warn_unpublished(const struct ctr_snapshot *snapshot)
-{
-    ctr_each_origin(origin, snapshot) {
-        const char *who = *origin->arena ? origin->arena : origin->program;
-
-        for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
-            warn_refused(origin, who, refusal);
-        if (origin->lost)
-            warning("%s: %" PRId64 " observations or marks lost: no room", who, origin->lost);
-    }
+    /* A name that holds what was typed is a better guess than one that takes many edits. */
+    return !nearest || (holding && best > 2) ? holding : nearest;
 }
 
 /* The series of that name that comes nearest to matching, or NULL. */
@@ -126,7 +99,7 @@ static void explain_namesake(struct text *hint, const struct request *request,
     } else if (series->origin->state != CTR_STATE_LIVE && !request_wants_ended(request)) {
         text_printf(hint, "%s has ended, and -a includes it", series->origin->program);
     } else if (request->daemon ||
-               (request->period.window && !request->direct && !request->paths.count)) {
+               (request->type != REQUEST_PRESENT && request_allows_countd(request))) {
         text_printf(hint, "countd has not sampled it%s",
                     strcmp(series->origin->source, CTR_OWN_SOURCE) ? " (start it with --foreign)"
                                                                    : "");
@@ -138,8 +111,9 @@ static bool is_category_of(const char *word, const char *name)
     return !strncmp(word, name, strlen(word)) && name[strlen(word)] == '.';
 }
 
-static void explain(struct text *hint, const struct request *request,
-                    const struct ctr_selector *selector, const struct ctr_snapshot *everything)
+void explain_from_snapshot(struct text *hint, const struct request *request,
+                           const struct ctr_selector *selector,
+                           const struct ctr_snapshot *everything)
 {
     const struct ctr_series *namesake = find_namesake(everything, &request->filter, selector);
     const char *nearest = selector ? nearest_name(everything, selector) : NULL;
@@ -150,11 +124,15 @@ static void explain(struct text *hint, const struct request *request,
         text_printf(hint, "did you mean '%s.*'?", selector->glob);
     else if (nearest)
         text_printf(hint, "did you mean %s?", nearest);
-    else if (everything->origins || (request->paths.count && !request->pids.count))
-        return;
-    else if (request->pids.count)
+}
+
+static void explain_emptiness(struct text *hint, const struct request *request)
+{
+    if (request->pids.count)
         text_printf(hint, "process %d %s", request->pids.items[0],
                     request->paths.count ? "is not in what -f names" : "writes to no arena");
+    else if (request->paths.count)
+        return;
     else if (!*ctr_directory())
         text_add(hint, "CTR_DIR is empty");
     else
@@ -162,58 +140,67 @@ static void explain(struct text *hint, const struct request *request,
                     request->foreign ? "" : " (--foreign finds other libraries' counters)");
 }
 
-/* Returns whether the selector looks like an operand that wanted an option before it. */
-static bool lacks_option(const struct ctr_selector *selector, const struct ctr_snapshot *everything)
+static bool is_program(const char *text, const struct ctr_snapshot *everything)
 {
-    const char *text = selector->text, *option = NULL, *what = NULL;
-
     ctr_each_origin(origin, everything)
         if (!strcmp(origin->program, text))
-            option = "-P", what = "program";
-    if (!text[strspn(text, "0123456789")])
-        option = "-p", what = "process";
-    else if (!option && (strchr(text, '/') || strstr(text, ".json")) && !access(text, F_OK))
-        option = "-f", what = "file";
-    if (option)
-        warning("no series matches '%s': for the %s, say %s %s", text, what, option, text);
-    return option != NULL;
+            return true;
+    return false;
 }
 
-static int report(const struct request *request, const struct ctr_selector *selector,
-                  const struct ctr_snapshot *everything)
+/* Returns whether the selector looks like an operand that wanted an option before it. */
+static bool explain_missing_option(struct text *line, const char *text,
+                                   const struct ctr_snapshot *everything)
 {
-    struct text line = {0}, hint = {0};
-
-    if (selector && lacks_option(selector, everything))
-        return EXIT_TROUBLE;
-    bool denied = unreadable.denied && !find_namesake(everything, &request->filter, selector);
-
-    if (selector)
-        text_printf(&line, "no series matches '%.200s'", selector->text);
+    if (!text[strspn(text, "0123456789")])
+        text_printf(line, ": for the process, say -p %s", text);
+    else if (is_program(text, everything))
+        text_printf(line, ": for the program, say -P %s", text);
+    else if ((strchr(text, '/') || strstr(text, ".json")) && !access(text, F_OK))
+        text_printf(line, ": for the file, say -f %s", text);
     else
-        text_add(&line, "no series");
-    if (!denied || everything->origins)
-        explain(&hint, request, selector, everything);
-    if (hint.length && (everything->origins || !unreadable.damaged))
-        text_printf(&line, ": %s", hint.data);
-    if (denied)
-        text_printf(&line, " (%s%s: permission denied)", unreadable.first_denied,
-                    unreadable.denied > 1 ? " and others" : "");
-    warning("%s", line.data);
-    text_release(&line);
-    text_release(&hint);
-    return denied || (unreadable.damaged && !everything->origins) ? EXIT_TROUBLE : EXIT_NO_MATCH;
+        return false;
+    return true;
 }
 
-int report_no_match(const struct request *request, const struct ctr_selector *selector)
+static int explain(struct text *line, const struct request *request,
+                   const struct ctr_selector *selector, const struct gathering *all)
+{
+    const struct ctr_snapshot *everything = all->snapshot;
+    bool denied = all->denied && !find_namesake(everything, &request->filter, selector);
+    struct text hint = {0};
+
+    if (selector && explain_missing_option(line, selector->text, everything))
+        return EXIT_TROUBLE;
+    if (everything->origins)
+        explain_from_snapshot(&hint, request, selector, everything);
+    else if (!denied && !all->damaged)
+        explain_emptiness(&hint, request);
+    if (hint.length)
+        text_printf(line, ": %s", hint.data);
+    text_release(&hint);
+    if (denied)
+        text_printf(line, " (%s%s: permission denied)", all->first_denied,
+                    all->denied > 1 ? " and others" : "");
+    return denied || (all->damaged && !everything->origins) ? EXIT_TROUBLE : EXIT_NO_MATCH;
+}
+
+int explain_no_match(struct text *line, const struct request *request,
+                     const struct ctr_selector *selector)
 {
     struct request wide = {
         .pids = request->pids, .paths = request->paths, .all = true, .foreign = request->foreign};
     struct ctr_snapshot everything = {0};
+    struct gathering all = {&wide, &everything, .pids_may_lack = true};
+    struct ctr_error ignored; /* whatever could fail here has failed the request itself */
 
+    if (selector)
+        text_printf(line, "no series matches '%.200s'", selector->text);
+    else
+        text_add(line, "no series");
     if (can_read_again(request))
-        gather(&wide, &everything);
-    int status = report(request, selector, &everything);
+        gather(&all, &ignored);
+    int status = explain(line, request, selector, &all);
 
     ctr_snapshot_release(&everything);
     return status;

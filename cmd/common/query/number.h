@@ -1,0 +1,28 @@
+/* A number that was read off an answer, with its unit. A zeroed one is no number at all. */
+#ifndef COMMON_QUERY_NUMBER_H
+#define COMMON_QUERY_NUMBER_H
+
+#include "snapshot/statistic.h"
+
+struct number {
+    enum number_type {
+        NUMBER_NONE,     /* as for the p99 of no observations */
+        NUMBER_WHOLE,    /* integer */
+        NUMBER_DURATION, /* integer nanoseconds */
+        NUMBER_DECIMAL,  /* integer billionths */
+        NUMBER_REAL,     /* real */
+    } type;
+    union {
+        ctr_value integer;
+        double real;
+    };
+};
+
+/* A statistic of one of a series' readings, which may be NULL. */
+struct number statistic_number(struct ctr_statistic statistic, const struct ctr_series *series,
+                               const struct ctr_reading *reading);
+
+/* The nearest double, or NAN for no number. */
+double number_as_real(struct number number);
+
+#endif
