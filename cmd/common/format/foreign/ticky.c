@@ -75,7 +75,7 @@ static const char *program_of(char *command_line)
     }
     const char *backslash = strrchr(path, '\\');
 
-    return path_name(backslash ? backslash + 1 : path);
+    return basename(backslash ? backslash + 1 : path);
 }
 
 /* Reads up to and including the heading of the closures' table. */
