@@ -3,25 +3,11 @@
 # shellcheck disable=SC2030,SC2031,SC2154
 
 load helpers
-
-ENOUGH=/usr/share/doc/zlib1g-dev/examples/enough.c
+load profile
 
 setup() {
     common_setup
-    [ -e "$CTR_BUILD/libcounter-calls.pc" ] || skip 'libcounter-calls was not built'
-    skip_if_sanitized "the runtime's hooks and allocator would be counted too"
-    read -ra hooks < <(sed -n 's/^Cflags: //p' "$CTR_BUILD/libcounter-calls.pc")
-    read -ra libraries < <(sed -n 's/^Libs: -L[^ ]*//p' "$CTR_BUILD/libcounter-calls.pc")
-    libraries=(-L"$CTR_BUILD/.libs" "-Wl,-rpath,$CTR_BUILD/.libs" "${libraries[@]}")
-}
-
-# build COMPILER OUTPUT ARGUMENT...
-build() {
-    $1 -O2 "${hooks[@]}" -o "${@:2}" "${libraries[@]}"
-}
-
-count() {
-    ctr-run --save out.json -- "$@"
+    use_library calls
 }
 
 entries() {

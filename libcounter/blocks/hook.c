@@ -1,0 +1,37 @@
+/* The hook of -fsanitize-coverage=trace-pc, which the compiler calls in each basic block. */
+#include <libcounter.h>
+
+#include "profile/aside.h"
+#include "profile/label.h"
+#include "profile/site.h"
+
+struct ctr_basic_block {
+    struct ctr_site site;
+    struct ctr_counter *counter; /* that of the function which the block is in */
+};
+
+__attribute__((visibility("default"))) void __sanitizer_cov_trace_pc(void);
+
+static void add_and_count(void *address)
+{
+    struct ctr_basic_block block = {.site.address = (uintptr_t)address};
+    char function[CTR_LABEL_SIZE];
+
+    ctr_label_whole_function(function, ctr_locate_call(block.site.address));
+    block.counter = ctr_counter_define("Calls", "Blocks", "Basic blocks run in the function",
+                                       (const char *const[]){"function", function, NULL});
+    ctr_site_add(&block.site, sizeof(block));
+    ctr_counter_add(block.counter, 1);
+}
+
+/* It runs every few instructions of the program, so it should start a line of the cache. */
+__attribute__((aligned(64))) void __sanitizer_cov_trace_pc(void)
+{
+    void *address = __builtin_return_address(0);
+    struct ctr_basic_block *block = ctr_site_find((uintptr_t)address, 0);
+
+    if (__builtin_expect(block != NULL, 1))
+        ctr_counter_add(block->counter, 1);
+    else
+        ctr_run_aside(add_and_count, address);
+}
