@@ -1,0 +1,160 @@
+/* Finds the preloaded library, and turns what it reports into warnings. */
+#include "common/spawn/measure/allocations.h"
+
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/spawn/measure/installed.h"
+#include "heap/obstacle.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What the loader splits LD_PRELOAD at. It has no way to escape them. */
+#define PRELOAD_SEPARATORS " :"
+
+/* Each follows "allocations of PROGRAM are ". */
+static const char *const explanations[CTR_OBSTACLES] = {
+    [CTR_OBSTACLE_STATIC] = "not counted: it is linked statically",
+    [CTR_OBSTACLE_PRIVILEGED] = "not counted: it is set-uid, set-gid or has file capabilities",
+    [CTR_OBSTACLE_FOREIGN] = "not counted: it is for another architecture or C library",
+    [CTR_OBSTACLE_ALLOCATOR] = "not all counted: it has its own allocator",
+    [CTR_OBSTACLE_ENVIRONMENT] = "not counted: it was run without our LD_PRELOAD or CTR_DIR",
+};
+
+/* The library's real path, to free(), if it is in this directory; or else NULL. */
+static char *library_in(const char *base, const char *directory)
+{
+    char *path = format_text("%s/%s/%s", base, directory, CTR_HEAP_LIBRARY);
+    char *real = realpath(path, NULL);
+
+    free(path);
+    return real;
+}
+
+/*
+ * Looks by this executable first, so that a build that is not installed, or an installation that
+ * has been moved, uses its own library.
+ */
+static char *find_library(void)
+{
+    char *here = realpath("/proc/self/exe", NULL);
+    char *library = NULL;
+
+    if (here) {
+        *strrchr(here, '/') = '\0';
+        library = library_in(here, ".libs");
+        if (!library)
+            library = library_in(here, installed_libraries_from_commands);
+        free(here);
+    }
+    if (!library)
+        library = library_in("", installed_libraries);
+    return library;
+}
+
+char *allocations_preload(void)
+{
+    char *library = find_library();
+    const char *users_own = getenv("LD_PRELOAD");
+
+    if (!library)
+        die("--allocations: %s is not in %s; it is built only with shared libraries",
+            CTR_HEAP_LIBRARY, installed_libraries);
+    if (strpbrk(library, PRELOAD_SEPARATORS))
+        die("--allocations: cannot preload %s: its path has a space or a colon", library);
+    if (!users_own || !*users_own)
+        return library;
+    /* Ours goes first, so that it sees what is asked of an allocator among the user's. */
+    char *both = format_text("%s:%s", library, users_own);
+
+    free(library);
+    return both;
+}
+
+/* Several programs of a run may have met the same obstacle, which is warned of once. */
+static void warn_of_obstacle(struct ctr_snapshot *run, const char *program,
+                             enum ctr_obstacle obstacle)
+{
+    char *text = format_text("allocations of %s are %s", program, explanations[obstacle]);
+    const struct ctr_warning *earlier = run->warnings;
+
+    while (earlier && strcmp(earlier->text, text) != 0)
+        earlier = earlier->next;
+    if (!earlier)
+        must_succeed(ctr_snapshot_warn(run, true, "%s", text));
+    free(text);
+}
+
+/* Returns false if the series is not one of the library's reports. */
+static bool warn_of_report(struct ctr_snapshot *run, const struct ctr_series *series)
+{
+    const char *command = ctr_label_value(series->labels, "command");
+    const char *reason = ctr_label_value(series->labels, "reason");
+
+    if (strcmp(series->name, "heap.uncounted") != 0 || !command || !reason)
+        return false;
+    for (enum ctr_obstacle each = CTR_OBSTACLE_NONE + 1; each < CTR_OBSTACLES; each++)
+        if (strcmp(reason, ctr_obstacle_name(each)) == 0) {
+            warn_of_obstacle(run, command, each);
+            return true;
+        }
+    return false;
+}
+
+/* Returns whether there was any to warn of. */
+static bool warn_of_obstacles(struct ctr_snapshot *run, const char *program)
+{
+    char path[PATH_MAX];
+    enum ctr_obstacle first = CTR_OBSTACLE_NONE;
+
+    if (ctr_find_program(program, path))
+        first = ctr_obstacle_in_file(path);
+    if (first)
+        warn_of_obstacle(run, basename(path), first);
+    bool warned = first != CTR_OBSTACLE_NONE;
+
+    ctr_each_series(each, run)
+        if (warn_of_report(run, each)) {
+            each->origin = NULL;
+            warned = true;
+        }
+    return warned;
+}
+
+/* Whether it is one of the two series that the library gives every program from its start. */
+static bool is_libc_series(const struct ctr_series *series)
+{
+    const char *function = ctr_label_value(series->labels, "function");
+
+    return strncmp(series->name, "heap.", strlen("heap.")) == 0 && function &&
+           strcmp(function, CTR_HEAP_LIBC_LABEL) == 0;
+}
+
+void allocations_review(struct ctr_snapshot *run, const char *program)
+{
+    bool warned = warn_of_obstacles(run, program);
+    bool was_loaded = false, counted_any = false;
+
+    ctr_each_series(each, run)
+        if (strcmp(each->name, "heap.allocations") == 0) {
+            was_loaded = true;
+            if (each->reading.value > 0)
+                counted_any = true;
+        }
+    if (warned || counted_any) {
+        ctr_each_series(each, run)
+            if (is_libc_series(each) && each->reading.value == 0)
+                each->origin = NULL;
+    } else if (was_loaded) {
+        /* The zeros stay, for a limit to compare with. */
+        must_succeed(ctr_snapshot_warn(
+            run, false, "%s never called malloc; any allocator of its own is not counted",
+            basename(program)));
+    } else {
+        must_succeed(ctr_snapshot_warn(
+            run, true, "allocations of %s are not counted: it did not load %s, or had no arena",
+            basename(program), CTR_HEAP_LIBRARY));
+    }
+    ctr_snapshot_drop(run);
+}

@@ -1,0 +1,241 @@
+/* Learns what each site on the way to malloc is, and walks up the stack by what it has learnt. */
+#include "heap/caller.h"
+
+#include "heap/obstacle.h"
+#include "profile/aside.h"
+#include "profile/label.h"
+
+#include <string.h>
+#include <unwind.h>
+
+/* DWARF's number for %rbp. */
+#define FRAME_POINTER_REGISTER 6
+
+/* How to get from a site's frame to its caller's. A positive step is the frame's size in words. */
+enum { STEP_UNKNOWN = 0, STEP_BY_FRAME_POINTER = -1 };
+
+struct ctr_heap_site {
+    struct ctr_site site;
+    struct ctr_heap_counters counters; /* NULL if the site only passes a request on */
+    int step;
+    unsigned generation; /* the rest is out of date unless this is the present one */
+};
+
+struct ctr_heap_lesson {
+    uintptr_t address;
+    struct ctr_heap_site *site; /* the result */
+};
+
+/* What the unwinder has found so far. */
+struct ctr_heap_unwinding {
+    struct ctr_heap_site *site; /* the last that it came to, or NULL */
+    struct ctr_stack_frame frame;
+};
+
+static struct ctr_heap_counters libc_counters;
+
+/* Rises whenever code may have been unloaded. */
+static unsigned generation;
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ctr_heap_is_libc(const char *file)
+{
+    static const char *const prefixes[] = {"libc.so", "libdl.so", "libpthread.so", "ld-linux",
+                                           "ld-musl", "ld.so",    "ld64.so"};
+
+    for (size_t i = 0; i < sizeof(prefixes) / sizeof(*prefixes); i++)
+        if (starts_with(file, prefixes[i]))
+            return true;
+    return false;
+}
+
+static bool passes_requests_on(struct ctr_location location)
+{
+    const char *function = location.function ? location.function : "";
+
+    /* Every form of operator new, and of new[], is mangled to start so, wherever it is defined. */
+    if (starts_with(function, "_Znw") || starts_with(function, "_Zna"))
+        return true;
+    if (starts_with(location.file, "libstdc++.so") || starts_with(location.file, "libc++"))
+        return true;
+    return ctr_heap_is_libc(location.file) || strcmp(location.file, CTR_HEAP_LIBRARY) == 0;
+}
+
+/* Another thread may be reading the counters, or storing the same ones. */
+static void define_counters(struct ctr_heap_counters *counters, const char *function)
+{
+    const char *const labels[] = {"function", function, NULL};
+    struct ctr_counter *allocations = ctr_counter_define(
+        "Heap", "Allocations", "Allocations that the function asked for", labels);
+    struct ctr_counter *bytes =
+        ctr_counter_define("Heap", "Bytes", "Bytes that the function asked for", labels);
+
+    __atomic_store_n(&counters->bytes, bytes, __ATOMIC_RELAXED);
+    /* Pairs with the acquire in counters_if_any(). */
+    __atomic_store_n(&counters->allocations, allocations, __ATOMIC_RELEASE);
+}
+
+static const struct ctr_heap_counters *counters_if_any(const struct ctr_heap_counters *counters)
+{
+    return __atomic_load_n(&counters->allocations, __ATOMIC_ACQUIRE) ? counters : NULL;
+}
+
+void ctr_heap_define_libc_counters(void)
+{
+    define_counters(&libc_counters, CTR_HEAP_LIBC_LABEL);
+}
+
+void ctr_heap_forget_sites(void)
+{
+    __atomic_fetch_add(&generation, 1, __ATOMIC_RELAXED);
+}
+
+static void name_site(struct ctr_heap_site *site)
+{
+    unsigned present = __atomic_load_n(&generation, __ATOMIC_RELAXED);
+    struct ctr_location location = ctr_locate_call(site->site.address);
+    char function[CTR_LABEL_SIZE];
+
+    if (passes_requests_on(location)) {
+        __atomic_store_n(&site->counters.allocations, NULL, __ATOMIC_RELAXED);
+    } else {
+        ctr_label_whole_function(function, location);
+        define_counters(&site->counters, function);
+    }
+    __atomic_store_n(&site->step, STEP_UNKNOWN, __ATOMIC_RELAXED);
+    /* Pairs with the acquire in known_site(). */
+    __atomic_store_n(&site->generation, present, __ATOMIC_RELEASE);
+}
+
+/* A site that is out of date is named again in place, or each dlclose would take more memory. */
+static void learn_site(void *context)
+{
+    struct ctr_heap_lesson *lesson = context;
+    struct ctr_heap_site draft = {.site.address = lesson->address};
+
+    lesson->site = ctr_site_find(lesson->address, 0);
+    if (lesson->site) {
+        name_site(lesson->site);
+    } else {
+        name_site(&draft);
+        lesson->site = ctr_site_add(&draft.site, sizeof(draft));
+    }
+}
+
+static inline struct ctr_heap_site *known_site(uintptr_t address)
+{
+    struct ctr_heap_site *site = ctr_site_find(address, 0);
+    unsigned present = __atomic_load_n(&generation, __ATOMIC_RELAXED);
+
+    if (site && __atomic_load_n(&site->generation, __ATOMIC_ACQUIRE) == present)
+        return site;
+    return NULL;
+}
+
+static struct ctr_heap_site *known_or_new_site(uintptr_t address)
+{
+    struct ctr_heap_lesson lesson = {address, known_site(address)};
+
+    if (!lesson.site)
+        ctr_run_aside(learn_site, &lesson);
+    return lesson.site;
+}
+
+#ifdef __x86_64__
+/*
+ * Works out the step that leads from a frame to its caller's, which the unwinder has just found.
+ * A frame's size can vary, as with alloca, only if the frame pointer points into it.
+ */
+static int step_between(struct ctr_stack_frame frame, struct ctr_stack_frame caller)
+{
+    /* A call pushes the return address. Where it is missing, the frame is a signal's. */
+    if (caller.stack_pointer <= frame.stack_pointer || caller.stack_pointer[-1] != caller.address)
+        return STEP_UNKNOWN;
+    if (frame.frame_pointer == caller.stack_pointer - 2)
+        return STEP_BY_FRAME_POINTER;
+    if (frame.frame_pointer >= frame.stack_pointer && frame.frame_pointer < caller.stack_pointer)
+        return STEP_UNKNOWN;
+    return (int)(caller.stack_pointer - frame.stack_pointer);
+}
+
+static void record_step(struct ctr_heap_unwinding *unwinding, struct _Unwind_Context *context)
+{
+    struct ctr_stack_frame caller = {
+        .address = _Unwind_GetIP(context),
+        .stack_pointer = (const uintptr_t *)_Unwind_GetCFA(context),
+        .frame_pointer = (const uintptr_t *)_Unwind_GetGR(context, FRAME_POINTER_REGISTER),
+    };
+
+    if (unwinding->site)
+        __atomic_store_n(&unwinding->site->step, step_between(unwinding->frame, caller),
+                         __ATOMIC_RELAXED);
+    unwinding->frame = caller;
+}
+#else
+static void record_step(struct ctr_heap_unwinding *unwinding, struct _Unwind_Context *context)
+{
+}
+#endif
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *state)
+{
+    struct ctr_heap_unwinding *unwinding = state;
+    uintptr_t address = _Unwind_GetIP(context);
+
+    if (!address)
+        return _URC_END_OF_STACK;
+    record_step(unwinding, context);
+    unwinding->site = known_or_new_site(address);
+    if (!unwinding->site || counters_if_any(&unwinding->site->counters))
+        return _URC_END_OF_STACK;
+    return _URC_NO_REASON;
+}
+
+static __attribute__((noinline)) const struct ctr_heap_counters *find_slowly(uintptr_t address)
+{
+    struct ctr_heap_unwinding unwinding = {.site = known_or_new_site(address)};
+
+    if (unwinding.site && !counters_if_any(&unwinding.site->counters)) {
+        unwinding.site = NULL;
+        _Unwind_Backtrace(visit_frame, &unwinding);
+    }
+    if (!unwinding.site)
+        return NULL;
+    if (counters_if_any(&unwinding.site->counters))
+        return &unwinding.site->counters;
+    return counters_if_any(&libc_counters);
+}
+
+/* Changes a frame to its caller's. Returns false if the way there is not known. */
+static bool take_step(struct ctr_stack_frame *frame, int step)
+{
+    if (step > 0) {
+        frame->stack_pointer += step;
+        /* The function may have saved the register, and used it for something else. */
+        frame->frame_pointer = NULL;
+    } else if (step == STEP_BY_FRAME_POINTER && frame->frame_pointer) {
+        frame->stack_pointer = frame->frame_pointer + 2;
+        frame->frame_pointer = (const uintptr_t *)frame->frame_pointer[0];
+    } else {
+        return false;
+    }
+    frame->address = frame->stack_pointer[-1];
+    return true;
+}
+
+const struct ctr_heap_counters *ctr_heap_find_counters(struct ctr_stack_frame caller)
+{
+    struct ctr_stack_frame frame = caller;
+
+    for (struct ctr_heap_site *site; (site = known_site(frame.address));) {
+        if (counters_if_any(&site->counters))
+            return &site->counters;
+        if (!take_step(&frame, __atomic_load_n(&site->step, __ATOMIC_RELAXED)))
+            break;
+    }
+    return find_slowly(caller.address);
+}
