@@ -7,29 +7,22 @@
 
 static struct text text;
 
-#define GETTER(name, body)                                                                         \
-    static struct cell name(const void *row, const struct column *column)                          \
-    {                                                                                              \
-        const struct trace_event *event = row;                                                     \
-                                                                                                   \
-        (void)column;                                                                              \
-        return body;                                                                               \
-    }
-
 static struct cell name_cell(const struct trace_event *event)
 {
     return event->timer ? (struct cell){.type = CELL_NAME, .series = event->timer}
                         : TEXT_CELL(event->name);
 }
 
-GETTER(get_time, INTEGER_CELL(CELL_TIME, event->time))
-GETTER(get_program, TEXT_CELL(event->origin->program))
-GETTER(get_pid, INTEGER_CELL(CELL_ID, event->pid))
-GETTER(get_tid, INTEGER_CELL(CELL_ID, event->tid))
-GETTER(get_kind, TEXT_CELL(event_kind(event)))
-GETTER(get_duration, INTEGER_CELL(event->timer ? CELL_DURATION : CELL_EMPTY, event->duration))
-GETTER(get_name, name_cell(event))
-GETTER(get_arena, TEXT_CELL(event->origin->arena))
+/* clang-format off */
+static CELL_GETTER(get_time, struct trace_event, INTEGER_CELL(CELL_TIME, row->time))
+static CELL_GETTER(get_program, struct trace_event, TEXT_CELL(row->origin->program))
+static CELL_GETTER(get_pid, struct trace_event, INTEGER_CELL(CELL_ID, row->pid))
+static CELL_GETTER(get_tid, struct trace_event, INTEGER_CELL(CELL_ID, row->tid))
+static CELL_GETTER(get_kind, struct trace_event, TEXT_CELL(event_kind(row)))
+static CELL_GETTER(get_duration, struct trace_event,
+                   INTEGER_CELL(row->timer ? CELL_DURATION : CELL_EMPTY, row->duration))
+static CELL_GETTER(get_name, struct trace_event, name_cell(row))
+static CELL_GETTER(get_arena, struct trace_event, TEXT_CELL(row->origin->arena))
 
 const struct column event_columns[] = {
     {"TIME", "when the span started, or the mark was made", get_time},
@@ -42,6 +35,7 @@ const struct column event_columns[] = {
     {"ARENA", "the arena's name", get_arena},
     {0},
 };
+/* clang-format on */
 
 static void fill_time(struct text *line, const struct trace_event *event)
 {
