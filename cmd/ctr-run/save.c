@@ -18,10 +18,16 @@ static _Noreturn void fail(const char *path, int cause)
     die("cannot save %s: %s", path, strerror(cause));
 }
 
-/* Renaming over the file that stdout is redirected to would lose the command's output. */
-static bool is_stdout(const char *path)
+/* A device is written to directly anyway, and /dev/null is nobody's standard output in particular.
+ */
+bool is_stdout(const char *path)
 {
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    struct stat named, ours;
+
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return true;
+    return stat(path, &named) == 0 && !S_ISCHR(named.st_mode) && fstat(STDOUT_FILENO, &ours) == 0 &&
+           named.st_dev == ours.st_dev && named.st_ino == ours.st_ino;
 }
 
 /* The mode that the file has, or would be created with. */

@@ -4,6 +4,9 @@
 
 #include "snapshot/snapshot.h"
 
+/* Whether the path is "-", or another name for what standard output leads to. */
+bool is_stdout(const char *path);
+
 /* Dies if saving is bound to fail, before a long run is wasted. */
 void check_savable(const char *path);
 

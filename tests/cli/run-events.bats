@@ -95,6 +95,25 @@ pretend() {
     (($(saved perf.context_switches) > 0))
 }
 
+@test "with perf_event_open refused, the events that getrusage has come from it" {
+    run -0 no-perf ctr-run -e faults,minor-faults,major-faults,cs,task-clock,migrations,faults:u \
+        --save out.json -- sh -c 'workload faults 20000; sleep 0.01'
+    same "$(cut -d: -f2,3 <<<"$output" | xargs)" \
+        'cpu-migrations: not permitted page-faults: not permitted'
+    near "$(saved perf.page_faults)" 25000 5000
+    same "$(saved perf.page_faults)" $(($(saved perf.minor_faults) + $(saved perf.major_faults)))
+    same "$(saved perf.task_clock)" "$(saved run.cpu_time)"
+    (($(saved perf.context_switches) > 0))
+    prints 'Events, from getrusage' ctr-ls -f out.json -o help perf.page_faults
+    refuses 125 'not permitted' no-perf ctr-run --stop-after faults=9 -- true
+}
+
+@test "context switches are counted even if asked for in user mode, where there are none" {
+    ctr-run -e context-switches:u --save out.json -- sleep 0.01
+    (($(saved perf.context_switches) > 0))
+    prints perf.context_switches ctr-ls -f out.json -o name 'perf.*'
+}
+
 @test "--stop-after stops one process at exactly that count" {
     refuses 124 'stopped: page-faults reached 20000' \
         ctr-run --stop-after page-faults:u=20000 --save out.json -- workload faults 100000
@@ -176,4 +195,31 @@ pretend() {
             --save out.json -- workload faults 100000
         prints 10000 saved perf.conditional_branches
     done
+}
+
+@test "if the kernel refuses IN_TXCP, the plain counter serves alone" {
+    pretend skl
+    FAKE_COMMITTED=50 FAKE_NO_TXCP=1 run -124 ctr-run-fake --stop-after conditional-branches=10000 \
+        -e faults:u --save out.json -- workload faults 100000
+    contains "$output" 'the kernel refuses IN_TXCP'
+    prints $'10000\n10000' saved perf.conditional_branches perf.page_faults
+}
+
+@test "a hybrid processor has a counter for each kind of core, and they are added up" {
+    FAKE_HYBRID=70 FAKE_LOG=opened run -0 ctr-run-fake --save out.json \
+        -e instructions:u,r3c:u,conditional-branches,faults:u -- workload faults 5000
+    same "$output" ''
+    prints '400000001 a00000001 3c 3c 100000011c4 7ec4' \
+        xargs < <(tail -6 opened | sed 's/.*config=//; s/ .*//')
+    for name in instructions r3c conditional_branches; do
+        prints "$(saved perf.page_faults)" saved perf.$name
+    done
+}
+
+@test "--stop-after counts the work on every kind of core, or refuses" {
+    FAKE_HYBRID=100 run -124 ctr-run-fake --stop-after instructions:u=10000 --save out.json -- \
+        workload faults 100000
+    prints 10000 saved perf.instructions
+    pretend skl
+    FAKE_HYBRID=50 refuses 125 'kinds of core' ctr-run-fake --stop-after INST_RETIRED:ANY_P=9 -- true
 }

@@ -192,6 +192,56 @@ is_empty() {
     same "$({ read -r && ctr-run -r 3 --save out.json -- cat; } <input | xargs)" 'line line line'
 }
 
+@test "-r gives each run the same input from a pipe, however slow or long" {
+    counted() { ctr-run -r 3 --save out.json -- "$@" | xargs; }
+    same "$(seq 1000 | counted wc -l)" '1000 1000 1000'
+    same "$({ echo a && sleep 0.1 && echo b; } | counted cat)" 'a b a b a b'
+    same "$(true | counted wc -c)" '0 0 0'
+    sum=$(seq 500000 | cksum)
+    same "$(seq 500000 | counted cksum)" "$sum $sum $sum"
+    # The first run reads a part, and the others go on beyond it.
+    same "$(seq 500000 | counted sh -c 'mkdir ran 2>/dev/null && exec head -1; cksum')" "1 $sum $sum"
+}
+
+@test "-r gives each run the same input from a socket" {
+    needs python3
+    prints $'6\n6' python3 -c 'import socket, subprocess, sys
+ours, theirs = socket.socketpair()
+ours.sendall(b"hello\n")
+ours.close()
+sys.exit(subprocess.call(sys.argv[1:], stdin=theirs))' ctr-run -r 2 --save out.json -- wc -c
+}
+
+@test "-r neither waits for input nor takes it from a command that reads none" {
+    same "$(seq 3 | { ctr-run -r 3 --save out.json -- sleep 0.01 && xargs; })" '1 2 3'
+    mkfifo idle
+    timeout 30 ctr-run -r 3 --save out.json -- true <>idle
+}
+
+@test "-r takes endless input as far as the command reads it, up to a limit" {
+    prints $'y\ny' ctr-run -r 2 --save out.json -- head -1 < <(yes)
+    rm out.json
+    refuses 125 'standard input is over 256 MiB' ctr-run -r 2 --save out.json -- wc -c < <(yes)
+    [ ! -e out.json ]
+}
+
+@test "--allocations counts whatever is selected, and warns once of what it cannot count" {
+    skip_if_sanitized "the sanitizer has an allocator of its own"
+    run -0 ctr-run --allocations -r 2 -s heap.bytes --save out.json -- sh -c 'ls; env -i true'
+    (($(saved -P ls heap.bytes) > 0))
+    prints heap.bytes jq -r '[.series[].name] | unique[]' out.json
+    same "$(grep -c '^ctr-run: ' <<<"$output")" 1
+}
+
+@test "with the snapshot on stdout, the command's output goes to stderr" {
+    for name in - /dev/stdout /dev/fd/1 out.json; do
+        ctr-run --save $name -- sh -c 'echo noise; play counter A B add 2' >out.json 2>errors
+        prints 2 saved a.b
+        prints noise cat errors
+    done
+    prints '' sh -c 'ctr-run --save /dev/null -- echo noise 2>&1 >/dev/null'
+}
+
 @test "-r ends at a run that fails" {
     run -1 ctr-run -r 5 --save out.json -- mkdir once
     contains "$output" 'ended after run 2 of 5'

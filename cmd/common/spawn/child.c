@@ -20,6 +20,10 @@ static void execute(const struct child *child)
 {
     if (child->directory && (setenv("CTR_DIR", child->directory, 1) || setenv("CTR_KEEP", "1", 1)))
         return;
+    if (child->preload && setenv("LD_PRELOAD", child->preload, 1))
+        return;
+    if (child->input && dup2(child->input, STDIN_FILENO) < 0)
+        return;
     if (child->output && dup2(child->output, STDOUT_FILENO) < 0)
         return;
     execvp(child->command[0], child->command);
@@ -103,7 +107,8 @@ void child_finish(struct child *child)
     close(child->channel);
     if (!exec_failed)
         return;
-    trouble_status = cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    if (!child->keeps_trouble_status)
+        trouble_status = cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
     die("cannot run %s: %s", child->command[0], strerror(cause));
 }
 

@@ -18,9 +18,11 @@ enum { EXIT_STOPPED = 124, EXIT_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FO
 struct child {
     /* The caller sets these. All but the command may be left zero. */
     char **command;
-    const char *directory; /* where its arenas go, and stay after their processes have ended */
-    int output;            /* a descriptor to be its standard output */
-    bool dies_with_parent; /* if we are sent SIGKILL, which cannot be passed on */
+    const char *directory;     /* where its arenas go, and stay after their processes have ended */
+    const char *preload;       /* its $LD_PRELOAD */
+    int input, output;         /* descriptors to be its standard input and output */
+    bool keeps_trouble_status; /* we exit with that, not 126 or 127, if it cannot be run */
+    bool dies_with_parent;     /* if we are sent SIGKILL, which cannot be passed on */
 
     pid_t pid;
     int channel;     /* a byte sent lets the child exec; an errno comes back if that fails */
@@ -45,7 +47,7 @@ bool child_has_ended(struct child *child);
 /* For a caller that has reaped the process itself. */
 void child_set_ended(struct child *child, int status);
 
-/* Releases an ended child. If its command could not be run, says why and exits 126 or 127. */
+/* Releases an ended child. If its command could not be run, says why and exits. */
 void child_finish(struct child *child);
 
 /* fork(), with a socket between the two processes that keeps messages whole. */

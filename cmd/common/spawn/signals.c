@@ -5,6 +5,7 @@
 #include "common/base/list.h"
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@
 /* Signals belong to the whole process, and so does this state. */
 static sigset_t held, original_mask;
 static sighandler_t original_child_action;
-static bool interrupted;
+static int interrupted;
 
 void signals_hold(void)
 {
@@ -46,7 +47,7 @@ static bool take_signal(siginfo_t *info, const struct timespec *timeout)
     if (sigtimedwait(&held, info, timeout) < 0)
         return false;
     if (asks_for_end(info->si_signo))
-        interrupted = true;
+        interrupted = info->si_signo;
     return true;
 }
 
@@ -83,7 +84,7 @@ void signals_wait(pid_t command, int64_t timeout)
         kill(command, info.si_signo);
 }
 
-bool signals_interrupted(void)
+int signals_interrupted(void)
 {
     return interrupted;
 }

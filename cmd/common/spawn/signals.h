@@ -5,7 +5,6 @@
 #ifndef COMMON_SPAWN_SIGNALS_H
 #define COMMON_SPAWN_SIGNALS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -23,8 +22,8 @@ void signals_pass_pending(pid_t command);
 /* Waits up to timeout nanoseconds for one signal, SIGCHLD included, and passes it on. */
 void signals_wait(pid_t command, int64_t timeout);
 
-/* Whether any signal taken so far was a request to end, such as SIGINT or SIGTERM. */
-bool signals_interrupted(void);
+/* The latest signal taken that was a request to end, such as SIGINT or SIGTERM; or 0. */
+int signals_interrupted(void);
 
 /* Ends this process by a signal, leaving no core. */
 _Noreturn void die_by_signal(int number);

@@ -8,28 +8,59 @@
 #ifndef COMMON_SPAWN_MEASURE_COLLECTOR_H
 #define COMMON_SPAWN_MEASURE_COLLECTOR_H
 
+#include "common/spawn/measure/replay.h"
 #include "common/spawn/measure/run.h"
 #include "snapshot/filter.h"
 
-struct measurement {
-    const char *program; /* that of the run.* and perf.* series */
-    struct kernel_events events;
-    const struct ctr_filter *filter;
+/* Runs are totalled in groups, one for each command that is measured. */
+#define MAX_GROUPS 2
 
-    /* Called in the collector, with the totals of all runs: see join_runs(). */
-    void (*report)(struct ctr_snapshot *totals);
+struct measurement {
+    /* From MEASURE_OPTIONS. */
+    struct kernel_events events;
+    int64_t repeats;
+    bool allocations;
+
+    const struct ctr_filter *filter;
+    char **commands[MAX_GROUPS]; /* the second may be NULL */
+    struct child child;          /* a pattern for each run's; its output is the caller's to set */
+
+    /*
+     * Called in the collector, with each group's totals: see join_runs(). It may take them over. It
+     * returns the status for collector_finish() to return.
+     */
+    int (*report)(struct ctr_snapshot totals[MAX_GROUPS]);
+
+    struct input_replay replay;
 };
+
+option_taker take_repeats; /* int64_t */
+
+/* clang-format off */
+#define MEASURE_OPTIONS(measurement, release) \
+    {'r', "repeat", "N", "run N times, and keep each run's values", take_repeats, \
+     &(measurement)->repeats, release}, \
+    {0, "allocations", NULL, "count heap allocations, by function", take_flag, \
+     &(measurement)->allocations, RELEASE_1_1}, \
+    {'e', "event", "EVENT,...", "count kernel and hardware events", take_events, \
+     &(measurement)->events, release}, \
+    {0, "stop-after", "EVENT=N", "kill the command once it has caused N events", take_stop_after, \
+     &(measurement)->events, release}
+/* clang-format on */
 
 /* Each of these exits if the collector has failed. There is one collector in a program. */
 
 /* Drops the events that cannot be counted, holds signals, and starts the collector. */
 void collector_start(struct measurement *measurement);
 
-/* Runs the child once, in a new directory. */
-void collector_run(const struct measurement *measurement, struct child child,
-                   struct run_outcome *outcome);
+/* Runs a group's command once, in a new directory. Its totals are kept unless it is a warm-up. */
+struct ctr_ending collector_run(struct measurement *measurement, int group, bool warm_up);
 
-/* Restores signals, and returns once the report is out. */
-void collector_finish(void);
+/* Restores signals, and returns the report's status once it is out. */
+int collector_finish(void);
+
+/* Ends the collector with no report, and waits until the directory has gone. Exiting does so too.
+ */
+void collector_dismiss(void);
 
 #endif

@@ -41,6 +41,13 @@ static const struct generic_event {
     {"cpu-migrations", SOFTWARE(CPU_MIGRATIONS), "migrations"},
 };
 
+/*
+ * The codes of conditional-branches on a hybrid processor's two designs of core. Bit 40 adds the
+ * taken forward branches on Lunar Lake and later; the kernel drops it on earlier ones.
+ */
+#define CORE_CONDITIONAL_BRANCHES (UINT64_C(1) << 40 | 0x11c4)
+#define ATOM_CONDITIONAL_BRANCHES 0x7ec4
+
 /* libpfm4's names for conditional-branches on newer Intel, older Intel and AMD. */
 static const char *const conditional_branch_names[] = {
     "BR_INST_RETIRED:COND",
@@ -58,13 +65,44 @@ const struct kernel_event *limited_event(const struct kernel_events *events)
 
 bool event_is_software(const struct kernel_event *event, uint64_t config)
 {
-    return event->type == PERF_TYPE_SOFTWARE && event->config[0] == config;
+    return event->codes[0].type == PERF_TYPE_SOFTWARE && event->codes[0].config[0] == config;
 }
 
 bool event_is_clock(const struct kernel_event *event)
 {
     return event_is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
            event_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+bool event_is_kernel_only(const struct kernel_event *event)
+{
+    return event_is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+           event_is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+/*
+ * Gives a hardware event a code for each kind of core, or a single code if the cores are all alike.
+ * A generic event names its kind in the upper half of config, and a raw one has it as its type.
+ */
+static void encode_for_cores(struct kernel_event *event, uint32_t type, uint64_t config)
+{
+    uint32_t kinds[MAX_CORE_KINDS];
+    size_t count = kernel_core_kinds(kinds);
+
+    _Static_assert(LENGTH(event->codes) == MAX_CORE_KINDS, "a code for each kind");
+    event->codes[0] = (struct event_code){type, {config}};
+    event->code_count = count ? count : 1;
+    for (size_t i = 0; i < count; i++) {
+        if (type == PERF_TYPE_RAW)
+            event->codes[i] = (struct event_code){kinds[i], {config}};
+        else
+            event->codes[i] = (struct event_code){type, {config | (uint64_t)kinds[i] << 32}};
+    }
+}
+
+static bool is_hybrid(void)
+{
+    return kernel_core_kinds((uint32_t[MAX_CORE_KINDS]){0}) > 1;
 }
 
 static bool same_name(const char *a, const char *b)
@@ -84,8 +122,10 @@ static bool encode_generic(struct kernel_event *event)
         if (same_name(event->name, generic->name) ||
             (generic->alias && same_name(event->name, generic->alias))) {
             event->name = generic->name;
-            event->type = generic->type;
-            event->config[0] = generic->config;
+            event->codes[0] = (struct event_code){generic->type, {generic->config}};
+            event->code_count = 1;
+            if (generic->type == PERF_TYPE_HARDWARE)
+                encode_for_cores(event, generic->type, generic->config);
             return true;
         }
     }
@@ -99,8 +139,7 @@ static bool encode_raw(struct kernel_event *event)
 
     if (*event->name != 'r' || length < 1 || length > 16 || digits[length])
         return false;
-    event->type = PERF_TYPE_RAW;
-    event->config[0] = strtoull(digits, NULL, 16);
+    encode_for_cores(event, PERF_TYPE_RAW, strtoull(digits, NULL, 16));
     return true;
 }
 
@@ -110,9 +149,12 @@ static bool encode_conditional_branches(struct kernel_event *event)
 
     if (!same_name(event->name, "conditional-branches"))
         return false;
-    event->unencoded = true;
-    for (size_t i = 0; event->unencoded && i < LENGTH(conditional_branch_names); i++)
-        event->unencoded = encode_native_event(conditional_branch_names[i], event, &ignored) < 0;
+    if (is_hybrid()) {
+        encode_for_cores(event, PERF_TYPE_RAW, ATOM_CONDITIONAL_BRANCHES);
+        event->codes[0].config[0] = CORE_CONDITIONAL_BRANCHES;
+    }
+    for (size_t i = 0; !event->code_count && i < LENGTH(conditional_branch_names); i++)
+        encode_native_event(conditional_branch_names[i], event, &ignored);
     event->checkpointed = kernel_counts_transactions();
     /* Only in user mode is the count the same in every run. */
     if (event->scope == SCOPE_ALL)
@@ -155,12 +197,15 @@ static int parse_event(struct ctr_pool *pool, const char *text, size_t length,
         return ctr_fail(error, EINVAL, "an event has no name");
     if (!ctr_fold_name(folded, "perf", name, NULL))
         return ctr_fail(error, EINVAL, "an event's name is too long");
-    if (!encode_generic(event) && !encode_raw(event) && !encode_conditional_branches(event) &&
-        encode_native_event(name, event, &cause) < 0)
-        return ctr_fail(error, EINVAL, "unknown event '%s' (%.200s); see ctr-run(1)", name,
-                        cause.text);
-    /* The kernel's clocks run in both modes, whatever is asked. */
-    if (event_is_clock(event))
+    if (!encode_generic(event) && !encode_raw(event) && !encode_conditional_branches(event)) {
+        if (encode_native_event(name, event, &cause) < 0)
+            return ctr_fail(error, EINVAL, "unknown event '%s' (%.200s); see ctr-run(1)", name,
+                            cause.text);
+        event->misses_cores = is_hybrid() && event->codes[0].type != PERF_TYPE_SOFTWARE &&
+                              event->codes[0].type != PERF_TYPE_TRACEPOINT;
+    }
+    /* The kernel's clocks run in both modes whatever is asked, and user mode has no switches. */
+    if (event_is_clock(event) || (event_is_kernel_only(event) && event->scope == SCOPE_USER))
         event->scope = SCOPE_ALL;
     return 0;
 }

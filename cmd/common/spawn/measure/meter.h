@@ -3,12 +3,14 @@
 #define COMMON_SPAWN_MEASURE_METER_H
 
 #include "common/spawn/measure/event.h"
-
-#include <sys/types.h>
+#include "common/spawn/measure/kernel.h"
+#include "common/spawn/measure/process_tree.h"
 
 struct meter {
     const struct kernel_event *event;
-    int plain, checkpointed; /* descriptors; negative if not open */
+    int counters[MAX_CORE_KINDS]; /* a descriptor for each of its codes */
+    size_t count;
+    int checkpointed; /* a descriptor, or negative */
 };
 
 struct event_count {
@@ -17,8 +19,8 @@ struct event_count {
 };
 
 /*
- * Tries each event. One that may not count in the kernel is narrowed to user mode; one that cannot
- * count is dropped with a warning, or is fatal if it has a limit.
+ * Tries each event. One that the kernel refuses is narrowed to user mode, or else taken from
+ * getrusage(). If neither will do it is dropped with a warning, or is fatal if it has a limit.
  */
 void probe_events(struct kernel_events *events);
 
@@ -29,6 +31,9 @@ void probe_events(struct kernel_events *events);
 int meter_open(struct meter *meter, const struct kernel_event *event, pid_t pid);
 
 struct event_count meter_read(const struct meter *meter);
+
+/* The count of an event that is from_rusage; -1 for one that getrusage() does not have. */
+int64_t count_in_usage(const struct kernel_event *event, const struct resource_usage *usage);
 
 /* Asks for the next SIGSTOP after this many more events. */
 void meter_rearm(const struct meter *meter, int64_t events);

@@ -16,10 +16,9 @@ int encode_native_event(const char *name, struct kernel_event *event, struct ctr
         result = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
     if (result != PFM_SUCCESS)
         return ctr_fail(error, EINVAL, "libpfm4: %s", pfm_strerror(result));
-    event->type = attributes.type;
-    event->config[0] = attributes.config;
-    event->config[1] = attributes.config1;
-    event->config[2] = attributes.config2;
+    event->codes[0] = (struct event_code){
+        attributes.type, {attributes.config, attributes.config1, attributes.config2}};
+    event->code_count = 1;
     if (attributes.exclude_kernel != attributes.exclude_user)
         event->scope = attributes.exclude_kernel ? SCOPE_USER : SCOPE_KERNEL;
     return 0;

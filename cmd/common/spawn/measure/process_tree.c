@@ -66,6 +66,8 @@ static void add_usage(struct resource_usage *usage, const struct rusage *more)
     usage->user_time += nanoseconds(more->ru_utime);
     usage->system_time += nanoseconds(more->ru_stime);
     usage->context_switches += more->ru_nvcsw + more->ru_nivcsw;
+    usage->minor_faults += more->ru_minflt;
+    usage->major_faults += more->ru_majflt;
     if (peak_memory > usage->peak_memory)
         usage->peak_memory = peak_memory;
 }

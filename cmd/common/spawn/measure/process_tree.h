@@ -14,7 +14,7 @@ typedef LIST(pid_t) pid_list;
 struct resource_usage {
     int64_t user_time, system_time; /* nanoseconds */
     int64_t peak_memory;            /* bytes, of the largest */
-    int64_t context_switches;
+    int64_t context_switches, minor_faults, major_faults;
 };
 
 struct process_tree {

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 /* The kernel holds each task against a limit by itself, so the total of several must be polled. */
 #define POLL_INTERVAL MILLISECOND
@@ -55,6 +56,17 @@ static bool supervise(struct process_tree *tree, const struct meter *limited)
     }
 }
 
+static struct ctr_ending ending_of(int status, bool stopped)
+{
+    if (stopped)
+        return (struct ctr_ending){CTR_ENDING_STOPPED};
+    if (WIFSIGNALED(status))
+        return (struct ctr_ending){CTR_ENDING_KILLED, WTERMSIG(status)};
+    if (WEXITSTATUS(status) != 0)
+        return (struct ctr_ending){CTR_ENDING_FAILED, WEXITSTATUS(status)};
+    return (struct ctr_ending){CTR_ENDING_SUCCEEDED};
+}
+
 void run_with_meters(struct child *child, const struct kernel_events *events,
                      struct run_outcome *outcome)
 {
@@ -66,7 +78,8 @@ void run_with_meters(struct child *child, const struct kernel_events *events,
     child_fork(child);
     open_meters(meters, events, child->pid);
     child_start(child);
-    outcome->stopped = supervise(&tree, limited ? &meters[limited - events->items] : NULL);
+    bool stopped = supervise(&tree, limited ? &meters[limited - events->items] : NULL);
+
     outcome->wall_time = monotonic_clock() - child->started;
 
     /* Before any killing, which would cause events of its own. */
@@ -74,15 +87,16 @@ void run_with_meters(struct child *child, const struct kernel_events *events,
         outcome->counts[i] = meter_read(&meters[i]);
         meter_close(&meters[i]);
     }
-    if (limited && outcome->stopped) {
+    if (limited && stopped) {
         tree_kill(&tree);
         warning("stopped: %s reached %" PRId64, limited->name, limited->limit);
     }
-    outcome->status = child->status;
+    outcome->ending = ending_of(child->status, stopped);
     outcome->usage = tree.usage;
     for (size_t i = 0; i < events->count; i++)
         if (events->items[i].from_rusage)
-            outcome->counts[i] = (struct event_count){tree.usage.context_switches, 1};
+            outcome->counts[i] =
+                (struct event_count){count_in_usage(&events->items[i], &tree.usage), 1};
     tree_release(&tree);
     child_finish(child);
 }

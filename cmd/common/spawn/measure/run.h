@@ -4,11 +4,11 @@
 
 #include "common/spawn/measure/meter.h"
 #include "common/spawn/measure/process_tree.h"
+#include "snapshot/snapshot.h"
 
 /* What the kernel says of a run. It is sent to the collector, so it must hold no pointer. */
 struct run_outcome {
-    int status;   /* as wait() gives it */
-    bool stopped; /* by --stop-after */
+    struct ctr_ending ending;
     int64_t wall_time;
     struct resource_usage usage;
     struct event_count counts[MAX_EVENTS]; /* in the order of the events */

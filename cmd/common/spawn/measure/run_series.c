@@ -3,10 +3,10 @@
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "common/base/message.h"
 #include "format/name.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Adds a series to the snapshot's last origin, and names it by its category and title. */
@@ -60,24 +60,27 @@ static void add_event(struct ctr_snapshot *runs, const struct run_outcome *outco
 {
     const char *labels[] = {"mode", event->scope == SCOPE_USER ? "user" : "kernel", NULL};
     double share = least_share(outcomes, count, index);
-    char estimate[64];
+    char help[64];
     struct ctr_series draft = {
         .kind = CTR_KIND_COUNTER,
         .category = "Perf",
         .title = event->name,
         .labels = event->scope == SCOPE_ALL ? NULL : labels,
-        .help = event_is_clock(event) ? "Nanoseconds, counted in full" : "Events, counted in full",
+        .help = help,
     };
 
+    snprintf(help, sizeof(help), "%s, %s", event_is_clock(event) ? "Nanoseconds" : "Events",
+             event->from_rusage ? "from getrusage" : "counted in full");
     if (share == 0) {
-        warning("%s: not counted: the processor had no counter free", event->name);
+        must_succeed(ctr_snapshot_warn(
+            runs, true, "%s: not counted: the processor had no counter free", event->name));
         return;
     }
     if (share < 1) {
-        snprintf(estimate, sizeof(estimate), "Estimate, from %d%% of the time", (int)(share * 100));
-        warning("%s: an estimate: it shared a counter, and had %d%% of the time", event->name,
-                (int)(share * 100));
-        draft.help = estimate;
+        snprintf(help, sizeof(help), "Estimate, from %d%% of the time", (int)(share * 100));
+        must_succeed(ctr_snapshot_warn(runs, false,
+                                       "%s: an estimate: it had a counter for %d%% of the time",
+                                       event->name, (int)(share * 100)));
     }
     for (size_t i = 0; i < count; i++)
         add_series(&runs[i], draft, outcomes[i].counts[index].value);
@@ -92,7 +95,15 @@ void add_run_series(struct ctr_snapshot *runs, const struct run_outcome *outcome
     for (size_t i = 0; i < count; i++) {
         must(ctr_snapshot_add_origin(&runs[i], &draft));
         add_usage(&runs[i], &outcomes[i]);
+        /* On every origin, so that choosing among programs cannot lose it. */
+        ctr_each_origin(origin, &runs[i])
+            origin->ending = outcomes[i].ending;
     }
     for (size_t i = 0; i < events->count; i++)
         add_event(runs, outcomes, count, &events->items[i], i);
+}
+
+bool is_run_series(const struct ctr_series *series)
+{
+    return strcmp(series->category, "Run") == 0 || strcmp(series->category, "Perf") == 0;
 }

@@ -5,8 +5,13 @@
 #include "common/spawn/measure/run.h"
 #include "snapshot/snapshot.h"
 
-/* Adds them to each run's snapshot, and warns of events that were estimated or never counted. */
+/*
+ * Adds them to each run's snapshot, and records there how the run ended. An event that was
+ * estimated or never counted gets a warning in the first.
+ */
 void add_run_series(struct ctr_snapshot *runs, const struct run_outcome *outcomes, size_t count,
                     const struct kernel_events *events, const char *program);
+
+bool is_run_series(const struct ctr_series *series);
 
 #endif

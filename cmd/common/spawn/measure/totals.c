@@ -2,8 +2,8 @@
 #include "common/spawn/measure/totals.h"
 
 #include "common/base/memory.h"
-#include "common/base/message.h"
 #include "read/find.h"
+#include "snapshot/copy.h"
 #include "snapshot/merge.h"
 
 #include <stdlib.h>
@@ -13,43 +13,26 @@
 /* How much is read between merges, at the least. */
 #define BATCH_WEIGHT 10000
 
-static const struct ctr_origin *origin_of_program(const struct ctr_snapshot *snapshot,
-                                                  const struct ctr_origin *first,
-                                                  const char *program)
+static bool any_series(const struct ctr_series *series)
 {
-    const struct ctr_origin *origin = first;
-
-    while (origin != snapshot->last_origin && strcmp(origin->program, program) != 0)
-        origin = origin->next;
-    return origin;
+    return true;
 }
 
-/* Copies a snapshot that has been merged by program to the end of another. */
+static bool has_warning(const struct ctr_snapshot *snapshot, const char *text)
+{
+    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next)
+        if (strcmp(each->text, text) == 0)
+            return true;
+    return false;
+}
+
 static void append_snapshot(struct ctr_snapshot *to, const struct ctr_snapshot *from)
 {
-    const struct ctr_origin *first = NULL, *origin = NULL;
-
-    ctr_each_origin(each, from) {
-        origin = must(ctr_snapshot_add_origin(to, each));
-        if (!first)
-            first = origin;
-    }
-    if (!origin)
-        return;
-    ctr_each_series(each, from) {
-        struct ctr_series draft = *each;
-
-        if (strcmp(origin->program, each->origin->program) != 0)
-            origin = origin_of_program(to, first, each->origin->program);
-        draft.origin = origin;
-        must(ctr_snapshot_add_series(to, &draft));
-    }
-    for (size_t i = 0; i < from->mark_count; i++) {
-        struct ctr_mark_entry draft = from->marks[i];
-
-        draft.origin = origin_of_program(to, first, draft.origin->program);
-        must(ctr_snapshot_add_mark(to, &draft));
-    }
+    must_succeed(ctr_snapshot_copy(to, from, any_series));
+    /* Repeated runs give the same warnings, and once is enough. */
+    for (const struct ctr_warning *each = from->warnings; each; each = each->next)
+        if (!has_warning(to, each->text))
+            must_succeed(ctr_snapshot_warn(to, each->incomplete, "%s", each->text));
 }
 
 /* Merging frees nothing, so the result moves to a new snapshot. */
@@ -80,7 +63,7 @@ static int take_arena(struct run_totals *totals, const char *path, struct ctr_ar
 
     if (result < 0 || (origin.state == CTR_STATE_LIVE && !totals->run_has_ended))
         return result;
-    if (origin.state == CTR_STATE_LIVE)
+    if (origin.state == CTR_STATE_LIVE && !origin.lasting)
         totals->outliving++;
     result = ctr_arena_read(arena, totals->filter, &totals->snapshot, error);
     if (result < 0)
@@ -104,7 +87,8 @@ static void found_arena(void *context, const char *path, struct ctr_arena *arena
         ctr_arena_close(arena);
     }
     if (cause && totals->run_has_ended)
-        warning("%s is left out: %s", basename(path), cause->text);
+        must_succeed(ctr_snapshot_warn(&totals->snapshot, true, "%s is left out: %s",
+                                       basename(path), cause->text));
 }
 
 void totals_sweep(struct run_totals *totals, const char *directory)
@@ -112,7 +96,7 @@ void totals_sweep(struct run_totals *totals, const char *directory)
     struct ctr_error error;
 
     if (ctr_find_in_directory(directory, found_arena, totals, &error) < 0 && totals->run_has_ended)
-        warning("%s: %s", directory, error.text);
+        must_succeed(ctr_snapshot_warn(&totals->snapshot, true, "%s: %s", directory, error.text));
 }
 
 void totals_end(struct run_totals *totals, const char *directory)
@@ -122,22 +106,12 @@ void totals_end(struct run_totals *totals, const char *directory)
     merge_totals(totals);
 }
 
-static int compare_series(const void *left, const void *right)
-{
-    const struct ctr_series *a = left, *b = right;
-    int order = strcmp(a->origin->program, b->origin->program);
-
-    return order ? order : ctr_series_compare(a, b);
-}
-
 static struct ctr_reading reading_in_run(const struct ctr_snapshot *run,
                                          const struct ctr_series *series)
 {
     static const struct ctr_distribution empty = {.last = CTR_UNKNOWN, .preempted = CTR_UNKNOWN};
-    const struct ctr_series *found = NULL;
+    const struct ctr_series *found = ctr_snapshot_find(run, series);
 
-    if (run->series_count)
-        found = bsearch(series, run->series, run->series_count, sizeof(*series), compare_series);
     if (found)
         return found->reading;
     return (struct ctr_reading){0, ctr_has_distribution(series->kind) ? &empty : NULL};
@@ -163,6 +137,9 @@ static void fill_runs(struct ctr_pool *pool, struct ctr_series *series,
         readings[i] = reading_in_run(&runs[i], series);
         if (readings[i].distribution)
             readings[i].distribution = must(ctr_distribution_copy(pool, readings[i].distribution));
+        if (readings[i].level)
+            readings[i].level =
+                must(ctr_pool_copy(pool, readings[i].level, sizeof(struct ctr_level)));
     }
     series->runs = must(ctr_pool_copy(pool, readings, count * sizeof(*readings)));
     series->run_count = count;
