@@ -20,7 +20,22 @@ teardown() {
     common_teardown
 }
 
+# bats notes the call stack before every command, in case that fails, which takes more time than
+# all else that a test does. Note it when one has failed instead, unless --trace needs each.
+note_stack_on_failure_only() {
+    if [ "${BATS_TRACE_LEVEL:-0}" -eq 0 ] && declare -F bats_capture_stack_trace >/dev/null; then
+        trap - DEBUG
+        trap note_failure ERR
+    fi
+}
+
+note_failure() {
+    bats_error_trap
+    bats_capture_stack_trace
+}
+
 common_setup() {
+    note_stack_on_failure_only
     unset CTR_SOCKET CTR_KEEP CTR_PROGRAM CTR_MODE CTR_STRIPES CTR_SIZE CTR_PREEMPT NO_COLOR
     CTR_DIR=$(mktemp -d /dev/shm/ctr-test.XXXXXX)
     export CTR_DIR
