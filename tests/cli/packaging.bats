@@ -6,7 +6,7 @@ load helpers
 
 # Older bats cannot skip from setup_file, so each test asks again.
 reason_to_skip() {
-    if [ "$(git -C "$SOURCE" rev-parse --show-toplevel 2>/dev/null)" != "$(realpath "$SOURCE")" ]; then
+    if ! is_git_checkout; then
         echo "this is not a git checkout"
     elif grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile"; then
         echo "under sanitizers, this would repeat the same builds"
@@ -34,23 +34,31 @@ setup_file() {
     tar -xf clone/libcounter-*.tar.gz --one-top-level=tarball --strip-components=1
     git -C clone ls-files >committed
     rm -rf clone
+
+    local only=()
+    mkdir library
+    cd library || return
+    build_tarball --prefix="$BATS_FILE_TMPDIR/library/prefix" --disable-tools
 }
 
 # build SOURCE OPTION...
 build() {
-    "$1/configure" -q CC="$CC" CFLAGS=-O0 --enable-werror --disable-dependency-tracking "${@:2}"
-    make -s -j"$(nproc)"
+    # configure and libtool would choose bash, which takes longer over them than a plain shell.
+    CONFIG_SHELL=/bin/sh "$1/configure" -q CC="$CC" CFLAGS='-O0 -pipe' --enable-werror \
+        --disable-dependency-tracking "${@:2}"
+    # More jobs than cores, since other tests compete for them and this file takes longest.
+    make -s -j$((2 * $(nproc)))
 }
 
 # Builds the tarball as on a machine where pkg-config knows only the packages in $only.
 build_tarball() {
-    local package
-    mkdir known build
+    local package known=$PWD/known
+    mkdir -p known build
     for package in "${only[@]}"; do
         cp "$(pkg-config --path "$package")" known/
     done
     cd build || return
-    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$BATS_TEST_TMPDIR/known \
+    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$known \
         build "$BATS_FILE_TMPDIR/tarball" ac_cv_header_perfmon_pfmlib_perf_event_h=no "$@"
     cd ..
 }
@@ -105,7 +113,10 @@ needed_libraries() {
 }
 
 @test "the tarball needs no optional dependency, installs under DESTDIR, and uninstalls" {
-    local prefix=$PWD/prefix only=(jansson libevent libevent_core libevent_extra)
+    local prefix=$PWD/prefix only=(jansson libevent libevent_core libevent_extra libzstd zlib)
+    # The library's objects are the same with the tools as without.
+    mkdir build
+    cp -a "$BATS_FILE_TMPDIR/library/build/libcounter" build
     build_tarball --prefix="$prefix"
     make -s -C build install DESTDIR="$PWD/stage"
     [ ! -e "$prefix" ]
@@ -122,8 +133,7 @@ needed_libraries() {
 }
 
 @test "with --disable-tools, the library needs libc alone" {
-    local only=()
-    build_tarball --prefix="$PWD/prefix" --disable-tools
+    cd "$BATS_FILE_TMPDIR/library"
     make -s -C build install
     prints '' find prefix -path '*bin/*'
     prints libc.so.6 needed_libraries prefix/lib/libcounter.so
