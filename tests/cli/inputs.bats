@@ -56,6 +56,55 @@ counter() {
     done
 }
 
+value() {
+    echo "{\"name\": \"$1\", \"kind\": \"gauge\", \"value\": 0, \"real\": $2${3:+, $3}}"
+}
+
+@test "a value keeps nine decimals, beside a whole number for older readers" {
+    snapshot "$(value a 0.75)" "$(value b -2.5)" "$(value c 1766632200.123456789)" "$(value d 7)" \
+        "$(value e 1e-09)" "$(value f 0.29999999999999993)" "$(value g -4e-11)" >values
+    ctr-ls -f values --json | grep -o '"value[^c]*' >actual
+    diff - actual <<'END'
+"value": 1, "real": 0.75, "
+"value": -3, "real": -2.5, "
+"value": 1766632200, "real": 1766632200.123456789, "
+"value": 7, "real": 7, "
+"value": 0, "real": 0.000000001, "
+"value": 0, "real": 0.3, "
+"value": 0, "real": 0, "
+END
+    contains "$(ctr-ls -f values --format prometheus)" 'b{program=""} -2.5'
+    snapshot "$(value a '"0,75"')" >wrong
+    refuses 2 'wrong: line 2: "real" must be a number' ctr-ls -f wrong
+}
+
+@test "of two readings of a value the newer counts, and text with decimals is a value" {
+    snapshot "$(value a 0.25 '"pid": 1, "set_at": "2026-12-25T10:00:00Z"')" \
+        "$(value a 0.5 '"pid": 2, "set_at": "2026-12-25T09:00:00Z"')" >values
+    ctr-ls -f values --sum --json | holds '[.series[] | .real, .set_at] == [0.25, "2026-12-25T10:00:00.000000Z"]'
+    printf 'web 1 a gauge -0.125\nweb 1 b gauge 3\n' >text
+    ctr-ls -f text --json | holds '[.series[].real] == [-0.125, null]'
+}
+
+@test "the keys that only some snapshots have are read and written again" {
+    cat >full <<'END'
+{"format": "ctr-snapshot", "version": 1, "window": 5, "since": "2026-12-25T09:00:00.000000Z",
+ "arenas": [
+  {"program": "a", "lasting": true, "not_counted": 3, "live_processes": 4, "dead_processes": 5},
+  {"program": "b", "ending": {"how": "killed", "code": 9}},
+  {"program": "c", "ending": {"how": "succeeded"}}],
+ "marks": [{"program": "a", "text": "died", "event": "death", "time": "2026-12-25T09:00:01.000000Z"}],
+ "series": [
+  {"program": "a", "name": "plain", "kind": "gauge", "value": 2, "stats": {"min": -1, "max": 8}},
+  {"program": "b", "name": "real", "kind": "gauge", "value": 2, "real": 1.5,
+   "stats": {"min": 0.25, "max": 8}, "runs": [{"value": 2, "real": 1.5}, {"value": 0, "real": 0.25}]}]}
+END
+    ctr-ls -f full --json | holds --slurpfile old full '. as $new | $old[0] |
+        [paths(scalars) as $path | getpath($path) == ($new | getpath($path))] | length > 30 and all'
+    snapshot "$(counter a 1)" | ctr-ls -f - --json >plain
+    run -1 grep -E 'since|warnings|lasting|ending|_processes|not_counted|real' plain
+}
+
 @test "a sum past 64 bits survives a snapshot and text" {
     [ "$(getconf LONG_BIT)" = 64 ] || skip "sums stop at 64 bits on this machine"
     start program web counter A Big add 9223372036854775807
@@ -84,6 +133,12 @@ counter() {
     refuses 2 'short: line 3: unexpected token near end of file' ctr-ls -f short
     sed '4s/"counter"/\nnull/; 4s/"kind"/\n&/' good >kind
     refuses 2 'kind: line 5: "kind" must be counter, gauge' ctr-ls -f kind
+    sed '3s/web/w\\u0000b/' good >nul
+    refuses 2 'nul: line 3: \u0000 cannot stand in a name or a text; remove it' ctr-ls -f nul
+    sed '3s/"name"/"labels": {"\\u0000": "x"}, &/' good >key
+    refuses 2 'key: line 3: \u0000 cannot stand' ctr-ls -f key
+    sed '3s/web/w\xe9b/' good >latin
+    refuses 2 'latin: line 3: a byte that is not UTF-8' ctr-ls -f latin
     cat good good >twice
     refuses 2 'twice: line 6: a file holds one snapshot' ctr-ls -f twice
 }
@@ -127,7 +182,12 @@ counter() {
     sort -k5,5nr plain >sorted
     ctr-ls --headings -o value,kind,name,pid,program,help >reordered
     sed 's/"/""/g; s/http.requests[^\t]*/"&"/' headed >spreadsheet
-    for file in plain headed spaces windows sorted reordered spreadsheet; do
+    { printf 'Counters of 25 December\n\n' && cat headed; } >titled
+    sed 's/"/""/g; s/[^\t]\+/"&"/g' headed >quoted
+    { sed 's/\t/,/g' quoted && echo ',,,,,'; } >commas
+    sed '1d; s/\t/;/g' quoted >semicolons
+    for file in plain headed spaces windows sorted reordered spreadsheet titled quoted commas \
+        semicolons; do
         ctr-ls -f $file | cmp - plain
     done
 }
@@ -140,10 +200,18 @@ counter() {
     refuses 2 "spaced: line 1: '1 234': " ctr-ls -f spaced
     printf 'web 1 a counter 1\n\nweb 1 b' >cut.txt
     refuses 2 'cut.txt: line 3: no KIND field' ctr-ls -f cut.txt
+    printf 'web,1,a,counter,1,help\nweb,1,b,counter,1,234,help\n' >grouped.csv
+    refuses 2 "grouped.csv: line 2: more than 6 fields" ctr-ls -f grouped.csv
+    printf 'web 1 a counter 1.000\n' >point
+    refuses 2 "point: line 1: '1.000': not a whole number" ctr-ls -f point
+    printf 'web 1 a gauge 1.23457E+17\n' >rounded
+    refuses 2 "rounded: line 1: '1.23457E+17': a spreadsheet has rounded this" ctr-ls -f rounded
+    printf 'web 1 a\nweb 1 b counter 1\n' >first
+    refuses 2 'first: line 1: no KIND field' ctr-ls -f first
     ctr-ls clang.parse:p99 >statistic
     refuses 2 'a statistic cannot be read back' ctr-ls -f statistic
     ctr-ls | iconv -t UTF-16 >wide
-    refuses 2 'wide: not an arena, a snapshot, the UTF-8 text' ctr-ls -f wide
+    refuses 2 'wide: is UTF-16; text must be saved as UTF-8' ctr-ls -f wide
 }
 
 @test "an arena is read from a copy, from stdin and through a pipe" {

@@ -11,6 +11,9 @@
 
 #define BATCH_BYTES 32768
 
+const char *const json_endings[] = {"", "succeeded", "stopped", "failed", "killed", NULL};
+const char *const json_mark_events[] = {"", "start", "exit", "death", NULL};
+
 static const struct ctr_statistic statistics[] = {
     {CTR_STAT_COUNT},
     {CTR_STAT_SUM},
@@ -73,6 +76,12 @@ void json_add_value(struct text *text, const char *key, ctr_value value)
     text_add_value(text, value);
 }
 
+void json_add_billionths(struct text *text, const char *key, ctr_value billionths)
+{
+    json_add_key(text, key);
+    text_add(text, format_billionths((char[NUMBER_SIZE]){0}, billionths));
+}
+
 void json_add_bool(struct text *text, const char *key, bool value)
 {
     json_add_key(text, key);
@@ -87,7 +96,7 @@ static void add_known(struct text *text, const char *key, ctr_value value, bool 
         json_add_text(text, key, NULL);
 }
 
-static void add_unless_empty(struct text *text, const char *key, const char *string)
+static void add_text_or_null(struct text *text, const char *key, const char *string)
 {
     json_add_text(text, key, *string ? string : NULL);
 }
@@ -120,18 +129,32 @@ void json_add_labels(struct text *text, const char *const *labels)
 static void open_record(struct text *text, const struct ctr_origin *origin, int64_t pid)
 {
     text_add_char(text, '{');
-    add_unless_empty(text, "arena", origin->arena);
+    add_text_or_null(text, "arena", origin->arena);
     json_add_text(text, "program", origin->program);
     add_known(text, "pid", pid, pid > 0);
     add_known(text, "uid", origin->uid, origin->uid >= 0);
 }
 
+static void add_unless_zero(struct text *text, const char *key, ctr_value value)
+{
+    if (value)
+        json_add_value(text, key, value);
+}
+
+static void add_ending(struct text *text, struct ctr_ending ending)
+{
+    text_add(text, ", \"ending\": {");
+    json_add_text(text, "how", json_endings[ending.type]);
+    add_unless_zero(text, "code", ending.code);
+    text_add_char(text, '}');
+}
+
 static void add_origin(struct text *text, const struct ctr_origin *origin)
 {
     open_record(text, origin, origin->pid);
-    add_unless_empty(text, "state", ctr_state_name(origin->state));
-    add_unless_empty(text, "source", origin->source);
-    add_unless_empty(text, "path", origin->path);
+    add_text_or_null(text, "state", ctr_state_name(origin->state));
+    add_text_or_null(text, "source", origin->source);
+    add_text_or_null(text, "path", origin->path);
     json_add_time(text, "started", origin->started);
     add_known(text, "size", origin->size, origin->size);
     add_known(text, "stripes", origin->stripes, origin->stripes);
@@ -142,7 +165,15 @@ static void add_origin(struct text *text, const struct ctr_origin *origin)
     text_add(text, ", \"unpublished\": {");
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
         json_add_value(text, ctr_refusal_name(refusal), origin->unpublished[refusal]);
-    text_add(text, "}}");
+    text_add_char(text, '}');
+    add_unless_zero(text, "not_counted", origin->not_counted);
+    add_unless_zero(text, "live_processes", origin->live_processes);
+    add_unless_zero(text, "dead_processes", origin->dead_processes);
+    if (origin->lasting)
+        json_add_bool(text, "lasting", true);
+    if (origin->ending.type != CTR_ENDING_UNKNOWN)
+        add_ending(text, origin->ending);
+    text_add_char(text, '}');
 }
 
 static void add_statistics(struct text *text, enum ctr_kind kind, const struct ctr_reading *reading)
@@ -175,12 +206,39 @@ static void add_buckets(struct text *text, const struct ctr_distribution *distri
     text_add_char(text, ']');
 }
 
-static void add_reading(struct text *text, enum ctr_kind kind, const struct ctr_reading *reading)
+/* "value" is whole, as readers of the first release require, and "real" has the decimals. */
+static void add_real(struct text *text, const struct ctr_reading *reading)
 {
-    json_add_value(text, "value", reading->value);
+    ctr_value half = reading->value < 0 ? -CTR_BILLION / 2 : CTR_BILLION / 2;
+
+    json_add_value(text, "value", ctr_value_add(reading->value, half) / CTR_BILLION);
+    json_add_billionths(text, "real", reading->value);
+    if (reading->level && reading->level->set_at)
+        json_add_time(text, "set_at", reading->level->set_at);
+}
+
+static void add_extremes(struct text *text, const struct ctr_level *level, bool is_value)
+{
+    __typeof__(json_add_value) *add_number = is_value ? json_add_billionths : json_add_value;
+
+    text_add(text, ", \"stats\": {");
+    add_number(text, "min", level->min);
+    add_number(text, "max", level->max);
+    text_add_char(text, '}');
+}
+
+static void add_reading(struct text *text, const struct ctr_series *series,
+                        const struct ctr_reading *reading)
+{
+    if (series->is_value)
+        add_real(text, reading);
+    else
+        json_add_value(text, "value", reading->value);
     if (reading->distribution) {
-        add_statistics(text, kind, reading);
+        add_statistics(text, series->kind, reading);
         add_buckets(text, reading->distribution);
+    } else if (reading->level && reading->level->has_extremes) {
+        add_extremes(text, reading->level, series->is_value);
     }
 }
 
@@ -190,10 +248,10 @@ static void add_series(struct text *text, const struct ctr_series *series)
     json_add_text(text, "name", series->name);
     json_add_labels(text, series->labels);
     json_add_text(text, "kind", ctr_kind_name(series->kind));
-    add_reading(text, series->kind, &series->reading);
+    add_reading(text, series, &series->reading);
     for (unsigned i = 0; i < series->run_count; i++) {
         text_add(text, i ? ", {" : ", \"runs\": [{");
-        add_reading(text, series->kind, &series->runs[i]);
+        add_reading(text, series, &series->runs[i]);
         text_add(text, i + 1 < series->run_count ? "}" : "}]");
     }
     json_add_text(text, "category", series->category);
@@ -207,6 +265,8 @@ void json_add_mark(struct text *text, const struct ctr_mark_entry *mark)
     open_record(text, mark->origin, mark->pid);
     json_add_time(text, "time", mark->time);
     json_add_text(text, "text", mark->text);
+    if (mark->type != CTR_MARK_TEXT)
+        json_add_text(text, "event", json_mark_events[mark->type]);
     text_add_char(text, '}');
 }
 
@@ -243,6 +303,8 @@ static void add_head(struct text *text, const struct ctr_snapshot *snapshot, con
     json_add_time(text, "time", snapshot->time);
     if (snapshot->window)
         json_add_value(text, "window", snapshot->window);
+    if (snapshot->since)
+        json_add_time(text, "since", snapshot->since);
     if (snapshot->warnings)
         add_warnings(text, snapshot->warnings, newline);
     start_array(text, "arenas", newline);

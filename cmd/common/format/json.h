@@ -11,6 +11,11 @@
 #define SNAPSHOT_FORMAT "ctr-snapshot"
 #define SNAPSHOT_VERSION 1
 
+/* The words for enum ctr_ending_type and enum ctr_mark_type. Each list starts with "", and ends
+ * with NULL. */
+extern const char *const json_endings[];
+extern const char *const json_mark_events[];
+
 /* A JSON string, with its quotes, of any bytes. */
 void text_add_json(struct text *text, const char *string);
 
@@ -18,6 +23,7 @@ void text_add_json(struct text *text, const char *string);
 void json_add_key(struct text *text, const char *key); /* the caller adds the value */
 void json_add_text(struct text *text, const char *key, const char *string); /* null for NULL */
 void json_add_value(struct text *text, const char *key, ctr_value value);
+void json_add_billionths(struct text *text, const char *key, ctr_value billionths); /* as 0.75 */
 void json_add_bool(struct text *text, const char *key, bool value);
 void json_add_real(struct text *text, const char *key, double value); /* null unless finite */
 void json_add_time(struct text *text, const char *key, int64_t time); /* null for 0 */

@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/base/numbers.h"
 #include "common/format/metric.h"
 #include "format/buckets.h"
 #include "snapshot/merge.h"
@@ -126,7 +127,10 @@ bool prometheus_add_piece(struct text *text, struct exposition *exposition)
         add_histogram(text, metric);
     } else {
         start_line(text, metric, "");
-        end_line(text, metric->series->reading.value);
+        text_add(text, "} ");
+        text_add(text, (metric->series->is_value ? format_billionths : format_value)(
+                           (char[NUMBER_SIZE]){0}, metric->series->reading.value));
+        text_add_char(text, '\n');
     }
     return true;
 }

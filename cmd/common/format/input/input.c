@@ -68,6 +68,8 @@ static int read_format(struct input *input, const struct input_job *job)
 
     if (!input->size)
         return ctr_fail(job->error, ENODATA, "is empty");
+    if (!format && (!strncmp(input->bytes, "\xff\xfe", 2) || !strncmp(input->bytes, "\xfe\xff", 2)))
+        return ctr_fail(job->error, EMEDIUMTYPE, "is UTF-16; text must be saved as UTF-8");
     if (!format)
         return ctr_fail(job->error, EMEDIUMTYPE,
                         "not an arena, a snapshot, the UTF-8 text of ctr-ls or a known format");

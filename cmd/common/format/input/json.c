@@ -12,7 +12,7 @@
 struct json_document {
     struct json_reader reader;
     const char *arenas, *series, *marks, *warnings; /* where each array begins, if it was seen */
-    int64_t version, time, window;
+    int64_t version, time, window, since;
     bool ours; /* it has our "format" */
 };
 
@@ -64,6 +64,8 @@ static int read_plain_value(struct json_document *document, const char *key)
     document->window = get_integer(stream, member, "window", document->window);
     if (has_field(member, "time"))
         document->time = get_time(stream, member, "time");
+    if (has_field(member, "since"))
+        document->since = get_time(stream, member, "since");
     json_decref(member);
     return 0;
 }
@@ -170,6 +172,8 @@ static int read_json(const struct input *input, struct ctr_snapshot *snapshot,
         snapshot->time = MAX(snapshot->time, document.time);
         if (document.window > 0)
             snapshot->window = document.window;
+        if (document.since)
+            snapshot->since = document.since;
         unknown_kinds_warn(&document.reader.unknown_kinds, input->path, snapshot);
     }
     stream_close(&document.reader.stream);

@@ -2,12 +2,10 @@
 #include "common/format/input/json_field.h"
 
 #include "common/base/values.h"
+#include "common/format/input/decimal.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 #include <sys/param.h>
-
-#define MAX_EXPONENT 100
 
 void note_mistake(struct json_stream *stream, const char *key, const char *expected)
 {
@@ -29,44 +27,13 @@ bool has_field(const json_t *object, const char *key)
     return find_field(object, key) != NULL;
 }
 
-/* Reads such text as 17, 17.0 or 1.7e+1. False if it has a fraction, or is too large. */
-static bool parse_whole(const char *text, ctr_value *value)
-{
-    int sign = *text == '-' ? -1 : 1;
-    const char *digit = text + (sign < 0);
-    long whole_digits = (long)strspn(digit, DIGITS);
-    char *end = (char *)digit + whole_digits;
-    long exponent = 0;
-
-    if (*end == '.')
-        end += 1 + strspn(end + 1, DIGITS);
-    const char *digits_end = end;
-
-    if (*end == 'e' || *end == 'E')
-        exponent = strtol(end + 1, &end, 10);
-    if (*end || !whole_digits || exponent < -MAX_EXPONENT || exponent > MAX_EXPONENT)
-        return false;
-    *value = 0;
-    /* The exponent moves the point, and so says how many digits come before it. */
-    for (long left = whole_digits + exponent; left > 0; left--) {
-        if (digit < digits_end && *digit == '.')
-            digit++;
-        int next = digit < digits_end ? *digit++ - '0' : 0;
-
-        if (__builtin_mul_overflow(*value, 10, value) ||
-            __builtin_add_overflow(*value, sign * next, value))
-            return false;
-    }
-    return digit + strspn(digit, ".0") >= digits_end;
-}
-
 static ctr_value whole_number(struct json_stream *stream, const json_t *json, const char *key)
 {
     ctr_value value;
 
     if (json_is_integer(json))
         return json_integer_value(json);
-    if (json_is_string(json) && parse_whole(json_string_value(json), &value))
+    if (json_is_string(json) && decimal_whole(json_string_value(json), &value))
         return value;
     note_mistake(stream, key, "a whole number");
     return 0;
@@ -75,6 +42,20 @@ static ctr_value whole_number(struct json_stream *stream, const json_t *json, co
 ctr_value get_value(struct json_stream *stream, const json_t *object, const char *key)
 {
     return whole_number(stream, find_field(object, key), key);
+}
+
+ctr_value get_billionths(struct json_stream *stream, const json_t *object, const char *key)
+{
+    const json_t *json = find_field(object, key);
+    ctr_value value;
+
+    if (json_is_integer(json) &&
+        !__builtin_mul_overflow(json_integer_value(json), CTR_BILLION, &value))
+        return value;
+    if (json_is_string(json) && decimal_billionths(json_string_value(json), &value))
+        return value;
+    note_mistake(stream, key, "a number");
+    return 0;
 }
 
 int64_t get_integer(struct json_stream *stream, const json_t *object, const char *key,
@@ -122,6 +103,22 @@ const char *get_text(struct json_stream *stream, const json_t *object, const cha
     if (json)
         note_mistake(stream, key, "text");
     return "";
+}
+
+bool get_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+unsigned get_choice(struct json_stream *stream, const json_t *object, const char *key,
+                    const char *const *words)
+{
+    const char *word = get_text(stream, object, key);
+
+    for (unsigned i = 0; words[i]; i++)
+        if (!strcasecmp(word, words[i]))
+            return i;
+    return 0;
 }
 
 const json_t *get_array(struct json_stream *stream, const json_t *object, const char *key)

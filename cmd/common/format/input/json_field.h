@@ -15,8 +15,9 @@ void note_mistake(struct json_stream *stream, const char *key, const char *expec
  */
 bool has_field(const json_t *object, const char *key);
 
-/* A whole number that must be there. */
+/* Numbers that must be there: a whole one, and one that may have decimals. */
 ctr_value get_value(struct json_stream *stream, const json_t *object, const char *key);
+ctr_value get_billionths(struct json_stream *stream, const json_t *object, const char *key);
 
 /* For a key that is absent or null these give the fallback, 0, "" or NULL. */
 int64_t get_integer(struct json_stream *stream, const json_t *object, const char *key,
@@ -26,5 +27,12 @@ int64_t get_count(struct json_stream *stream, const json_t *object, const char *
 int64_t get_time(struct json_stream *stream, const json_t *object, const char *key);
 const char *get_text(struct json_stream *stream, const json_t *object, const char *key);
 const json_t *get_array(struct json_stream *stream, const json_t *object, const char *key);
+
+/* False for anything but true. */
+bool get_flag(const json_t *object, const char *key);
+
+/* A word's index in words, which ends with NULL. A word that a later release may add gives 0. */
+unsigned get_choice(struct json_stream *stream, const json_t *object, const char *key,
+                    const char *const *words);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "common/base/memory.h"
 #include "common/format/input/json_field.h"
+#include "common/format/json.h"
 #include "format/buckets.h"
 #include "format/name.h"
 
@@ -32,6 +33,7 @@ void read_arena_record(struct json_reader *reader, const json_t *record)
     struct ctr_origin draft = named_origin(stream, record);
     struct ctr_origin *origin = origins_find(&reader->origins, &draft);
     const json_t *unpublished = json_object_get(record, "unpublished");
+    const json_t *ending = json_object_get(record, "ending");
 
     origin->state = ctr_state_named(get_text(stream, record, "state"));
     origin->source = keep_text(reader, record, "source");
@@ -41,7 +43,13 @@ void read_arena_record(struct json_reader *reader, const json_t *record)
     origin->stripes = get_count(stream, record, "stripes", 0);
     origin->series_count = get_count(stream, record, "series", 0);
     origin->lost = get_count(stream, record, "lost", 0);
-    origin->kept = json_is_true(json_object_get(record, "kept"));
+    origin->kept = get_flag(record, "kept");
+    origin->lasting = get_flag(record, "lasting");
+    origin->ending.type = get_choice(stream, ending, "how", json_endings);
+    origin->ending.code = (int)get_count(stream, ending, "code", 0);
+    origin->not_counted = get_count(stream, record, "not_counted", 0);
+    origin->live_processes = get_count(stream, record, "live_processes", 0);
+    origin->dead_processes = get_count(stream, record, "dead_processes", 0);
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
         origin->unpublished[refusal] = get_count(stream, unpublished, ctr_refusal_name(refusal), 0);
 }
@@ -55,6 +63,7 @@ void read_mark_record(struct json_reader *reader, const json_t *record)
         .text = get_text(stream, record, "text"),
         .time = get_time(stream, record, "time"),
         .pid = draft.pid,
+        .type = get_choice(stream, record, "event", json_mark_events),
     };
 
     must(ctr_snapshot_add_mark(reader->origins.snapshot, &mark));
@@ -62,8 +71,7 @@ void read_mark_record(struct json_reader *reader, const json_t *record)
 
 void read_warning_record(struct json_reader *reader, const json_t *record)
 {
-    must_succeed(ctr_snapshot_warn(reader->origins.snapshot,
-                                   json_is_true(json_object_get(record, "incomplete")), "%s",
+    must_succeed(ctr_snapshot_warn(reader->origins.snapshot, get_flag(record, "incomplete"), "%s",
                                    get_text(&reader->stream, record, "text")));
 }
 
@@ -127,12 +135,34 @@ static const struct ctr_distribution *read_distribution(struct json_reader *read
     return distribution;
 }
 
-static struct ctr_reading read_reading(struct json_reader *reader, const json_t *record,
-                                       enum ctr_kind kind)
+static struct ctr_reading read_gauge(struct json_reader *reader, const json_t *record,
+                                     bool is_value)
 {
+    struct json_stream *stream = &reader->stream;
+    const json_t *stats = json_object_get(record, "stats");
+    __typeof__(get_value) *get_number = is_value ? get_billionths : get_value;
+    struct ctr_reading reading = {get_number(stream, record, is_value ? "real" : "value")};
+    struct ctr_level level = {.has_extremes = has_field(stats, "min") && has_field(stats, "max")};
+
+    if (is_value)
+        level.set_at = get_time(stream, record, "set_at");
+    if (level.has_extremes) {
+        level.min = get_number(stream, stats, "min");
+        level.max = get_number(stream, stats, "max");
+    }
+    if (is_value || level.has_extremes)
+        reading.level = must(ctr_pool_copy(&reader->scratch, &level, sizeof(level)));
+    return reading;
+}
+
+static struct ctr_reading read_reading(struct json_reader *reader, const json_t *record,
+                                       const struct ctr_series *series)
+{
+    if (series->kind == CTR_KIND_GAUGE)
+        return read_gauge(reader, record, series->is_value);
     struct ctr_reading reading = {get_value(&reader->stream, record, "value")};
 
-    if (ctr_has_distribution(kind))
+    if (ctr_has_distribution(series->kind))
         reading.distribution = read_distribution(reader, record, reading.value);
     return reading;
 }
@@ -143,7 +173,7 @@ static void read_runs(struct json_reader *reader, const json_t *array, struct ct
     struct ctr_reading *runs = count ? scratch(reader, count, sizeof(*runs)) : NULL;
 
     for (size_t i = 0; i < count; i++)
-        runs[i] = read_reading(reader, json_array_get(array, i), series->kind);
+        runs[i] = read_reading(reader, json_array_get(array, i), series);
     series->runs = runs;
     series->run_count = count;
 }
@@ -194,7 +224,8 @@ void read_series_record(struct json_reader *reader, const json_t *record)
         return;
     }
     read_labels(stream, json_object_get(record, "labels"), labels);
-    series.reading = read_reading(reader, record, series.kind);
+    series.is_value = series.kind == CTR_KIND_GAUGE && has_field(record, "real");
+    series.reading = read_reading(reader, record, &series);
     read_runs(reader, get_array(stream, record, "runs"), &series);
     if (!stream->mistaken)
         must(ctr_snapshot_add_series(reader->origins.snapshot, &series));

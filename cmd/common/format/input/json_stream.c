@@ -1,6 +1,7 @@
 /* Walks JSON text, and says on which line it is broken. */
 #include "common/format/input/json_stream.h"
 
+#include "common/format/input/decimal.h"
 #include "common/format/input/lines.h"
 
 #include <errno.h>
@@ -92,6 +93,22 @@ int stream_expected(struct json_stream *stream, const char *what)
                     what, ended ? " near end of file" : "");
 }
 
+/* Where jansson's own words would speak of its flags or of bytes, and not of what to do. */
+static const char *explain(const json_error_t *trouble)
+{
+    if (!trouble->text[0])
+        return strerror(ENOMEM);
+    switch (json_error_code(trouble)) {
+    case json_error_null_character:
+    case json_error_null_byte_in_key:
+        return "\\u0000 cannot stand in a name or a text; remove it";
+    case json_error_invalid_utf8:
+        return "a byte that is not UTF-8; text must be saved as UTF-8";
+    default:
+        return trouble->text;
+    }
+}
+
 json_t *stream_value(struct json_stream *stream)
 {
     json_error_t trouble;
@@ -105,7 +122,7 @@ json_t *stream_value(struct json_stream *stream)
     stream->next += trouble.position;
     if (!json)
         ctr_error_format(stream->error, "line %zu: %s", line_at(stream, stream->next),
-                         trouble.text[0] ? trouble.text : strerror(ENOMEM));
+                         explain(&trouble));
     return json;
 }
 

@@ -10,8 +10,6 @@
 
 #include <jansson.h>
 
-#define DIGITS "0123456789"
-
 struct json_stream {
     const char *start, *next, *end;
     const char *value;        /* where the last value began */

@@ -51,6 +51,12 @@ char *lines_next(struct lines *lines)
     return NULL;
 }
 
+void lines_rewind(struct lines *lines, const struct input *input)
+{
+    lines->next = input_text(input);
+    lines->number = 0;
+}
+
 void lines_close(struct lines *lines)
 {
     text_release(&lines->line);

@@ -23,6 +23,9 @@ int lines_open(struct lines *lines, const struct input *input, struct ctr_error 
  */
 char *lines_next(struct lines *lines);
 
+/* Goes back to the first line. */
+void lines_rewind(struct lines *lines, const struct input *input);
+
 void lines_close(struct lines *lines);
 
 /* Cuts the first field, up to spaces or tabs, off *rest. NULL once there is none. */

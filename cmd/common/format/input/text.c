@@ -2,111 +2,33 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/values.h"
+#include "common/format/input/decimal.h"
+#include "common/format/input/fields.h"
 #include "common/format/input/lines.h"
 #include "common/format/input/origins.h"
 #include "common/format/input/unknown_kinds.h"
 #include "snapshot/selector.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-#define MAX_FIELDS 32
+#define MAX_COLUMNS 32
+#define SEPARATORS " ,;" /* see cut_field() */
 
-enum field { PROGRAM, PID, NAME, KIND, VALUE, HELP, ARENA, OTHER };
+enum text_column { PROGRAM, PID, NAME, KIND, VALUE, HELP, ARENA, OTHER };
 
 static const char *const headings[] = {"PROGRAM", "PID", "NAME", "KIND", "VALUE", "HELP", "ARENA"};
 
 struct text_layout {
-    enum field fields[MAX_FIELDS];
+    enum text_column columns[MAX_COLUMNS];
     size_t count;
+    char separator;
 };
 
-static const struct text_layout usual_layout = {{PROGRAM, PID, NAME, KIND, VALUE, HELP}, 6};
-
-/* Takes the layout from a line if it is a heading, which no row can be: a row has a number. */
-static bool read_heading(const char *line, struct text_layout *layout)
-{
-    struct text_layout found = {0};
-    unsigned seen = 0;
-
-    for (size_t length; *line && found.count < MAX_FIELDS; line += strspn(line, " \t")) {
-        enum field field = PROGRAM;
-
-        length = strcspn(line, " \t");
-        if (strspn(line, "-0123456789") == length)
-            return false;
-        while (field < OTHER &&
-               (strncasecmp(line, headings[field], length) != 0 || headings[field][length]))
-            field++;
-        found.fields[found.count++] = field;
-        seen |= 1U << field;
-        line += length;
-    }
-    if (~seen & (1U << NAME | 1U << KIND | 1U << VALUE))
-        return false;
-    *layout = found;
-    return true;
-}
-
-static size_t count_tabs(const char *line)
-{
-    size_t count = 0;
-
-    for (; (line = strchr(line, '\t')); line += strspn(line, " \t"))
-        count++;
-    return count;
-}
-
-static char *next_tabbed_field(char **rest)
-{
-    char *start = *rest, *stop = strchrnul(start, '\t');
-
-    *rest = stop + strspn(stop, " \t");
-    while (stop > start && stop[-1] == ' ')
-        stop--;
-    *stop = '\0';
-    return start;
-}
-
-/*
- * Where tabs part the fields, spaces do not: 1 000 is then no value of 1. The last field keeps
- * its spaces in any case, and may have been trimmed away. One that is absent, or is -, is NULL.
- */
-static void split_row(char *line, const struct text_layout *layout, char *fields[OTHER + 1])
-{
-    char *(*cut)(char **) = count_tabs(line) + 2 >= layout->count ? next_tabbed_field : next_field;
-
-    for (size_t i = 0; i < layout->count; i++) {
-        char *field = i + 1 < layout->count ? cut(&line) : line;
-
-        fields[layout->fields[i]] = field && *field && strcmp(field, "-") != 0 ? field : NULL;
-    }
-}
-
-static const char *plain(char *field)
-{
-    return field ? ctr_unescape(field) : "";
-}
-
-/* A spreadsheet puts a name with labels in quotes, and doubles those inside it. */
-static char *unquote(char *field)
-{
-    char *to = field;
-
-    if (*field != '"')
-        return field;
-    for (const char *from = field + 1; *from; from++) {
-        if (*from == '"' && from[1] != '"')
-            continue;
-        if (*from == '"')
-            from++;
-        *to++ = *from;
-    }
-    *to = '\0';
-    return field;
-}
+static const struct text_layout usual_layout = {{PROGRAM, PID, NAME, KIND, VALUE, HELP}, 6, ' '};
 
 struct text_reader {
     const struct input *input;
@@ -116,6 +38,95 @@ struct text_reader {
     struct ctr_pool pool; /* for one row's name */
     const char *culprit;  /* the field that an error is about */
 };
+
+/* A field that is empty, or is -, is NULL. Returns what the row has after its last column. */
+static const char *split_row(char *row, const struct text_layout *layout, char *fields[OTHER + 1])
+{
+    char separator = layout->separator;
+
+    /* Where tabs part the fields, spaces do not: 1 000 is then no value of 1. */
+    if (separator == ' ' && count_tabbed_fields(row) + 1 >= layout->count)
+        separator = '\t';
+    for (size_t i = 0; i < layout->count; i++) {
+        char *field =
+            i + 1 < layout->count ? cut_field(&row, separator) : cut_last_field(&row, separator);
+
+        fields[layout->columns[i]] = *field && strcmp(field, "-") != 0 ? field : NULL;
+    }
+    return row + strspn(row, SEPARATORS);
+}
+
+/* These two take a line apart. They return whether it is such a line, with the layout's separator.
+ */
+typedef bool line_test(char *line, struct text_layout *layout);
+
+/* No row is taken for a heading, since a row has a number. */
+static bool is_heading(char *line, struct text_layout *layout)
+{
+    unsigned missing = 1U << NAME | 1U << KIND | 1U << VALUE;
+
+    for (layout->count = 0; *line && layout->count < MAX_COLUMNS; layout->count++) {
+        const char *word = cut_field(&line, layout->separator);
+        enum text_column column = PROGRAM;
+
+        if (*word && !word[strspn(word, "-." DIGITS)])
+            return false;
+        while (column < OTHER && strcasecmp(word, headings[column]) != 0)
+            column++;
+        layout->columns[layout->count] = column;
+        missing &= ~(1U << column);
+    }
+    return !missing;
+}
+
+static bool is_usual_row(char *line, struct text_layout *layout)
+{
+    char *fields[OTHER + 1] = {0};
+
+    split_row(line, layout, fields);
+    return fields[KIND] && ctr_kind_named(fields[KIND]) &&
+           (!fields[PID] || strspn(fields[PID], DIGITS));
+}
+
+/* If the line passes the test with one of the separators, sets the layout. */
+static bool find_layout(const char *line, line_test *test, struct text_layout *layout)
+{
+    bool found = false;
+
+    for (const char *separator = SEPARATORS; *separator && !found; separator++) {
+        struct text_layout tried = usual_layout;
+        char *copy = must(strdup(line));
+
+        tried.separator = *separator;
+        found = test(copy, &tried);
+        if (found)
+            *layout = tried;
+        free(copy);
+    }
+    return found;
+}
+
+/* The test for a heading is too slow to make on each of a million rows. */
+static bool find_heading(const char *line, struct text_layout *layout)
+{
+    return strcasestr(line, headings[KIND]) && find_layout(line, is_heading, layout);
+}
+
+/* Reads up to the first heading or row, and takes the layout from it. False if there is none. */
+static bool find_table(struct lines *lines, struct text_layout *layout, bool *headed)
+{
+    for (char *line; (line = lines_next(lines));) {
+        *headed = find_heading(line, layout);
+        if (*headed || find_layout(line, is_usual_row, layout))
+            return true;
+    }
+    return false;
+}
+
+static const char *plain(char *field)
+{
+    return field ? ctr_unescape(field) : "";
+}
 
 static int read_name(struct text_reader *reader, const char *field, struct ctr_series *series,
                      struct ctr_error *error)
@@ -135,19 +146,25 @@ static int read_name(struct text_reader *reader, const char *field, struct ctr_s
     return 0;
 }
 
-static int read_numbers(struct text_reader *reader, char *const *fields, struct ctr_origin *origin,
-                        struct ctr_series *series, struct ctr_error *error)
+static int read_value(struct text_reader *reader, const char *field, struct ctr_series *series,
+                      struct ctr_error *error)
 {
     /* Text holds a distribution's count alone. */
     static const struct ctr_distribution unknown = {.last = CTR_UNKNOWN, .preempted = CTR_UNKNOWN};
+    bool may_have_decimals = series->kind == CTR_KIND_GAUGE || !series->kind;
 
-    reader->culprit = fields[PID];
-    if (fields[PID] && parse_integer(fields[PID], 0, INT32_MAX, &origin->pid, error))
-        return ctr_fail(error, EINVAL, "not a pid");
+    reader->culprit = field;
     if (ctr_has_distribution(series->kind))
         series->reading.distribution = &unknown;
-    reader->culprit = fields[VALUE];
-    return parse_value(fields[VALUE], &series->reading.value, error);
+    if (strpbrk(field, "eE") && decimal_billionths(field, &series->reading.value))
+        return ctr_fail(error, EINVAL, "a spreadsheet has rounded this; make it show all digits");
+    if (may_have_decimals && strchr(field, '.')) {
+        series->is_value = true;
+        if (decimal_billionths(field, &series->reading.value))
+            return 0;
+        return ctr_fail(error, EINVAL, "not a number, such as 1234.5");
+    }
+    return parse_value(field, &series->reading.value, error);
 }
 
 static int read_row(struct text_reader *reader, char *line, struct ctr_error *error)
@@ -155,18 +172,22 @@ static int read_row(struct text_reader *reader, char *line, struct ctr_error *er
     char *fields[OTHER + 1] = {0};
     struct ctr_origin origin = {
         .path = reader->input->path, .source = CTR_OWN_SOURCE, .uid = CTR_UNKNOWN};
-    struct ctr_series series = {0};
 
     reader->culprit = NULL;
-    split_row(line, &reader->layout, fields);
-    for (enum field field = NAME; field <= VALUE; field++)
-        if (!fields[field])
-            return ctr_fail(error, EINVAL, "no %s field", headings[field]);
-    series.kind = ctr_kind_named(fields[KIND]);
-    int result = read_numbers(reader, fields, &origin, &series, error);
+    if (*split_row(line, &reader->layout, fields))
+        return ctr_fail(error, EINVAL, "more than %zu fields; one with a '%c' in it needs quotes",
+                        reader->layout.count, reader->layout.separator);
+    for (enum text_column column = NAME; column <= VALUE; column++)
+        if (!fields[column])
+            return ctr_fail(error, EINVAL, "no %s field", headings[column]);
+    reader->culprit = fields[PID];
+    if (fields[PID] && parse_integer(fields[PID], 0, INT32_MAX, &origin.pid, error))
+        return ctr_fail(error, EINVAL, "not a pid");
+    struct ctr_series series = {.kind = ctr_kind_named(fields[KIND]), .help = plain(fields[HELP])};
+    int result = read_value(reader, fields[VALUE], &series, error);
 
     if (!result)
-        result = read_name(reader, unquote(fields[NAME]), &series, error);
+        result = read_name(reader, fields[NAME], &series, error);
     if (result)
         return result;
     if (!series.kind) {
@@ -179,20 +200,40 @@ static int read_row(struct text_reader *reader, char *line, struct ctr_error *er
 
     found->series_count++;
     series.origin = found;
-    series.help = plain(fields[HELP]);
     must(ctr_snapshot_add_series(reader->origins.snapshot, &series));
     return 0;
+}
+
+static int read_rows(struct text_reader *reader, struct lines *lines, struct ctr_error *error)
+{
+    int result = 0;
+
+    for (char *line; !result && (line = lines_next(lines));) {
+        bool is_empty_row = !line[strspn(line, SEPARATORS "\"\t")];
+
+        /* Files that were put end to end have a heading each. */
+        if (is_empty_row || find_heading(line, &reader->layout))
+            continue;
+        result = read_row(reader, line, error);
+        if (result)
+            error_at_line(error, lines->number, reader->culprit);
+        ctr_pool_release(&reader->pool);
+    }
+    return result;
 }
 
 /* The text has no time of its own, but its file was written then. */
 static void date_by_file(const struct input *input, struct ctr_snapshot *snapshot)
 {
     struct stat status;
-    int64_t time;
 
-    if (!fstat(input->fd, &status) && S_ISREG(status.st_mode) &&
-        !__builtin_mul_overflow(status.st_mtim.tv_sec, SECOND, &time) &&
-        !__builtin_add_overflow(time, status.st_mtim.tv_nsec, &time) && time > snapshot->time)
+    if (fstat(input->fd, &status) || !S_ISREG(status.st_mode))
+        return;
+    if (status.st_mtim.tv_sec < 0 || status.st_mtim.tv_sec >= INT64_MAX / SECOND)
+        return;
+    int64_t time = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
+
+    if (time > snapshot->time)
         snapshot->time = time;
 }
 
@@ -201,16 +242,16 @@ static int read_text(const struct input *input, struct ctr_snapshot *snapshot,
 {
     struct text_reader reader = {input, {snapshot}, usual_layout};
     struct lines lines;
+    bool headed = false;
     int result = lines_open(&lines, input, error);
 
-    for (char *line; !result && (line = lines_next(&lines));) {
-        if (read_heading(line, &reader.layout))
-            continue;
-        result = read_row(&reader, line, error);
-        if (result)
-            error_at_line(error, lines.number, reader.culprit);
-        ctr_pool_release(&reader.pool);
-    }
+    if (result)
+        return result;
+    find_table(&lines, &reader.layout, &headed);
+    /* What stands above a heading is a title. With no heading, it must be a damaged row. */
+    if (!headed)
+        lines_rewind(&lines, input);
+    result = read_rows(&reader, &lines, error);
     if (!result) {
         date_by_file(input, snapshot);
         unknown_kinds_warn(&reader.unknown_kinds, input->path, snapshot);
@@ -220,24 +261,17 @@ static int read_text(const struct input *input, struct ctr_snapshot *snapshot,
     return result;
 }
 
-/* Any line of the head will do, so that a damaged first line is reported as one. */
 static bool recognise_text(const struct input *input)
 {
     struct ctr_error ignored;
-    struct lines lines;
     struct text_layout layout;
-    bool found = false;
+    struct lines lines;
+    bool headed;
 
     if (lines_open(&lines, input, &ignored))
         return false;
-    for (char *line; !found && (line = lines_next(&lines));) {
-        char *fields[OTHER + 1] = {0};
+    bool found = find_table(&lines, &layout, &headed);
 
-        found = read_heading(line, &layout);
-        split_row(line, &usual_layout, fields);
-        found |= fields[KIND] && ctr_kind_named(fields[KIND]) &&
-                 (!fields[PID] || strspn(fields[PID], "0123456789"));
-    }
     lines_close(&lines);
     return found;
 }
