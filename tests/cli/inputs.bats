@@ -148,7 +148,8 @@ END
         '{"name": "d", "kind": "sketch"}' >later.json
     printf 'web 1 a counter 1\nweb 1 b meter 2\nweb 1 c counter 3\nweb 1 d sketch 4\n' >later.txt
     for file in later.json later.txt; do
-        ctr-ls -f $file --json >answer
+        ctr-ls -f $file --json >answer 2>warning
+        contains "$(<warning)" "ctr-ls: $file: left out 2 series"
         prints '[1,3]' jq -c '[.series[].value]' answer
         holds --arg text "$file: left out 2 series of an unknown kind, such as b, a 'meter'" \
             '.warnings == [{$text, incomplete: true}]' <answer
@@ -261,7 +262,7 @@ END
     contains "$stderr" 'suite/4.json: is empty'
     contains "$stderr" 'suite/ctr.web.1.abcd: '
     rm suite/[13].json
-    run -2 ctr-ls -f suite
+    refuses 2 'suite: holds nothing that could be read: 2.json: line 3' ctr-ls -f suite
 }
 
 @test "an input past the limit is refused, in little memory" {

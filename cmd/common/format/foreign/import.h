@@ -24,6 +24,4 @@ int import_series(struct import *import, struct ctr_series draft);
 /* Adds up series that share a name; or, if result is a failure, takes all back. Returns it. */
 int import_end(struct import *import, int result);
 
-#define path_name basename
-
 #endif

@@ -3,7 +3,6 @@
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "common/base/message.h"
 #include "common/format/input/load.h"
 #include "read/find.h"
 
@@ -130,7 +129,8 @@ static int read_regular(const char *path, const struct input_job *job)
 
     if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
         if (job->strict && S_ISDIR(status.st_mode))
-            warning("%s: a subdirectory is not read, so no limit sees it", path);
+            must_succeed(ctr_snapshot_warn(
+                job->snapshot, false, "%s: a subdirectory is not read, so no limit sees it", path));
         return ctr_fail(job->error, EMEDIUMTYPE, "not a regular file");
     }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -179,7 +179,7 @@ static int read_entries(const char *directory, struct dirent **entries, int coun
                         const struct input_job *job)
 {
     const char *separator = directory[strlen(directory) - 1] == '/' ? "" : "/";
-    struct ctr_error cause;
+    struct ctr_error cause, first_failure;
     struct input_job each = {job->filter, job->snapshot, &cause, job->strict};
     size_t outcomes[ENTRY_BAD + 1] = {0};
 
@@ -189,14 +189,17 @@ static int read_entries(const char *directory, struct dirent **entries, int coun
         enum outcome outcome = read_entry(path, name, &each);
 
         if (outcome == ENTRY_BAD && !job->strict)
-            warning("%s: %s", path, cause.text);
+            must_succeed(ctr_snapshot_warn(job->snapshot, true, "%s: %s", path, cause.text));
+        if (outcome == ENTRY_BAD && !outcomes[ENTRY_BAD])
+            ctr_error_format(&first_failure, "%s: %s", name, cause.text);
         free(path);
         if (outcome == ENTRY_BAD && job->strict)
-            return ctr_fail(job->error, EINVAL, "%s: %s", name, cause.text);
+            return ctr_fail(job->error, EINVAL, "%s", first_failure.text);
         outcomes[outcome]++;
     }
     if (outcomes[ENTRY_BAD] && !outcomes[ENTRY_READ])
-        return ctr_fail(job->error, EINVAL, "holds nothing that could be read");
+        return ctr_fail(job->error, EINVAL, "holds nothing that could be read: %s",
+                        first_failure.text);
     return 0;
 }
 
