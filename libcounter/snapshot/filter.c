@@ -2,7 +2,6 @@
 #include "snapshot/filter.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,8 +16,12 @@ static int add_selector(struct ctr_filter *filter, struct ctr_selectors *list, c
     list->items = items;
     int result = ctr_selector_parse(&filter->pool, text, &items[list->count], error);
 
-    list->count += !result;
-    return result;
+    if (result)
+        return result;
+    if (filter->kinds & 1U << CTR_KIND_GAUGE)
+        items[list->count].gauge_extremes = true;
+    list->count++;
+    return 0;
 }
 
 static int add_word(struct ctr_filter *filter, struct ctr_words *list, const char *text,
@@ -56,16 +59,30 @@ int ctr_filter_label(struct ctr_filter *filter, const char *key_glob, struct ctr
     return add_word(filter, &filter->labels, key_glob, error);
 }
 
-/* Text such as "worker[1]" is taken to match itself, too. */
-static bool glob_matches(const char *glob, const char *text)
+int ctr_filter_kinds(struct ctr_filter *filter, const char *names, struct ctr_error *error)
 {
-    return !strcmp(glob, text) || !fnmatch(glob, text, 0);
+    char *rest = ctr_pool_copy(&filter->pool, names, strlen(names) + 1);
+
+    if (!rest)
+        return ctr_fail_system(error, ENOMEM);
+    while (rest) {
+        const char *name = strsep(&rest, ",");
+        enum ctr_kind kind = ctr_kind_named(name + strspn(name, " "));
+
+        if (!kind)
+            return ctr_fail(error, EINVAL, "expected counter, gauge, histogram or timer");
+        filter->kinds |= 1U << kind;
+    }
+    if (filter->kinds & 1U << CTR_KIND_GAUGE)
+        for (size_t i = 0; i < filter->selectors.count; i++)
+            filter->selectors.items[i].gauge_extremes = true;
+    return 0;
 }
 
 bool ctr_filter_wants_program(const struct ctr_filter *filter, const char *program)
 {
     for (size_t i = 0; filter && i < filter->programs.count; i++)
-        if (glob_matches(filter->programs.items[i], program))
+        if (ctr_glob_matches(filter->programs.items[i], program))
             return true;
     return !filter || !filter->programs.count;
 }
@@ -92,7 +109,7 @@ static bool has_label(const char *const *labels, const char *key_glob)
 
     for (; *labels; labels += 2)
         if (!strncmp(*labels, key_glob, length) && !(*labels)[length])
-            return glob_matches(key_glob + length + 1, labels[1]);
+            return ctr_glob_matches(key_glob + length + 1, labels[1]);
     return false;
 }
 
@@ -100,6 +117,8 @@ bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *
 {
     if (!filter)
         return true;
+    if (filter->kinds && !(filter->kinds & 1U << series->kind))
+        return false;
     for (size_t i = 0; i < filter->labels.count; i++)
         if (!has_label(series->labels, filter->labels.items[i]))
             return false;
@@ -110,7 +129,8 @@ bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *
 void ctr_snapshot_filter(struct ctr_snapshot *snapshot, const struct ctr_filter *filter)
 {
     ctr_each_origin(origin, snapshot)
-        origin->dropped |= !ctr_filter_wants_program(filter, origin->program);
+        if (!ctr_filter_wants_program(filter, origin->program))
+            origin->dropped = true;
     ctr_each_series(series, snapshot)
         if (!ctr_filter_wants(filter, series))
             series->origin = NULL;

@@ -19,6 +19,7 @@ struct ctr_filter {
     struct ctr_selectors excluded;  /* none may */
     struct ctr_words programs;      /* globs; one must match, if there are any */
     struct ctr_words labels;        /* KEY=GLOB; all must match */
+    unsigned kinds;                 /* a bit for each that is wanted; 0 for all */
     struct ctr_pool pool;
 };
 
@@ -27,6 +28,9 @@ int ctr_filter_select(struct ctr_filter *filter, const char *selector, struct ct
 int ctr_filter_exclude(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
 int ctr_filter_program(struct ctr_filter *filter, const char *glob, struct ctr_error *error);
 int ctr_filter_label(struct ctr_filter *filter, const char *key_glob, struct ctr_error *error);
+
+/* Adds kinds, by their names with commas between. */
+int ctr_filter_kinds(struct ctr_filter *filter, const char *names, struct ctr_error *error);
 
 /* Early tests, by which a source can pass over what ctr_snapshot_filter() would drop. */
 bool ctr_filter_wants_program(const struct ctr_filter *filter, const char *program);

@@ -104,11 +104,12 @@ const char *ctr_pool_text(struct ctr_pool *pool, const char *text)
 
 void ctr_pool_adopt(struct ctr_pool *pool, struct ctr_pool *other)
 {
-    struct ctr_pool_chunk **end = &pool->chunks;
+    struct ctr_pool_chunk **end = &other->chunks;
 
     while (*end)
         end = &(*end)->next;
-    *end = other->chunks;
+    *end = pool->chunks;
+    pool->chunks = other->chunks;
     *other = (struct ctr_pool){0};
 }
 

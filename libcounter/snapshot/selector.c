@@ -1,10 +1,9 @@
-/* Parses and matches selectors. */
+/* Parses selectors. */
 #include "snapshot/selector.h"
 
 #include "format/name.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,105 +11,193 @@
 /* Room for the longest name with every label, and every byte of them escaped twice. */
 #define LONGEST (8 * (CTR_MAX_NAME + CTR_MAX_LABELS * 2 * CTR_MAX_LABEL))
 
+static bool is_hex_escape(const char *text)
+{
+    return text[0] == '\\' && text[1] == 'x' && strspn(text + 2, "0123456789abcdefABCDEF") >= 2 &&
+           strncmp(text + 2, "00", 2) != 0;
+}
+
 char *ctr_unescape(char *text)
 {
     char *to = text;
 
-    for (const char *from = text; *from; from++) {
-        if (from[0] == '\\' && from[1] == 'x' && strspn(from + 2, "0123456789abcdefABCDEF") >= 2 &&
-            strncmp(from + 2, "00", 2) != 0) {
-            *to++ = (char)strtol((char[]){from[2], from[3], '\0'}, NULL, 16);
-            from += 3;
+    for (const char *from = text; *from; to++) {
+        if (is_hex_escape(from)) {
+            *to = (char)strtol((char[]){from[2], from[3], '\0'}, NULL, 16);
+            from += 4;
+        } else if (from[0] == '\\' && (from[1] == '\\' || from[1] == '"')) {
+            *to = from[1];
+            from += 2;
         } else {
-            from += from[0] == '\\' && (from[1] == '\\' || from[1] == '"');
-            *to++ = *from;
+            *to = *from;
+            from++;
         }
     }
     *to = '\0';
     return text;
 }
 
+static bool is_quote(char byte)
+{
+    return byte == '"' || byte == '\'';
+}
+
+/* The quote that closes the one at text, or NULL. */
+static char *closing_quote(char *text)
+{
+    for (char *end = text + 1; *end; end++) {
+        if (*end == *text)
+            return end;
+        if (end[0] == '\\' && end[1])
+            end++;
+    }
+    return NULL;
+}
+
+/* A key may hold a ~, which is an operator only before a quote. */
+static bool starts_operator(const char *text)
+{
+    if (text[0] == '!' && text[1] == '=')
+        return true;
+    if (text[0] == '!')
+        text++;
+    return text[0] == '~' && is_quote(text[1 + strspn(text + 1, SPACES)]);
+}
+
 /*
  * Cuts a word, quoted or bare, out of the text at *cursor, and the mark that follows it, which
  * goes to *mark. Returns NULL if a quote is left open.
  */
-static char *take_word(char **cursor, char *mark)
+static char *take_word(char **cursor, bool is_key, char *mark)
 {
-    char *word = *cursor + strspn(*cursor, SPACES), *end, *next;
+    char *word = *cursor + strspn(*cursor, SPACES), *end, *next = word;
 
-    if (*word == '"' || *word == '\'') {
-        char quote = *word++;
-
-        for (end = word; *end != quote; end += 1 + (end[0] == '\\' && end[1]))
-            if (!*end)
-                return NULL;
+    if (is_quote(*word)) {
+        end = closing_quote(word);
+        if (!end)
+            return NULL;
+        word++;
         next = end + 1 + strspn(end + 1, SPACES);
     } else {
-        next = word + strcspn(word, "=,}");
+        while (*next && !strchr("=,}", *next) && !(is_key && starts_operator(next)))
+            next++;
         for (end = next; end > word && strchr(SPACES, end[-1]);)
             end--;
     }
     *mark = *next;
-    *cursor = next + !!*next;
+    *cursor = *next ? next + 1 : next;
     *end = '\0';
     return ctr_unescape(word);
 }
 
-static int take_label(char **cursor, const char **pair, char *mark, struct ctr_error *error)
+static int take_test(char **cursor, struct ctr_label_test *test, char *mark,
+                     struct ctr_error *error)
 {
-    const char *equals = strchrnul(*cursor, '=');
-
-    if (*equals && equals > *cursor && (equals[-1] == '!' || !strncmp(equals, "=~\"", 3)))
-        return ctr_fail(error, EINVAL, "labels in braces are literal: use -l or --exclude");
-    pair[0] = take_word(cursor, mark);
-    if (pair[0] && (*mark != '=' || !*pair[0]))
+    *test = (struct ctr_label_test){.key = take_word(cursor, true, mark)};
+    if (!test->key)
+        return ctr_fail(error, EINVAL, "a quote is not closed");
+    if (*mark == '!' && **cursor) {
+        test->negated = true;
+        *mark = **cursor;
+        ++*cursor;
+    }
+    test->is_glob = *mark == '~';
+    if (*mark == '=' && !strncmp(*cursor, "~\"", 2))
+        return ctr_fail(error, EINVAL, "there is no =~: write a glob, as in code~\"5*\"");
+    if (*mark != '=' && strchr(test->key, '~'))
+        return ctr_fail(error, EINVAL, "a glob needs quotes, as in code~\"5*\"");
+    if ((*mark != '=' && *mark != '~') || !*test->key)
         return ctr_fail(error, EINVAL, "expected KEY=\"VALUE\" or } after { or a comma");
-    pair[1] = pair[0] ? take_word(cursor, mark) : NULL;
-    if (!pair[1])
+    test->value = take_word(cursor, false, mark);
+    if (!test->value)
         return ctr_fail(error, EINVAL, "a quote is not closed");
     if (*mark != ',' && *mark != '}')
-        return ctr_fail(error, EINVAL, "expected a comma or } after the label '%s'", pair[0]);
+        return ctr_fail(error, EINVAL, "expected a comma or } after the label '%s'", test->key);
     return 0;
 }
 
-/* *cursor is past the opening brace, and is left past the closing one. */
-static int take_labels(struct ctr_pool *pool, char **cursor, struct ctr_selector *selector,
-                       struct ctr_error *error)
+static bool is_equality(const struct ctr_label_test *test)
+{
+    return !test->is_glob && !test->negated;
+}
+
+/* Whether the last of some tests asks for a second value of one label, which none can have. */
+static bool repeats_key(const struct ctr_label_test *tests, const struct ctr_label_test *last)
+{
+    for (; is_equality(last) && tests < last; tests++)
+        if (is_equality(tests) && !strcmp(tests->key, last->key))
+            return true;
+    return false;
+}
+
+static int collect_labels(struct ctr_pool *pool, struct ctr_selector *selector)
 {
     const char *labels[2 * CTR_MAX_LABELS + 1] = {NULL};
-    char mark = ',';
+    size_t count = 0;
 
-    for (size_t count = 0; mark == ','; count += 2) {
+    for (size_t i = 0; i < selector->test_count; i++) {
+        if (!is_equality(&selector->tests[i])) {
+            selector->has_label_patterns = true;
+            continue;
+        }
+        labels[count++] = selector->tests[i].key;
+        labels[count++] = selector->tests[i].value;
+    }
+    selector->labels = ctr_labels_copy(pool, labels);
+    return selector->labels ? 0 : -ENOMEM;
+}
+
+/* *cursor is past the opening brace, and is left past the closing one. */
+static int take_tests(struct ctr_pool *pool, char **cursor, struct ctr_selector *selector,
+                      struct ctr_error *error)
+{
+    struct ctr_label_test tests[CTR_MAX_LABELS];
+    size_t count = 0;
+
+    for (char mark = ','; mark == ','; count++) {
+        struct ctr_label_test *test = &tests[count];
+
         *cursor += strspn(*cursor, SPACES);
         if (**cursor == '}') {
             ++*cursor;
             break;
         }
-        if (count == 2 * CTR_MAX_LABELS)
+        if (count == CTR_MAX_LABELS)
             return ctr_fail(error, E2BIG, "more than %d labels", CTR_MAX_LABELS);
-        int result = take_label(cursor, &labels[count], &mark, error);
+        int result = take_test(cursor, test, &mark, error);
 
         if (result)
             return result;
-        if (ctr_label_value(labels, labels[count]) != labels[count + 1])
-            return ctr_fail(error, EINVAL, "the label '%s' is given twice", labels[count]);
+        /* A snapshot's labels are valid UTF-8, and these must be made so in the same way. */
+        test->key = ctr_pool_text(pool, test->key);
+        test->value = ctr_pool_text(pool, test->value);
+        if (!test->key || !test->value)
+            return ctr_fail_system(error, ENOMEM);
+        if (repeats_key(tests, test))
+            return ctr_fail(error, EINVAL, "the label '%s' is given twice", test->key);
     }
-    selector->labels = ctr_labels_copy(pool, labels);
-    return selector->labels ? 0 : ctr_fail_system(error, ENOMEM);
+    selector->unlabelled = count == 0;
+    selector->test_count = count;
+    selector->tests = ctr_pool_copy(pool, tests, count * sizeof(*tests));
+    if (!selector->tests || collect_labels(pool, selector))
+        return ctr_fail_system(error, ENOMEM);
+    return 0;
 }
 
-/* Folding would take the ! and - out of [!a-c], so they cross it in disguise. */
-static int disguise_sets(char *glob, struct ctr_error *error)
+/* Folding a name would take the ! and - out of a set such as [!a-c], so these stand in for them. */
+#define NOT_STAND_IN '\1'
+#define RANGE_STAND_IN '\2'
+
+static int protect_sets(char *glob, struct ctr_error *error)
 {
-    static const char marks[] = "!-^";
     bool inside = false;
 
     for (; *glob; glob++) {
-        const char *mark = inside ? strchr(marks, *glob) : NULL;
-
-        if (mark)
-            *glob = "\1\2\1"[mark - marks];
-        else if (*glob == 1 || *glob == 2 || (*glob == ']' && !inside))
+        if (inside && (*glob == '!' || *glob == '^'))
+            *glob = NOT_STAND_IN;
+        else if (inside && *glob == '-')
+            *glob = RANGE_STAND_IN;
+        else if (*glob == NOT_STAND_IN || *glob == RANGE_STAND_IN || (*glob == ']' && !inside))
             *glob = ' ';
         else if (*glob == '[' || *glob == ']')
             inside = *glob == '[';
@@ -118,21 +205,34 @@ static int disguise_sets(char *glob, struct ctr_error *error)
     return inside ? ctr_fail(error, EINVAL, "a [ is not closed") : 0;
 }
 
+static void restore_sets(char *glob)
+{
+    for (; *glob; glob++) {
+        if (*glob == NOT_STAND_IN)
+            *glob = '!';
+        else if (*glob == RANGE_STAND_IN)
+            *glob = '-';
+    }
+}
+
+/* Braces with no name before them ask for any name. */
 static int take_glob(struct ctr_pool *pool, char *text, struct ctr_selector *selector,
                      struct ctr_error *error)
 {
+    static const char kept[] = {'*', '?', '[', ']', NOT_STAND_IN, RANGE_STAND_IN, '\0'};
     char glob[CTR_MAX_NAME + 1] = "*";
-    int result = disguise_sets(text, error);
+    int result = protect_sets(text, error);
 
     if (result)
         return result;
-    if ((*text || !selector->labels) && !ctr_fold_name(glob, NULL, text, "*?[]\1\2"))
-        return strlen(text) > CTR_MAX_NAME
-                   ? ctr_fail(error, E2BIG, "a name is %d bytes at most", CTR_MAX_NAME)
-                   : ctr_fail(error, EINVAL, "expected a name, such as cache.hits or 'cache.*'");
-    for (char *at = glob; (at = strpbrk(at, "\1\2"));)
-        *at = *at == 1 ? '!' : '-';
+    if ((*text || !selector->tests) && !ctr_fold_name(glob, NULL, text, kept)) {
+        if (strlen(text) > CTR_MAX_NAME)
+            return ctr_fail(error, E2BIG, "a name is %d bytes at most", CTR_MAX_NAME);
+        return ctr_fail(error, EINVAL, "expected a name, such as cache.hits or 'cache.*'");
+    }
+    restore_sets(glob);
     selector->literal = !strpbrk(glob, "*?[");
+    selector->gauge_extremes = selector->literal;
     selector->glob = ctr_pool_text(pool, glob);
     return selector->glob ? 0 : ctr_fail_system(error, ENOMEM);
 }
@@ -140,7 +240,7 @@ static int take_glob(struct ctr_pool *pool, char *text, struct ctr_selector *sel
 static int take_statistic(char *rest, struct ctr_selector *selector, struct ctr_error *error)
 {
     char mark;
-    const char *word = take_word(&rest, &mark);
+    const char *word = take_word(&rest, false, &mark);
 
     if (!word || mark)
         return ctr_fail(error, EINVAL, "expected one statistic after the colon, and nothing more");
@@ -164,46 +264,13 @@ int ctr_selector_parse(struct ctr_pool *pool, const char *text, struct ctr_selec
 
     if (*rest == '{') {
         rest++;
-        result = take_labels(pool, &rest, selector, error);
+        result = take_tests(pool, &rest, selector, error);
         rest += strspn(rest, SPACES);
     }
-    if (!result && *rest)
-        result = *rest == ':' ? take_statistic(rest + 1, selector, error)
-                              : ctr_fail(error, EINVAL, "unexpected '%.40s'", rest);
+    if (!result && *rest == ':')
+        result = take_statistic(rest + 1, selector, error);
+    else if (!result && *rest)
+        result = ctr_fail(error, EINVAL, "unexpected '%.40s'", rest);
     *end = '\0';
-    return result ?: take_glob(pool, name, selector, error);
-}
-
-bool ctr_selector_matches_name(const struct ctr_selector *selector, const char *name)
-{
-    return selector->literal ? !strcmp(selector->glob, name) : !fnmatch(selector->glob, name, 0);
-}
-
-static bool has_labels(const char *const *labels, const char *const *wanted)
-{
-    if (!*wanted)
-        return !*labels;
-    for (; *wanted; wanted += 2) {
-        const char *value = ctr_label_value(labels, wanted[0]);
-
-        if (!value || strcmp(value, wanted[1]) != 0)
-            return false;
-    }
-    return true;
-}
-
-bool ctr_selector_matches(const struct ctr_selector *selector, const struct ctr_series *series)
-{
-    return ctr_selector_matches_name(selector, series->name) &&
-           (!selector->labels || has_labels(series->labels, selector->labels)) &&
-           ctr_statistic_applies(selector->statistic, series->kind);
-}
-
-bool ctr_snapshot_has_match(const struct ctr_snapshot *snapshot,
-                            const struct ctr_selector *selector)
-{
-    ctr_each_series(series, snapshot)
-        if (ctr_selector_matches(selector, series))
-            return true;
-    return false;
+    return result ? result : take_glob(pool, name, selector, error);
 }

@@ -113,6 +113,10 @@ bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading 
     *value = reading->value;
     if (statistic.type <= CTR_STAT_COUNT)
         return true;
+    if (ctr_statistic_is_extreme(statistic) && reading->level && reading->level->has_extremes) {
+        *value = statistic.type == CTR_STAT_MIN ? reading->level->min : reading->level->max;
+        return true;
+    }
     /* A listing in text keeps a distribution's count, and nothing else. */
     if (!from || reading->value != ctr_distribution_count(from))
         return false;

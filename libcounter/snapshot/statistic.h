@@ -34,6 +34,12 @@ static inline bool ctr_statistic_equal(struct ctr_statistic a, struct ctr_statis
     return a.type == b.type && a.rank == b.rank;
 }
 
+static inline bool ctr_statistic_is_extreme(struct ctr_statistic statistic)
+{
+    return statistic.type == CTR_STAT_MIN || statistic.type == CTR_STAT_MAX;
+}
+
+/* Whether every series of a kind has it. A gauge has extremes too, but only over a span of time. */
 bool ctr_statistic_applies(struct ctr_statistic statistic, enum ctr_kind kind);
 
 /* Whether it is in nanoseconds, and whether it only ever accumulates, so that it has a rate. */

@@ -44,6 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     parse_duration(text, &number, &error);
     parse_size(text, &number, &error);
     parse_time(text, &number, &error);
+    parse_typed_time(text, INT64_C(1766632200000000000), 0, &number, &error);
+    parse_typed_time(text, INT64_C(1766632200000000000), 1, &number, &error);
     ctr_pool_release(&pool);
     free(text);
     return 0;

@@ -2,7 +2,6 @@
 #include "unit.h"
 
 #include "common/base/clock.h"
-#include "common/base/numbers.h"
 #include "common/base/text.h"
 #include "common/base/values.h"
 #include "common/format/names.h"
@@ -70,9 +69,9 @@ END_TEST
 START_TEST(broken_selectors_are_refused)
 {
     static const char *const broken[] = {
-        "",        "-",           "a{",    "a{b",        "a{b}",      "a{b=c",       "a{b=c}d",
-        "a}",      "a:",          "a:p",   "a:p101",     "a:p99.",    "a:p1.23456",  "a[",
-        "a{b!=c}", "a{b=~\"c\"}", "a{=c}", "a{b=1,b=2}", "a:max:min", "a{b=\"c\"d}", NULL,
+        "",       "-",           "a{",    "a{b",        "a{b}",      "a{b=c",       "a{b=c}d",
+        "a}",     "a:",          "a:p",   "a:p101",     "a:p99.",    "a:p1.23456",  "a[",
+        "a{b~c}", "a{b=~\"c\"}", "a{=c}", "a{b=1,b=2}", "a:max:min", "a{b=\"c\"d}", NULL,
     };
     struct ctr_pool pool = {0};
     struct ctr_selector selector;

@@ -8,32 +8,26 @@
 #include <stdbool.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 #define DIGITS "0123456789"
 /* A century: far enough from the end of 64 bits to be added to any clock. */
-#define LONGEST_DURATION (SECOND * 86400 * 36525)
+#define LONGEST_DURATION (36525 * DAY)
 
-struct unit {
+struct unit_name {
     const char *name;
     int64_t size;
 };
 
-static const struct unit durations[] = {
-    {"ns", 1},
-    {"us", 1000},
-    {"µs", 1000},
-    {"ms", MILLISECOND},
-    {"s", SECOND},
-    {"m", 60 * SECOND},
-    {"min", 60 * SECOND},
-    {"h", 3600 * SECOND},
-    {"d", 86400 * SECOND},
-    {"", SECOND},
-    {NULL, 0},
+static const struct unit_name durations[] = {
+    {"ns", 1},           {"us", 1000},       {"µs", 1000},        {"ms", MILLISECOND},
+    {"s", SECOND},       {"m", MINUTE},      {"min", MINUTE},     {"h", HOUR},
+    {"d", DAY},          {"w", 7 * DAY},     {"sec", SECOND},     {"second", SECOND},
+    {"seconds", SECOND}, {"minute", MINUTE}, {"minutes", MINUTE}, {"hour", HOUR},
+    {"hours", HOUR},     {"day", DAY},       {"days", DAY},       {"week", 7 * DAY},
+    {"weeks", 7 * DAY},  {"", SECOND},       {NULL, 0},
 };
 
-static const struct unit sizes[] = {
+static const struct unit_name sizes[] = {
     {"", 1},          {"B", 1},       {"K", 1 << 10},   {"KiB", 1 << 10}, {"M", 1 << 20},
     {"MiB", 1 << 20}, {"G", 1 << 30}, {"GiB", 1 << 30}, {NULL, 0},
 };
@@ -86,8 +80,8 @@ static bool take_number(const char **text, long double *number)
 }
 
 /* Takes a number and its unit off *text, and adds them to total. Returns the unit, or NULL. */
-static const struct unit *take_amount(const char **text, const struct unit *unit,
-                                      long double *total)
+static const struct unit_name *take_term(const char **text, const struct unit_name *unit,
+                                         long double *total)
 {
     long double number;
 
@@ -108,7 +102,7 @@ int parse_duration(const char *text, int64_t *nanoseconds, struct ctr_error *err
     long double total = 0.5;
 
     for (bool first = true; first || *text; first = false) {
-        const struct unit *unit = take_amount(&text, durations, &total);
+        const struct unit_name *unit = take_term(&text, durations, &total);
 
         if (!unit || (!*unit->name && (!first || *text)))
             return ctr_fail(error, EINVAL, "not a duration, such as 500ms, 90s, 5m or 1h");
@@ -123,26 +117,10 @@ int parse_size(const char *text, int64_t *bytes, struct ctr_error *error)
 {
     long double total = 0.5;
 
-    if (!take_amount(&text, sizes, &total) || *text)
+    if (!take_term(&text, sizes, &total) || *text)
         return ctr_fail(error, EINVAL, "not a size, such as 512K, 16M or 1G");
     if (!(total < INT64_MAX / 2))
         return ctr_fail(error, ERANGE, "too large");
     *bytes = (int64_t)total;
-    return 0;
-}
-
-int parse_time(const char *text, int64_t *nanoseconds, struct ctr_error *error)
-{
-    struct tm parts = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
-    long double fraction = 0;
-
-    if (rest && *rest == '.')
-        take_number(&rest, &fraction);
-    if (!rest || (strcasecmp(rest, "Z") != 0 && strcmp(rest, "+00:00") != 0))
-        return ctr_fail(error, EINVAL, "not a time in UTC, such as 2026-12-25T09:47:40Z");
-    if (__builtin_mul_overflow((int64_t)timegm(&parts), SECOND, nanoseconds) ||
-        __builtin_add_overflow(*nanoseconds, (int64_t)(fraction * SECOND + 0.5), nanoseconds))
-        return ctr_fail(error, ERANGE, "too far from the present");
     return 0;
 }

@@ -2,6 +2,7 @@
 #ifndef COMMON_BASE_VALUES_H
 #define COMMON_BASE_VALUES_H
 
+#include "common/base/times.h"
 #include "snapshot/error.h"
 #include "snapshot/value.h"
 
@@ -10,13 +11,11 @@ int parse_value(const char *text, ctr_value *value, struct ctr_error *error);
 int parse_integer(const char *text, int64_t min, int64_t max, int64_t *value,
                   struct ctr_error *error);
 
-/* 500ms, 1.5s, 5m, 1h30m; the units are ns, us, ms, s, m, h and d. A bare number is seconds. */
+/* 500ms, 1.5s, 1h30m, 2 weeks; the units are ns, us, ms, s, m, h, d and w. A bare number is
+ * seconds. */
 int parse_duration(const char *text, int64_t *nanoseconds, struct ctr_error *error);
 
 /* Bytes, with an optional K, M or G. */
 int parse_size(const char *text, int64_t *bytes, struct ctr_error *error);
-
-/* RFC 3339 in UTC, as format_time() writes it. */
-int parse_time(const char *text, int64_t *nanoseconds, struct ctr_error *error);
 
 #endif

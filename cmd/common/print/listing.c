@@ -69,7 +69,8 @@ ROW_GETTER(name, (struct cell){.type = CELL_NAME, .colour = COLOUR_CYAN, .series
 ROW_GETTER(kind, TEXT_CELL(ctr_kind_name(row->series->kind)))
 ROW_GETTER(value, number_cell(row_value(row)))
 ROW_GETTER(rate, rate_cell(row))
-ROW_GETTER(statistic, statistic_cell(column->statistic, row->series, row_reading(row)))
+ROW_GETTER(statistic, statistic_cell(column->statistic, row->series,
+                                     is_gauge(row->series) ? NULL : row_reading(row)))
 ROW_GETTER(help, coloured(TEXT_CELL(row->series->help), COLOUR_DIM))
 static ROW_GETTER(pid, origin_pid(row->series->origin, column))
 static ROW_GETTER(state, origin_state(row->series->origin, column))

@@ -84,7 +84,7 @@ static void explain_namesake(struct text *hint, const struct request *request,
 {
     char name[CTR_STATISTIC_SIZE];
 
-    if (selector && !ctr_statistic_applies(selector->statistic, series->kind)) {
+    if (selector && !ctr_selector_applies(selector, series->kind)) {
         text_printf(hint, "%s is a %s, and has no %s", series->name, ctr_kind_name(series->kind),
                     ctr_statistic_name(selector->statistic, name));
     } else if (!ctr_filter_wants(&(struct ctr_filter){.excluded = request->filter.excluded},

@@ -8,8 +8,10 @@ struct number statistic_number(struct ctr_statistic statistic, const struct ctr_
 {
     struct number number = {NUMBER_WHOLE};
 
-    if (!reading || !ctr_statistic_applies(statistic, series->kind) ||
-        !ctr_statistic_get(statistic, reading, &number.integer))
+    bool applies = ctr_statistic_applies(statistic, series->kind) ||
+                   (series->kind == CTR_KIND_GAUGE && ctr_statistic_is_extreme(statistic));
+
+    if (!reading || !applies || !ctr_statistic_get(statistic, reading, &number.integer))
         return (struct number){NUMBER_NONE};
     if (series->is_value)
         number.type = NUMBER_DECIMAL;

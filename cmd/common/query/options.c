@@ -38,6 +38,11 @@ int take_exclude(void *target, const char *value, struct ctr_error *error)
     return ctr_filter_exclude(&((struct request *)target)->filter, value, error);
 }
 
+int take_kinds(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_kinds(&((struct request *)target)->filter, value, error);
+}
+
 void request_complete(struct request *request, char **selectors)
 {
     struct ctr_error error;

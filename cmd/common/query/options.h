@@ -5,7 +5,7 @@
 #include "common/base/options.h"
 #include "common/query/request.h"
 
-option_taker take_pid, take_program, take_label, take_selector, take_exclude;
+option_taker take_pid, take_program, take_label, take_selector, take_exclude, take_kinds;
 
 /* clang-format off */
 #define PID_OPTION(request) \

@@ -1,6 +1,7 @@
 /* Writes and reads the parameters of countd's routes. */
 #include "common/query/parameters.h"
 
+#include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/values.h"
 #include "common/query/options.h"
@@ -12,6 +13,7 @@
 
 #define TYPE(name) (1U << REQUEST_##name)
 #define ANY_TYPE (~0U)
+#define SPANS (TYPE(INCREASE) | TYPE(HISTORY))
 #define MEMBER(name) offsetof(struct request, name)
 
 /* Adds a member of a request to a target as key=value, any number of times. */
@@ -63,6 +65,47 @@ static void write_duration(struct text *target, const char *key, const void *dur
     text_printf(target, "%" PRId64 "ns", *(const int64_t *)duration);
 }
 
+static void write_time(struct text *target, const char *key, const void *member)
+{
+    int64_t time = *(const int64_t *)member;
+
+    if (!time)
+        return;
+    add_pair(target, key, "@");
+    text_printf(target, "%" PRId64 ".%09" PRId64, time / SECOND, time % SECOND);
+}
+
+static void write_kinds(struct text *target, const char *key, const void *kinds)
+{
+    for (enum ctr_kind kind = CTR_KIND_COUNTER; kind <= CTR_KIND_TIMER; kind++)
+        if (*(const unsigned *)kinds & 1U << kind)
+            add_pair(target, key, ctr_kind_name(kind));
+}
+
+static int take_since(void *target, const char *value, struct ctr_error *error)
+{
+    struct request *request = target;
+
+    request->times.since = request_keep_text(request, value);
+    return 0;
+}
+
+static int take_until(void *target, const char *value, struct ctr_error *error)
+{
+    struct request *request = target;
+
+    request->times.until = request_keep_text(request, value);
+    return 0;
+}
+
+static int take_at(void *target, const char *value, struct ctr_error *error)
+{
+    struct request *request = target;
+
+    request->times.at = request_keep_text(request, value);
+    return 0;
+}
+
 static int take_arena(void *target, const char *value, struct ctr_error *error)
 {
     request_add_arena(target, value);
@@ -92,9 +135,16 @@ static const struct parameter parameters[] = {
     {"arena", ANY_TYPE, MEMBER(arenas), write_words, take_arena, true},
     {"all", ANY_TYPE, MEMBER(all), write_flag, take_boolean},
     {"foreign", ANY_TYPE, MEMBER(foreign), write_flag, take_boolean},
-    {"window", TYPE(INCREASE) | TYPE(HISTORY), MEMBER(period.window), write_duration,
-     take_duration},
+    {"kind", ANY_TYPE, MEMBER(filter.kinds), write_kinds, take_kinds, true},
+    {"processes", ANY_TYPE, MEMBER(processes), write_flag, take_boolean},
+    {"window", SPANS, MEMBER(period.window), write_duration, take_duration},
+    {"since", SPANS, MEMBER(period.since), write_time, take_since, true},
+    {"until", SPANS, MEMBER(period.until), write_time, take_until, true},
+    {"at", TYPE(TOTALS), MEMBER(period.at), write_time, take_at, true},
     {"ago", TYPE(TOTALS), MEMBER(period.ago), write_duration, take_duration_or_zero},
+    {"step", TYPE(HISTORY), MEMBER(period.step), write_duration, take_duration},
+    {"sum", TYPE(INCREASE), MEMBER(by_program), write_flag, take_boolean},
+    {"compact", TYPE(HISTORY), MEMBER(compact), write_flag, take_boolean},
 };
 
 static bool applies(const struct parameter *parameter, const struct request *request)
@@ -105,10 +155,9 @@ static bool applies(const struct parameter *parameter, const struct request *req
 const char *request_route(enum request_type type)
 {
     static const char *const routes[] = {
-        [REQUEST_PRESENT] = "/v1/snapshot",
-        [REQUEST_INCREASE] = "/v1/increase",
-        [REQUEST_TOTALS] = "/v1/totals",
-        [REQUEST_HISTORY] = "/v1/history",
+        [REQUEST_PRESENT] = "/v1/snapshot", [REQUEST_INCREASE] = "/v1/increase",
+        [REQUEST_TOTALS] = "/v1/totals",    [REQUEST_HISTORY] = "/v1/history",
+        [REQUEST_MARKS] = "/v1/marks",
     };
 
     return routes[type];

@@ -2,8 +2,8 @@
 #ifndef COMMON_QUERY_PERIOD_H
 #define COMMON_QUERY_PERIOD_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "snapshot/error.h"
+#include "snapshot/snapshot.h"
 
 /* A member that is 0 was not given, so a zeroed period means now. */
 struct period {
@@ -23,5 +23,22 @@ static inline bool period_is_span(const struct period *period)
 {
     return period->window || period->since || period->until;
 }
+
+/* A period's times as they were typed, or NULL. One may rest on another, so they are read together.
+ */
+struct typed_times {
+    const char *since, *until, *at;
+};
+
+/* Whether one of them is mark:GLOB. */
+bool typed_times_need_marks(const struct typed_times *typed);
+
+/*
+ * Sets a period's times from what was typed, and checks that its members agree. A window that since
+ * or until places becomes those two. marks may be NULL if they are not needed. The error starts
+ * with the name of the member at fault.
+ */
+int period_resolve(struct period *period, const struct typed_times *typed, int64_t now,
+                   const struct ctr_snapshot *marks, struct ctr_error *error);
 
 #endif

@@ -7,6 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool request_needs_marks(const struct request *request)
+{
+    return typed_times_need_marks(&request->times);
+}
+
+int request_resolve_times(struct request *request, int64_t now, const struct ctr_snapshot *marks,
+                          struct ctr_error *error)
+{
+    return period_resolve(&request->period, &request->times, now, marks, error);
+}
+
 bool request_wants_ended(const struct request *request)
 {
     return request->all || request->pids.count || request->arenas.count || request->paths.count;
@@ -32,12 +43,17 @@ void keep_wanted_pids(struct ctr_snapshot *snapshot, const struct request *reque
     ctr_snapshot_drop(snapshot);
 }
 
+const char *request_keep_text(struct request *request, const char *text)
+{
+    return must((char *)ctr_pool_text(&request->filter.pool, text));
+}
+
 void request_add_arena(struct request *request, const char *name)
 {
     each_item(known, request->arenas)
         if (!strcmp(known, name))
             return;
-    APPEND(&request->arenas, must((char *)ctr_pool_text(&request->filter.pool, name)));
+    APPEND(&request->arenas, request_keep_text(request, name));
 }
 
 void request_release(struct request *request)

@@ -18,6 +18,7 @@ enum request_type {
     REQUEST_INCREASE, /* how much was counted over a span of time; gauges as they were at its end */
     REQUEST_TOTALS,   /* all that each program had counted by a moment, with its ended processes */
     REQUEST_HISTORY,  /* the totals at each sample, or step, of a span of time */
+    REQUEST_MARKS,    /* every mark, and no series */
 };
 
 struct request {
@@ -29,19 +30,29 @@ struct request {
     struct ctr_words arenas; /* only the arenas of these names: what pids become for countd */
     bool all;                /* ended arenas too, and their gauges */
     bool foreign;            /* other libraries' counters too */
+    bool processes;          /* a mark for each start and end of a process too */
 
     /* When. */
     struct period period;
+    struct typed_times times; /* until request_resolve_times() has put them in the period */
     bool rates; /* rates will be taken, so where gauges stood at the span's start is needed too */
 
     /* How they are grouped. */
     bool by_program; /* each program's processes are added up */
+    bool compact;    /* a history comes in the form of history.h */
 
     /* Who answers. With none of these it is the arenas for the present, and countd for the past. */
     struct ctr_words paths; /* these files and directories */
     bool daemon;            /* always countd */
     bool direct;            /* never countd */
 };
+
+/* Whether resolving the request's times takes the answer to a REQUEST_MARKS. */
+bool request_needs_marks(const struct request *request);
+
+/* Completes request->period, as period_resolve() does. */
+int request_resolve_times(struct request *request, int64_t now, const struct ctr_snapshot *marks,
+                          struct ctr_error *error);
 
 /* Whether ended arenas count: they do if they were asked for, or if any arena was named. */
 bool request_wants_ended(const struct request *request);
@@ -54,6 +65,9 @@ bool request_wants_pid(const struct request *request, int64_t pid);
 
 /* Drops the origins of a saved snapshot that -p does not allow. */
 void keep_wanted_pids(struct ctr_snapshot *snapshot, const struct request *request);
+
+/* A copy of some text, which lasts as long as the request. */
+const char *request_keep_text(struct request *request, const char *text);
 
 /* Adds a copy of a name to request->arenas, unless it is there. */
 void request_add_arena(struct request *request, const char *name);
