@@ -11,6 +11,12 @@
 
 #define BATCH_BYTES 32768
 
+struct json_style {
+    const char *newline;        /* "\n", or "" for a snapshot on one line */
+    series_key_adder *add_keys; /* or NULL */
+    void *context;
+};
+
 const char *const json_endings[] = {"", "succeeded", "stopped", "failed", "killed", NULL};
 const char *const json_mark_events[] = {"", "start", "exit", "death", NULL};
 
@@ -242,7 +248,8 @@ static void add_reading(struct text *text, const struct ctr_series *series,
     }
 }
 
-static void add_series(struct text *text, const struct ctr_series *series)
+static void add_series(struct text *text, const struct ctr_series *series,
+                       const struct json_style *style)
 {
     open_record(text, series->origin, series->origin->pid);
     json_add_text(text, "name", series->name);
@@ -257,6 +264,8 @@ static void add_series(struct text *text, const struct ctr_series *series)
     json_add_text(text, "category", series->category);
     json_add_text(text, "title", series->title);
     json_add_text(text, "help", series->help);
+    if (style->add_keys)
+        style->add_keys(text, series, style->context);
     text_add_char(text, '}');
 }
 
@@ -270,7 +279,6 @@ void json_add_mark(struct text *text, const struct ctr_mark_entry *mark)
     text_add_char(text, '}');
 }
 
-/* newline, here and below, is "\n" or "". */
 static void start_array(struct text *text, const char *key, const char *newline)
 {
     text_printf(text, ",%s \"%s\": [", newline, key);
@@ -318,8 +326,9 @@ static void add_head(struct text *text, const struct ctr_snapshot *snapshot, con
 /* The pieces are the head, each mark, what lies between the two arrays, each series, and the end.
  */
 static bool add_piece(struct text *text, const struct ctr_snapshot *snapshot, size_t piece,
-                      const char *newline)
+                      const struct json_style *style)
 {
+    const char *newline = style->newline;
     size_t first_series = snapshot->mark_count + 2;
     size_t end = first_series + snapshot->series_count;
 
@@ -334,7 +343,7 @@ static bool add_piece(struct text *text, const struct ctr_snapshot *snapshot, si
         start_array(text, "series", newline);
     } else if (piece < end) {
         start_element(text, piece == first_series, newline);
-        add_series(text, &snapshot->series[piece - first_series]);
+        add_series(text, &snapshot->series[piece - first_series], style);
     } else if (piece == end) {
         text_add(text, "]}\n");
     }
@@ -346,22 +355,30 @@ bool json_add_snapshot_piece(struct text *text, const struct ctr_snapshot *snaps
 {
     if (!*position)
         text_add_char(text, '{');
-    return add_piece(text, snapshot, (*position)++, "\n");
+    return add_piece(text, snapshot, (*position)++, &(struct json_style){"\n"});
 }
 
 bool json_add_snapshot_line_piece(struct text *text, const struct ctr_snapshot *snapshot,
                                   size_t *position)
 {
-    return add_piece(text, snapshot, (*position)++, "");
+    return add_piece(text, snapshot, (*position)++, &(struct json_style){""});
 }
 
-void print_snapshot_json(const struct ctr_snapshot *snapshot, FILE *file)
+void print_snapshot_json_with(const struct ctr_snapshot *snapshot, FILE *file,
+                              series_key_adder *add_keys, void *context)
 {
+    struct json_style style = {"\n", add_keys, context};
     struct text text = {0};
 
-    for (size_t position = 0; json_add_snapshot_piece(&text, snapshot, &position);)
+    text_add_char(&text, '{');
+    for (size_t piece = 0; add_piece(&text, snapshot, piece, &style); piece++)
         if (text.length > BATCH_BYTES)
             text_write(&text, file);
     text_write(&text, file);
     text_release(&text);
+}
+
+void print_snapshot_json(const struct ctr_snapshot *snapshot, FILE *file)
+{
+    print_snapshot_json_with(snapshot, file, NULL, NULL);
 }

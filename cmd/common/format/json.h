@@ -45,4 +45,10 @@ bool json_add_snapshot_line_piece(struct text *text, const struct ctr_snapshot *
 
 void print_snapshot_json(const struct ctr_snapshot *snapshot, FILE *file);
 
+/* Adds keys of a command's own to the record of a series. */
+typedef void series_key_adder(struct text *text, const struct ctr_series *series, void *context);
+
+void print_snapshot_json_with(const struct ctr_snapshot *snapshot, FILE *file,
+                              series_key_adder *add_keys, void *context);
+
 #endif

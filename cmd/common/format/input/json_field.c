@@ -1,7 +1,7 @@
 /* Checks the types of JSON's values, and reads its numbers exactly. */
 #include "common/format/input/json_field.h"
 
-#include "common/base/values.h"
+#include "common/base/times.h"
 #include "common/format/input/decimal.h"
 
 #include <strings.h>

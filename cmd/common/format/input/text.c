@@ -137,7 +137,7 @@ static int read_name(struct text_reader *reader, const char *field, struct ctr_s
     reader->culprit = field;
     if (result)
         return result;
-    if (!selector.literal)
+    if (!selector.literal || selector.has_label_patterns)
         return ctr_fail(error, EINVAL, "not a series' name");
     if (selector.statistic.type != CTR_STAT_VALUE)
         return ctr_fail(error, EINVAL, "a statistic cannot be read back; save with ctr-ls --json");
