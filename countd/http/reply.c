@@ -3,6 +3,8 @@
 
 #include "common/base/clock.h"
 #include "common/format/json.h"
+#include "http/accept.h"
+#include "http/gzip.h"
 
 #include <assert.h>
 #include <event2/http.h>
@@ -31,7 +33,9 @@ static void add_header(struct evhttp_request *request, const char *name, const c
 /* All of a worker's life. */
 static _Noreturn void write_body(struct reply *reply)
 {
-    FILE *output = must(fdopen(reply->worker->fd, "w"));
+    /* The pipe itself stays open, so that the parent sees its end only after progress is final. */
+    int fd = dup(reply->worker->fd);
+    FILE *output = must(reply->gzip ? gzip_open(fd) : fdopen(fd, "w"));
     struct worker_progress *progress = reply->worker->progress;
     struct text slice = {0};
 
@@ -41,22 +45,40 @@ static _Noreturn void write_body(struct reply *reply)
         progress->series = reply->body.snapshot.series_count + WORKER_WEIGHT;
         text_write(&slice, output);
     }
-    progress->complete = !fflush(output) && !ferror(output);
+    progress->complete = !ferror(output) && !fclose(output);
     _exit(0);
 }
 
-static void start_body(struct reply *reply, struct evhttp_request *request, size_t work)
+/* A scrape is never small: it may compress, and looks up users' names, perhaps over a network. */
+static bool needs_worker(const struct reply *reply, struct evhttp_request *request, size_t work)
 {
     const char *parameters = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
     size_t passes = 1 + (parameters ? strlen(parameters) : 0) / PASS_LENGTH;
 
-    if (work > SMALL_WORK / passes)
+    return reply->route->for_scraper || work > SMALL_WORK / passes;
+}
+
+static void start_body(struct reply *reply, struct evhttp_request *request, size_t work)
+{
+    if (needs_worker(reply, request, work))
         reply->worker = worker_start(reply->body.backend->sampler);
-    /* If no process can be had, a late sample is better than no answer. */
-    if (!reply->worker)
+    if (!reply->worker) {
+        /* If no process can be had, a late sample is better than no answer. */
+        reply->gzip = false;
         reply->route->open(&reply->body);
-    else if (reply->worker->pid == 0)
+    } else if (reply->worker->pid == 0) {
         write_body(reply);
+    }
+}
+
+static void choose_scrape_format(struct reply *reply, struct evhttp_request *request)
+{
+    double protobuf = accept_quality(request, "Accept", "application/vnd.google.protobuf");
+
+    reply->body.protobuf = reply->body.backend->settings.native_histograms && protobuf > 0 &&
+                           protobuf >= accept_quality(request, "Accept", "text/plain");
+    reply->gzip = have_gzip && accept_quality(request, "Accept-Encoding", "gzip") > 0;
+    add_header(request, "Vary", "Accept, Accept-Encoding");
 }
 
 /* Returns the status. With any but 200, the reply's error says why. */
@@ -78,6 +100,7 @@ static int check_request(struct reply *reply, struct evhttp_request *request, bo
     }
     query->request.type = reply->route->type;
     query->for_scraper = reply->route->for_scraper;
+    query->request.foreign = reply->route->for_scraper;
     if (query_string_parse(parameters, reply->route->take_parameter, &query->request,
                            &reply->error))
         return HTTP_BADREQUEST;
@@ -100,9 +123,14 @@ struct reply *reply_open(const struct backend *backend, struct evhttp_request *r
         add_header(request, "Content-Type", JSON_CONTENT_TYPE);
         return reply;
     }
-    add_header(request, "Content-Type", reply->route->content_type);
+    if (reply->route->for_scraper)
+        choose_scrape_format(reply, request);
     if (reply->route->open && evhttp_request_get_command(request) == EVHTTP_REQ_GET)
         start_body(reply, request, work);
+    add_header(request, "Content-Type",
+               reply->body.protobuf ? PROMETHEUS_PROTOBUF_TYPE : reply->route->content_type);
+    if (reply->gzip)
+        add_header(request, "Content-Encoding", "gzip");
     return reply;
 }
 

@@ -1,6 +1,7 @@
 /*
  * The reply to one HTTP request: its status, its headers and its body. A small body is made in
- * countd itself, a slice at a time. A large one comes from a worker, so that sampling goes on.
+ * countd itself, a slice at a time. A large one, or a scrape, comes from a worker, so that sampling
+ * goes on.
  */
 #ifndef COUNTD_HTTP_REPLY_H
 #define COUNTD_HTTP_REPLY_H
@@ -20,6 +21,7 @@ struct reply {
     /* The rest is private. */
     const struct route *route;
     struct body body;
+    bool gzip;
     struct ctr_error error; /* if the status is not 200 */
 };
 

@@ -3,7 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/format/json.h"
-#include "common/format/prometheus.h"
+#include "common/query/history.h"
 #include "common/query/parameters.h"
 
 #include <errno.h>
@@ -25,8 +25,18 @@ static void open_history(struct body *body)
     body->history = history_open(body->backend->sampler, &body->query);
 }
 
+static bool add_compact_history(struct text *text, struct body *body)
+{
+    struct history_sample sample = {0};
+
+    if (!history_next(body->history, &sample.totals, &sample.elapsed, &sample.gap))
+        return false;
+    history_write(text, &sample, &body->snapshot);
+    return true;
+}
+
 /* Each sample is a line: a snapshot that starts with two keys of its own. */
-static bool add_history(struct text *text, struct body *body)
+static bool add_whole_history(struct text *text, struct body *body)
 {
     int64_t elapsed;
     bool gap;
@@ -42,6 +52,13 @@ static bool add_history(struct text *text, struct body *body)
     if (!json_add_snapshot_line_piece(text, &body->snapshot, &body->position))
         body->position = 0;
     return true;
+}
+
+static bool add_history(struct text *text, struct body *body)
+{
+    if (body->query.request.compact)
+        return add_compact_history(text, body);
+    return add_whole_history(text, body);
 }
 
 static bool add_status(struct text *text, struct body *body)
@@ -80,9 +97,11 @@ static bool add_status(struct text *text, struct body *body)
 
 static void open_metrics(struct body *body)
 {
-    body->query.request.foreign = true;
+    struct exposition_options options = {
+        .buckets = body->backend->settings.buckets, .protobuf = body->protobuf, .health = true};
+
     open_snapshot(body);
-    body->exposition = prometheus_prepare(&body->snapshot);
+    body->exposition = prometheus_prepare(&body->snapshot, options);
 }
 
 static bool add_metrics(struct text *text, struct body *body)
@@ -93,11 +112,21 @@ static bool add_metrics(struct text *text, struct body *body)
 static int refuse_parameter(struct request *request, const char *key, const char *value,
                             struct ctr_error *error)
 {
-    return ctr_fail(error, EINVAL, "%.100s: not a parameter of this route; see countd(8)", key);
+    return ctr_fail(error, EINVAL, "%.100s: not a parameter of this route; see countd-http(7)",
+                    key);
+}
+
+/* Scrapers and proxies add parameters of their own, such as module and target. */
+static int take_scrape_parameter(struct request *request, const char *key, const char *value,
+                                 struct ctr_error *error)
+{
+    bool known = !strcmp(key, "select") || !strcmp(key, "exclude") || !strcmp(key, "program");
+
+    return known ? request_take_parameter(request, key, value, error) : 0;
 }
 
 static const struct route routes[] = {
-    {"/metrics", REQUEST_TOTALS, refuse_parameter, PROMETHEUS_CONTENT_TYPE, open_metrics,
+    {"/metrics", REQUEST_TOTALS, take_scrape_parameter, PROMETHEUS_TEXT_TYPE, open_metrics,
      add_metrics, .for_scraper = true},
     {"/v1/status", REQUEST_PRESENT, refuse_parameter, JSON_CONTENT_TYPE, NULL, add_status},
     {NULL, REQUEST_PRESENT, request_take_parameter, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
@@ -106,6 +135,7 @@ static const struct route routes[] = {
     {NULL, REQUEST_TOTALS, request_take_parameter, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
     {NULL, REQUEST_HISTORY, request_take_parameter, "application/x-ndjson", open_history,
      add_history},
+    {NULL, REQUEST_MARKS, request_take_parameter, JSON_CONTENT_TYPE, open_snapshot, add_snapshot},
 };
 
 const struct route *route_find(const char *path, bool tcp, struct ctr_error *error)

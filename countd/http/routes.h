@@ -6,7 +6,9 @@
 #define COUNTD_HTTP_ROUTES_H
 
 #include "common/base/text.h"
+#include "common/format/prometheus.h"
 #include "http/query_string.h"
+#include "http/settings.h"
 #include "query/answer.h"
 
 #define JSON_CONTENT_TYPE "application/json"
@@ -14,6 +16,7 @@
 /* What the routes answer from. */
 struct backend {
     struct sampler *sampler;
+    struct server_settings settings;
     char *tcp_address; /* where /metrics is served over TCP, or NULL */
 };
 
@@ -21,10 +24,11 @@ struct backend {
 struct body {
     const struct backend *backend;
     struct query query;
-    struct ctr_snapshot snapshot; /* the answer; for a history, the sample being written */
+    struct ctr_snapshot snapshot; /* the answer; for a history, the latest sample */
     size_t position;              /* in the snapshot's JSON */
     struct history *history;
     struct exposition *exposition;
+    bool protobuf; /* of /metrics, in place of text */
 };
 
 struct route {
@@ -36,7 +40,8 @@ struct route {
     void (*open)(struct body *body);
     /* Returns false once there is no more. */
     bool (*add_piece)(struct text *text, struct body *body);
-    bool for_scraper; /* see struct query; only such a route is served on TCP */
+    bool for_scraper; /* see struct query. Such a route is on TCP too, and its format is negotiated.
+                       */
 };
 
 /* NULL, with an error that lists the routes, if a client of that kind has none at that path. */

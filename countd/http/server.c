@@ -6,6 +6,7 @@
 #include "common/base/socket.h"
 #include "common/query/exchange.h"
 #include "http/listen.h"
+#include "http/notify.h"
 #include "http/scheduler.h"
 
 #include <errno.h>
@@ -146,6 +147,11 @@ static int open_tcp(struct server *server, const char *address, struct ctr_error
     return 0;
 }
 
+static void on_first_turn(int fd, short events, void *context)
+{
+    notify_ready();
+}
+
 int server_start(struct event_base *base, struct sampler *sampler, const char *address,
                  struct server **started, struct ctr_error *error)
 {
@@ -158,7 +164,8 @@ int server_open(struct event_base *base, struct sampler *sampler,
 {
     struct server *server = allocate(1, sizeof(*server));
 
-    *server = (struct server){.base = base, .backend = {sampler}, .path = socket_path(geteuid())};
+    *server = (struct server){
+        .base = base, .backend = {sampler, *settings}, .path = socket_path(geteuid())};
     scheduler_start(&server->scheduler, base, &server->backend);
     init_listener(server, &server->local);
     init_listener(server, &server->tcp);
@@ -170,6 +177,7 @@ int server_open(struct event_base *base, struct sampler *sampler,
         server_stop(server);
         return result;
     }
+    must_succeed(event_base_once(base, -1, EV_TIMEOUT, on_first_turn, NULL, NULL));
     running = server;
     *started = server;
     return 0;

@@ -2,27 +2,18 @@
 #ifndef COUNTD_HTTP_SERVER_H
 #define COUNTD_HTTP_SERVER_H
 
-#include "common/base/options.h"
+#include "http/settings.h"
 
 struct event_base;
 struct sampler;
 struct server;
 
-struct server_settings {
-    const char *listen; /* ADDRESS:PORT, or NULL */
-};
-
-/* Rows for countd's table of options, which fill zeroed settings. */
-/* clang-format off */
-#define SERVER_OPTIONS(settings)                                                                   \
-    {0, "listen", "ADDRESS:PORT", "serve /metrics to Prometheus", take_string, &(settings)->listen}
-/* clang-format on */
-
 /*
  * Starts to serve on $CTR_SOCKET, or else on $CTR_DIR/countd.UID.sock, and on TCP if the settings
  * say so. A stale socket is replaced; one that a countd answers on is refused. The error names
  * the path or the address. The caller must ignore SIGPIPE, and should give the base two
- * priorities or more and sampling the first: serving takes the default one.
+ * priorities or more and sampling the first: serving takes the default one. When the loop first
+ * turns, systemd is told that countd is ready, so by then every process must be sure to be counted.
  */
 int server_open(struct event_base *base, struct sampler *sampler,
                 const struct server_settings *settings, struct server **started,

@@ -89,7 +89,7 @@ fails() {
     fails 400 'select=a:p200' '/v1/totals?select=a:p200'
     fails 400 'label=code' '/v1/totals?label=code'
     fails 400 'all=maybe' '/v1/snapshot?all=maybe'
-    fails 400 KEY=VALUE '/v1/snapshot?all'
+    fails 400 'all=: ' '/v1/snapshot?all'
     fails 400 NUL '/v1/snapshot?select=a%00b'
     fails 400 '"\xff' '/v1/snapshot?all=%22%ff'
     fails 400 'more than 1000' "/v1/snapshot?$(printf 'select=a%d&' {1..1001})"
@@ -113,7 +113,7 @@ fails() {
     url=http://$(tcp_address)
     contains "$(curl -sSf --noproxy '*' "$url/metrics")" \
         "cache_hits_total{program=\"web\",user=\"$(id -un)\"} 7"
-    for route in / /v1/{status,snapshot,increase,totals,history} /metrics/../v1/status; do
+    for route in / /v1/{status,snapshot,increase,totals,history,marks} /metrics/../v1/status; do
         prints 404 curl -s --noproxy '*' --path-as-is -o body -w '%{http_code}' "$url$route"
     done
 }

@@ -1,17 +1,39 @@
 /* Maps series to Prometheus's names and labels, and keeps apart those that would become one. */
-#include "common/format/metric.h"
+#include "common/format/prometheus/metric.h"
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/users.h"
 #include "common/format/names.h"
+#include "common/format/prometheus/health.h"
 #include "format/name.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define PLAIN_SUFFIX "_value"
-#define LABEL_PREFIX "exported_"
+#define CLASH_PREFIX "exported_"
+
+/* The series that Prometheus, or VictoriaMetrics, adds to each scrape. */
+static const char *const scrapers_names[] = {
+    "up",
+    "scrape_body_size_bytes",
+    "scrape_duration_seconds",
+    "scrape_labels_limit",
+    "scrape_response_size_bytes",
+    "scrape_sample_limit",
+    "scrape_samples_limit",
+    "scrape_samples_post_metric_relabeling",
+    "scrape_samples_scraped",
+    "scrape_series_added",
+    "scrape_series_current",
+    "scrape_series_limit",
+    "scrape_series_limit_samples_dropped",
+    "scrape_timeout_seconds",
+    NULL,
+};
+
+static const char *const reserved_keys[] = {"program", "user", "original", "le", "quantile", NULL};
 
 struct metric_label {
     const char *key, *value;
@@ -39,6 +61,34 @@ void metric_add_text(struct text *text, const char *string, bool quoted)
             text_add_bytes(text, string, length);
         }
     }
+}
+
+bool metric_next_label(const char **labels, struct text *key, struct text *value)
+{
+    const char *at = strchr(*labels, '=');
+
+    if (!at)
+        return false;
+    text_clear(key);
+    text_add_bytes(key, *labels, at - *labels);
+    text_clear(value);
+    text_add(value, "");
+    for (at += strlen("=\""); *at != '"'; at++) {
+        bool escaped = *at == '\\';
+
+        if (escaped)
+            at++;
+        text_add_char(value, escaped && *at == 'n' ? '\n' : *at);
+    }
+    *labels = at + (at[1] == ',' ? 2 : 1);
+    return true;
+}
+
+const char *metric_help(const struct metric *metric)
+{
+    const char *help = metric->series->help;
+
+    return help[strspn(help, " ")] ? help : metric->series->name;
 }
 
 /* Moves the text that was built to the pool. */
@@ -97,13 +147,28 @@ static const char *family_name(struct metric_namer *namer, const struct ctr_seri
     return keep_text(namer);
 }
 
+static bool is_among(const char *const *words, const char *word)
+{
+    for (; *words; words++)
+        if (!strcmp(*words, word))
+            return true;
+    return false;
+}
+
+/* A classic histogram cannot clash with a scraper's series, since each of its own has a suffix. */
+static bool name_is_taken(const struct metric *metric, bool native)
+{
+    if (!strncmp(metric->family, HEALTH_PREFIX, strlen(HEALTH_PREFIX)))
+        return true;
+    if (ctr_has_distribution(metric->series->kind) && !native)
+        return false;
+    return is_among(scrapers_names, metric->family);
+}
+
 static bool key_is_taken(const struct metric_namer *namer, const char *key)
 {
-    static const char *const reserved[] = {"program", "user", "original", "le", "quantile"};
-
-    for (size_t i = 0; i < LENGTH(reserved); i++)
-        if (!strcmp(key, reserved[i]))
-            return true;
+    if (is_among(reserved_keys, key))
+        return true;
     for (size_t i = 0; i < namer->labels.count; i++)
         if (!strcmp(key, namer->labels.items[i].key))
             return true;
@@ -126,7 +191,7 @@ static void collect_labels(struct metric_namer *namer, const char *const *labels
         struct metric_label label = {keep_text(namer), labels[1]};
 
         while (key_is_taken(namer, label.key))
-            label.key = keep_joined(namer, LABEL_PREFIX, label.key);
+            label.key = keep_joined(namer, CLASH_PREFIX, label.key);
         APPEND(&namer->labels, label);
     }
     if (namer->labels.count > 1)
@@ -213,7 +278,7 @@ static void separate_lookalikes(struct metric_namer *namer, struct metric *metri
     }
 }
 
-struct metric *name_metrics(struct ctr_snapshot *snapshot)
+struct metric *name_metrics(struct ctr_snapshot *snapshot, size_t first_health, bool native)
 {
     struct metric_namer namer = {.pool = &snapshot->pool};
     size_t count = snapshot->series_count;
@@ -222,6 +287,8 @@ struct metric *name_metrics(struct ctr_snapshot *snapshot)
     for (size_t i = 0; i < count; i++) {
         metrics[i].series = &snapshot->series[i];
         metrics[i].family = family_name(&namer, metrics[i].series);
+        if (i < first_health && name_is_taken(&metrics[i], native))
+            metrics[i].family = keep_joined(&namer, CLASH_PREFIX, metrics[i].family);
         metrics[i].labels = label_text(&namer, metrics[i].series);
     }
     do
