@@ -1,13 +1,32 @@
-/* One number of one series, before and after. */
+/* Takes a statistic out of two series' runs, and works out how it moved. */
 #include "ctr-diff/change.h"
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "ctr-diff/significance.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
+
+static unsigned count_runs(const struct ctr_series *series)
+{
+    return series->run_count ? series->run_count : 1;
+}
+
+/* False if that run has no such number. */
+static bool value_in_run(const struct change *change, const struct ctr_series *series, unsigned run,
+                         ctr_value *value)
+{
+    const struct ctr_reading *reading = series->run_count ? &series->runs[run] : &series->reading;
+
+    if (!ctr_statistic_get(change->statistic, reading, value))
+        return false;
+    /* A listing shows a value that happens to be whole just as it shows a plain gauge. */
+    if (change->is_decimal && !series->is_value)
+        *value = scale_up(*value, CTR_BILLION);
+    return true;
+}
 
 static int compare_values(const void *left, const void *right)
 {
@@ -16,110 +35,94 @@ static int compare_values(const void *left, const void *right)
     return (*a > *b) - (*a < *b);
 }
 
-static struct measure measure(struct ctr_pool *pool, const struct ctr_series *series,
-                              struct ctr_statistic statistic)
+static struct side_values measure_side(struct ctr_pool *pool, const struct change *change,
+                                       const struct ctr_series *series)
 {
     if (!series)
-        return (struct measure){0};
-    const struct ctr_reading *readings = series->run_count ? series->runs : &series->reading;
-    unsigned total = series->run_count ? series->run_count : 1, count = 0;
-    ctr_value *runs = must(ctr_pool_alloc(pool, total * sizeof(*runs)));
+        return (struct side_values){0};
+    ctr_value *runs = must(ctr_pool_alloc(pool, count_runs(series) * sizeof(*runs)));
+    unsigned count = 0;
 
-    for (unsigned i = 0; i < total; i++)
-        count += ctr_statistic_get(statistic, &readings[i], &runs[count]);
+    for (unsigned i = 0; i < count_runs(series); i++)
+        if (value_in_run(change, series, i, &runs[count]))
+            count++;
     qsort(runs, count, sizeof(*runs), compare_values);
-    return (struct measure){series, runs, count, count ? runs[(count - 1) / 2] : 0};
+    return (struct side_values){series, runs, count, count ? runs[(count - 1) / 2] : 0};
 }
 
 struct change measure_change(struct ctr_pool *pool, const struct ctr_series *before,
                              const struct ctr_series *after, struct ctr_statistic statistic)
 {
-    return (struct change){measure(pool, before, statistic), measure(pool, after, statistic),
-                           after ? after : before, statistic};
+    assert(before || after);
+    struct change change = {
+        .series = after ? after : before,
+        .statistic = statistic,
+        .is_decimal = (before && before->is_value) || (after && after->is_value),
+    };
+
+    change.before = measure_side(pool, &change, before);
+    change.after = measure_side(pool, &change, after);
+    return change;
+}
+
+ctr_value magnitude_of(ctr_value value)
+{
+    return value < 0 ? ctr_value_subtract(0, value) : value;
+}
+
+ctr_value scale_up(ctr_value value, int32_t scale)
+{
+    ctr_value product;
+
+    if (__builtin_mul_overflow(value, scale, &product))
+        return value < 0 ? CTR_VALUE_MIN : CTR_VALUE_MAX;
+    return product;
+}
+
+long double relative_difference(long double before, long double after)
+{
+    return before == after ? 0 : (after - before) / (fabsl(after) + fabsl(before));
+}
+
+static int compare_pairs(const void *left, const void *right)
+{
+    const struct run_pair *a = left, *b = right;
+    long double first = relative_difference((long double)a->before, (long double)a->after);
+    long double second = relative_difference((long double)b->before, (long double)b->after);
+
+    if (first != second)
+        return first < second ? -1 : 1;
+    return compare_values(&a->after, &b->after);
+}
+
+void pair_runs(struct ctr_pool *pool, struct change *change)
+{
+    const struct ctr_series *before = change->before.series, *after = change->after.series;
+
+    if (!before || !after)
+        return;
+    assert(count_runs(before) == count_runs(after));
+    struct run_pair *pairs = must(ctr_pool_alloc(pool, count_runs(after) * sizeof(*pairs)));
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < count_runs(after); i++)
+        if (value_in_run(change, before, i, &pairs[count].before) &&
+            value_in_run(change, after, i, &pairs[count].after))
+            count++;
+    if (!count)
+        return;
+    qsort(pairs, count, sizeof(*pairs), compare_pairs);
+    change->pairs = pairs;
+    change->pair_count = count;
+    change->before.value = pairs[(count - 1) / 2].before;
+    change->after.value = pairs[(count - 1) / 2].after;
 }
 
 bool has_changed(const struct change *change)
 {
-    return change->before.value != change->after.value ||
-           !change->before.run_count != !change->after.run_count;
-}
+    bool had_number = change->before.run_count > 0, has_number = change->after.run_count > 0;
 
-bool is_noisy(const struct measure *measure)
-{
-    return measure->run_count && measure->runs[0] != measure->runs[measure->run_count - 1];
-}
-
-ctr_value change_delta(const struct change *change)
-{
-    return ctr_value_subtract(change->after.value, change->before.value);
-}
-
-bool has_delta(const struct change *change)
-{
-    bool from_zero = change->statistic.type == CTR_STAT_VALUE ||
-                     ctr_statistic_accumulates(change->statistic, change->series->kind);
-
-    return (change->before.run_count || (from_zero && !change->before.series)) &&
-           (change->after.run_count || (from_zero && !change->after.series));
-}
-
-double change_percent(const struct change *change)
-{
-    if (!has_delta(change) || !change->before.value)
-        return has_delta(change) && !has_changed(change) ? 0 : NAN;
-    return 100 * (double)change_delta(change) / fabs((double)change->before.value);
-}
-
-double measure_spread(const struct measure *measure)
-{
-    long double mean = 0, squares = 0;
-
-    if (!is_noisy(measure))
-        return measure->run_count > 1 ? 0 : NAN;
-    for (unsigned i = 0; i < measure->run_count; i++)
-        mean += (long double)measure->runs[i] / measure->run_count;
-    for (unsigned i = 0; i < measure->run_count; i++)
-        squares += powl((long double)measure->runs[i] - mean, 2);
-    return mean ? (double)(100 * sqrtl(squares / (measure->run_count - 1)) / fabsl(mean)) : NAN;
-}
-
-static int compare_reals(const void *left, const void *right)
-{
-    const long double *a = left, *b = right;
-
-    return (*a > *b) - (*a < *b);
-}
-
-long double *scaled_runs(const struct measure *measure, long double scale, long double growth,
-                         long double shift, size_t *count)
-{
-    *count = measure->run_count ? measure->run_count : 1;
-    long double *runs = allocate(*count, sizeof(*runs));
-
-    for (size_t i = 0; i < *count; i++) {
-        long double run = measure->run_count ? (long double)measure->runs[i] : 0;
-
-        runs[i] = run * scale + fabsl(run) * growth + shift;
-    }
-    qsort(runs, *count, sizeof(*runs), compare_reals);
-    return runs;
-}
-
-double change_p_value(const struct change *change)
-{
-    size_t before_count, after_count;
-
-    if (!change->before.run_count || !change->after.run_count ||
-        !(is_noisy(&change->before) || is_noisy(&change->after)))
-        return NAN;
-    long double *before = scaled_runs(&change->before, 1, 0, 0, &before_count);
-    long double *after = scaled_runs(&change->after, 1, 0, 0, &after_count);
-    double p = fmin(test_ranks(after, after_count, before, before_count).p,
-                    test_ranks(before, before_count, after, after_count).p);
-
-    free(before);
-    free(after);
-    return fmin(2 * p, 1);
+    return change->before.value != change->after.value || had_number != has_number;
 }
 
 /* Other counters and gauges may hold times too, but in units that only their authors know. */
@@ -127,15 +130,88 @@ bool is_nanoseconds(const struct change *change)
 {
     static const char *const names[] = {"run.*_time", "perf.*_clock", "*[._]ns"};
 
-    for (size_t i = 0; !ctr_has_distribution(change->series->kind) && i < LENGTH(names); i++)
-        if (!fnmatch(names[i], change->series->name, 0))
+    if (ctr_has_distribution(change->series->kind))
+        return ctr_statistic_is_time(change->statistic, change->series->kind);
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (fnmatch(names[i], change->series->name, 0) == 0)
             return true;
-    return ctr_statistic_is_time(change->statistic, change->series->kind);
+    return false;
+}
+
+bool is_additive(const struct change *change)
+{
+    return change->statistic.type == CTR_STAT_VALUE ||
+           ctr_statistic_accumulates(change->statistic, change->series->kind);
+}
+
+bool is_noisy(const struct side_values *side)
+{
+    return side->run_count && side->runs[0] != side->runs[side->run_count - 1];
+}
+
+/* A series that is missing has counted nothing. But a value that was never set is not zero. */
+static bool has_number_or_zero(const struct change *change, const struct side_values *side)
+{
+    return side->run_count || (!side->series && is_additive(change) && !change->is_decimal);
+}
+
+bool has_delta(const struct change *change)
+{
+    return has_number_or_zero(change, &change->before) &&
+           has_number_or_zero(change, &change->after);
+}
+
+ctr_value change_delta(const struct change *change)
+{
+    return ctr_value_subtract(change->after.value, change->before.value);
+}
+
+double change_percent(const struct change *change)
+{
+    if (!has_delta(change))
+        return NAN;
+    if (change->before.value == 0)
+        return has_changed(change) ? NAN : 0;
+    return 100 * (double)change_delta(change) / fabs((double)change->before.value);
+}
+
+double side_spread(const struct side_values *side)
+{
+    long double mean = 0, squares = 0;
+
+    if (!is_noisy(side))
+        return side->run_count > 1 ? 0 : NAN;
+    for (unsigned i = 0; i < side->run_count; i++)
+        mean += (long double)side->runs[i] / side->run_count;
+    if (mean == 0)
+        return NAN;
+    for (unsigned i = 0; i < side->run_count; i++)
+        squares += powl((long double)side->runs[i] - mean, 2);
+    return (double)(100 * sqrtl(squares / (side->run_count - 1)) / fabsl(mean));
 }
 
 struct cell change_cell(const struct change *change, ctr_value value)
 {
+    if (change->is_decimal)
+        return INTEGER_CELL(CELL_DECIMAL, value);
     return INTEGER_CELL(is_nanoseconds(change) ? CELL_DURATION : CELL_INTEGER, value);
+}
+
+struct cell side_cell(const struct change *change, const struct side_values *side)
+{
+    return side->run_count ? change_cell(change, side->value) : (struct cell){0};
+}
+
+struct cell delta_cell(const struct change *change)
+{
+    return has_delta(change) ? change_cell(change, change_delta(change)) : (struct cell){0};
+}
+
+struct cell change_name_cell(const struct change *change)
+{
+    if (change->name)
+        return TEXT_CELL(change->name);
+    return (struct cell){CELL_NAME, .series = change->series, .statistic = change->statistic};
 }
 
 const char *verdict_name(enum verdict verdict)

@@ -1,23 +1,40 @@
-/* One number of one series, before and after. */
+/*
+ * A change: one statistic of one series, before and after. It is a row of the report, and what a
+ * limit is held against.
+ */
 #ifndef CTR_DIFF_CHANGE_H
 #define CTR_DIFF_CHANGE_H
 
 #include "common/print/table.h"
 
-struct measure {
+/* What one side has of that statistic. A series that was read once has one run. */
+struct side_values {
     const struct ctr_series *series; /* NULL if this side lacks it */
-    const ctr_value *runs;           /* in rising order; a single reading is one run */
+    const ctr_value *runs;           /* in rising order */
     unsigned run_count;              /* 0 if there is no such number, as for the p99 of nothing */
-    ctr_value value;                 /* their median, or else 0 */
+    ctr_value value;                 /* the median run's, or the median pair's; or else 0 */
+};
+
+/* A run of each command, made one straight after the other. */
+struct run_pair {
+    ctr_value before, after;
 };
 
 /* From best to worst. */
 enum verdict { VERDICT_NONE, VERDICT_HELD, VERDICT_NOISE, VERDICT_BROKEN };
 
 struct change {
-    struct measure before, after;
+    struct side_values before, after;
     const struct ctr_series *series; /* of either side */
     struct ctr_statistic statistic;
+    bool is_decimal; /* its numbers are billionths */
+
+    /* By rising relative change. There are none unless the runs were made in pairs. */
+    const struct run_pair *pairs;
+    unsigned pair_count;
+
+    const char *name;     /* to show in place of the series' selector, or NULL */
+    bool is_total;        /* the series is the sum of several */
     enum verdict verdict; /* the worst of any limit on it */
 };
 
@@ -25,28 +42,45 @@ struct change {
 struct change measure_change(struct ctr_pool *pool, const struct ctr_series *before,
                              const struct ctr_series *after, struct ctr_statistic statistic);
 
+/*
+ * Pairs each run with the other side's run of the same number, and makes both sides' values those
+ * of the pair whose relative change is the median. Two runs of a pair met much the same load, so
+ * that is a far steadier measure than the difference of the two sides' medians.
+ */
+void pair_runs(struct ctr_pool *pool, struct change *change);
+
+/* These stop at the ends of the range. */
+ctr_value magnitude_of(ctr_value value);
+ctr_value scale_up(ctr_value value, int32_t scale);
+
+/* From -1 to 1: a measure of change that is the same, but for its sign, in either direction. */
+long double relative_difference(long double before, long double after);
+
 bool has_changed(const struct change *change);
 bool is_nanoseconds(const struct change *change);
-bool is_noisy(const struct measure *measure);
-ctr_value change_delta(const struct change *change);
+
+/* Whether the statistic of a sum of series is the sum of theirs. */
+bool is_additive(const struct change *change);
+
+/* Whether its runs differ from each other. */
+bool is_noisy(const struct side_values *side);
 
 /* False where a side has no number and zero cannot stand for it, as for a quantile. */
 bool has_delta(const struct change *change);
+ctr_value change_delta(const struct change *change);
 
-/* Each of these is NAN where there is none. */
+/* These are NAN where there is none. */
 double change_percent(const struct change *change);
-double measure_spread(const struct measure *measure); /* standard deviation, in % of the mean */
-double change_p_value(const struct change *change);   /* two-sided */
+double side_spread(const struct side_values *side); /* standard deviation, in % of the mean */
 
-/*
- * The runs for a significance test, to free(): each times scale, plus its magnitude times growth,
- * plus shift, in rising order. A side with none has one, of zero.
- */
-long double *scaled_runs(const struct measure *measure, long double scale, long double growth,
-                         long double shift, size_t *count);
-
-/* A value in the change's unit. */
+/* A number in the change's unit. */
 struct cell change_cell(const struct change *change, ctr_value value);
+
+/* The same for a side's value and for the delta, which are empty where there is none. */
+struct cell side_cell(const struct change *change, const struct side_values *side);
+struct cell delta_cell(const struct change *change);
+
+struct cell change_name_cell(const struct change *change);
 
 const char *verdict_name(enum verdict verdict);
 

@@ -1,65 +1,80 @@
-/* Holds one change against one limit. */
+/* The arithmetic of limits, which is exact, and their wording. */
 #include "ctr-diff/check.h"
 
-#include "common/format/names.h"
-#include "ctr-diff/significance.h"
+#include "ctr-diff/noise.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+/* A percentage is worked with in millionths. */
+#define PERCENT 1000000
 #define WHOLE (100 * PERCENT)
 
-/* The whole part of a share of value's magnitude, exactly. *rest has the sign of what is left. */
-static ctr_value share_of(ctr_value value, ctr_value share, int *rest)
+/*
+ * A share of a value's magnitude, exactly, even where their product would overflow. It is the same
+ * in both results unless it falls between two whole numbers.
+ */
+static void share_of(ctr_value value, ctr_value share, ctr_value *below, ctr_value *above)
 {
-    ctr_value magnitude = value < 0 ? ctr_value_subtract(0, value) : value, large, small;
+    ctr_value large, small;
 
-    *rest = 0;
-    if (__builtin_mul_overflow(magnitude / WHOLE, share, &large) ||
-        __builtin_mul_overflow(magnitude % WHOLE, share, &small))
-        return share < 0 ? CTR_VALUE_MIN : CTR_VALUE_MAX;
-    *rest = (small % WHOLE > 0) - (small % WHOLE < 0);
-    return ctr_value_add(large, small / WHOLE);
+    if (__builtin_mul_overflow(magnitude_of(value) / WHOLE, share, &large) ||
+        __builtin_mul_overflow(magnitude_of(value) % WHOLE, share, &small)) {
+        *below = share < 0 ? CTR_VALUE_MIN : CTR_VALUE_MAX;
+        *above = *below;
+        return;
+    }
+    ctr_value truncated = ctr_value_add(large, small / WHOLE);
+
+    *below = ctr_value_subtract(truncated, small % WHOLE < 0);
+    *above = ctr_value_add(truncated, small % WHOLE > 0);
+}
+
+/* An amount times a power of ten, up to a billion. Decimals that remain are dropped. */
+static ctr_value scaled(struct amount amount, int32_t scale)
+{
+    ctr_value value =
+        ctr_value_add(scale_up(amount.whole, scale), amount.billionths / (CTR_BILLION / scale));
+
+    return amount.sign < 0 ? -value : value;
+}
+
+/* A bound that is no percentage, in the change's unit. */
+static ctr_value amount_of(const struct limit *limit, const struct change *change)
+{
+    return scaled(limit->bound, change->is_decimal ? CTR_BILLION : 1);
 }
 
 static ctr_value excess(const struct limit *limit, const struct change *change)
 {
-    ctr_value bound = limit->bound;
-    int rest = 0;
-
-    if (limit->unit == UNIT_PERCENT)
-        bound = share_of(change->before.value, limit->bound, &rest);
     ctr_value value = limit->on_change ? change_delta(change) : change->after.value;
-    ctr_value above = ctr_value_subtract(value, ctr_value_subtract(bound, rest < 0));
-    ctr_value below = ctr_value_subtract(value, ctr_value_add(bound, rest > 0));
+    ctr_value most = amount_of(limit, change), least = most;
 
-    if (above > 0 && limit->relation != AT_LEAST)
-        return above;
-    return below < 0 && limit->relation != AT_MOST ? below : 0;
+    if (limit->bound.unit == AMOUNT_PERCENT)
+        share_of(change->before.value, scaled(limit->bound, PERCENT), &most, &least);
+    if (value > most && limit->relation != AT_LEAST)
+        return ctr_value_subtract(value, most);
+    if (value < least && limit->relation != AT_MOST)
+        return ctr_value_subtract(value, least);
+    return 0;
 }
 
-/* Tests AFTER's runs against what the limit allows, turned over where they fall short of it. */
-static struct evidence weigh(const struct limit *limit, const struct change *change, int sign)
+static struct evidence weigh(const struct limit *limit, const struct change *change,
+                             enum direction direction)
 {
-    bool percent = limit->unit == UNIT_PERCENT;
-    long double scale = percent ? sign * WHOLE : sign, bound = sign * (long double)limit->bound;
-    size_t count, allowed_count;
-    long double *runs = scaled_runs(&change->after, scale, 0, 0, &count);
-    long double *allowed = scaled_runs(&change->before, scale, percent ? bound : 0,
-                                       percent ? 0 : bound, &allowed_count);
-    struct evidence evidence = limit->on_change ? test_ranks(runs, count, allowed, allowed_count)
-                                                : test_signs(runs, count, bound);
+    struct margin margin = {0};
 
-    free(runs);
-    free(allowed);
-    if (limit->relation == EXACTLY)
-        evidence.p = fmin(2 * evidence.p, 1);
-    return evidence;
+    if (!limit->on_change)
+        return weigh_against_bound(&change->after, amount_of(limit, change), direction);
+    if (limit->bound.unit == AMOUNT_PERCENT)
+        margin.percent = (long double)scaled(limit->bound, PERCENT) / PERCENT;
+    else
+        margin.amount = (long double)amount_of(limit, change);
+    return weigh_against_before(change, margin, direction);
 }
 
-struct check check_limit(const struct limit *limit, const struct change *change)
+struct limit_check check_limit(const struct limit *limit, const struct change *change)
 {
-    struct check check = {*change, 0, NAN};
+    struct limit_check check = {.change = *change, .p = NAN};
 
     check.change.verdict = VERDICT_BROKEN;
     if (!change->after.run_count)
@@ -68,15 +83,16 @@ struct check check_limit(const struct limit *limit, const struct change *change)
     if (!check.excess) {
         check.change.verdict = VERDICT_HELD;
     } else if (is_noisy(&change->after) || (limit->on_change && is_noisy(&change->before))) {
-        struct evidence evidence = weigh(limit, change, check.excess > 0 ? 1 : -1);
+        struct evidence evidence = weigh(limit, change, check.excess > 0 ? UPWARDS : DOWNWARDS);
 
-        check.p = evidence.p;
-        if (evidence.p > SIGNIFICANCE_LEVEL && !evidence.unanimous)
+        check.p = limit->relation == EXACTLY ? fmin(2 * evidence.p, 1) : evidence.p;
+        if (check.p > SIGNIFICANCE_LEVEL && !evidence.unanimous)
             check.change.verdict = VERDICT_NOISE;
     }
     return check;
 }
 
+/* A time gets its unit. Other numbers are in full, so that they can be pasted into a limit. */
 static void add_amount(struct text *text, const char *words, const struct change *change,
                        ctr_value value)
 {
@@ -86,10 +102,21 @@ static void add_amount(struct text *text, const char *words, const struct change
     text_add_cell(text, &cell, cell.type == CELL_DURATION, true);
 }
 
-static void add_movement(struct text *text, const struct change *change)
+static void add_percent(struct text *text, const struct change *change)
 {
     double percent = change_percent(change);
+    double low = confidence_bound(change, DOWNWARDS), high = confidence_bound(change, UPWARDS);
 
+    if (isnan(percent))
+        return;
+    text_printf(text, " (%+.2f%%", percent);
+    if (low < high)
+        text_printf(text, ", likely %+.1f%% to %+.1f%%", low, high);
+    text_add_char(text, ')');
+}
+
+static void add_movement(struct text *text, const struct change *change)
+{
     if (!change->after.run_count) {
         text_add(text, change->after.series ? " no longer has a value" : " has vanished");
     } else if (!change->before.run_count) {
@@ -100,25 +127,57 @@ static void add_movement(struct text *text, const struct change *change)
         add_amount(text, change_delta(change) > 0 ? " rose from " : " fell from ", change,
                    change->before.value);
         add_amount(text, " to ", change, change->after.value);
-        if (!isnan(percent))
-            text_printf(text, " (%+.2f%%)", percent);
+        add_percent(text, change);
     }
 }
 
-void text_add_check(struct text *text, const struct check *check)
+static void add_cause(struct text *text, const struct change *cause)
+{
+    const char *const *labels = cause->series->labels;
+
+    if (!*labels)
+        text_add(text, "the part with no label");
+    for (const char *const *label = labels; *label; label += 2) {
+        if (label != labels)
+            text_add_char(text, ',');
+        text_add_printable(text, label[0]);
+        text_add(text, "=\"");
+        text_add_printable(text, label[1]);
+        text_add_char(text, '"');
+    }
+    add_amount(text, change_delta(cause) > 0 ? " (+" : " (", cause, change_delta(cause));
+    text_add_char(text, ')');
+}
+
+void text_add_causes(struct text *text, const struct limit_check *check)
+{
+    text_add(text, check->causes_are_most ? "mostly " : "widely spread, led by ");
+    for (size_t i = 0; i < check->cause_count; i++) {
+        if (i > 0)
+            text_add(text, ", ");
+        add_cause(text, &check->causes[i]);
+    }
+}
+
+void text_add_check(struct text *text, const struct limit_check *check)
 {
     const struct change *change = &check->change;
+    struct cell name = change_name_cell(change);
 
     text_add_printable(text, change->series->origin->program);
     text_add_char(text, ' ');
-    text_add_name(text, change->series, change->statistic);
+    text_add_cell(text, &name, true, true);
     add_movement(text, change);
     if (check->excess) {
-        add_amount(text, ", ", change,
-                   check->excess > 0 ? check->excess : ctr_value_subtract(0, check->excess));
+        add_amount(text, ", ", change, magnitude_of(check->excess));
         text_add(text, check->excess > 0 ? " too high" : " too low");
     }
+    if (change->verdict == VERDICT_NOISE)
+        text_add(text, ", but within noise");
     if (!isnan(check->p))
-        text_printf(text, "%s (p = %.2g)",
-                    change->verdict == VERDICT_NOISE ? ", but within noise" : "", check->p);
+        text_printf(text, " (p = %.2g)", check->p);
+    if (check->cause_count) {
+        text_add(text, "; ");
+        text_add_causes(text, check);
+    }
 }

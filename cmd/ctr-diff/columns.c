@@ -1,15 +1,17 @@
-/* The columns, and a diff as a table or as tsv. */
+/* The columns, and a diff as plain text: a table or tsv, and lines on stderr. */
 #include "ctr-diff/report.h"
 
 #include "common/base/message.h"
 #include "common/format/names.h"
-#include "ctr-diff/significance.h"
+#include "ctr-diff/noise.h"
 
 #include <math.h>
 
 /* A field shows at a glance whether it broke a limit, or may be only noise. */
 static struct cell judged(struct cell cell, const struct change *change)
 {
+    if (cell.type == CELL_EMPTY)
+        return cell;
     cell.signed_ = true;
     if (change->verdict == VERDICT_BROKEN)
         cell.colour = COLOUR_RED;
@@ -25,33 +27,31 @@ static struct cell real_cell(enum cell_type type, double value)
     return isnan(value) ? (struct cell){0} : REAL_CELL(type, value);
 }
 
-static struct cell measure_cell(const struct change *change, const struct measure *measure)
+static struct cell confidence_cell(const struct change *change, enum direction end)
 {
-    return measure->run_count ? change_cell(change, measure->value) : (struct cell){0};
+    struct cell cell = real_cell(CELL_PERCENT, confidence_bound(change, end));
+
+    cell.signed_ = true;
+    return cell;
 }
 
-#define GETTER(name, ...)                                                                          \
-    static struct cell name(const void *row, const struct column *column)                          \
-    {                                                                                              \
-        const struct change *change = row;                                                         \
-                                                                                                   \
-        return __VA_ARGS__;                                                                        \
-    }
+#define GETTER(name, ...) static CELL_GETTER(name, struct change, __VA_ARGS__)
 
 /* clang-format off */
-GETTER(get_program, TEXT_CELL(change->series->origin->program))
-GETTER(get_name, (struct cell){CELL_NAME, .series = change->series, .statistic = change->statistic})
-GETTER(get_kind, TEXT_CELL(ctr_kind_name(change->series->kind)))
-GETTER(get_before, measure_cell(change, &change->before))
-GETTER(get_after, measure_cell(change, &change->after))
-GETTER(get_delta, has_delta(change) ? judged(change_cell(change, change_delta(change)), change)
-                                    : (struct cell){0})
-GETTER(get_percent, judged(real_cell(CELL_PERCENT, change_percent(change)), change))
-GETTER(get_before_spread, real_cell(CELL_PERCENT, measure_spread(&change->before)))
-GETTER(get_after_spread, real_cell(CELL_PERCENT, measure_spread(&change->after)))
-GETTER(get_p, real_cell(CELL_REAL, change_p_value(change)))
-GETTER(get_limit, judged(TEXT_CELL(verdict_name(change->verdict)), change))
-GETTER(get_help, TEXT_CELL(change->series->help))
+GETTER(get_program, TEXT_CELL(row->series->origin->program))
+GETTER(get_name, change_name_cell(row))
+GETTER(get_kind, TEXT_CELL(ctr_kind_name(row->series->kind)))
+GETTER(get_before, side_cell(row, &row->before))
+GETTER(get_after, side_cell(row, &row->after))
+GETTER(get_delta, judged(delta_cell(row), row))
+GETTER(get_percent, judged(real_cell(CELL_PERCENT, change_percent(row)), row))
+GETTER(get_low, confidence_cell(row, DOWNWARDS))
+GETTER(get_high, confidence_cell(row, UPWARDS))
+GETTER(get_before_spread, real_cell(CELL_PERCENT, side_spread(&row->before)))
+GETTER(get_after_spread, real_cell(CELL_PERCENT, side_spread(&row->after)))
+GETTER(get_p, real_cell(CELL_REAL, change_p_value(row)))
+GETTER(get_limit, judged(TEXT_CELL(verdict_name(row->verdict)), row))
+GETTER(get_help, TEXT_CELL(row->series->help))
 
 const struct column change_columns[] = {
     {"PROGRAM", "the program's name", get_program},
@@ -61,6 +61,8 @@ const struct column change_columns[] = {
     {"AFTER", "the later one", get_after},
     {"DELTA", "AFTER less BEFORE", get_delta},
     {"PERCENT", "DELTA as a percentage of BEFORE", get_percent},
+    {"LOW", "with --exec, the lower end of PERCENT's 98% confidence interval", get_low},
+    {"HIGH", "its upper end", get_high},
     {"BEFORE_SD", "the earlier runs' standard deviation, in % of their mean", get_before_spread},
     {"AFTER_SD", "the same for the later runs", get_after_spread},
     {"P", "the chance of runs this far apart from noise alone", get_p},
@@ -80,13 +82,35 @@ void print_text(struct output *output, const struct diff *diff)
         puts("Nothing changed.");
     if (table && diff->marks.count)
         puts("\nMarks:");
-    for (size_t i = 0; i < diff->marks.count; i++) {
+    each_pointer(mark, diff->marks) {
         text_clear(&line);
-        text_add_mark(&line, &diff->marks.items[i]);
+        text_add_mark(&line, mark);
         if (table)
             puts(line.data);
         else
             warning("mark: %s", line.data);
     }
     text_release(&line);
+}
+
+static void print_verdicts(const struct diff *diff, enum verdict verdict, const char *words)
+{
+    struct text text = {0};
+
+    each_pointer(result, diff->results) {
+        each_item(check, result->breaches) {
+            if (check->change.verdict != verdict)
+                continue;
+            text_clear(&text);
+            text_add_check(&text, check);
+            warning("%s'%s' %s: %s", result->limit->place, result->limit->text, words, text.data);
+        }
+    }
+    text_release(&text);
+}
+
+void print_breaches(const struct diff *diff)
+{
+    print_verdicts(diff, VERDICT_BROKEN, "is broken");
+    print_verdicts(diff, VERDICT_NOISE, "holds");
 }

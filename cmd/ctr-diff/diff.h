@@ -5,13 +5,15 @@
 #include "ctr-diff/check.h"
 #include "ctr-diff/sides.h"
 
-/* One limit's checks: there is at least one. */
-struct checks {
+/* How one limit fared. It has at least one check. */
+struct limit_result {
     const struct limit *limit;
-    struct check *items;
-    size_t count, capacity;
-    size_t verdicts[VERDICT_BROKEN + 1]; /* how many of each */
+    LIST(struct limit_check) checks;     /* in the order of the series */
+    size_t verdicts[VERDICT_BROKEN + 1]; /* how many checks have each */
     size_t matched;                      /* series, with those that could not be checked */
+
+    /* The checks that are past the bound: broken before noise, and then the furthest first. */
+    LIST(const struct limit_check *) breaches;
 };
 
 struct diff {
@@ -22,23 +24,17 @@ struct diff {
     bool unchanged, ignore_missing;
 
     /* What is found. */
-    struct {
-        struct change *items;
-        size_t count, capacity;
-    } changes;
-    struct checks *checks; /* one for each limit */
-    struct {
-        struct ctr_mark_entry *items;
-        size_t count, capacity;
-    } marks;
-    bool has_runs;
+    LIST(struct change) changes;       /* the rows */
+    LIST(struct limit_result) results; /* one for each limit */
+    LIST(struct ctr_mark_entry) marks;
+    bool has_runs; /* some series has several */
     struct ctr_pool pool;
 };
 
-/* Finds the changes, checks and marks. Exits with trouble if a limit cannot be checked. */
+/* Finds the changes, results and marks. Exits with trouble if a limit cannot be checked. */
 void diff_compare(struct diff *diff);
 
-enum verdict worst_verdict(const struct checks *checks);
+enum verdict worst_verdict(const struct limit_result *result);
 
 void diff_release(struct diff *diff);
 

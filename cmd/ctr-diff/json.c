@@ -2,24 +2,27 @@
 #include "ctr-diff/report.h"
 
 #include "common/format/json.h"
+#include "ctr-diff/noise.h"
 
-static void add_known(struct text *text, const char *key, ctr_value value, bool known)
+static void add_number(struct text *text, const char *key, struct cell cell)
 {
-    if (known)
-        json_add_value(text, key, value);
-    else
-        json_add_text(text, key, NULL);
+    json_add_key(text, key);
+    text_add_json_number(text, cell);
 }
 
 static void add_runs(struct text *text, const struct change *change)
 {
     json_add_value(text, "before_runs", change->before.run_count);
     json_add_value(text, "after_runs", change->after.run_count);
-    json_add_real(text, "before_sd", measure_spread(&change->before));
-    json_add_real(text, "after_sd", measure_spread(&change->after));
+    json_add_real(text, "before_sd", side_spread(&change->before));
+    json_add_real(text, "after_sd", side_spread(&change->after));
+    if (change->pair_count) {
+        json_add_real(text, "low", confidence_bound(change, DOWNWARDS));
+        json_add_real(text, "high", confidence_bound(change, UPWARDS));
+    }
 }
 
-/* Leaves the record open. p is of the test that the caller has in mind. */
+/* Leaves the record open. p is that of the change, or of a limit's own test. */
 static void open_change(struct text *text, const struct change *change, double p)
 {
     char statistic[CTR_STATISTIC_SIZE];
@@ -31,9 +34,11 @@ static void open_change(struct text *text, const struct change *change, double p
     json_add_labels(text, change->series->labels);
     json_add_text(text, "kind", ctr_kind_name(change->series->kind));
     json_add_text(text, "statistic", *statistic ? statistic : NULL);
-    add_known(text, "before", change->before.value, change->before.run_count);
-    add_known(text, "after", change->after.value, change->after.run_count);
-    add_known(text, "delta", change_delta(change), has_delta(change));
+    if (change->is_total)
+        json_add_text(text, "total", change->name);
+    add_number(text, "before", side_cell(change, &change->before));
+    add_number(text, "after", side_cell(change, &change->after));
+    add_number(text, "delta", delta_cell(change));
     json_add_real(text, "percent", change_percent(change));
     if (change->before.run_count > 1 || change->after.run_count > 1) {
         add_runs(text, change);
@@ -54,18 +59,35 @@ static void print_changes(struct text *text, const struct diff *diff)
     text_add_char(text, ']');
 }
 
-static void print_limit(struct text *text, const struct checks *checks)
+static void add_causes(struct text *text, const struct limit_check *check)
+{
+    json_add_key(text, "causes");
+    for (size_t i = 0; i < check->cause_count; i++) {
+        text_add(text, i ? ", {" : "[{");
+        json_add_labels(text, check->causes[i].series->labels);
+        add_number(text, "delta", delta_cell(&check->causes[i]));
+        text_add_char(text, '}');
+    }
+    text_add_char(text, ']');
+}
+
+static void print_limit(struct text *text, const struct limit_result *result)
 {
     text_add_char(text, '{');
-    json_add_text(text, "limit", checks->limit->text);
-    json_add_text(text, "verdict", verdict_name(worst_verdict(checks)));
+    json_add_text(text, "limit", result->limit->text);
+    json_add_text(text, "verdict", verdict_name(worst_verdict(result)));
     text_add(text, ", \"checks\": [");
-    for (size_t i = 0; i < checks->count; i++) {
-        const struct check *check = &checks->items[i];
+    for (size_t i = 0; i < result->checks.count; i++) {
+        const struct limit_check *check = &result->checks.items[i];
 
         text_add(text, i ? ",\n   " : "\n   ");
         open_change(text, &check->change, check->p);
-        add_known(text, "excess", check->excess, check->change.after.run_count);
+        if (check->change.after.run_count)
+            add_number(text, "excess", change_cell(&check->change, check->excess));
+        else
+            json_add_text(text, "excess", NULL);
+        if (check->cause_count)
+            add_causes(text, check);
         text_add_char(text, '}');
         text_write(text, stdout);
     }
@@ -81,9 +103,9 @@ void print_json(const struct diff *diff)
     json_add_time(&text, "after_time", diff->sides.after.time);
     print_changes(&text, diff);
     text_add(&text, ",\n \"limits\": [");
-    for (size_t i = 0; i < diff->limits.count; i++) {
+    for (size_t i = 0; i < diff->results.count; i++) {
         text_add(&text, i ? ",\n  " : "\n  ");
-        print_limit(&text, &diff->checks[i]);
+        print_limit(&text, &diff->results.items[i]);
     }
     text_add(&text, "],\n \"marks\": [");
     for (size_t i = 0; i < diff->marks.count; i++) {

@@ -2,36 +2,42 @@
 #include "common/format/names.h"
 #include "ctr-diff/report.h"
 
+#include <limits.h>
 #include <string.h>
+
+static const char *const entities[UCHAR_MAX + 1] = {
+    ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;"};
 
 /* Prints printable text between two pieces of markup, and clears it. */
 static void print_xml(const char *opening, struct text *text, const char *closing)
 {
     fputs(opening, stdout);
-    for (const char *at = text->length ? text->data : ""; *at; at++) {
+    for (size_t i = 0; i < text->length; i++) {
+        const char *at = &text->data[i];
+
         /* XML has no way to write U+FFFE and U+FFFF. */
-        if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3))
-            printf("\\xef\\xbf\\x%02x", (unsigned char)*(at += 2));
-        else if (strchr("<>&\"", *at))
-            fputs(*at == '<'   ? "&lt;"
-                  : *at == '>' ? "&gt;"
-                  : *at == '&' ? "&amp;"
-                               : "&quot;",
-                  stdout);
-        else
+        if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3)) {
+            printf("\\xef\\xbf\\x%02x", (unsigned char)at[2]);
+            i += 2;
+        } else if (entities[(unsigned char)*at]) {
+            fputs(entities[(unsigned char)*at], stdout);
+        } else {
             putchar(*at);
+        }
     }
     fputs(closing, stdout);
     text_clear(text);
 }
 
-static void print_case(const struct limit *limit, const struct check *check, struct text *text)
+static void print_case(const struct limit *limit, const struct limit_check *check,
+                       struct text *text)
 {
     const struct change *change = &check->change;
+    struct cell name = change_name_cell(change);
 
     text_add_printable(text, change->series->origin->program);
     print_xml("    <testcase classname=\"", text, "\"");
-    text_add_name(text, change->series, change->statistic);
+    text_add_cell(text, &name, true, true);
     text_add(text, ": ");
     text_add_printable(text, limit->text);
     print_xml(" name=\"", text, "\">\n");
@@ -46,15 +52,17 @@ static void print_case(const struct limit *limit, const struct check *check, str
     puts("    </testcase>");
 }
 
-static void print_suite(const struct diff *diff, const struct checks *checks, struct text *text)
+static void print_suite(const struct diff *diff, const struct limit_result *result,
+                        struct text *text)
 {
-    text_add_printable(text, checks->limit->text);
+    text_add_printable(text, result->limit->text);
     print_xml("  <testsuite name=\"", text, "\"");
-    printf(" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n", checks->count,
-           checks->verdicts[VERDICT_BROKEN]);
-    for (size_t i = 0; i < checks->count; i++)
-        print_case(checks->limit, &checks->items[i], text);
-    for (size_t i = 0; checks == diff->checks && i < diff->marks.count; i++) {
+    printf(" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n", result->checks.count,
+           result->verdicts[VERDICT_BROKEN]);
+    each_pointer(check, result->checks)
+        print_case(result->limit, check, text);
+    /* The format has no place for text outside a suite, so the marks go in the first. */
+    for (size_t i = 0; result == diff->results.items && i < diff->marks.count; i++) {
         text_add(text, "mark: ");
         text_add_mark(text, &diff->marks.items[i]);
         text_add_char(text, '\n');
@@ -69,15 +77,15 @@ void print_junit(const struct diff *diff)
     struct text text = {0};
     size_t tests = 0, failures = 0;
 
-    for (size_t i = 0; i < diff->limits.count; i++) {
-        tests += diff->checks[i].count;
-        failures += diff->checks[i].verdicts[VERDICT_BROKEN];
+    each_pointer(result, diff->results) {
+        tests += result->checks.count;
+        failures += result->verdicts[VERDICT_BROKEN];
     }
     puts("<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
     printf("<testsuites name=\"ctr-diff\" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n", tests,
            failures);
-    for (size_t i = 0; i < diff->limits.count; i++)
-        print_suite(diff, &diff->checks[i], &text);
+    each_pointer(result, diff->results)
+        print_suite(diff, result, &text);
     puts("</testsuites>");
     text_release(&text);
 }

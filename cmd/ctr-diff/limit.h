@@ -1,21 +1,21 @@
-/* Limits as users write them: SELECTOR OPERATOR BOUND. */
+/* Limits as users write them: SELECTOR OPERATOR BOUND, or sum(SELECTOR) OPERATOR BOUND. */
 #ifndef CTR_DIFF_LIMIT_H
 #define CTR_DIFF_LIMIT_H
 
 #include "common/base/options.h"
-#include "common/format/input/input.h"
-
-/* A percentage is kept in millionths. */
-#define PERCENT 1000000
+#include "common/query/amount.h"
+#include "common/query/rules.h"
+#include "snapshot/selector.h"
 
 struct limit {
     const char *text;  /* as written */
     const char *place; /* for messages: "FILE: line N: ", or "" */
     struct ctr_selector selector;
     enum relation { AT_MOST, AT_LEAST, EXACTLY } relation;
-    enum unit { UNIT_NONE, UNIT_PERCENT, UNIT_TIME, UNIT_SIZE } unit;
-    bool on_change; /* the bound had a sign */
-    ctr_value bound;
+    struct amount bound;
+    bool on_total;     /* the selector was in sum() */
+    bool on_change;    /* the bound had a sign */
+    bool has_decimals; /* it had a point and no unit, and so suits only a value */
 };
 
 struct limits {
@@ -24,8 +24,7 @@ struct limits {
     struct ctr_pool pool;
 };
 
-/* Adds a limit for each line of a file. One that holds none is an error. */
-int limits_read(struct limits *limits, const struct input *input, struct ctr_error *error);
+rule_taker add_limit; /* struct limits */
 
 void limits_release(struct limits *limits);
 

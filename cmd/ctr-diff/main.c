@@ -1,7 +1,9 @@
-/* ctr-diff: shows what changed between two snapshots, and holds that against limits. */
+/* ctr-diff: shows what changed between two snapshots or commands, and holds that against limits. */
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/query/options.h"
+#include "ctr-diff/demangle.h"
+#include "ctr-diff/exec.h"
 #include "ctr-diff/report.h"
 
 #include <errno.h>
@@ -15,6 +17,8 @@
 static struct diff diff;
 static struct request request;
 static struct ctr_words before;
+static struct exec_plan plan;
+static bool exec, require_success, demangle;
 static struct output output = {
     .columns = change_columns,
     .default_columns = USUAL_COLUMNS,
@@ -38,6 +42,15 @@ static const struct command_option options[] = {
     {0, "limits", "FILE", "read limits, one a line", take_limits_file, &diff.limits},
     {0, "ignore-missing", NULL, "let series appear and vanish under a limit", take_flag,
      &diff.ignore_missing},
+    {0, "require-success", NULL, "a snapshot of a command that failed is trouble", take_flag,
+     &require_success, RELEASE_1_1},
+    {0, "demangle", NULL, "show C++ functions' names as in the source", take_flag, &demangle,
+     RELEASE_1_1},
+    {0, "exec", NULL, "BEFORE and AFTER are commands, to run in turns", take_flag, &exec,
+     RELEASE_1_1},
+    {0, "warmup", "N", "first run each N times, unmeasured", take_warmups, &plan.warmups,
+     RELEASE_1_1},
+    MEASURE_OPTIONS(&plan.measurement, RELEASE_1_1),
     REQUEST_OPTIONS(&request),
     PERIOD_OPTIONS(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json, markdown or junit"),
@@ -49,8 +62,9 @@ static const struct command_option options[] = {
 static const struct command command = {
     .usage = "[options] BEFORE [AFTER]\n"
              "[options] BEFORE... --to AFTER...\n"
-             "[options] -w DURATION",
-    .summary = "Show what changed between two snapshots, or since one, and check limits on it.",
+             "[options] -w DURATION\n"
+             "[options] --exec 'BEFORE COMMAND' 'AFTER COMMAND'",
+    .summary = "Show what changed between two snapshots or commands, and check limits on it.",
     .options = options,
     .more_help = COLUMN_HELP(change_columns),
     .manual = "ctr-diff(1)",
@@ -64,45 +78,64 @@ static char **parse_arguments(int argc, char **argv)
     return parse_options(&command, argc, argv);
 }
 
-static void take_operands(char **operands)
+static void take_files(char **operands)
 {
-    for (; *operands && *operands != divider; operands++)
-        APPEND(&before, *operands);
-    if (!*operands && before.count == 2 && !request.paths.count)
-        APPEND(&request.paths, before.items[--before.count]);
-    else if (!*operands && before.count > 1)
+    while (*operands && *operands != divider)
+        APPEND(&before, *operands++);
+    if (*operands == divider) {
+        operands++;
+        if (!*operands)
+            die("--to needs at least one file after it");
+    } else if (before.count == 2 && !request.paths.count) {
+        APPEND(&request.paths, before.items[1]);
+        before.count = 1;
+    } else if (before.count > 1) {
         die("%zu files: put --to between those before and those after", before.count);
-    else if (*operands && !*++operands)
-        die("--to needs at least one file after it");
+    }
     for (; *operands; operands++) {
         if (*operands == divider)
             die("--to can be given only once");
         APPEND(&request.paths, *operands);
     }
+
+    if (period_is_span(&request.period) && (before.count || request.paths.count))
+        die("-w compares now with the past, and takes no file");
+    if (!period_is_span(&request.period) && !before.count)
+        die("nothing to compare: name a file saved with ctr-ls --json, or give -w DURATION");
+    if (period_is_span(&request.period) && require_success)
+        die("--require-success is for files saved by ctr-run, and cannot go with -w");
+    if (plan.warmups || plan.measurement.repeats || plan.measurement.allocations ||
+        plan.measurement.events.count)
+        die("-r, -e, --warmup, --allocations and --stop-after are for running commands: add "
+            "--exec");
 }
 
-static void check_arguments(void)
+static void take_commands(char **operands)
 {
-    if (request.period.window && (before.count || request.paths.count))
-        die("-w compares now with the past, and takes no file");
-    if (!request.period.window && !before.count)
-        die("nothing to compare: name a file saved with ctr-ls --json, or give -w DURATION");
-    if (output_format(&output) == FORMAT_JUNIT && !diff.limits.count)
-        die("--format junit reports on limits: give --limit or --limits");
+    if (!operands[0] || !operands[1] || operands[2] || operands[0] == divider ||
+        operands[1] == divider)
+        die("--exec takes two commands, each in quotes: 'BEFORE COMMAND' 'AFTER COMMAND'");
+    if (period_is_span(&request.period) || request.paths.count || request.pids.count ||
+        request.daemon || request.foreign)
+        die("--exec reads only what its commands count: -w, -f, -p, --daemon and --foreign cannot "
+            "go with it");
+    plan.lines[0] = operands[0];
+    plan.lines[1] = operands[1];
+    plan.filter = &request.filter;
 }
 
 /* A pipe's columns never vary. People also get what runs and limits have to say. */
 static void widen_columns(void)
 {
-    static const char *const choices[] = {
-        USUAL_COLUMNS,
-        USUAL_COLUMNS ",LIMIT",
-        USUAL_COLUMNS ",BEFORE_SD,AFTER_SD,P",
-        USUAL_COLUMNS ",BEFORE_SD,AFTER_SD,P,LIMIT",
-    };
+    static struct text columns;
 
+    text_add(&columns, USUAL_COLUMNS);
+    if (diff.has_runs)
+        text_add(&columns, diff.sides.paired ? ",LOW,HIGH" : ",BEFORE_SD,AFTER_SD,P");
+    if (diff.limits.count)
+        text_add(&columns, ",LIMIT");
     if (output.format != FORMAT_TSV)
-        output.default_columns = choices[2 * diff.has_runs + !!diff.limits.count];
+        output.default_columns = columns.data;
     output_prepare(&output);
 }
 
@@ -120,44 +153,50 @@ static void print_diff(void)
         print_text(&output, &diff);
 }
 
-/* Says on stderr which series are past a limit, and gives the exit status. */
-static int report_limits(void)
+/* Compares the two sides, prints the report, and returns the exit status. */
+static int judge(void)
 {
-    struct text text = {0};
     int status = EXIT_SUCCESS;
 
-    for (const struct checks *checks = diff.checks; checks < diff.checks + diff.limits.count;
-         checks++) {
-        for (size_t i = 0; i < checks->count; i++) {
-            enum verdict verdict = checks->items[i].change.verdict;
-
-            if (verdict == VERDICT_HELD)
-                continue;
-            text_clear(&text);
-            text_add_check(&text, &checks->items[i]);
-            warning("%s'%s' %s: %s", checks->limit->place, checks->limit->text,
-                    verdict == VERDICT_BROKEN ? "is broken" : "holds", text.data);
-            status = verdict == VERDICT_BROKEN ? EXIT_BROKEN : status;
-        }
-    }
-    text_release(&text);
-    return status;
-}
-
-int main(int argc, char **argv)
-{
-    take_operands(parse_arguments(argc, argv));
-    check_arguments();
-    request_complete(&request, NULL);
-    output_prepare(&output);
-    sides_read(&diff.sides, &before, &request, diff.limits.count);
     diff_compare(&diff);
+    if (demangle)
+        demangle_diff(&diff);
     /* The verdict must outlive a reader such as head, which goes before the rows have ended. */
     signal(SIGPIPE, SIG_IGN);
     print_diff();
     bool unread = (fflush(stdout) || ferror(stdout)) && errno == EPIPE;
-    int status = report_limits();
 
+    print_breaches(&diff);
+    each_pointer(result, diff.results)
+        if (worst_verdict(result) == VERDICT_BROKEN)
+            status = EXIT_BROKEN;
     diff_release(&diff);
     return unread ? status : finish(status);
+}
+
+static int judge_runs(struct ctr_snapshot totals[MAX_GROUPS])
+{
+    sides_from_runs(&diff.sides, &plan, totals);
+    return judge();
+}
+
+int main(int argc, char **argv)
+{
+    char **operands = parse_arguments(argc, argv);
+
+    if (exec)
+        take_commands(operands);
+    else
+        take_files(operands);
+    if (output_format(&output) == FORMAT_JUNIT && !diff.limits.count)
+        die("--format junit reports on limits: give --limit or --limits");
+    request_complete(&request, NULL);
+    output_prepare(&output);
+    if (exec) {
+        plan.measurement.report = judge_runs;
+        return run_in_pairs(&plan);
+    }
+    sides_read(&diff.sides, &before, &request,
+               (struct reading_rules){diff.limits.count > 0, require_success});
+    return judge();
 }

@@ -12,4 +12,7 @@ void print_json(const struct diff *diff);
 void print_markdown(const struct output *output, const struct diff *diff);
 void print_junit(const struct diff *diff);
 
+/* Says on stderr which series are past a limit, the worst first. */
+void print_breaches(const struct diff *diff);
+
 #endif

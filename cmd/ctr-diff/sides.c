@@ -7,30 +7,68 @@
 #include "common/query/ask.h"
 #include "common/query/losses.h"
 #include "read/arena.h"
+#include "snapshot/merge.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void read_paths(const struct ctr_words *paths, const struct request *request, bool strict,
-                       struct ctr_snapshot *snapshot)
+void text_add_failure(struct text *text, struct ctr_ending ending)
 {
-    for (size_t i = 0; i < paths->count; i++) {
+    assert(ending.type > CTR_ENDING_SUCCEEDED);
+    if (ending.type == CTR_ENDING_STOPPED)
+        text_add(text, "was stopped by --stop-after");
+    else if (ending.type == CTR_ENDING_FAILED)
+        text_printf(text, "exited with status %d", ending.code);
+    else
+        text_printf(text, "was killed by signal %d (%s)", ending.code, strsignal(ending.code));
+}
+
+/* A run that ended early has low counts, which would pass. first is the path's first origin. */
+static void check_endings(const char *path, const struct ctr_origin *first,
+                          struct reading_rules rules)
+{
+    const struct ctr_origin *origin = first;
+    struct text failure = {0};
+
+    for (; origin && origin->ending.type <= CTR_ENDING_SUCCEEDED; origin = origin->next)
+        if (rules.require_success && origin->ending.type == CTR_ENDING_UNKNOWN)
+            die("%s: does not record how %s ended: --require-success needs ctr-run --save", path,
+                origin->program);
+    if (!origin || !(rules.for_limits || rules.require_success))
+        return;
+    text_add_failure(&failure, origin->ending);
+    warning("%s: the command %s, so the counts of %s may be too low", path, failure.data,
+            origin->program);
+    text_release(&failure);
+    if (rules.require_success)
+        exit(EXIT_TROUBLE);
+}
+
+static void read_paths(const struct ctr_words *paths, const struct request *request,
+                       struct reading_rules rules, struct ctr_snapshot *snapshot)
+{
+    bool strict = rules.for_limits || rules.require_success;
+
+    each_item(path, *paths) {
         const struct ctr_origin *last = snapshot->last_origin;
         struct ctr_error error;
-        int result = input_read(paths->items[i], &request->filter, strict, snapshot, &error);
+        int result = input_read(path, &request->filter, strict, snapshot, &error);
 
         report_warnings(snapshot);
         /* ctr-ls prints nothing until a program has started. */
         if (result == -ENODATA && !strict)
-            warning("%s: %s", paths->items[i], error.text);
+            warning("%s: %s", path, error.text);
         else if (result)
-            die("%s: %s", paths->items[i], error.text);
+            die("%s: %s", path, error.text);
         else if (strict && last == snapshot->last_origin && !request->filter.programs.count)
-            die("%s: holds no series", paths->items[i]);
+            die("%s: holds no series", path);
+        check_endings(path, last ? last->next : snapshot->origins, rules);
     }
 }
 
+/* A pid of -1 is any. */
 static bool has_origin(const struct ctr_snapshot *snapshot, const char *program, int64_t pid)
 {
     ctr_each_origin(origin, snapshot)
@@ -64,24 +102,25 @@ static void keep_pids(struct sides *sides, const struct request *request)
 }
 
 void sides_read(struct sides *sides, const struct ctr_words *before, struct request *request,
-                bool strict)
+                struct reading_rules rules)
 {
     struct ctr_error error;
     int result = 0;
-    bool against_now = !request->period.window && !request->paths.count;
 
     ctr_arena_guard();
-    read_paths(before, request, strict, &sides->before);
-    read_paths(&request->paths, request, strict, &sides->after);
-    if (against_now) {
+    read_paths(before, request, rules, &sides->before);
+    read_paths(&request->paths, request, rules, &sides->after);
+    if (request->paths.count) {
+        keep_wanted_pids(&sides->before, request);
+        keep_wanted_pids(&sides->after, request);
+    } else if (period_is_span(&request->period)) {
+        sides->of_span = true;
+        result = ask_for_both_ends(request, &sides->before, &sides->after, &error);
+    } else {
+        sides->compatibility.against_now = true;
         result = ask_for_moment(request, &sides->after, &error);
         ctr_snapshot_filter(&sides->after, &request->filter);
         keep_pids(sides, request);
-    } else if (request->paths.count) {
-        keep_wanted_pids(&sides->before, request);
-        keep_wanted_pids(&sides->after, request);
-    } else {
-        result = ask_for_both_ends(request, &sides->before, &sides->after, &error);
     }
     report_warnings(&sides->before);
     report_warnings(&sides->after);
@@ -91,17 +130,19 @@ void sides_read(struct sides *sides, const struct ctr_words *before, struct requ
     ctr_snapshot_filter(&sides->after, &request->filter);
     if (!sides->before.window != !sides->after.window) {
         warning("one side holds increases over a window, and the other totals");
-        if (strict)
+        if (rules.for_limits)
             exit(EXIT_TROUBLE);
     }
     warn_of_losses(&sides->after, NULL);
     report_warnings(&sides->after);
-    sides_merge(sides, against_now);
+    find_mismatches(&sides->compatibility, &sides->before, &sides->after);
+    must_succeed(ctr_snapshot_merge(&sides->before, CTR_BY_PROGRAM));
+    must_succeed(ctr_snapshot_merge(&sides->after, CTR_BY_PROGRAM));
 }
 
 void sides_release(struct sides *sides)
 {
     ctr_snapshot_release(&sides->before);
     ctr_snapshot_release(&sides->after);
-    free(sides->doubts.items);
+    free(sides->compatibility.mismatches.items);
 }

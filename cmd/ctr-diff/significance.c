@@ -1,7 +1,29 @@
-/* Tells a real difference between sets of runs from noise. Ranks, as times have long tails. */
+/* The two rank tests use the normal approximation, corrected for ties and for continuity. */
 #include "ctr-diff/significance.h"
 
+#include <assert.h>
 #include <math.h>
+#include <stdlib.h>
+
+static int compare_reals(const void *left, const void *right)
+{
+    const long double *a = left, *b = right;
+
+    return (*a > *b) - (*a < *b);
+}
+
+static int compare_magnitudes(const void *left, const void *right)
+{
+    long double a = fabsl(*(const long double *)left), b = fabsl(*(const long double *)right);
+
+    return (a > b) - (a < b);
+}
+
+/* The chance of a statistic at least this far above its mean. */
+static double upper_tail(double above_mean, double variance)
+{
+    return variance > 0 ? erfc((above_mean - 0.5) / sqrt(2 * variance)) / 2 : 1;
+}
 
 /* How many of a sorted set, from *next on, equal value. Moves past them. */
 static double take_equal(const long double *set, size_t count, size_t *next, long double value)
@@ -13,12 +35,13 @@ static double take_equal(const long double *set, size_t count, size_t *next, lon
     return (double)(*next - first);
 }
 
-/* By the normal approximation, corrected for ties and for continuity. */
-struct evidence test_ranks(const long double *runs, size_t count, const long double *others,
-                           size_t other_count)
+double rank_sum_test(long double *runs, size_t count, long double *others, size_t other_count)
 {
     double wins = 0, ties = 0;
 
+    assert(count && other_count);
+    qsort(runs, count, sizeof(*runs), compare_reals);
+    qsort(others, other_count, sizeof(*others), compare_reals);
     for (size_t i = 0, j = 0; i < count || j < other_count;) {
         long double value =
             j == other_count || (i < count && runs[i] < others[j]) ? runs[i] : others[j];
@@ -30,27 +53,38 @@ struct evidence test_ranks(const long double *runs, size_t count, const long dou
         ties += pow(ours + theirs, 3) - (ours + theirs);
     }
     double pairs = (double)count * (double)other_count, all = (double)(count + other_count);
-    double variance = pairs / 12 * (all + 1 - ties / (all * (all - 1)));
 
-    return (struct evidence){
-        .p = variance > 0 ? erfc((wins - pairs / 2 - 0.5) / sqrt(2 * variance)) / 2 : 1,
-        .unanimous = runs[0] >= others[other_count - 1],
-    };
+    return upper_tail(wins - pairs / 2, pairs / 12 * (all + 1 - ties / (all * (all - 1))));
 }
 
-struct evidence test_signs(const long double *runs, size_t count, long double bound)
+double signed_rank_test(long double *differences, size_t count)
 {
-    size_t above = 0, below = 0;
-    double p = 0;
+    double above_mean = 0, variance = 0;
+    size_t zeros = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        above += runs[i] > bound;
-        below += runs[i] < bound;
+    qsort(differences, count, sizeof(*differences), compare_magnitudes);
+    take_equal(differences, count, &zeros, 0);
+
+    /* Zeros have no rank, and differences of one size share the mean of their ranks. */
+    for (size_t first = zeros, end = zeros; first < count; first = end) {
+        while (end < count && fabsl(differences[end]) == fabsl(differences[first]))
+            end++;
+        double rank = (double)(first + 1 + end) / 2 - (double)zeros;
+
+        for (size_t i = first; i < end; i++) {
+            above_mean += differences[i] > 0 ? rank / 2 : -rank / 2;
+            variance += rank * rank / 4;
+        }
     }
-    double tosses = (double)(above + below);
+    return upper_tail(above_mean, variance);
+}
+
+double sign_test(size_t above, size_t below)
+{
+    double tosses = (double)(above + below), p = 0;
 
     for (size_t i = 0; i <= below; i++)
         p += exp(lgamma(tosses + 1) - lgamma((double)i + 1) - lgamma(tosses - (double)i + 1) -
                  tosses * M_LN2);
-    return (struct evidence){.p = p, .unanimous = !below};
+    return p;
 }

@@ -1,23 +1,19 @@
-/* Tells a real difference between sets of runs from noise. */
+/*
+ * One-sided statistical tests on plain numbers. They go by ranks, since times have long tails. Each
+ * gives p: the chance that noise alone would make the runs look at least this much higher.
+ */
 #ifndef CTR_DIFF_SIGNIFICANCE_H
 #define CTR_DIFF_SIGNIFICANCE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
-#define SIGNIFICANCE_LEVEL 0.01
+/* The Mann-Whitney U test, of runs against other runs. It sorts both, and neither may be empty. */
+double rank_sum_test(long double *runs, size_t count, long double *others, size_t other_count);
 
-/* What a one-sided test says for "the runs are higher". */
-struct evidence {
-    double p;
-    bool unanimous; /* no run speaks against it: all that a few runs can show */
-};
+/* Wilcoxon's signed-rank test, of paired runs' differences against zero. It reorders them. */
+double signed_rank_test(long double *differences, size_t count);
 
-/* The Mann-Whitney U test. Both sets are in rising order, and neither is empty. */
-struct evidence test_ranks(const long double *runs, size_t count, const long double *others,
-                           size_t other_count);
-
-/* The sign test, of runs against a fixed bound. */
-struct evidence test_signs(const long double *runs, size_t count, long double bound);
+/* The sign test, of so many runs above a bound and so many below. */
+double sign_test(size_t above, size_t below);
 
 #endif

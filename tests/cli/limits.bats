@@ -245,3 +245,123 @@ hostile_files() {
     prints '["n*<=+5%","broken",[["n","broken",1],["n2","held",0]]]' jq -c \
         '.limits[] | [.limit, .verdict, [.checks[] | [.name, .verdict, .excess]]]' <<<"$output"
 }
+
+# functions FILE NAME=VALUE...: a listing of heap.bytes by function.
+functions() {
+    local each
+    for each in "${@:2}"; do
+        echo "app 1 heap.bytes{function=\"${each%=*}\"} counter ${each#*=}"
+    done >"$1"
+}
+
+@test "the breach that is furthest past its bound comes first, and noise last" {
+    functions before a=100 b=1000 c=10
+    functions after a=110 b=2000 c=50
+    run -1 --separate-stderr ctr-diff --limit 'heap.*<=+5%' before after
+    same "$(cut -d'"' -f2 <<<"$stderr" | xargs)" 'b c a'
+    gives 1 'n<=+0%' 100,104,97,110 103,99,108,106 --limit 'n2==0'
+    [[ ${stderr_lines[0]} == *'is broken'* && ${stderr_lines[1]} == *'within noise'* ]]
+}
+
+@test "a limit on a sum lets its parts move, come and go" {
+    functions before a=100 b=1000 gone=40
+    functions after a=200 b=950 new=47
+    run -0 ctr-diff --limit 'sum(heap.*)<=+5%' -s none -o name,before,after before after
+    same "${lines[-1]}" $'sum(heap.bytes)\t1140\t1197'
+    functions after a=200 b=950 new=48
+    run -1 ctr-diff --limit ' SUM ( heap.* ) <= +5%' before after
+    run -0 ctr-diff --limit 'sum(heap.bytes{function!="a"})<=998' before after
+    refuses 1 'sum(heap.bytes{function!="a"}) fell from 1040 to 998' \
+        ctr-diff --limit 'sum(heap.bytes{function!="a"})<=997' before after
+    refuses 2 'matches no series' ctr-diff --limit 'sum(heap.byte)<=1' before after
+    refuses 2 'a selector must come' ctr-diff --limit 'sum()<=1' before after
+}
+
+@test "each program and name has a sum of its own" {
+    printf '%s counter 10\n' 'a 1 m{k="1"}' 'a 1 n{k="1"}' 'a 1 n{k="2"}' 'b 1 n{k="1"}' >both
+    prints $'a\tsum(m)\t10\na\tsum(n)\t20\nb\tsum(n)\t10' grep sum \
+        < <(ctr-diff --unchanged -o program,name,after --limit 'sum(*)==+0' --limit 'sum(*)<=20' both both)
+    echo 'a 1 n{k="3"} gauge 1' >>both
+    refuses 2 'n is both a counter and a gauge' ctr-diff --limit 'sum(n)<=99' both both
+}
+
+@test "a broken sum names the parts that account for it, in every format" {
+    needs xmllint
+    functions before big=9000 grow=100 also=100 shrink=900 speck=1
+    functions after big=9000 grow=1100 also=700 shrink=100 speck=9
+    causes='mostly function="grow" (+1000), function="also" (+600)'
+    gate=(ctr-diff --limit 'sum(heap.bytes)<=+5%' before after)
+    run -1 --separate-stderr "${gate[@]}" --format markdown
+    same "$stderr" "ctr-diff: 'sum(heap.bytes)<=+5%' is broken: app sum(heap.bytes) rose from \
+10101 to 10909 (+8.00%), 303 too high; $causes"
+    same "${lines[0]}" "- \`sum(heap.bytes)<=+5%\`: **broken** by 1 of 1 sums: \`$causes\`"
+    run -1 --separate-stderr "${gate[@]}" --format junit
+    contains "$(xmllint --xpath 'string(//failure/@message)' - <<<"$output")" "$causes"
+    run -1 --separate-stderr "${gate[@]}" --json
+    holds '.limits[0].checks[0] | .total == "sum(heap.bytes)" and .causes ==
+        [{labels: {function: "grow"}, delta: 1000}, {labels: {function: "also"}, delta: 600}]' <<<"$output"
+    refuses 1 'too low; mostly function="shrink" (-800)' \
+        ctr-diff --limit 'sum(heap.bytes)>=+10%' before after
+}
+
+@test "a rise that no few parts account for is said to be spread" {
+    functions before {a..j}=10
+    functions after {a..j}=20
+    refuses 1 'widely spread, led by function="a" (+10), function="b" (+10), function="c" (+10)' \
+        ctr-diff --limit 'sum(heap.bytes)<=+5%' before after
+}
+
+@test "a sum is added up run by run" {
+    # Either part may take the ten, so their medians add up to 0.
+    printf 'label k %s counter A B add 10\n' 1 2 3 >steps
+    ctr-run -r 3 --save runs.json -- sh -c 'play $(head -1 steps); sed -i 1d steps'
+    ctr-diff --limit 'sum(a.b)==10' runs.json runs.json
+}
+
+@test "--demangle shows C++ names as in the source, and selectors keep the mangled ones" {
+    functions before _ZN4tree6insertEjPKc=10 f=10
+    functions after _ZN4tree6insertEjPKc=90 f=11
+    name='function="tree::insert(unsigned int, char const*)"'
+    run -1 --separate-stderr ctr-diff --demangle --format table --limit 'sum(heap.bytes)<=+5%' \
+        --limit 'heap.bytes{function="_ZN4tree6insertEjPKc"}<=+5%' before after
+    contains "${stderr_lines[0]}" "mostly $name (+80)"
+    contains "${stderr_lines[1]}" "app heap.bytes{$name} rose"
+    contains "$output" "heap.bytes{$name}"
+    contains "$output" 'heap.bytes{function="f"}'
+}
+
+@test "a limit on a run that failed gets a warning, and is trouble with --require-success" {
+    ctr-run --save good.json -- play counter A B add 10
+    run -3 ctr-run --save failed.json -- sh -c 'play counter A B add 1; exit 3'
+    run -137 ctr-run --save killed.json -- play counter A B add 1 crash
+    refuses 0 'failed.json: the command exited with status 3, so the counts of play may be too low' \
+        ctr-diff -P play --limit 'a.b<=+5%' good.json failed.json
+    refuses 2 'killed.json: the command was killed by signal 9' \
+        ctr-diff --require-success killed.json good.json
+    run -0 --separate-stderr ctr-diff good.json failed.json
+    same "$stderr" ''
+    prints '' ctr-diff --require-success --limit 'a.b<=+5%' good.json good.json
+    side listed 1
+    refuses 2 'listed: does not record how web ended' ctr-diff --require-success good.json listed
+}
+
+@test "a snapshot records the worst ending of its runs, and its warnings" {
+    run -1 ctr-run -r 3 --save out.json -- sh -c 'echo x >$CTR_DIR/ctr.bad.1.abcd; mkdir once'
+    holds '(.arenas[0].ending == {how: "failed", code: 1}) and (.warnings | length == 1)' <out.json
+    refuses 0 'ctr.bad.1.abcd is left out' ctr-diff out.json out.json
+}
+
+@test "Markdown of thousands of changes fits a comment, with its breaches first" {
+    seq -f 'web 1 n%05g counter 100' 6000 >before
+    sed 's/100$/101/; /n059/s/101$/200/' before >after
+    run -1 --separate-stderr ctr-diff --format markdown --limit 'n*>=1' --limit 'n*<=+5%' before after
+    ((${#output} < 65536 && ${#output} > 50000))
+    same "${lines[0]}" '- `n*<=+5%`: **broken** by 100 of 6000 series'
+    same "$(grep '^| `' <<<"$output" | sed -n 1,100p | grep -c broken)" 100
+    same "${lines[-1]}" "$((6000 - $(grep -c '^| `' <<<"$output"))) more changes left out."
+
+    run -1 --separate-stderr ctr-diff --format markdown --limit 'n*<=+0' --limit 'n06000==0' before after
+    ((${#output} < 65536))
+    contains "$output" "  - and $((6001 - $(grep -c '^  - `' <<<"$output"))) more"
+    contains "$output" '- `n06000==0`: **broken**'
+}

@@ -16,15 +16,21 @@ static void check_extremes(const struct limit *limit, struct ctr_pool *pool, str
     struct ctr_series before = {.origin = &origin, .name = "x", .labels = no_labels};
 
     before.kind = CTR_KIND_GAUGE;
+    before.is_value = limit->has_decimals;
     struct ctr_series after = before;
 
+    before.runs = values + 1;
     after.runs = values;
     for (size_t i = 0; i < LENGTH(values) * LENGTH(values); i++) {
         before.reading = values[i / LENGTH(values)];
         after.reading = values[i % LENGTH(values)];
         after.run_count = i % 3 ? 0 : i % LENGTH(values);
+        before.run_count = i % 2 ? 0 : after.run_count;
         struct change change = measure_change(pool, &before, &after, (struct ctr_statistic){0});
-        struct check check = check_limit(limit, &change);
+
+        if (before.run_count)
+            pair_runs(pool, &change);
+        struct limit_check check = check_limit(limit, &change);
 
         if ((check.change.verdict == VERDICT_HELD) != !check.excess)
             abort();
@@ -41,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct ctr_error error;
     struct text text = {0};
 
-    if (!limits_read(&limits, &input, &error) && !limits.count)
+    if (!read_rules(&input, "limit", add_limit, &limits, &error) && !limits.count)
         abort();
     for (size_t i = 0; i < limits.count; i++)
         check_extremes(&limits.items[i], &limits.pool, &text);

@@ -2,11 +2,13 @@
 #include "unit.h"
 
 #include "ctr-diff/check.h"
+#include "ctr-diff/noise.h"
 #include "ctr-diff/significance.h"
 
 #include <math.h>
 
 #define RUNS 10
+#define PAIRS 20
 
 enum shape { BELL, LONG_TAIL, FEW_VALUES, SHAPES };
 
@@ -66,14 +68,99 @@ START_TEST(a_real_change_shows_through_noise)
 }
 END_TEST
 
+/* Pairs under a load that triples the time, and comes or goes before one run in twenty. */
+static struct change draw_pairs(struct ctr_pool *pool, enum shape shape, double factor,
+                                uint64_t *seed)
+{
+    static struct ctr_reading runs[2][PAIRS];
+    static const struct ctr_series before = {
+        .kind = CTR_KIND_COUNTER, .runs = runs[0], .run_count = PAIRS};
+    static const struct ctr_series after = {
+        .kind = CTR_KIND_COUNTER, .runs = runs[1], .run_count = PAIRS};
+    bool loaded = uniform(seed) < 0.5;
+
+    for (int i = 0; i < PAIRS; i++) {
+        int first = uniform(seed) < 0.5;
+
+        for (int turn = 0; turn < 2; turn++) {
+            int side = first ^ turn;
+
+            if (uniform(seed) < 0.05)
+                loaded = !loaded;
+            runs[side][i].value =
+                llround(draw(shape, seed) * (loaded ? 3 : 1) * (side ? factor : 1));
+        }
+    }
+    struct change change = measure_change(pool, &before, &after, (struct ctr_statistic){0});
+
+    pair_runs(pool, &change);
+    return change;
+}
+
+static int paired_breaches(const char *text, enum shape shape, double factor, uint64_t seed)
+{
+    struct limits limits = {0};
+    struct ctr_error error;
+    int broken = 0;
+
+    ck_assert_int_eq(take_limit(&limits, text, &error), 0);
+    for (int trial = 0; trial < 2000; trial++) {
+        struct change change = draw_pairs(&limits.pool, shape, factor, &seed);
+
+        broken += check_limit(limits.items, &change).change.verdict == VERDICT_BROKEN;
+    }
+    limits_release(&limits);
+    return broken;
+}
+
+START_TEST(pairs_see_through_a_load_that_comes_and_goes)
+{
+    ck_assert_int_le(paired_breaches("n<=+0%", _i, 1, 8), 30);
+    ck_assert_int_le(paired_breaches("n<=+2%", _i, 1, 9), 4);
+    ck_assert_int_ge(paired_breaches("n<=+2%", _i, 1.2, 10), 1800);
+    ck_assert_int_ge(paired_breaches("n>=-2%", _i, 0.8, 11), 1800);
+}
+END_TEST
+
+/* The interval is of 98%, and its lower end is where a limit starts to break. */
+START_TEST(the_interval_holds_the_true_change_and_agrees_with_limits)
+{
+    struct limits limits = {0};
+    struct ctr_error error;
+    uint64_t seed = 12;
+    int misses = 0;
+
+    ck_assert_int_eq(take_limit(&limits, "n<=+8%", &error), 0);
+    for (int trial = 0; trial < 300; trial++) {
+        struct change change = draw_pairs(&limits.pool, BELL, 1.1, &seed);
+        double low = confidence_bound(&change, DOWNWARDS),
+               high = confidence_bound(&change, UPWARDS);
+        struct limit_check check = check_limit(limits.items, &change);
+
+        ck_assert_double_lt(low, high);
+        misses += low > 10 || high < 10;
+        ck_assert(!check.excess || (check.change.verdict == VERDICT_BROKEN) == (low > 8));
+    }
+    ck_assert_int_ge(misses, 1);
+    ck_assert_int_le(misses, 12);
+    limits_release(&limits);
+}
+END_TEST
+
 /* U is 21.5 of 25 pairs, and the ties leave it a variance of 22.22: z is 1.803. */
 START_TEST(the_tests_agree_with_their_formulas)
 {
-    static const long double high[] = {3, 4, 5, 6, 7}, low[] = {1, 2, 3, 3, 5};
+    long double high[] = {3, 4, 5, 6, 7}, low[] = {1, 2, 3, 3, 5};
 
-    ck_assert_double_eq_tol(test_ranks(high, 5, low, 5).p, 0.03568, 0.00005);
-    ck_assert_double_eq_tol(test_signs(high, 5, 3.5).p, 6.0 / 32, 1e-9);
-    ck_assert_double_eq_tol(test_signs(high, 5, 3).p, 1.0 / 16, 1e-9);
+    ck_assert_double_eq_tol(rank_sum_test(high, 5, low, 5), 0.03568, 0.00005);
+    ck_assert_double_eq_tol(sign_test(4, 1), 6.0 / 32, 1e-9);
+    ck_assert_double_eq_tol(sign_test(4, 0), 1.0 / 16, 1e-9);
+
+    /* The positive ranks add up to 16, against a mean of 10.5 and a variance of 22.5. */
+    long double differences[] = {0, 1, -1, 2, -2, 3, 4};
+
+    ck_assert_double_eq_tol(signed_rank_test(differences, 7),
+                            erfc((16 - 10.5 - 0.5) / sqrt(2 * 22.5)) / 2, 1e-9);
 }
 END_TEST
 
@@ -81,5 +168,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, noise_alone_rarely_breaks_a_limit, 0, SHAPES);
     tcase_add_loop_test(tests, a_real_change_shows_through_noise, 0, SHAPES);
+    tcase_add_loop_test(tests, pairs_see_through_a_load_that_comes_and_goes, 0, SHAPES);
+    tcase_add_test(tests, the_interval_holds_the_true_change_and_agrees_with_limits);
     tcase_add_test(tests, the_tests_agree_with_their_formulas);
 }

@@ -1,0 +1,126 @@
+/* Compares the processes behind the two sides. */
+#include "ctr-diff/compatibility.h"
+
+#include "common/base/clock.h"
+#include "snapshot/sort.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A listing's time is that of its file, and the clock that dates files runs a tick behind. */
+#define CLOCK_SLACK (50 * MILLISECOND)
+
+/* One program's origins, in a sorted snapshot. */
+struct origin_range {
+    const struct ctr_origin *first, *end;
+    size_t count;
+};
+
+static struct origin_range next_range(const struct ctr_origin *from, const char *program)
+{
+    while (from && strcmp(from->program, program) < 0)
+        from = from->next;
+    struct origin_range range = {from, from, 0};
+
+    for (; range.end && !strcmp(range.end->program, program); range.end = range.end->next)
+        range.count++;
+    return range;
+}
+
+/* A copy of an arena has another name, so a process is known by its pid and its start. */
+static bool is_among(const struct ctr_origin *old, const struct ctr_origin *first,
+                     const struct ctr_origin *end)
+{
+    for (const struct ctr_origin *each = first; each != end && each->pid == old->pid;
+         each = each->next)
+        if (!old->started || old->started / MICROSECOND == each->started / MICROSECOND)
+            return true;
+    return false;
+}
+
+/* An origin with no pid is a sum of processes or a lasting arena, and is passed over. */
+static bool lost_process(struct origin_range before, struct origin_range after)
+{
+    const struct ctr_origin *next = after.first;
+
+    for (const struct ctr_origin *old = before.first; old != before.end; old = old->next) {
+        while (next != after.end && next->pid < old->pid)
+            next = next->next;
+        if (old->pid && !is_among(old, next, after.end))
+            return true;
+    }
+    return false;
+}
+
+static bool all_started_since(struct origin_range range, int64_t time)
+{
+    for (const struct ctr_origin *each = range.first; each != range.end; each = each->next)
+        if (!time || each->started <= time || each->started - CLOCK_SLACK <= time)
+            return false;
+    return true;
+}
+
+static enum mismatch program_mismatch(struct origin_range before, struct origin_range after,
+                                      bool against_now, int64_t before_time)
+{
+    if (against_now) {
+        if (!after.count)
+            return MISMATCH_ENDED;
+        if (lost_process(before, after) || all_started_since(after, before_time))
+            return MISMATCH_RESTARTED;
+    }
+    return after.count && after.count < before.count ? MISMATCH_FEWER : MISMATCH_NONE;
+}
+
+void find_mismatches(struct compatibility *compatibility, struct ctr_snapshot *before,
+                     struct ctr_snapshot *after)
+{
+    ctr_snapshot_sort(before);
+    ctr_snapshot_sort(after);
+    struct origin_range earlier = {.end = before->origins}, later = {.end = after->origins};
+
+    while (earlier.end) {
+        const char *program = earlier.end->program;
+
+        earlier = next_range(earlier.end, program);
+        later = next_range(later.end, program);
+        enum mismatch mismatch =
+            program_mismatch(earlier, later, compatibility->against_now, before->time);
+
+        if (mismatch)
+            APPEND(&compatibility->mismatches, (struct program_mismatch){program, mismatch});
+    }
+}
+
+static int compare_to_mismatch(const void *program, const void *mismatch)
+{
+    return strcmp(program, ((const struct program_mismatch *)mismatch)->program);
+}
+
+enum mismatch series_mismatch(const struct compatibility *compatibility,
+                              const struct ctr_series *before, const struct ctr_series *after)
+{
+    const char *program = (after ? after : before)->origin->program;
+
+    if (compatibility->against_now && before && after && after->kind != CTR_KIND_GAUGE &&
+        after->reading.value < before->reading.value)
+        return MISMATCH_RESTARTED;
+    if (!compatibility->mismatches.count)
+        return MISMATCH_NONE;
+    const struct program_mismatch *found =
+        bsearch(program, compatibility->mismatches.items, compatibility->mismatches.count,
+                sizeof(*found), compare_to_mismatch);
+
+    return found ? found->mismatch : MISMATCH_NONE;
+}
+
+const char *mismatch_phrase(enum mismatch mismatch)
+{
+    static const char *const phrases[] = {
+        [MISMATCH_RESTARTED] = "has restarted, or lost a process, since BEFORE",
+        [MISMATCH_ENDED] = "has ended since BEFORE",
+        [MISMATCH_FEWER] = "has fewer processes or files in AFTER than in BEFORE",
+    };
+
+    return phrases[mismatch];
+}

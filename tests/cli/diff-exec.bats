@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# ctr-diff --exec, and the manual's CI job. tests/unit/noise.c has the rates of false alarms.
+# shellcheck disable=SC2154,SC2016
+
+load helpers
+
+# However it ended, ctr-diff leaves nothing behind.
+teardown() {
+    local left
+    left=$(ls -A "$CTR_DIR")
+    rm -rf "${stage-}"
+    common_teardown
+    same "$left" ''
+}
+
+# counting NAME VALUE...: a command whose runs count those values, one after another.
+counting() {
+    printf '%s\n' "${@:2}" >"$1.values"
+    printf '#!/bin/sh\nread n <$0.values; sed -i 1d $0.values; exec play counter A B add $n\n' >"$1"
+    chmod +x "$1"
+}
+
+@test "the commands run in pairs, in either order, after their warm-ups" {
+    ctr-diff --exec -r 28 --warmup 2 'printf b >>order' 'printf a >>order' >/dev/null
+    same "$(fold -w 2 order | sort -u | xargs)" 'ab ba'
+    prints 60 wc -c <order
+    counting old 500 1 1
+    counting new 900 2 2
+    ctr-diff --exec -r 2 --warmup 1 -s a.b --json ./old ./new |
+        holds '.changes[] | [.before, .after, .before_runs, .low, .high] == [1, 2, 2, 100, 100]'
+}
+
+@test "a rise that shows in every pair breaks a limit, though the load drowns it in the medians" {
+    loads=(100 900 200 800 300 700 400 600 500 1000)
+    risen=(110 1008 216 880 333 777 436 666 550 1090)
+    counting old "${loads[@]}" "${loads[@]}"
+    counting new "${risen[@]}" "${risen[@]}"
+    run -1 --separate-stderr ctr-diff --exec --limit 'a.b<=+5%' -s a.b --format table ./old ./new
+    same "$(xargs <<<"$output")" 'PROGRAM NAME BEFORE AFTER DELTA PERCENT LOW HIGH LIMIT'\
+' play a.b 500 550 +50 +10% +8.995% +11% broken'
+    contains "$stderr" 'rose from 500 to 550 (+10.00%, likely +9.0% to +11.0%), 25 too high (p = 0.00'
+    ctr-run -r 10 --save old.json -- ./old
+    ctr-run -r 10 --save new.json -- ./new
+    refuses 0 'within noise' ctr-diff --limit 'a.b<=+5%' old.json new.json
+}
+
+@test "pairs that disagree are noise, and too few have no interval" {
+    counting old 100 100 100 100 200
+    counting new 120 90 130 110 150
+    run -0 --separate-stderr ctr-diff --exec -r 5 --limit 'a.b<=+5%' -s a.b -o low,high,limit ./old ./new
+    same "$output" $'-\t-\tnoise'
+}
+
+@test "the two may have different paths and names, with or without a shell" {
+    mkdir v1
+    cp "$(command -v play)" v1/old
+    cp v1/old new
+    for before in 'v1/old counter A B add 10' 'cd v1 && ./old counter "A" B add 10'; do
+        prints $'new\ta.b\t10\t11\t1\t10' \
+            ctr-diff --exec -r 2 -P new -s a.b "$before" './new counter A B add 11'
+    done
+    prints 'new new' xargs < <(ctr-diff --exec -r 1 --unchanged -s 'run.wall_time' -s a.b -o program \
+        'v1/old counter A B' './new counter A B')
+    # A program that both have stays itself.
+    prints $'new\t1\t2\nplay\t5\t5' ctr-diff --exec -r 1 --unchanged -s a.b -o program,before,after \
+        'v1/old counter A B add 1; play counter A B add 5' 'play counter A B add 5; ./new counter A B add 2'
+}
+
+@test "the commands get the same input, and their output is not in the report" {
+    run -0 --separate-stderr ctr-diff --exec -r 2 -s a.b 'echo noise; play counter A B add $(wc -l)' \
+        'echo complaint >&2; play counter A B add $(wc -c)' < <(seq 9)
+    same "$output" $'play\ta.b\t9\t18\t9\t100'
+    same "$stderr" $'complaint\ncomplaint'
+}
+
+@test "a command that fails is trouble" {
+    refuses 2 'AFTER exited with status 1: false' ctr-diff --exec true false
+    refuses 2 'BEFORE exited with status 3: exit 3' ctr-diff --exec --warmup 1 'exit 3' true
+    refuses 2 'AFTER was killed by signal 9' ctr-diff --exec true 'play crash'
+    refuses 2 'cannot run ./absent: No such file' ctr-diff --exec ./absent true
+    refuses 2 "'a.c<=1' matches no series" ctr-diff --exec -r 1 --limit 'a.c<=1' true true
+    same "$output" ''
+}
+
+@test "a mistake is refused before any command runs" {
+    refuses 2 'takes two commands' ctr-diff --exec 'touch ran'
+    refuses 2 'takes two commands' ctr-diff --exec touch ran true
+    refuses 2 'a command is empty' ctr-diff --exec 'touch ran' ' '
+    refuses 2 'cannot go with it' ctr-diff --exec -w 1s 'touch ran' true
+    refuses 2 "unknown column 'x'" ctr-diff --exec -o x 'touch ran' true
+    refuses 2 'add --exec' ctr-diff -r 3 'touch ran' true
+    [ ! -e ran ]
+}
+
+@test "a signal ends the runs, with no report" {
+    spawn ctr-diff --exec true 'touch up; exec sleep 60' >report
+    eventually test -e up
+    kill -TERM "$pid"
+    wait "$pid" || same $? 143
+    [ ! -s report ]
+}
+
+@test "a terminal is shown the progress, which is wiped before the report" {
+    needs script
+    script -qec 'ctr-diff --exec -r 2 --warmup 1 -s run.wall_time true true' /dev/null >screen </dev/null
+    pattern='Warm-up 1 of 1 .*Pair 1 of 2, about .* left.*Pair 2 of 2.*'$'\r'' {50}'$'\r''.*PROGRAM'
+    [[ $(<screen) =~ $pattern ]]
+}
+
+@test "allocations are compared without those of the shell" {
+    skip_if_sanitized "their runtime has to be loaded before any other allocator"
+    ctr-diff --exec -r 2 --allocations --limit 'heap.*==+0' 'ls /' 'A=1; ls / && :' >/dev/null
+}
+
+# Puts what the job needs where any user can reach it, as an installation would.
+stage_installation() {
+    stage=$(mktemp -d -t ctr-test.XXXXXX)
+    mkdir "$stage/.libs"
+    cp "$CTR_BUILD"/{ctr-diff,tests/programs/no-perf} "$stage"
+    cp -P "$CTR_BUILD"/.libs/libcounter*.so* "$stage/.libs"
+    for package in libcounter libcounter-blocks; do
+        sed "s|^libdir=.*|libdir=$stage/.libs|" "$CTR_BUILD/$package.pc" >"$stage/$package.pc"
+    done
+    sed -n '/^#!\/bin\/sh/,/^\.Ed/{/^\.Ed/d; s/\\e/\\/g; s/\\&//g; p}' "$SOURCE/man/ctr-diff.1" >"$stage/job"
+}
+
+# A checkout of a project whose main branch has no regression.
+stage_project() {
+    mkdir "$stage/project"
+    cd "$stage/project" || return
+    cp "$SOURCE/tests/programs/regressed.c" bench.c
+    printf 'CPPFLAGS = -D_GNU_SOURCE\n' >Makefile
+    git init -q .
+    git add .
+    git -c user.name=test -c user.email=test@localhost commit -qm main
+    git update-ref refs/remotes/origin/main HEAD
+    as_user=()
+    if [ "$EUID" = 0 ]; then
+        as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+        chown -R 65534 "$stage" "$CTR_DIR"
+    fi
+}
+
+# job STATUS [FLAG]: runs the job on a change that builds with that flag.
+job() {
+    rm -f bench
+    printf 'CPPFLAGS = -D_GNU_SOURCE %s\n' "${2-}" >Makefile
+    run "-$1" --separate-stderr "${as_user[@]}" env -i PATH="$stage:/usr/bin:/bin" CTR_DIR="$CTR_DIR" \
+        PKG_CONFIG_PATH="$stage" LD_LIBRARY_PATH="$stage/.libs" no-perf sh "$stage/job"
+}
+
+@test "the manual's CI job passes no change and names both regressions, with no privilege or perf" {
+    skip_if_sanitized "a plain program cannot load the library"
+    [ -e "$CTR_BUILD/.libs/libcounter-heap.so" ] || skip 'shared libraries were not built'
+    needs git
+    needs pkg-config
+    stage_installation
+    stage_project
+    job 0
+    same "$stderr" ''
+    contains "$(<gate.md)" '`perf.page_faults <= +20%`: held'
+    job 1 -DNEEDLESS_REALLOC
+    contains "$(sed -n 1p <<<"$stderr")" 'mostly function="append"'
+    job 1 -DQUADRATIC_LOOP
+    contains "$(sed -n 1p <<<"$stderr")" 'mostly function="count_commas"'
+    contains "$(grep broken gate.md | sed -n 1p)" 'function="count_commas"'
+}
