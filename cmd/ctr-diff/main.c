@@ -63,7 +63,7 @@ static const struct command command = {
     .usage = "[options] BEFORE [AFTER]\n"
              "[options] BEFORE... --to AFTER...\n"
              "[options] -w DURATION\n"
-             "[options] --exec 'BEFORE COMMAND' 'AFTER COMMAND'",
+             "[options] --exec 'BEFORE' 'AFTER'",
     .summary = "Show what changed between two snapshots or commands, and check limits on it.",
     .options = options,
     .more_help = COLUMN_HELP(change_columns),
