@@ -4,7 +4,9 @@
 #include "heap/obstacle.h"
 #include "profile/aside.h"
 #include "profile/label.h"
+#include "profile/site.h"
 
+#include <libcounter.h>
 #include <string.h>
 #include <unwind.h>
 
@@ -13,6 +15,18 @@
 
 /* How to get from a site's frame to its caller's. A positive step is the frame's size in words. */
 enum { STEP_UNKNOWN = 0, STEP_BY_FRAME_POINTER = -1 };
+
+struct ctr_heap_counters {
+    struct ctr_counter *allocations;
+    struct ctr_counter *bytes;
+};
+
+/* A function's registers, as they were when it made a call. */
+struct ctr_stack_frame {
+    uintptr_t address; /* where that call returns to */
+    const uintptr_t *stack_pointer;
+    const uintptr_t *frame_pointer; /* NULL if it is not known */
+};
 
 struct ctr_heap_site {
     struct ctr_site site;
@@ -195,6 +209,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *st
     return _URC_NO_REASON;
 }
 
+/* Returns NULL only where ctr_run_aside() does nothing, or memory has run out. */
 static __attribute__((noinline)) const struct ctr_heap_counters *find_slowly(uintptr_t address)
 {
     struct ctr_heap_unwinding unwinding = {.site = known_or_new_site(address)};
@@ -227,15 +242,33 @@ static bool take_step(struct ctr_stack_frame *frame, int step)
     return true;
 }
 
-const struct ctr_heap_counters *ctr_heap_find_counters(struct ctr_stack_frame caller)
+/* Goes by the sites and steps that are known already. Returns NULL if those are not enough. */
+static inline const struct ctr_heap_counters *find_quickly(struct ctr_stack_frame frame)
 {
-    struct ctr_stack_frame frame = caller;
-
     for (struct ctr_heap_site *site; (site = known_site(frame.address));) {
-        if (counters_if_any(&site->counters))
+        if (__builtin_expect(counters_if_any(&site->counters) != NULL, 1))
             return &site->counters;
         if (!take_step(&frame, __atomic_load_n(&site->step, __ATOMIC_RELAXED)))
             break;
     }
-    return find_slowly(caller.address);
+    return NULL;
+}
+
+void ctr_heap_count(size_t size, const uintptr_t *frame, uintptr_t return_address)
+{
+    struct ctr_stack_frame caller = {.address = return_address};
+
+#ifdef __x86_64__
+    /* A frame starts with the caller's frame pointer, and then the return address. */
+    caller.frame_pointer = (const uintptr_t *)frame[0];
+    caller.stack_pointer = frame + 2;
+#endif
+    const struct ctr_heap_counters *counters = find_quickly(caller);
+
+    if (__builtin_expect(!counters, 0))
+        counters = find_slowly(return_address);
+    if (counters) {
+        ctr_counter_add(counters->allocations, 1);
+        ctr_counter_add(counters->bytes, (int64_t)size);
+    }
 }

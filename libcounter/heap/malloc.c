@@ -14,24 +14,8 @@
 /* Returns the block. It is always inlined, so that the frame is that of malloc or its like. */
 static inline __attribute__((always_inline)) void *counted(void *block, size_t size)
 {
-    const uintptr_t *own_frame = __builtin_frame_address(0);
-    struct ctr_stack_frame caller = {.address = (uintptr_t)__builtin_return_address(0)};
-
-    if (!block)
-        return NULL;
-#ifdef __x86_64__
-    /* A frame starts with the caller's frame pointer, and then the return address. */
-    caller.frame_pointer = (const uintptr_t *)own_frame[0];
-    caller.stack_pointer = own_frame + 2;
-#else
-    (void)own_frame;
-#endif
-    const struct ctr_heap_counters *counters = ctr_heap_find_counters(caller);
-
-    if (counters) {
-        ctr_counter_add(counters->allocations, 1);
-        ctr_counter_add(counters->bytes, (int64_t)size);
-    }
+    if (block)
+        ctr_heap_count(size, __builtin_frame_address(0), (uintptr_t)__builtin_return_address(0));
     return block;
 }
 

@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <libcounter.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
