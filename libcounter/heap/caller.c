@@ -10,8 +10,15 @@
 #include <string.h>
 #include <unwind.h>
 
-/* DWARF's number for %rbp. */
+/*
+ * DWARF's number for the frame pointer, on processors where it points at a frame record: two words,
+ * which are the caller's frame pointer and the return address.
+ */
+#if defined(__x86_64__)
 #define FRAME_POINTER_REGISTER 6
+#elif defined(__aarch64__)
+#define FRAME_POINTER_REGISTER 29
+#endif
 
 /* How to get from a site's frame to its caller's. A positive step is the frame's size in words. */
 enum { STEP_UNKNOWN = 0, STEP_BY_FRAME_POINTER = -1 };
@@ -23,8 +30,8 @@ struct ctr_heap_counters {
 
 /* A function's registers, as they were when it made a call. */
 struct ctr_stack_frame {
-    uintptr_t address; /* where that call returns to */
-    const uintptr_t *stack_pointer;
+    uintptr_t address;              /* where that call returns to */
+    const uintptr_t *stack_pointer; /* in a quick walk, just past the return address */
     const uintptr_t *frame_pointer; /* NULL if it is not known */
 };
 
@@ -100,7 +107,8 @@ static const struct ctr_heap_counters *counters_if_any(const struct ctr_heap_cou
 
 void ctr_heap_define_libc_counters(void)
 {
-    define_counters(&libc_counters, CTR_HEAP_LIBC_LABEL);
+    if (!counters_if_any(&libc_counters))
+        define_counters(&libc_counters, CTR_HEAP_LIBC_LABEL);
 }
 
 void ctr_heap_forget_sites(void)
@@ -116,6 +124,8 @@ static void name_site(struct ctr_heap_site *site)
 
     if (passes_requests_on(location)) {
         __atomic_store_n(&site->counters.allocations, NULL, __ATOMIC_RELAXED);
+        /* The stack may hold only such sites, and that before our constructor has run. */
+        ctr_heap_define_libc_counters();
     } else {
         ctr_label_whole_function(function, location);
         define_counters(&site->counters, function);
@@ -159,21 +169,28 @@ static struct ctr_heap_site *known_or_new_site(uintptr_t address)
     return lesson.site;
 }
 
-#ifdef __x86_64__
-/*
- * Works out the step that leads from a frame to its caller's, which the unwinder has just found.
- * A frame's size can vary, as with alloca, only if the frame pointer points into it.
- */
+#ifdef FRAME_POINTER_REGISTER
+/* Works out the step that leads from a frame to its caller's, which the unwinder has just found. */
 static int step_between(struct ctr_stack_frame frame, struct ctr_stack_frame caller)
 {
+    const uintptr_t *record = frame.frame_pointer;
+    bool points_into_frame = record >= frame.stack_pointer && record < caller.stack_pointer;
+
+#ifdef __x86_64__
     /* A call pushes the return address. Where it is missing, the frame is a signal's. */
     if (caller.stack_pointer <= frame.stack_pointer || caller.stack_pointer[-1] != caller.address)
         return STEP_UNKNOWN;
-    if (frame.frame_pointer == caller.stack_pointer - 2)
+    /* A frame's size can vary, as with alloca, only if the frame pointer is there to undo that. */
+    if (!points_into_frame)
+        return (int)(caller.stack_pointer - frame.stack_pointer);
+    if (record + 2 == caller.stack_pointer)
         return STEP_BY_FRAME_POINTER;
-    if (frame.frame_pointer >= frame.stack_pointer && frame.frame_pointer < caller.stack_pointer)
-        return STEP_UNKNOWN;
-    return (int)(caller.stack_pointer - frame.stack_pointer);
+#else
+    /* A return address that was signed does not match, and so is left to the unwinder. */
+    if (points_into_frame && record[1] == caller.address)
+        return STEP_BY_FRAME_POINTER;
+#endif
+    return STEP_UNKNOWN;
 }
 
 static void record_step(struct ctr_heap_unwinding *unwinding, struct _Unwind_Context *context)
@@ -222,7 +239,7 @@ static __attribute__((noinline)) const struct ctr_heap_counters *find_slowly(uin
         return NULL;
     if (counters_if_any(&unwinding.site->counters))
         return &unwinding.site->counters;
-    return counters_if_any(&libc_counters);
+    return &libc_counters;
 }
 
 /* Changes a frame to its caller's. Returns false if the way there is not known. */
@@ -258,8 +275,7 @@ void ctr_heap_count(size_t size, const uintptr_t *frame, uintptr_t return_addres
 {
     struct ctr_stack_frame caller = {.address = return_address};
 
-#ifdef __x86_64__
-    /* A frame starts with the caller's frame pointer, and then the return address. */
+#ifdef FRAME_POINTER_REGISTER
     caller.frame_pointer = (const uintptr_t *)frame[0];
     caller.stack_pointer = frame + 2;
 #endif

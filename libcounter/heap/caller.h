@@ -3,7 +3,7 @@
  * outside the C and C++ libraries, the dynamic loader, this library and operator new.
  *
  * Usually that is malloc's own caller, and one look-up finds its counters. Otherwise the stack has
- * to be unwound. The compiler's unwinder takes microseconds, so on x86-64 each site that it passes
+ * to be unwound. The compiler's unwinder takes microseconds, so each site that it passes
  * records how it got from there to the next frame, and later allocations do the same unaided.
  */
 #ifndef CTR_HEAP_CALLER_H
