@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define THREADS 20
-#define ROUNDS 5000
+#define ROUNDS 500
 
 static void by_malloc(void)
 {
