@@ -1,9 +1,12 @@
 /*
  * Version 1 of the arena, stated once.
  *
- *   header ──first_block──▶ block ──next──▶ block ...      128 series each: a list, then cells
- *                             └─records[slot]─▶ record     kind, name, labels, help
- *                                                 └─histogram─▶ min, max ──rows[stripe]─▶ row
+ *   header ──first_block──▶ block ──next──▶ block ...      128 slots each: a list, then cells
+ *     │                       └─records[slot]─▶ record     kind, name, labels, help
+ *     │                                           ├─part─▶ histogram ──rows[stripe]─▶ row
+ *     │                                           └─part─▶ value
+ *     └──first_holder──▶ holder ──next──▶ holder ...       a process that has process gauges
+ *                          └─first_share─▶ share ...       the slot of what it holds of one
  *
  * Integers are in the writer's byte order. A link is a uint32_t count of bytes from the start of
  * the file; 0 is none. Nothing moves or is freed. A writer fills a part, then stores its link with
@@ -30,28 +33,38 @@
 #define CTR_LAYOUT_MAX_SPARES 8
 #define CTR_LAYOUT_MARKS 64
 #define CTR_LAYOUT_REFUSED 128
+#define CTR_LAYOUT_MAX_HOLDERS 32768
+#define CTR_LAYOUT_MAX_SCALE 9
 #define CTR_LAYOUT_BRANCH 1
 #define CTR_LAYOUT_BRANCH_BITS 4
 
-/* Bytes of the file that carry open-file-description write locks; see format/lifetime.h. */
+/*
+ * Bytes of the file that carry open-file-description locks; see format/lifetime.h. The first byte
+ * of a holder may carry one too.
+ */
 enum ctr_layout_lock {
     CTR_LAYOUT_LOCK_LIVE,   /* held until the last writer's mapping is gone */
     CTR_LAYOUT_LOCK_MEMBER, /* the same, but each writer lets go of it in exit() */
     CTR_LAYOUT_LOCK_TRACE,  /* held by ctr-trace */
+    CTR_LAYOUT_LOCK_IN_USE, /* a lasting arena's writers share it; ctr-rm takes it alone */
 };
 
 enum ctr_layout_flag {
     CTR_LAYOUT_KEPT = 1 << 0,    /* CTR_KEEP=1: only ctr-rm removes it */
     CTR_LAYOUT_PREEMPT = 1 << 1, /* CTR_PREEMPT=1: without it, a timer's preempted is unknown */
     CTR_LAYOUT_EXITED = 1 << 2,  /* once no longer live, it is "exited" and not "dead" */
+    CTR_LAYOUT_LASTING = 1 << 3, /* it outlives its writers: see format/lifetime.h */
+    CTR_LAYOUT_LEFT_FOR_COUNTD = 1 << 4, /* set with EXITED: no writer prunes it */
 };
 
-/* The same numbers as enum ctr_kind. A reader skips a record of a kind that it does not know. */
+/* The first four are those of enum ctr_kind. A reader skips a record of a kind new to it. */
 enum ctr_layout_kind {
     CTR_LAYOUT_COUNTER = 1,
     CTR_LAYOUT_GAUGE,
     CTR_LAYOUT_HISTOGRAM,
     CTR_LAYOUT_TIMER,
+    CTR_LAYOUT_PROCESS_GAUGE,
+    CTR_LAYOUT_VALUE,
 };
 
 /* Why a series was not published. */
@@ -71,7 +84,7 @@ struct ctr_layout_header {
     uint64_t id;        /* random: tells arenas apart, whatever their file is called */
     int64_t start_time; /* nanoseconds since the epoch */
     int64_t end_time;   /* the same; stored before EXITED, and 0 until then */
-    int32_t pid;        /* the creator's, in its own namespace */
+    int32_t pid;        /* the creator's, in its own namespace; 0 if LASTING */
     uint32_t program;   /* link to a string, which ctr_set_program() replaces */
     uint32_t size;      /* the most that used can become */
     uint32_t stripes;   /* 1 to CTR_MAX_STRIPES */
@@ -81,7 +94,9 @@ struct ctr_layout_header {
     int64_t trace_until;
     int64_t trace_longer_than;
     uint32_t trace_ring;
-    uint32_t reserved_fixed[11];
+    uint32_t reserved_padding;
+    uint64_t inode; /* if LASTING: its file's, which tells it from a copy */
+    uint32_t reserved_fixed[8];
 
     /* To allocate: back the file past the new end, raise committed, compare-and-swap used. */
     uint32_t used;
@@ -99,7 +114,9 @@ struct ctr_layout_header {
     uint32_t unpublished[CTR_LAYOUT_REASONS];      /* series, by reason */
     uint32_t unpublished_name[CTR_LAYOUT_REASONS]; /* link to the first one's name, or 0 */
     uint32_t root; /* writers only: the trie of each name's first record */
-    uint32_t reserved_changing[13];
+    uint32_t first_holder;
+    uint32_t holder_count; /* writers only */
+    uint32_t reserved_changing[11];
 
     /* Writers only: hashes of the first unpublished series, so that each counts once. */
     uint32_t refused[CTR_LAYOUT_REFUSED];
@@ -125,14 +142,16 @@ struct ctr_layout_record {
     /* Only writers use the fields before kind. */
     uint32_t same_name; /* in a name's first record: the trie of those with other labels */
     uint32_t same_hash; /* the next record of the same hash in this trie */
-    uint32_t reserved[2];
+    /* In a family's overflow series: how many others it has, and the most allowed plus 1, or 0. */
+    uint32_t family_size;
+    uint32_t family_limit;
     uint32_t hash;
     uint32_t block;
     uint8_t slot;
     uint8_t listed; /* it is in its block's records[], where readers find it */
     uint8_t kind;
     uint8_t label_count;
-    uint32_t histogram; /* link, for a histogram or a timer */
+    uint32_t part; /* link to what its kind needs beside a slot: see ctr_layout_part_size() */
     uint32_t text_size;
     /*
      * Strings, each ending in NUL: the folded name; label_count keys and values, alternating and
@@ -173,6 +192,61 @@ struct ctr_layout_row {
 };
 
 /*
+ * A value's part, aligned to CTR_LAYOUT_LINE. Its number is digits[scale] / 10^scale. A writer
+ * stores the digits and then the stamp, and a reader loads them in the other order. Since each
+ * scale has a word of its own, whatever a reader finds is a number that was set, however writers
+ * race or die. The record is listed in its block only once the value has been set.
+ */
+struct ctr_layout_value {
+    uint64_t stamp; /* when it was set, in nanoseconds since the epoch; the low bits are scale */
+    int64_t digits[CTR_LAYOUT_MAX_SCALE + 1];
+};
+
+#define CTR_LAYOUT_SCALE_MASK 15
+
+/* A process gauge's part, which is for writers only. Its own slot stays 0. */
+struct ctr_layout_process_gauge {
+    uint32_t first_share;
+};
+
+/* How the end of a holder's process is noticed. */
+enum ctr_layout_watch {
+    CTR_LAYOUT_WATCH_NONE,  /* it is not: the holder counts while the arena is live */
+    CTR_LAYOUT_WATCH_LOCK,  /* the kernel frees the lock on the holder's first byte */
+    CTR_LAYOUT_WATCH_MUTEX, /* the kernel clears the thread id in the word of a robust mutex */
+};
+
+#define CTR_LAYOUT_THREAD_MASK 0x3fffffffU
+
+/*
+ * One process's place among those that hold process gauges, aligned to CTR_LAYOUT_LINE. A process
+ * gauge is the sum of its shares in the holders whose turn is odd and whose process lives. A new
+ * process takes over a dead one's holder: it makes turn even, zeroes the shares, and makes turn
+ * odd. So a reader loads turn, tests the process, sums a share, and uses that if turn is still the
+ * same.
+ */
+struct ctr_layout_holder {
+    uint32_t next;
+    uint32_t watch;
+    uint32_t turn;
+    uint32_t first_share;
+    uint32_t mutex_word; /* link, for CTR_LAYOUT_WATCH_MUTEX */
+    uint32_t reserved[11];
+    uint64_t mutex[8]; /* writers only: a pthread_mutex_t */
+};
+
+/* What one holder has of one process gauge: a slot that no record names. Aligned to 4. */
+struct ctr_layout_share {
+    uint32_t next;  /* of the same holder */
+    uint32_t gauge; /* the gauge's block's number, times CTR_LAYOUT_SLOTS, plus its slot */
+    uint32_t block; /* link to the share's own block */
+    uint32_t slot;
+    /* Writers only. */
+    uint32_t holder;
+    uint32_t next_of_gauge;
+};
+
+/*
  * Aligned to 8. Mark number n, from 1 to mark_count, is at index (n - 1) % CTR_LAYOUT_MARKS. A
  * reader copies it, and skips it unless its number is n and its check is ctr_layout_mark_check().
  */
@@ -185,6 +259,9 @@ struct ctr_layout_mark {
 };
 
 _Static_assert(offsetof(struct ctr_layout_header, trace_until) == 64, "frozen");
+_Static_assert(offsetof(struct ctr_layout_header, inode) == 88, "frozen");
+_Static_assert(offsetof(struct ctr_layout_header, first_holder) == 204, "frozen");
+_Static_assert(sizeof(struct ctr_layout_holder) == CTR_LAYOUT_LINE, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, used) == CTR_LAYOUT_LINE, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, refused) == 2 * CTR_LAYOUT_LINE, "frozen");
 _Static_assert(sizeof(struct ctr_layout_header) == 768, "frozen");
@@ -194,7 +271,7 @@ _Static_assert(offsetof(struct ctr_layout_histogram, rows) == 16, "frozen");
 _Static_assert(sizeof(struct ctr_layout_row) == 61 * CTR_LAYOUT_LINE, "frozen");
 _Static_assert(sizeof(struct ctr_layout_mark) == 280, "frozen");
 
-/* A reader passes these three a checked copy of the header. */
+/* A reader passes the functions below a checked copy of the header. */
 static inline uint32_t ctr_layout_stripes(const struct ctr_layout_header *header)
 {
     return header->stripes + header->spares;
@@ -209,6 +286,33 @@ static inline size_t ctr_layout_block_size(const struct ctr_layout_header *heade
 {
     return sizeof(struct ctr_layout_block) +
            ctr_layout_cell_rows(header) * sizeof(uint64_t[CTR_LAYOUT_SLOTS]);
+}
+
+static inline bool ctr_layout_has_histogram(unsigned kind)
+{
+    return kind == CTR_LAYOUT_HISTOGRAM || kind == CTR_LAYOUT_TIMER;
+}
+
+/* The size of a record's part; 0 for a kind that has none. */
+static inline size_t ctr_layout_part_size(const struct ctr_layout_header *header, unsigned kind)
+{
+    if (ctr_layout_has_histogram(kind))
+        return sizeof(struct ctr_layout_histogram) + ctr_layout_stripes(header) * sizeof(uint32_t);
+    if (kind == CTR_LAYOUT_VALUE)
+        return sizeof(struct ctr_layout_value);
+    if (kind == CTR_LAYOUT_PROCESS_GAUGE)
+        return sizeof(struct ctr_layout_process_gauge);
+    return 0;
+}
+
+/* 10^scale, for a scale of at most CTR_LAYOUT_MAX_SCALE. */
+static inline int64_t ctr_layout_power_of_ten(unsigned scale)
+{
+    int64_t power = 1;
+
+    while (scale--)
+        power *= 10;
+    return power;
 }
 
 /* 32-bit FNV-1a of all that follows check. */

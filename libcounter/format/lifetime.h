@@ -32,36 +32,43 @@ void ctr_heartbeat_path(char *path, const char *directory, uid_t user);
 /* Whether a file is a regular one that only this user can have touched. */
 bool ctr_heartbeat_is_genuine(const struct stat *status, uid_t user);
 
-/* Whether this user's file is genuine, and was touched within CTR_HEARTBEAT_SECONDS of now. */
+/* Whether it was touched within CTR_HEARTBEAT_SECONDS of a time. */
+bool ctr_heartbeat_is_fresh(const struct stat *status, time_t now);
+
+/* Whether this user's file is genuine, and fresh now. */
 bool ctr_has_heartbeat(const char *directory, uid_t user);
 
 /*
- * Pruning. Among one owner's arenas of one program that are neither live nor KEPT, this many stay:
- * those with the latest start_time. countd also removes each EXITED one that is not KEPT, as its
- * last writer would have.
+ * Pruning. Among one owner's arenas of one program that are not live, KEPT or LEFT_FOR_COUNTD, this
+ * many stay: those with the latest start_time. countd also removes each EXITED one that is not
+ * KEPT, as its last writer would have.
  */
 #define CTR_ENDED_TO_KEEP 8
 
 /*
- * 1 if a writer holds this lock on the file, 0 if none does, -1 with errno. A read-only descriptor
- * will do. Only write locks are seen, so a mere reader cannot make an arena look live.
+ * A lasting arena is shared by all of one user's processes of one program, and outlives them. It is
+ * live for as long as its file has a name, and nothing but ctr-rm removes it. It is also KEPT, so
+ * that releases which know nothing of lasting arenas do not prune it.
+ */
+static inline bool ctr_lasting_is_live(const struct ctr_layout_header *header,
+                                       const struct stat *status)
+{
+    return header->flags & CTR_LAYOUT_LASTING && status->st_nlink > 0 &&
+           header->inode == status->st_ino;
+}
+
+/*
+ * 1 if a writer holds the lock on this byte of the file, 0 if none does, -1 with errno. A read-only
+ * descriptor will do. Only write locks are seen, so a mere reader cannot make an arena look live.
  * Test CTR_LAYOUT_LOCK_LIVE before reading: if it is free, the values that follow are final.
  */
-static inline int ctr_layout_is_locked(int fd, enum ctr_layout_lock byte)
-{
-    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+int ctr_layout_is_locked(int fd, uint32_t byte);
 
-    if (fcntl(fd, F_OFD_GETLK, &lock) < 0)
-        return -1;
-    return lock.l_type != F_UNLCK;
-}
-
-/* Takes a lock without waiting. It lasts while fd, or a mapping made through it, does. */
-static inline bool ctr_layout_lock(int fd, enum ctr_layout_lock byte)
-{
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
-
-    return fcntl(fd, F_OFD_SETLK, &lock) == 0;
-}
+/*
+ * Each takes a lock without waiting, and returns false with errno if it cannot. The lock lasts
+ * while fd, or a mapping made through it, does.
+ */
+bool ctr_layout_lock(int fd, uint32_t byte);
+bool ctr_layout_lock_shared(int fd, uint32_t byte);
 
 #endif

@@ -13,6 +13,9 @@
 #define CTR_MAX_SERIES 1000000
 #define CTR_MAX_STRIPES 4096
 
+/* Every label of a family's overflow series has this value. */
+#define CTR_OVERFLOW_LABEL "_other"
+
 /*
  * Writes "category.title", folded, to name. category may be NULL. Bytes listed in keep, such as a
  * glob's, stay as letters do. Returns the length, or 0 if the result is empty or too long.

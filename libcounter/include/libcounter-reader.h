@@ -40,6 +40,9 @@ const struct ctr_series *ctr_reader_series(const struct ctr_reader *reader, size
 /* What a selector names, added up over labels and arenas; -ENOENT if nothing matches. */
 int ctr_reader_get(const struct ctr_reader *reader, const char *selector, int64_t *value);
 
+/* The same, with the decimals that a value may have. */
+int ctr_reader_get_real(const struct ctr_reader *reader, const char *selector, double *value);
+
 const char *ctr_series_name(const struct ctr_series *series);
 const char *ctr_series_help(const struct ctr_series *series);
 const char *ctr_series_program(const struct ctr_series *series);
@@ -52,6 +55,10 @@ const char *const *ctr_series_labels(const struct ctr_series *series);
 
 /* A statistic such as "p99", or the value if that is NULL. */
 int ctr_series_get(const struct ctr_series *series, const char *statistic, int64_t *value);
+int ctr_series_get_real(const struct ctr_series *series, const char *statistic, double *value);
+
+/* When a value was set, in nanoseconds since the epoch; 0 for any other series. */
+int64_t ctr_series_set_at(const struct ctr_series *series);
 
 /*
  * An arena that is truncated while it is read raises SIGBUS. Call this from a handler, with

@@ -57,9 +57,26 @@ void ctr_arena_close(struct ctr_arena *arena)
     free(arena);
 }
 
+bool ctr_arena_is_lasting(const struct ctr_arena *arena)
+{
+    return arena->map.fixed.flags & CTR_LAYOUT_LASTING;
+}
+
+/* 1 or 0, or -1 with errno. */
+static int is_live(const struct ctr_arena *arena)
+{
+    struct stat status;
+
+    if (!ctr_arena_is_lasting(arena))
+        return ctr_layout_is_locked(arena->map.fd, CTR_LAYOUT_LOCK_LIVE);
+    if (fstat(arena->map.fd, &status))
+        return -1;
+    return ctr_lasting_is_live(&arena->map.fixed, &status);
+}
+
 int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error)
 {
-    int live = ctr_layout_is_locked(arena->map.fd, CTR_LAYOUT_LOCK_LIVE);
+    int live = is_live(arena);
 
     if (live < 0)
         return ctr_fail_system(error, errno);
@@ -68,6 +85,8 @@ int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error)
         return ctr_fail(error, EBADMSG, "damaged arena: it is live, yet has holes");
     if (live)
         return CTR_STATE_LIVE;
+    if (ctr_arena_is_lasting(arena))
+        return CTR_STATE_EXITED;
     struct ctr_map *outer = ctr_map_enter(&arena->map);
     bool exited = ctr_load32(&ctr_map_header(&arena->map)->flags) & CTR_LAYOUT_EXITED;
 
@@ -147,7 +166,11 @@ static void fill_origin(const struct ctr_arena *arena, struct ctr_origin *origin
         .size = arena->map.used,
         .stripes = fixed->stripes,
         .kept = ctr_load32(&header->flags) & CTR_LAYOUT_KEPT,
+        .lasting = ctr_arena_is_lasting(arena),
     };
+    /* A live one has that flag only for the sake of older releases. */
+    if (ctr_lasting_is_live(fixed, &arena->map.status))
+        origin->kept = false;
 }
 
 int ctr_arena_facts(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error)

@@ -39,18 +39,32 @@ static struct ctr_reading *reading_of(struct arena_capture *capture, size_t inde
     return &capture->snapshot->series[capture->first + index].reading;
 }
 
-static int add_values(struct arena_capture *capture)
+static int add_sums(struct arena_capture *capture)
 {
     size_t count = capture->catalog.count;
-    int64_t *values = calloc(count + 1, sizeof *values);
+    int64_t *sums = calloc(count + 1, sizeof *sums);
 
-    if (!values)
+    if (!sums)
         return ctr_fail_system(capture->error, ENOMEM);
-    ctr_catalog_sample(&capture->catalog, values);
+    int result = ctr_catalog_sample(&capture->catalog, sums, capture->error);
+
     for (size_t i = 0; i < count; i++)
-        reading_of(capture, i)->value = values[i];
-    free(values);
-    return 0;
+        reading_of(capture, i)->value = sums[i];
+    free(sums);
+    return result;
+}
+
+static int add_value(struct arena_capture *capture, const struct ctr_catalog_value *value)
+{
+    struct ctr_reading *reading = reading_of(capture, value->index);
+    struct ctr_level level = {0};
+    int result =
+        ctr_catalog_value(&capture->catalog, value, &reading->value, &level.set_at, capture->error);
+
+    if (result)
+        return result;
+    reading->level = ctr_pool_copy(&capture->snapshot->pool, &level, sizeof level);
+    return reading->level ? 0 : ctr_fail_system(capture->error, ENOMEM);
 }
 
 /* Not inlined: its large frame would cost page faults to a reading of counters alone. */
@@ -78,7 +92,9 @@ static int add_contents(struct ctr_arena *arena, struct arena_capture *capture)
     int result = ctr_catalog_update(catalog, add_series, capture, capture->error);
 
     if (!result)
-        result = add_values(capture);
+        result = add_sums(capture);
+    for (size_t i = 0; !result && i < catalog->value_count; i++)
+        result = add_value(capture, &catalog->values[i]);
     for (size_t i = 0; !result && i < catalog->histogram_count; i++)
         result = add_distribution(capture, &catalog->histograms[i]);
     if (!result)

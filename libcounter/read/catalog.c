@@ -43,9 +43,22 @@ static int add_histogram(struct catalog_walk *walk, const struct ctr_record *rec
     catalog->histograms = all;
     all[catalog->histogram_count++] = (struct ctr_catalog_histogram){
         .index = catalog->count,
-        .offset = record->histogram,
+        .offset = record->part,
         .open = record->series.kind == CTR_KIND_TIMER ? cell : 0,
     };
+    return 0;
+}
+
+static int add_value(struct catalog_walk *walk, const struct ctr_record *record)
+{
+    struct ctr_catalog *catalog = walk->catalog;
+    struct ctr_catalog_value *all =
+        ctr_grow(catalog->values, catalog->value_count, &catalog->value_capacity, sizeof *all);
+
+    if (!all)
+        return ctr_fail_system(walk->error, ENOMEM);
+    catalog->values = all;
+    all[catalog->value_count++] = (struct ctr_catalog_value){catalog->count, record->part};
     return 0;
 }
 
@@ -53,17 +66,23 @@ static int list_series(struct catalog_walk *walk, struct ctr_catalog_block *bloc
                        const struct ctr_record *record)
 {
     struct ctr_catalog *catalog = walk->catalog;
-    uint32_t cell = block->offset + sizeof(struct ctr_layout_block) + slot * sizeof(uint64_t);
-    size_t histogram_count = catalog->histogram_count;
-    int result = record->histogram ? add_histogram(walk, record, cell) : 0;
+    size_t histogram_count = catalog->histogram_count, value_count = catalog->value_count;
+    int result = 0;
 
+    if (ctr_layout_has_histogram(record->kind))
+        result = add_histogram(walk, record, ctr_first_cell(block->offset, slot));
+    else if (record->kind == CTR_LAYOUT_VALUE)
+        result = add_value(walk, record);
     if (!result)
         result = walk->visit(walk->context, catalog->count, &record->series);
     if (result) {
         catalog->histogram_count = histogram_count;
+        catalog->value_count = value_count;
         return result;
     }
-    block->kinds[slot] = record->series.kind;
+    if (record->kind == CTR_LAYOUT_PROCESS_GAUGE)
+        catalog->has_process_gauges = true;
+    block->kinds[slot] = record->kind;
     block->indices[slot] = catalog->count++;
     if (slot >= block->width)
         block->width = slot + 1;
@@ -81,12 +100,12 @@ static int see_record(struct catalog_walk *walk, struct ctr_catalog_block *block
         return result;
     if (catalog->defined == CTR_MAX_SERIES)
         return ctr_fail(walk->error, EBADMSG, "arena of more than %d series", CTR_MAX_SERIES);
-    uint64_t size = record.size + (record.histogram ? ctr_histogram_size(catalog->map) : 0);
+    uint64_t size = record.size + ctr_layout_part_size(&catalog->map->fixed, record.kind);
 
     result = ctr_catalog_claim(catalog, size, record.size, walk->error);
     if (result)
         return result;
-    if (record.series.kind && ctr_filter_wants_name(catalog->filter, record.series.name))
+    if (record.kind && ctr_filter_wants_name(catalog->filter, record.series.name))
         result = list_series(walk, block, slot, &record);
     else
         block->kinds[slot] = CTR_PASSED_OVER;
@@ -171,4 +190,5 @@ void ctr_catalog_release(struct ctr_catalog *catalog)
 {
     free(catalog->blocks);
     free(catalog->histograms);
+    free(catalog->values);
 }

@@ -15,7 +15,7 @@ struct ctr_catalog_block {
     uint32_t offset;
     unsigned seen;                   /* slots whose record has been read */
     unsigned width;                  /* no slot from here on is listed */
-    uint8_t kinds[CTR_LAYOUT_SLOTS]; /* 0 until seen; CTR_PASSED_OVER if not listed */
+    uint8_t kinds[CTR_LAYOUT_SLOTS]; /* the record's; 0 until seen; or CTR_PASSED_OVER */
     uint32_t indices[CTR_LAYOUT_SLOTS];
 };
 
@@ -24,6 +24,11 @@ struct ctr_catalog_histogram {
     uint32_t offset;
     uint32_t open;          /* where a timer's first cell is; 0 for a histogram */
     uint16_t rows, buckets; /* how many of each ctr_catalog_claim() has counted for it */
+};
+
+struct ctr_catalog_value {
+    uint32_t index; /* of its series */
+    uint32_t offset;
 };
 
 /* An empty catalog is all zeros but for its map. */
@@ -38,6 +43,9 @@ struct ctr_catalog {
     size_t block_count, block_capacity;
     struct ctr_catalog_histogram *histograms; /* by rising index */
     size_t histogram_count, histogram_capacity;
+    struct ctr_catalog_value *values; /* by rising index */
+    size_t value_count, value_capacity;
+    bool has_process_gauges;
 };
 
 int ctr_catalog_update(struct ctr_catalog *catalog, ctr_series_visitor *visit, void *context,
@@ -51,9 +59,23 @@ void ctr_catalog_release(struct ctr_catalog *catalog);
 int ctr_catalog_claim(struct ctr_catalog *catalog, uint64_t size, uint64_t solid,
                       struct ctr_error *error);
 
-void ctr_catalog_sample(const struct ctr_catalog *catalog, int64_t *values);
+int ctr_catalog_sample(struct ctr_catalog *catalog, int64_t *values, struct ctr_error *error);
+int ctr_catalog_value(const struct ctr_catalog *catalog, const struct ctr_catalog_value *value,
+                      ctr_value *billionths, int64_t *set_at, struct ctr_error *error);
 int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_histogram *histogram,
                              struct ctr_distribution *distribution,
                              struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
+
+/* The last step of ctr_catalog_sample(): adds what living processes hold to process gauges. */
+int ctr_catalog_add_shares(struct ctr_catalog *catalog, int64_t *values, struct ctr_error *error);
+
+/* The offset of a slot's cell in the first row of a block. */
+static inline uint32_t ctr_first_cell(uint32_t block, uint32_t slot)
+{
+    return block + sizeof(struct ctr_layout_block) + slot * sizeof(uint64_t);
+}
+
+/* Adds up one slot of a block that has been checked, modulo 2^64. */
+uint64_t ctr_sum_cells(const struct ctr_map *map, uint32_t first_cell);
 
 #endif

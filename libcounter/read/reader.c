@@ -120,36 +120,38 @@ const struct ctr_series *ctr_reader_series(const struct ctr_reader *reader, size
     return index < reader->snapshot.series_count ? &reader->snapshot.series[index] : NULL;
 }
 
-static int get_statistic(struct ctr_statistic statistic, const struct ctr_reading *reading,
-                         int64_t *value)
-{
-    ctr_value wide;
+/* A number that was asked for, before it is made the caller's type. */
+struct reader_result {
+    ctr_value number;
+    bool in_billionths;
+};
 
-    if (!ctr_statistic_get(statistic, reading, &wide))
-        return -ENODATA;
-    if (wide != (int64_t)wide)
-        return -ERANGE;
-    *value = (int64_t)wide;
-    return 0;
+static int get_statistic(struct ctr_statistic statistic, const struct ctr_series *series,
+                         struct reader_result *result)
+{
+    result->in_billionths = series->is_value;
+    return ctr_statistic_get(statistic, &series->reading, &result->number) ? 0 : -ENODATA;
 }
 
-int ctr_reader_get(const struct ctr_reader *reader, const char *selector, int64_t *value)
+static int get_total(const struct ctr_reader *reader, const char *selector,
+                     struct reader_result *result)
 {
     struct ctr_pool pool = {0};
     struct ctr_selector parsed;
     struct ctr_series total;
     struct ctr_error error;
-    int result = ctr_selector_parse(&pool, selector, &parsed, &error);
+    int failure = ctr_selector_parse(&pool, selector, &parsed, &error);
 
-    if (!result)
-        result = ctr_snapshot_total(&reader->snapshot, &parsed, false, &pool, &total, &error);
-    if (!result)
-        result = get_statistic(parsed.statistic, &total.reading, value);
+    if (!failure)
+        failure = ctr_snapshot_total(&reader->snapshot, &parsed, false, &pool, &total, &error);
+    if (!failure)
+        failure = get_statistic(parsed.statistic, &total, result);
     ctr_pool_release(&pool);
-    return result;
+    return failure;
 }
 
-int ctr_series_get(const struct ctr_series *series, const char *statistic, int64_t *value)
+static int get_of_series(const struct ctr_series *series, const char *statistic,
+                         struct reader_result *result)
 {
     struct ctr_statistic parsed = {CTR_STAT_VALUE};
     struct ctr_error error;
@@ -158,7 +160,62 @@ int ctr_series_get(const struct ctr_series *series, const char *statistic, int64
         return -EINVAL;
     if (!ctr_statistic_applies(parsed, series->kind))
         return -ENOENT;
-    return get_statistic(parsed, &series->reading, value);
+    return get_statistic(parsed, series, result);
+}
+
+static int to_integer(const struct reader_result *result, int64_t *value)
+{
+    ctr_value whole = result->in_billionths ? result->number / CTR_BILLION : result->number;
+
+    if (whole != (int64_t)whole)
+        return -ERANGE;
+    *value = (int64_t)whole;
+    return 0;
+}
+
+static int to_real(const struct reader_result *result, double *value)
+{
+    long double number = result->number;
+
+    *value = (double)(result->in_billionths ? number / CTR_BILLION : number);
+    return 0;
+}
+
+int ctr_reader_get(const struct ctr_reader *reader, const char *selector, int64_t *value)
+{
+    struct reader_result result;
+    int failure = get_total(reader, selector, &result);
+
+    return failure ? failure : to_integer(&result, value);
+}
+
+int ctr_reader_get_real(const struct ctr_reader *reader, const char *selector, double *value)
+{
+    struct reader_result result;
+    int failure = get_total(reader, selector, &result);
+
+    return failure ? failure : to_real(&result, value);
+}
+
+int ctr_series_get(const struct ctr_series *series, const char *statistic, int64_t *value)
+{
+    struct reader_result result;
+    int failure = get_of_series(series, statistic, &result);
+
+    return failure ? failure : to_integer(&result, value);
+}
+
+int ctr_series_get_real(const struct ctr_series *series, const char *statistic, double *value)
+{
+    struct reader_result result;
+    int failure = get_of_series(series, statistic, &result);
+
+    return failure ? failure : to_real(&result, value);
+}
+
+int64_t ctr_series_set_at(const struct ctr_series *series)
+{
+    return series->is_value ? series->reading.level->set_at : 0;
 }
 
 const char *ctr_series_name(const struct ctr_series *series)

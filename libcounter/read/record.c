@@ -51,6 +51,14 @@ static bool split_text(struct ctr_record *record, size_t size, unsigned label_co
     return !cursor.bad && *series->name;
 }
 
+/* To a reader, process gauges and values are gauges. */
+static struct ctr_series series_of_kind(unsigned kind)
+{
+    if (kind == CTR_LAYOUT_PROCESS_GAUGE || kind == CTR_LAYOUT_VALUE)
+        return (struct ctr_series){.kind = CTR_KIND_GAUGE, .is_value = kind == CTR_LAYOUT_VALUE};
+    return (struct ctr_series){.kind = kind};
+}
+
 int ctr_record_read(const struct ctr_map *map, uint32_t offset, struct ctr_record *record,
                     struct ctr_error *error)
 {
@@ -62,10 +70,11 @@ int ctr_record_read(const struct ctr_map *map, uint32_t offset, struct ctr_recor
     unsigned label_count = __atomic_load_n(&shared->label_count, __ATOMIC_RELAXED);
     uint32_t size = ctr_load32(&shared->text_size);
 
-    record->series = (struct ctr_series){.kind = kind <= CTR_KIND_TIMER ? kind : 0};
-    record->histogram = 0;
+    record->kind = kind <= CTR_LAYOUT_VALUE ? kind : 0;
+    record->series = series_of_kind(record->kind);
+    record->part = 0;
     record->size = sizeof *shared;
-    if (!record->series.kind)
+    if (!record->kind)
         return 0;
     if (size > sizeof record->text || label_count > CTR_MAX_LABELS ||
         !ctr_map_at(map, offset, sizeof *shared + size, 4))
@@ -74,10 +83,13 @@ int ctr_record_read(const struct ctr_map *map, uint32_t offset, struct ctr_recor
     memcpy(record->text, shared->text, size);
     if (!split_text(record, size, label_count))
         return ctr_damaged(error, "text in the record", offset);
-    if (!ctr_has_distribution(kind))
+    size_t part_size = ctr_layout_part_size(&map->fixed, kind);
+
+    if (!part_size)
         return 0;
-    record->histogram = ctr_load32(&shared->histogram);
-    if (!ctr_map_at(map, record->histogram, ctr_histogram_size(map), CTR_LAYOUT_LINE))
-        return ctr_damaged(error, "histogram", record->histogram);
+    record->part = ctr_load32(&shared->part);
+    if (!ctr_map_at(map, record->part, part_size, CTR_LAYOUT_LINE))
+        return ctr_damaged(error, ctr_layout_has_histogram(kind) ? "histogram" : "part",
+                           record->part);
     return 0;
 }

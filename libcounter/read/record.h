@@ -6,8 +6,9 @@
 #include "snapshot/snapshot.h"
 
 struct ctr_record {
-    struct ctr_series series; /* points into the rest; kind 0 is one from a later release */
-    uint32_t histogram;       /* a checked link, or 0 */
+    struct ctr_series series; /* points into the rest */
+    unsigned kind;            /* an enum ctr_layout_kind, or 0 for one from a later release */
+    uint32_t part;            /* a checked link, or 0 */
     uint32_t size;            /* of the record in the file */
     const char *labels[2 * CTR_MAX_LABELS + 1];
     char text[3 * (CTR_MAX_NAME + 1) + 2 * CTR_MAX_LABELS * (CTR_MAX_LABEL + 1) + CTR_MAX_HELP + 1];
@@ -16,10 +17,5 @@ struct ctr_record {
 /* The map must have been entered. */
 int ctr_record_read(const struct ctr_map *map, uint32_t offset, struct ctr_record *record,
                     struct ctr_error *error);
-
-static inline size_t ctr_histogram_size(const struct ctr_map *map)
-{
-    return sizeof(struct ctr_layout_histogram) + ctr_layout_stripes(&map->fixed) * sizeof(uint32_t);
-}
 
 #endif

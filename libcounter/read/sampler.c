@@ -21,16 +21,35 @@ int ctr_arena_sample(struct ctr_arena *arena, int64_t *values, struct ctr_error 
 {
     struct ctr_map *outer = ctr_map_enter(&arena->map);
 
-    ctr_catalog_sample(&arena->catalog, values);
-    return ctr_map_leave(outer, 0, error);
+    return ctr_map_leave(outer, ctr_catalog_sample(&arena->catalog, values, error), error);
 }
 
 static int compare_index(const void *key, const void *element)
 {
-    size_t index = *(const size_t *)key;
-    const struct ctr_catalog_histogram *histogram = element;
+    size_t wanted = *(const size_t *)key, index = *(const uint32_t *)element;
 
-    return (index > histogram->index) - (index < histogram->index);
+    return (wanted > index) - (wanted < index);
+}
+
+/* Searches the catalog's histograms or values, each of which starts with its series' index. */
+static void *find_by_index(size_t index, void *array, size_t count, size_t size)
+{
+    return count ? bsearch(&index, array, count, size, compare_index) : NULL;
+}
+
+int ctr_arena_value(struct ctr_arena *arena, size_t index, ctr_value *billionths, int64_t *set_at,
+                    struct ctr_error *error)
+{
+    struct ctr_catalog *catalog = &arena->catalog;
+    const struct ctr_catalog_value *value =
+        find_by_index(index, catalog->values, catalog->value_count, sizeof *value);
+
+    if (!value)
+        return ctr_fail(error, EINVAL, "series %zu is not a value", index);
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+
+    return ctr_map_leave(outer, ctr_catalog_value(catalog, value, billionths, set_at, error),
+                         error);
 }
 
 int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
@@ -39,9 +58,7 @@ int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
 {
     struct ctr_catalog *catalog = &arena->catalog;
     struct ctr_catalog_histogram *histogram =
-        catalog->histograms ? bsearch(&index, catalog->histograms, catalog->histogram_count,
-                                      sizeof *histogram, compare_index)
-                            : NULL;
+        find_by_index(index, catalog->histograms, catalog->histogram_count, sizeof *histogram);
 
     if (!histogram)
         return ctr_fail(error, EINVAL, "series %zu has no distribution", index);

@@ -28,10 +28,15 @@ int ctr_arena_catalog(struct ctr_arena *arena, ctr_series_visitor *visit, void *
 size_t ctr_arena_count(const struct ctr_arena *arena);
 
 /*
- * Sets values[index] for each listed series: a counter's or a gauge's value, and 0 for the other
- * kinds. It makes no system call and allocates nothing.
+ * Sets values[index] for each listed series: a counter's or a gauge's value, and 0 for a histogram,
+ * a timer or a series with is_value. It allocates nothing. It makes no system call, unless there
+ * are process gauges: those are plain gauges here, and cost one for each process that has them.
  */
 int ctr_arena_sample(struct ctr_arena *arena, int64_t *values, struct ctr_error *error);
+
+/* Reads a listed series with is_value. Such a series is listed only once it has been set. */
+int ctr_arena_value(struct ctr_arena *arena, size_t index, ctr_value *billionths, int64_t *set_at,
+                    struct ctr_error *error);
 
 /* Reads a listed histogram or timer. The result points into buckets. */
 int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
@@ -50,7 +55,7 @@ int ctr_arena_marks(struct ctr_arena *arena, uint64_t *seen, ctr_mark_visitor *v
 
 /*
  * Its state now, in one system call, or a negative errno. Ask before sampling: what is read after
- * an arena has ended is final.
+ * an arena has ended is final. A lasting arena is live until its file is removed.
  */
 int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error);
 
@@ -61,6 +66,9 @@ int ctr_arena_fd(const struct ctr_arena *arena);
 
 /* The path by which it was opened. */
 const char *ctr_arena_path(const struct ctr_arena *arena);
+
+/* Whether it outlives its writers: see format/lifetime.h. */
+bool ctr_arena_is_lasting(const struct ctr_arena *arena);
 
 /* The random number that tells it from every other arena. A copy has the same. */
 uint64_t ctr_arena_id(const struct ctr_arena *arena);

@@ -40,16 +40,38 @@ static void sample_block(const struct ctr_map *map, const struct ctr_catalog_blo
     for (size_t slot = 0; slot < width; slot++) {
         unsigned kind = block->kinds[slot];
 
-        if (kind && kind != CTR_PASSED_OVER)
-            values[block->indices[slot]] = ctr_has_distribution(kind) ? 0 : (int64_t)sums[slot];
+        if (kind == CTR_LAYOUT_COUNTER || kind == CTR_LAYOUT_GAUGE)
+            values[block->indices[slot]] = (int64_t)sums[slot];
+        else if (kind && kind != CTR_PASSED_OVER)
+            values[block->indices[slot]] = 0;
     }
 }
 
-void ctr_catalog_sample(const struct ctr_catalog *catalog, int64_t *values)
+int ctr_catalog_sample(struct ctr_catalog *catalog, int64_t *values, struct ctr_error *error)
 {
     for (size_t i = 0; i < catalog->block_count; i++)
         if (catalog->blocks[i].width)
             sample_block(catalog->map, &catalog->blocks[i], values);
+    return catalog->has_process_gauges ? ctr_catalog_add_shares(catalog, values, error) : 0;
+}
+
+int ctr_catalog_value(const struct ctr_catalog *catalog, const struct ctr_catalog_value *value,
+                      ctr_value *billionths, int64_t *set_at, struct ctr_error *error)
+{
+    const struct ctr_layout_value *shared = (const void *)(catalog->map->base + value->offset);
+    uint64_t stamp = ctr_load64(&shared->stamp);
+    unsigned scale = stamp & CTR_LAYOUT_SCALE_MASK;
+
+    if (scale > CTR_LAYOUT_MAX_SCALE || stamp > INT64_MAX)
+        return ctr_damaged(error, "value", value->offset);
+    int64_t digits = (int64_t)ctr_load64(&shared->digits[scale]);
+
+    /* This can overflow only on a machine with no 128-bit integers. */
+    if (__builtin_mul_overflow(digits, ctr_layout_power_of_ten(CTR_LAYOUT_MAX_SCALE - scale),
+                               billionths))
+        *billionths = digits < 0 ? CTR_VALUE_MIN : CTR_VALUE_MAX;
+    *set_at = (int64_t)(stamp - scale);
+    return 0;
 }
 
 static int64_t at_least_zero(uint64_t bits)
@@ -57,14 +79,14 @@ static int64_t at_least_zero(uint64_t bits)
     return (int64_t)bits < 0 ? 0 : (int64_t)bits;
 }
 
-static int64_t open_spans(const struct ctr_map *map, uint32_t first_cell)
+uint64_t ctr_sum_cells(const struct ctr_map *map, uint32_t first_cell)
 {
     const uint64_t *cells = (const void *)(map->base + first_cell);
     uint64_t sum = 0;
 
     for (size_t row = 0; row < ctr_layout_cell_rows(&map->fixed); row++)
         sum += ctr_load64(&cells[row * CTR_LAYOUT_SLOTS]);
-    return at_least_zero(sum);
+    return sum;
 }
 
 /* A histogram's rows so far. Only the buckets from first, and below end, mean anything. */
@@ -150,7 +172,7 @@ static void add_timer_facts(const struct ctr_map *map, const struct row_sums *su
 {
     uint32_t flags = ctr_load32(&ctr_map_header(map)->flags);
 
-    distribution->open = open_spans(map, first_cell);
+    distribution->open = at_least_zero(ctr_sum_cells(map, first_cell));
     distribution->below_floor = at_least_zero(sums->below_floor);
     if (sums->last_stamp)
         distribution->last = at_least_zero(sums->last);

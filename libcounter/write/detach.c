@@ -1,7 +1,8 @@
 /*
- * ctr_detach(): a new file with the same parts at the same offsets, mapped at the same addresses.
- * So no handle needs finding or changing. Other processes go on defining meanwhile; what they
- * add past our one look at used is unknown to this process, and is left out.
+ * ctr_detach() and ctr_set_directory(): a new file with the same parts at the same offsets, mapped
+ * at the same addresses. So no handle needs finding or changing. Other processes go on defining
+ * meanwhile. The copy loads used once, and leaves out whatever lies past that, which this process
+ * has never seen.
  */
 #include <errno.h>
 #include <signal.h>
@@ -9,11 +10,16 @@
 #include <sys/mman.h>
 
 #include "write/allocator.h"
+#include "write/holder.h"
+#include "write/pin.h"
+#include "write/prune.h"
+#include "write/start.h"
 #include "write/system.h"
 #include "write/trace.h"
 #include "write/trie.h"
 
 struct arena_copy {
+    struct ctr_writer *old;
     struct ctr_layout_header *header; /* the new one, mapped as far as used */
     uint32_t used;
     bool failed;
@@ -24,64 +30,81 @@ static void *new_part(const struct arena_copy *copy, uint32_t offset)
     return (char *)copy->header + offset;
 }
 
-static uint32_t known(const struct arena_copy *copy, const uint32_t *link)
+/* Maps a part of the old arena. If it cannot, the copy fails. */
+static const void *old_part(struct arena_copy *copy, uint32_t offset, size_t size)
+{
+    const void *part = ctr_part_at(copy->old, offset, size);
+
+    if (!part)
+        copy->failed = true;
+    return part;
+}
+
+/* Follows a link of the old arena. Gives 0 if its part was added after the copy began. */
+static uint32_t follow_known(const struct arena_copy *copy, const uint32_t *link)
 {
     uint32_t offset = follow(link);
 
     return offset < copy->used ? offset : 0;
 }
 
+/* Slots stay taken even if no record names them: this process may have a handle on one. */
 static void copy_blocks(struct arena_copy *copy, const uint32_t *old_link, uint32_t *new_link)
 {
-    for (uint32_t number = 0; (*new_link = known(copy, old_link)); number++) {
-        const struct ctr_layout_block *old = ctr_part_at(*new_link, sizeof *old);
-        struct ctr_layout_block *block = new_part(copy, *new_link);
+    for (uint32_t number = 0;; number++) {
+        uint32_t offset = follow_known(copy, old_link);
+        const struct ctr_layout_block *old = offset ? old_part(copy, offset, sizeof *old) : NULL;
+        struct ctr_layout_block *block = new_part(copy, offset);
 
-        if (!old) {
-            copy->failed = true;
+        if (!old)
             return;
-        }
+        *new_link = offset;
         block->number = number;
-        copy->header->last_block = *new_link;
+        block->taken = load_relaxed(&old->taken);
+        copy->header->last_block = offset;
         old_link = &old->next;
         new_link = &block->next;
     }
 }
 
 /* The rows stay where they are, empty, because this process has their addresses. */
-static void copy_histogram(struct arena_copy *copy, uint32_t offset)
+static void copy_histogram(struct arena_copy *copy, const struct ctr_layout_record *record)
 {
     const struct ctr_layout_histogram *old =
-        ctr_part_at(offset, ctr_trie_histogram_size(copy->header));
-    struct ctr_layout_histogram *histogram = new_part(copy, offset);
+        old_part(copy, record->part, ctr_layout_part_size(copy->header, record->kind));
+    struct ctr_layout_histogram *histogram = new_part(copy, record->part);
 
-    copy->failed |= !old;
     ctr_trie_empty_histogram(histogram);
     for (uint32_t stripe = 0; old && stripe < ctr_layout_stripes(copy->header); stripe++)
-        histogram->rows[stripe] = known(copy, &old->rows[stripe]);
+        histogram->rows[stripe] = follow_known(copy, &old->rows[stripe]);
 }
 
-static void list(const struct arena_copy *copy, struct ctr_layout_record *record, uint32_t offset)
+/* A value starts again as never set, so it is not listed. */
+static void place_in_block(const struct arena_copy *copy, struct ctr_layout_record *record,
+                           uint32_t offset)
 {
     struct ctr_layout_block *block = new_part(copy, record->block);
 
-    block->records[record->slot] = offset;
     if (block->taken <= record->slot)
         block->taken = record->slot + 1;
-    record->listed = 1;
-    copy->header->generation++;
+    record->listed = record->kind != CTR_LAYOUT_VALUE;
+    if (record->listed) {
+        block->records[record->slot] = offset;
+        copy->header->generation++;
+    }
 }
 
 static uint32_t copy_trie(struct arena_copy *copy, const uint32_t *link);
 
-/* All that came with a branch made after our look is unknown here, but the record it replaced. */
 static uint32_t copy_branch(struct arena_copy *copy, uint32_t offset)
 {
-    const struct ctr_layout_branch *old = ctr_part_at(offset, sizeof *old);
+    const struct ctr_layout_branch *old = old_part(copy, offset, sizeof *old);
 
-    copy->failed |= !old;
-    if (!old || offset >= copy->used)
-        return old ? copy_trie(copy, &old->replaced) : 0;
+    if (!old)
+        return 0;
+    /* Under a branch that was added after the copy began, only the record it replaced is older. */
+    if (offset >= copy->used)
+        return copy_trie(copy, &old->replaced);
 
     struct ctr_layout_branch *branch = new_part(copy, offset);
 
@@ -92,16 +115,17 @@ static uint32_t copy_branch(struct arena_copy *copy, uint32_t offset)
 
 static uint32_t copy_record(struct arena_copy *copy, uint32_t offset)
 {
-    const struct ctr_layout_record *old = ctr_trie_record(offset);
+    const struct ctr_layout_record *old = ctr_trie_record(copy->old, offset);
     struct ctr_layout_record *record = new_part(copy, offset);
 
-    copy->failed |= !old;
+    if (!old)
+        copy->failed = true;
     if (!old || old->block > copy->header->last_block)
         return 0;
     memcpy(record, old, sizeof *old + old->text_size);
-    list(copy, record, offset);
-    if (record->histogram)
-        copy_histogram(copy, record->histogram);
+    place_in_block(copy, record, offset);
+    if (ctr_layout_has_histogram(record->kind))
+        copy_histogram(copy, record);
     record->same_name = copy_trie(copy, &old->same_name);
     record->same_hash = copy_trie(copy, &old->same_hash);
     return offset;
@@ -117,12 +141,13 @@ static uint32_t copy_trie(struct arena_copy *copy, const uint32_t *link)
     return offset && offset < copy->used ? copy_record(copy, offset) : 0;
 }
 
-static int copy_arena(struct ctr_file *file, const struct ctr_writer *writer)
+static int copy_arena(struct ctr_file *file, struct ctr_writer *writer,
+                      const struct ctr_settings *settings)
 {
-    const struct ctr_layout_header *old = writer->file.header;
-    const char *program = ctr_part_at(follow(&old->program), CTR_MAX_NAME + 1);
-    struct arena_copy copy = {.used = follow(&old->used)};
-    int error = program ? ctr_file_create(file, &writer->settings, program, copy.used, 0) : -ENOMEM;
+    const struct ctr_layout_header *old = ctr_header_of(writer);
+    const char *program = ctr_program_of(writer);
+    struct arena_copy copy = {.old = writer, .used = follow(&old->used)};
+    int error = program ? ctr_file_create(file, settings, program, copy.used, 0) : -ENOMEM;
 
     if (error)
         return error;
@@ -148,41 +173,100 @@ static int move_views(struct ctr_writer *writer, const struct ctr_file *file)
     return 0;
 }
 
-static int detach(struct ctr_writer *writer)
+static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings *settings)
 {
     CTR_DEFER_CANCELLATION;
     struct ctr_file file = {.fd = -1};
-    int error = copy_arena(&file, writer);
+    int error = copy_arena(&file, writer, settings);
 
-    if (error || (error = move_views(writer, &file))) {
+    if (!error && !ctr_holder_release())
+        error = -EBUSY;
+    if (!error)
+        error = move_views(writer, &file);
+    if (error) {
         ctr_file_discard(&file);
         return error;
     }
     munmap(file.header, file.mapped);
     file.header = writer->file.header;
     file.mapped = writer->file.mapped;
+    if (settings->directory == writer->settings.directory)
+        file.has_countd = writer->file.has_countd;
     ctr_file_join(&file);
     writer->file = file;
+    writer->settings = *settings;
     return 0;
+}
+
+static int detach(struct ctr_writer *writer, const struct ctr_settings *settings)
+{
+    sigset_t all, before;
+
+    /* A handler that defined a series now would wait for us for ever. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    ctr_forbid_pins();
+
+    int error = move_to_new_file(writer, settings);
+
+    ctr_allow_pins();
+    ctr_holder_claim_early();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
 }
 
 int ctr_detach(void)
 {
     struct ctr_writer *writer = follow(&ctr_own_writer);
     int saved_errno = errno;
-    sigset_t all, before;
 
     if (!writer)
         return 0;
-    /* A handler that defined a series now would wait for us for ever. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    ctr_forbid_pins();
+    if (ctr_is_settled())
+        return -EPERM;
 
-    int error = detach(writer);
+    int error = detach(writer, &writer->settings);
 
-    ctr_allow_pins();
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = saved_errno;
+    return error;
+}
+
+static int move_to_directory(struct ctr_writer *writer, const char *path)
+{
+    CTR_DEFER_CANCELLATION;
+    struct ctr_settings settings = writer->settings;
+
+    if (settings.directory_is_fixed)
+        return 0;
+    settings.directory = ctr_settings_copy_path(path);
+    if (!settings.directory)
+        return -ENOMEM;
+    if (writer->settings.directory && !strcmp(settings.directory, writer->settings.directory))
+        return 0;
+    settings.by_rename = false;
+
+    int error = detach(writer, &settings);
+
+    if (error) {
+        settings.by_rename = true;
+        error = detach(writer, &settings);
+    }
+    if (!error)
+        ctr_prune(&writer->file, settings.directory, ctr_program_of(writer) ?: "");
+    return error;
+}
+
+int ctr_set_directory(const char *path)
+{
+    if (!path || !*path)
+        return -EINVAL;
+    if (ctr_is_settled())
+        return -EPERM;
+
+    int saved_errno = errno;
+    struct ctr_writer *writer = ctr_start();
+    int error = writer ? move_to_directory(writer, path) : -ENOSPC;
+
     errno = saved_errno;
     return error;
 }

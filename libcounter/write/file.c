@@ -8,18 +8,16 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "format/lifetime.h"
 #include "write/atomic.h"
+#include "write/identity.h"
 #include "write/private.h"
-#include "write/prune.h"
 #include "write/system.h"
 
-#define PROGRAM_IN_NAME 64
-#define RANDOM_IN_NAME 6
-#define NAME_SIZE                                                                                  \
-    (sizeof CTR_FILE_PREFIX + PROGRAM_IN_NAME + sizeof ".4294967295." + RANDOM_IN_NAME)
+/* The kernel's RENAME_NOREPLACE, which musl lacks. */
+#define NO_REPLACE 1
 
 static uint64_t random_id(void)
 {
@@ -36,32 +34,33 @@ static bool is_safe_in_name(char byte)
            byte == '.' || byte == '+';
 }
 
-static void write_name(char *name, const char *program, pid_t pid, uint64_t id)
+void ctr_file_write_name(char *name, const char *program, pid_t pid, uint64_t id)
 {
     name = stpcpy(name, CTR_FILE_PREFIX);
-    for (size_t i = 0; program[i] && i < PROGRAM_IN_NAME; i++)
+    for (size_t i = 0; program[i] && i < CTR_PROGRAM_IN_NAME; i++)
         *name++ = is_safe_in_name(program[i]) ? program[i] : '_';
     *name++ = '.';
     name = ctr_append_number(name, pid);
     *name++ = '.';
-    for (int i = 0; i < RANDOM_IN_NAME; i++, id <<= 5)
+    for (int i = 0; i < CTR_RANDOM_IN_NAME; i++, id <<= 5)
         *name++ = "0123456789abcdefghjkmnpqrstvwxyz"[id >> 59];
+    *name = '\0';
 }
 
 /* The path's buffer has room for the hidden path after it. */
 static char *hidden_path(const struct ctr_file *file)
 {
-    return file->name + NAME_SIZE;
+    return file->name + CTR_FILE_NAME_SIZE;
 }
 
-static bool choose_paths(struct ctr_file *file, const char *directory, const char *program,
-                         const struct ctr_layout_header *header)
+bool ctr_file_choose_path(struct ctr_file *file, const char *directory, const char *program,
+                          pid_t pid, uint64_t id)
 {
-    file->path = ctr_private_allocate(2 * (strlen(directory) + sizeof "/." + NAME_SIZE));
+    file->path = ctr_private_allocate(2 * (strlen(directory) + sizeof "/." + CTR_FILE_NAME_SIZE));
     if (!file->path)
         return false;
     file->name = stpcpy(stpcpy(file->path, directory), "/");
-    write_name(file->name, program, header->pid, header->id);
+    ctr_file_write_name(file->name, program, pid, id);
     stpcpy(stpcpy(stpcpy(hidden_path(file), directory), "/."), file->name);
     return true;
 }
@@ -89,33 +88,62 @@ static uint32_t allowed_size(uint32_t size)
     return size & -(uint32_t)CTR_LAYOUT_LINE;
 }
 
-static bool prepare(struct ctr_file *file, mode_t mode, const struct ctr_layout_header *header)
+bool ctr_file_map(struct ctr_file *file, int fd, const struct stat *status, size_t size)
+{
+    file->device = status->st_dev;
+    file->inode = status->st_ino;
+    file->owner = status->st_uid;
+    file->created = status->st_mtime;
+    file->mapped = size;
+    file->header = ctr_system_map(NULL, size, fd);
+    return file->header != NULL;
+}
+
+bool ctr_file_read_header(int fd, const struct stat *status, const char *program,
+                          struct ctr_layout_header *header)
+{
+    char name[CTR_MAX_NAME + 1] = "";
+
+    return S_ISREG(status->st_mode) && pread(fd, header, sizeof *header, 0) == sizeof *header &&
+           !memcmp(header->magic, CTR_LAYOUT_MAGIC, sizeof header->magic) &&
+           header->version == CTR_LAYOUT_VERSION &&
+           pread(fd, name, CTR_MAX_NAME, header->program) > 0 && !strcmp(name, program);
+}
+
+/* A lasting arena's lock only keeps ctr-rm away, so it can do without. */
+static bool lock_new_file(int fd, const struct ctr_layout_header *header)
+{
+    if (!(header->flags & CTR_LAYOUT_LASTING))
+        return ctr_layout_lock(fd, CTR_LAYOUT_LOCK_LIVE);
+    ctr_layout_lock_shared(fd, CTR_LAYOUT_LOCK_IN_USE);
+    return true;
+}
+
+static bool prepare(struct ctr_file *file, mode_t mode, const struct ctr_layout_header *header,
+                    size_t mapped)
 {
     struct stat status;
 
-    if (!ctr_system_status(file->fd, &status) ||
-        ((status.st_mode & 0777) != mode && fchmod(file->fd, mode) < 0) ||
-        ftruncate(file->fd, header->size) < 0 || !ctr_layout_lock(file->fd, CTR_LAYOUT_LOCK_LIVE))
-        return false;
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
-    file->owner = status.st_uid;
-    file->header = ctr_system_map(NULL, file->mapped, file->fd);
-    if (!file->header)
-        return false;
-    return ctr_system_populate(file->header, header->committed);
+    if (mapped < header->committed)
+        mapped = header->committed;
+    return ctr_system_status(file->fd, &status) &&
+           ((status.st_mode & 0777) == mode || fchmod(file->fd, mode) == 0) &&
+           ftruncate(file->fd, header->size) == 0 && lock_new_file(file->fd, header) &&
+           ctr_file_map(file, file->fd, &status, mapped) &&
+           ctr_system_populate(file->header, header->committed);
 }
 
 int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, const char *program,
                     uint32_t used, size_t mapped)
 {
     size_t length = strnlen(program, CTR_MAX_NAME);
+    bool is_lasting = settings->flags & CTR_LAYOUT_LASTING;
     struct ctr_layout_header header = {
         .version = CTR_LAYOUT_VERSION,
         .flags = settings->flags,
         .id = random_id(),
         .start_time = ctr_system_time(CLOCK_REALTIME),
-        .pid = getpid(),
+        .pid = is_lasting ? 0 : getpid(),
         .program = used,
         .size = allowed_size(settings->size),
         .stripes = settings->stripes,
@@ -124,15 +152,17 @@ int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, 
     };
 
     memcpy(header.magic, CTR_LAYOUT_MAGIC, sizeof header.magic);
-    *file = (struct ctr_file){.fd = -1,
-                              .mapped = mapped > header.committed ? mapped : header.committed};
+    *file = (struct ctr_file){.fd = -1};
     if (header.used > header.size)
         return -EFBIG;
-    if (settings->directory && !choose_paths(file, settings->directory, program, &header))
+    if (settings->directory &&
+        !ctr_file_choose_path(file, settings->directory, program, header.pid, header.id))
         return -ENOMEM;
     file->fd = open_unnamed(file, settings);
-    if (file->fd < 0 || !prepare(file, settings->mode, &header))
+    if (file->fd < 0 || !prepare(file, settings->mode, &header, mapped))
         return errno == EFAULT ? -ENOSPC : -errno;
+    if (is_lasting)
+        header.inode = file->inode;
     *file->header = header;
     memcpy((char *)file->header + used, program, length);
     return 0;
@@ -149,11 +179,20 @@ static int link_by_descriptor(const struct ctr_file *file)
     return linkat(AT_FDCWD, path, AT_FDCWD, file->path, AT_SYMLINK_FOLLOW);
 }
 
+/* Others may be making a lasting arena of the same name, and the first must stay. */
+static int reveal(const struct ctr_file *file)
+{
+    if (file->header->flags & CTR_LAYOUT_LASTING)
+        return syscall(SYS_renameat2, AT_FDCWD, hidden_path(file), AT_FDCWD, file->path,
+                       NO_REPLACE);
+    return rename(hidden_path(file), file->path);
+}
+
 int ctr_file_publish(struct ctr_file *file)
 {
     if (!file->path)
         return 0;
-    if ((file->hidden ? rename(hidden_path(file), file->path) : link_by_descriptor(file)) < 0)
+    if ((file->hidden ? reveal(file) : link_by_descriptor(file)) < 0)
         return -errno;
     file->hidden = false;
     file->published = true;
@@ -162,7 +201,10 @@ int ctr_file_publish(struct ctr_file *file)
 
 int ctr_file_reopen(const struct ctr_file *file)
 {
-    int fd = file->path ? open(file->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+    if (!file->path || ctr_is_settled())
+        return -1;
+
+    int fd = open(file->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat status;
 
     if (fd < 0)
@@ -188,13 +230,13 @@ void ctr_file_join(struct ctr_file *file)
     close(fd);
 }
 
-/* Whether other members are left: 1 or 0, or -1 if setuid or chroot put the file out of reach. */
+/* Whether other members are left: 1 or 0, or -1 if the file is out of reach. */
 static int give_up_membership(struct ctr_file *file)
 {
     CTR_DEFER_CANCELLATION;
     void *member = __atomic_exchange_n(&file->member, NULL, __ATOMIC_RELAXED);
 
-    if (!member)
+    if (!member || ctr_is_settled())
         return -1;
     munmap(member, 1);
 
@@ -209,18 +251,31 @@ static int give_up_membership(struct ctr_file *file)
     return others;
 }
 
+static bool is_left_for_countd(const struct ctr_file *file, const char *directory)
+{
+    return file->has_countd || ctr_has_heartbeat(directory, file->owner) ||
+           (file->owner != 0 && ctr_has_heartbeat(directory, 0));
+}
+
 void ctr_file_leave(struct ctr_file *file, const struct ctr_settings *settings)
 {
     struct ctr_layout_header *header = file->header;
     int others = give_up_membership(file);
+    uint32_t flags = CTR_LAYOUT_EXITED;
 
     /* With no way to know who is left, the creator's exit stands for the program's. */
-    if (others > 0 || (others < 0 && header->pid != getpid()))
+    if (others > 0 || (others < 0 && header->pid != ctr_process_id()))
         return;
+
+    bool may_remove = others == 0 && !(settings->flags & CTR_LAYOUT_KEPT);
+
+    if (may_remove && is_left_for_countd(file, settings->directory)) {
+        flags |= CTR_LAYOUT_LEFT_FOR_COUNTD;
+        may_remove = false;
+    }
     store_relaxed(&header->end_time, ctr_system_time(CLOCK_REALTIME));
-    __atomic_fetch_or(&header->flags, CTR_LAYOUT_EXITED, __ATOMIC_RELEASE);
-    if (!others && !(settings->flags & CTR_LAYOUT_KEPT) &&
-        !ctr_prune_is_left_to_countd(settings->directory, file->owner))
+    __atomic_fetch_or(&header->flags, flags, __ATOMIC_RELEASE);
+    if (may_remove)
         unlink(file->path);
 }
 

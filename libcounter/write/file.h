@@ -6,13 +6,18 @@
 #define CTR_WRITE_FILE_H
 
 #include <stdbool.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
-#include "format/layout.h"
+#include "format/lifetime.h"
 #include "write/settings.h"
 
+#define CTR_PROGRAM_IN_NAME 64
+#define CTR_RANDOM_IN_NAME 6
+#define CTR_FILE_NAME_SIZE                                                                         \
+    (sizeof CTR_FILE_PREFIX + CTR_PROGRAM_IN_NAME + sizeof ".4294967295." + CTR_RANDOM_IN_NAME)
+
 struct ctr_file {
-    struct ctr_layout_header *header; /* this mapping holds the live lock */
+    struct ctr_layout_header *header; /* this mapping holds the live lock, or the in-use one */
     size_t mapped;
     void *member; /* a page that holds the member lock, or NULL */
     char *path;   /* NULL if it is in memory alone */
@@ -20,8 +25,10 @@ struct ctr_file {
     dev_t device;
     ino_t inode;
     uid_t owner;
-    int fd;      /* open from create to publish */
-    bool hidden; /* it has a name already, with a dot in front */
+    time_t created;  /* by the clock that the kernel stamps files with */
+    bool has_countd; /* one was running when the file was made: see ctr_prune() */
+    int fd;          /* open from create to publish */
+    bool hidden;     /* it has a name already, with a dot in front */
     bool published;
 };
 
@@ -33,6 +40,20 @@ struct ctr_file {
 int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, const char *program,
                     uint32_t used, size_t mapped);
 int ctr_file_publish(struct ctr_file *file);
+
+/* Writes ctr.PROGRAM.PID.RANDOM, taking RANDOM from an id, in CTR_FILE_NAME_SIZE bytes at most. */
+void ctr_file_write_name(char *name, const char *program, pid_t pid, uint64_t id);
+
+/* Sets the path to such a name in a directory. Returns false for lack of memory. */
+bool ctr_file_choose_path(struct ctr_file *file, const char *directory, const char *program,
+                          pid_t pid, uint64_t id);
+
+/* Maps the first size bytes of an open file, and notes which file it is. */
+bool ctr_file_map(struct ctr_file *file, int fd, const struct stat *status, size_t size);
+
+/* Reads the header of a file that anyone may have made. False unless it is this program's arena. */
+bool ctr_file_read_header(int fd, const struct stat *status, const char *program,
+                          struct ctr_layout_header *header);
 
 /* Closes the descriptor, and makes this process a member. Forked children inherit that. */
 void ctr_file_join(struct ctr_file *file);

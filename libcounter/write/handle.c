@@ -1,133 +1,75 @@
-/* Turns definitions into handles. Threads that race to fill one in store the same values. */
+/* A handle's cells, and so counters and gauges: the exported updates, and reading back. */
+#define CTR_UPDATE_ /* emit the header's inline updates here */
+#include <libcounter.h>
+
 #include "write/handle.h"
-
-#include <errno.h>
-
-#include "write/allocator.h"
-#include "write/histogram.h"
-#include "write/private.h"
-#include "write/start.h"
 #include "write/stripe.h"
-#include "write/timer.h"
-#include "write/trie.h"
+#include "write/writer.h"
 
-#define BLOCKS_PER_GROUP 128
-#define GROUPS (CTR_MAX_SERIES / CTR_LAYOUT_SLOTS / BLOCKS_PER_GROUP + 1)
+struct ctr_handle ctr_sink = CTR_SINK_HANDLE;
 
-/*
- * A series has one such handle in a process, so that defining it again takes no memory. Nobody sees
- * one before it is filled in, so it needs no CTR_UNBOUND_.
- */
-static void *groups[GROUPS];
-
-static struct ctr_handle sink = CTR_SINK_HANDLE;
-
-static void *ensure(void **link, size_t size)
+void ctr_handle_bind_slot(struct ctr_handle *handle, struct ctr_layout_block *block, uint32_t slot)
 {
-    void *table = follow(link);
-
-    if (table)
-        return table;
-    table = ctr_private_allocate(size);
-    return table ? publish_once(link, table) : NULL;
-}
-
-static struct ctr_handle *shared_handle(const struct ctr_series_parts *parts)
-{
-    uint32_t number = parts->block->number;
-    void **group = ensure(&groups[number / BLOCKS_PER_GROUP], BLOCKS_PER_GROUP * sizeof(void *));
-    struct ctr_handle *handles =
-        group ? ensure(&group[number % BLOCKS_PER_GROUP], CTR_LAYOUT_SLOTS * sizeof *handles)
-              : NULL;
-
-    return handles ? &handles[parts->record->slot] : NULL;
-}
-
-static bool attach_histogram(struct ctr_handle *handle, const struct ctr_series_parts *parts)
-{
-    struct ctr_handle *shared = shared_handle(parts);
-    void *rows = shared ? follow(&shared->data) : NULL;
-
-    if (!shared || (!rows && !(rows = ctr_rows_new(parts))))
-        return false;
-    publish(&handle->data, publish_once(&shared->data, rows));
-    return true;
-}
-
-static bool fill(struct ctr_handle *handle, const struct ctr_series_parts *parts)
-{
-    if (follow(&handle->state) == CTR_HANDLE_BOUND)
-        return true;
-    if (parts->record->histogram && !attach_histogram(handle, parts))
-        return false;
-    uintptr_t cell = (uintptr_t)&parts->block->cells[1][parts->record->slot];
     intptr_t area = ctr_stripe_rseq_offset();
 
-    _Static_assert(sizeof parts->block->cells[0] == 1 << CTR_STRIPE_BITS_, "programs inline it");
-    store_relaxed(&handle->cell, cell);
+    _Static_assert(sizeof block->cells[0] == 1 << CTR_STRIPE_BITS_, "programs inline it");
+    store_relaxed(&handle->cell, (uintptr_t)&block->cells[1][slot]);
     store_relaxed(&handle->stripes, ctr_own_header()->stripes);
     publish(&handle->rseq_offset, area ? area : CTR_NO_RSEQ_);
     publish(&handle->state, CTR_HANDLE_BOUND);
-    return true;
 }
 
-/* Fills in handle, or the series' shared one if that is NULL. Returns it, or NULL. */
-static struct ctr_handle *define(struct ctr_handle *handle, const struct ctr_definition *definition,
-                                 const char *const *labels)
+static uint64_t *cell_on(const struct ctr_handle *handle, ptrdiff_t stripe)
 {
-    int saved_errno = errno;
-    struct ctr_layout_header *header = ctr_start();
-    struct ctr_series_parts parts;
-
-    if (definition->kind == CTR_LAYOUT_TIMER)
-        ctr_timer_prepare(header);
-    ctr_pin_arena();
-
-    bool defined = header && ctr_trie_define(definition, labels, &parts) &&
-                   (handle || (handle = shared_handle(&parts))) && fill(handle, &parts);
-
-    ctr_unpin_arena();
-    errno = saved_errno;
-    return defined ? handle : NULL;
+    return (uint64_t *)load_relaxed(&handle->cell) + stripe * CTR_LAYOUT_SLOTS;
 }
 
-void ctr_handle_bind(struct ctr_handle *handle)
+static uint64_t *base_of(const struct ctr_handle *handle)
 {
-    if (follow(&handle->state) == CTR_HANDLE_UNBOUND && !define(handle, handle->definition, NULL))
-        publish_once(&handle->state, CTR_HANDLE_SINK);
+    return cell_on(handle, -1);
 }
 
-static void *define_shared(enum ctr_layout_kind kind, const char *category, const char *title,
-                           const char *help, const char *const *labels)
+void ctr_handle_add(struct ctr_handle *handle, int64_t amount)
 {
-    struct ctr_handle *handle =
-        define(NULL, &(struct ctr_definition){category, title, help, kind}, labels);
-
-    /* Callers hand this to other threads by a plain store, as in "if (!c) c = define(...)". */
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    return handle ? handle : &sink;
+    if (ctr_handle_is_published(handle))
+        add_relaxed(cell_on(handle, ctr_stripe_for_atomic(ctr_own_header())), amount);
 }
 
-struct ctr_counter *ctr_counter_define(const char *category, const char *title, const char *help,
-                                       const char *const *labels)
+static uint64_t sum_stripes(const struct ctr_handle *handle)
 {
-    return define_shared(CTR_LAYOUT_COUNTER, category, title, help, labels);
+    uint32_t stripes = ctr_layout_stripes(ctr_own_header());
+    uint64_t sum = 0;
+
+    for (uint32_t stripe = 0; stripe < stripes; stripe++)
+        sum += load_relaxed(cell_on(handle, stripe));
+    return sum;
 }
 
-struct ctr_gauge *ctr_gauge_define(const char *category, const char *title, const char *help,
-                                   const char *const *labels)
+int64_t ctr_handle_get(struct ctr_handle *handle)
 {
-    return define_shared(CTR_LAYOUT_GAUGE, category, title, help, labels);
+    if (!ctr_handle_is_published(handle))
+        return 0;
+    return load_relaxed(base_of(handle)) + sum_stripes(handle);
 }
 
-struct ctr_histogram *ctr_histogram_define(const char *category, const char *title,
-                                           const char *help, const char *const *labels)
+/* Another CPU's stripe is not ours to write, so the base makes up the difference. */
+void ctr_handle_set(struct ctr_handle *handle, int64_t value)
 {
-    return define_shared(CTR_LAYOUT_HISTOGRAM, category, title, help, labels);
+    if (ctr_handle_is_published(handle))
+        store_relaxed(base_of(handle), value - sum_stripes(handle));
 }
 
-struct ctr_timer *ctr_timer_define(const char *category, const char *title, const char *help,
-                                   const char *const *labels)
+int64_t ctr_counter_get(struct ctr_counter *counter)
 {
-    return define_shared(CTR_LAYOUT_TIMER, category, title, help, labels);
+    return ctr_handle_get(&counter->handle);
+}
+
+int64_t ctr_gauge_get(struct ctr_gauge *gauge)
+{
+    return ctr_handle_get(&gauge->handle);
+}
+
+void ctr_gauge_set(struct ctr_gauge *gauge, int64_t value)
+{
+    ctr_handle_set(&gauge->handle, value);
 }

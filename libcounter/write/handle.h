@@ -1,17 +1,33 @@
-/* What a handle's state and data mean to the library. */
+/*
+ * What a handle's fields mean to the library. They are stored once, when it is bound.
+ *
+ *   kind               cell                        data
+ *   counter, gauge     its cell in stripe 0        NULL
+ *   histogram, timer   the same, for open spans    a struct ctr_rows
+ *   process gauge      the offset of its record    a word that a fork wipes: see process_gauge.c
+ *   value              the offset of its record    where it is set, which can change: see value.c
+ */
 #ifndef CTR_WRITE_HANDLE_H
 #define CTR_WRITE_HANDLE_H
 
 #include <libcounter.h>
 
+#include "format/layout.h"
 #include "write/atomic.h"
 
+/* A sink stands for a series that could not be published. It discards updates, and reads as 0. */
 enum ctr_handle_state { CTR_HANDLE_UNBOUND, CTR_HANDLE_BOUND, CTR_HANDLE_SINK };
 
 #define CTR_SINK_HANDLE                                                                            \
     {                                                                                              \
         .rseq_offset = CTR_NO_RSEQ_, .state = CTR_HANDLE_SINK                                      \
     }
+
+/* A sink of any kind. */
+extern __attribute__((visibility("hidden"))) struct ctr_handle ctr_sink;
+
+/* Binds a handle to a slot of the process's own arena. Threads that race store the same values. */
+void ctr_handle_bind_slot(struct ctr_handle *handle, struct ctr_layout_block *block, uint32_t slot);
 
 /* Binds the handle if need be. Returns false for a sink. */
 static inline bool ctr_handle_is_published(struct ctr_handle *handle)
@@ -20,5 +36,9 @@ static inline bool ctr_handle_is_published(struct ctr_handle *handle)
         ctr_handle_bind(handle);
     return follow(&handle->state) == CTR_HANDLE_BOUND;
 }
+
+/* The sum of a handle's cells, and a way to make it some value. Both read every stripe. */
+int64_t ctr_handle_get(struct ctr_handle *handle);
+void ctr_handle_set(struct ctr_handle *handle, int64_t value);
 
 #endif

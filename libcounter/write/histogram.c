@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "write/allocator.h"
+#include "write/pin.h"
 #include "write/private.h"
 #include "write/stripe.h"
 
@@ -13,17 +14,28 @@
 /* With no room, asking again at each observation would be a system call each. */
 #define FAILURES_PER_RETRY 4096
 
+/* The first of the stripes that take atomic adds. */
+static uint32_t fallback_stripe(const struct ctr_layout_header *header)
+{
+    return header->spares ? header->stripes : 0;
+}
+
+struct ctr_layout_row *ctr_reserve_row(struct ctr_writer *writer,
+                                       struct ctr_layout_histogram *shared)
+{
+    return ctr_allocate_once(writer, &shared->rows[fallback_stripe(ctr_header_of(writer))],
+                             sizeof(struct ctr_layout_row));
+}
+
 struct ctr_rows *ctr_rows_new(const struct ctr_series_parts *parts)
 {
     struct ctr_layout_header *header = ctr_own_header();
-    void *shared = ctr_part_at(parts->record->histogram, ctr_trie_histogram_size(header));
     struct ctr_rows *rows =
-        shared ? ctr_private_allocate(sizeof *rows + ctr_layout_stripes(header) * sizeof *rows->on)
-               : NULL;
+        ctr_private_allocate(sizeof *rows + ctr_layout_stripes(header) * sizeof *rows->on);
 
     if (rows)
         *rows = (struct ctr_rows){
-            .shared = shared,
+            .shared = parts->part,
             .header = header,
             .rseq_offset = ctr_stripe_rseq_offset(),
             .rseq_stripes = header->spares ? header->stripes : 0,
@@ -35,17 +47,12 @@ struct ctr_rows *ctr_rows_new(const struct ctr_series_parts *parts)
 static struct ctr_layout_row *map_row(struct ctr_rows *rows, uint32_t stripe, bool may_add)
 {
     uint32_t *link = &rows->shared->rows[stripe];
+    struct ctr_layout_row *row = NULL;
     int saved_errno = errno;
 
     ctr_pin_arena();
-
-    uint32_t offset = follow(link);
-
-    if (!offset && may_add)
-        offset = publish_once(link, ctr_allocate(sizeof(struct ctr_layout_row), CTR_LAYOUT_LINE));
-
-    struct ctr_layout_row *row = offset ? ctr_part_at(offset, sizeof *row) : NULL;
-
+    if (may_add || follow(link))
+        row = ctr_allocate_once(ctr_own_writer, link, sizeof *row);
     if (row)
         publish(&rows->on[stripe], row);
     ctr_unpin_arena();
@@ -59,8 +66,11 @@ static struct ctr_layout_row *row_for(struct ctr_rows *rows, uint32_t stripe)
 
     if (row)
         return row;
-    if (load_relaxed(&rows->failures) % FAILURES_PER_RETRY == 0)
-        row = map_row(rows, stripe, true);
+
+    bool may_add = load_relaxed(&rows->failures) % FAILURES_PER_RETRY == 0;
+
+    if (may_add || load_relaxed(&rows->shared->rows[stripe]))
+        row = map_row(rows, stripe, may_add);
     if (!row)
         add_relaxed(&rows->failures, 1);
     return row;
@@ -78,18 +88,21 @@ struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_
     for (int try = 0; try < RSEQ_TRIES; try++) {
         uint32_t cpu = ctr_rseq_cpu(rows->rseq_offset);
 
-        if (cpu >= rows->rseq_stripes || !(row = row_for(rows, cpu)))
+        row = cpu < rows->rseq_stripes ? row_for(rows, cpu) : NULL;
+        if (!row)
             break;
         if (ctr_rseq_add_on(rows->rseq_offset, cpu, word_at(row, field), amount))
             return row;
     }
     row = row_for(rows, ctr_stripe_for_atomic(rows->header));
+    if (!row)
+        row = row_for(rows, fallback_stripe(rows->header));
     if (row)
         add_relaxed(word_at(row, field), amount);
     return row;
 }
 
-static void widen(struct ctr_layout_histogram *shared, int64_t value)
+void ctr_histogram_widen(struct ctr_layout_histogram *shared, int64_t value)
 {
     int64_t min = load_relaxed(&shared->min), max = load_relaxed(&shared->max);
 
@@ -105,7 +118,7 @@ struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t va
     size_t bucket =
         offsetof(struct ctr_layout_row, buckets) + ctr_bucket_of(value) * sizeof(uint64_t);
 
-    widen(rows->shared, value);
+    ctr_histogram_widen(rows->shared, value);
     if (!ctr_rows_add(rows, bucket, 1)) {
         add_relaxed(&rows->header->dropped, 1);
         return NULL;

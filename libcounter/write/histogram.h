@@ -20,6 +20,16 @@ struct ctr_rows {
 /* Returns NULL for lack of memory. */
 struct ctr_rows *ctr_rows_new(const struct ctr_series_parts *parts);
 
+/*
+ * Makes sure of the row that an observation falls back on when the arena has no room for its CPU's.
+ * Returns it, or NULL if the arena is full already. May set errno.
+ */
+struct ctr_layout_row *ctr_reserve_row(struct ctr_writer *writer,
+                                       struct ctr_layout_histogram *shared);
+
+/* Makes min and max cover a value, which must be done before its bucket is added to. */
+void ctr_histogram_widen(struct ctr_layout_histogram *shared, int64_t value);
+
 /* Binds the handle if need be. Returns NULL for a sink. */
 static inline struct ctr_rows *ctr_rows_of(struct ctr_handle *handle)
 {

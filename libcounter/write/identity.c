@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "write/atomic.h"
+#include "write/system.h"
 
 /* NULL until it is needed; MAP_FAILED if the kernel has no such pages. */
 static int32_t *kept_pid;
@@ -34,9 +35,14 @@ static int32_t *make_page(void)
 /* After a bare clone(2) libc still has the parent's thread id, so such a child asks every time. */
 __attribute__((cold, noinline)) static struct ctr_identity ask_kernel(void)
 {
-    struct ctr_identity identity = {getpid(), syscall(SYS_gettid)};
-    int32_t *page = follow(&kept_pid) ?: make_page();
+    /* A settled process comes here in its fork handler, whose thread's id is the process's. */
+    struct ctr_identity identity = {tid_from_libc(), tid_from_libc()};
+    int32_t *page = follow(&kept_pid);
 
+    if (!ctr_is_settled())
+        identity = (struct ctr_identity){getpid(), syscall(SYS_gettid)};
+    if (!page)
+        page = make_page();
     if (page != MAP_FAILED && identity.tid == tid_from_libc())
         store_relaxed(page, identity.pid);
     return identity;
@@ -48,4 +54,15 @@ struct ctr_identity ctr_identity(void)
     int32_t pid = page && page != MAP_FAILED ? load_relaxed(page) : 0;
 
     return likely(pid) ? (struct ctr_identity){pid, tid_from_libc()} : ask_kernel();
+}
+
+int32_t ctr_process_id(void)
+{
+    return ctr_is_settled() ? ctr_identity().pid : getpid();
+}
+
+void ctr_identity_note_fork(void)
+{
+    if (ctr_is_settled())
+        ask_kernel();
 }

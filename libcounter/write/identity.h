@@ -11,4 +11,10 @@ struct ctr_identity {
 /* May set errno. */
 struct ctr_identity ctr_identity(void);
 
+/* getpid(), unless ctr_settle() has forbidden system calls. */
+int32_t ctr_process_id(void);
+
+/* For a child's fork handler. */
+void ctr_identity_note_fork(void);
+
 #endif

@@ -5,23 +5,9 @@
 
 #define DESCRIPTIONS 3 /* category, title and help */
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
 static uint64_t hash_string(uint64_t hash, struct ctr_key_string string)
 {
-    uint64_t word;
-
-    for (; string.size > sizeof word; string.text += sizeof word, string.size -= sizeof word) {
-        memcpy(&word, string.text, sizeof word);
-        hash = mix(hash, word);
-    }
-    for (word = 0; --string.size; string.text++)
-        word = word << 8 | (unsigned char)*string.text;
-    return mix(mix(hash, word), 0);
+    return ctr_hash_text(hash, string.text, string.size - 1);
 }
 
 static struct ctr_key_string measure(const char *text)
@@ -96,9 +82,9 @@ bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
     struct ctr_key_string title = measure(definition->title), help = measure(definition->help);
     size_t length = ctr_fold_name(key->name, category.text, title.text, NULL);
 
+    key->kind = definition->kind;
     if (!length)
         return refuse_name(key, category, title, reason);
-    key->kind = definition->kind;
     key->label_count = 0;
     key->strings[0] = (struct ctr_key_string){key->name, length + 1};
     key->name_hash = hash_string(0, key->strings[0]);
@@ -142,4 +128,46 @@ void ctr_key_write(const struct ctr_key *key, char *text)
 {
     for (unsigned i = 0; i < count_identity(key) + DESCRIPTIONS; i++)
         text = mempcpy(text, key->strings[i].text, key->strings[i].size);
+}
+
+/* Returns the string at *text, and moves past it. */
+static const char *next_string(const char **text)
+{
+    const char *string = *text;
+
+    *text += strlen(string) + 1;
+    return string;
+}
+
+void ctr_record_unpack(const struct ctr_layout_record *record, struct ctr_definition *definition,
+                       const char *labels[2 * CTR_MAX_LABELS + 1])
+{
+    const char *text = record->text;
+    unsigned count = 2 * record->label_count;
+
+    next_string(&text); /* the name, which the category and the title give */
+    for (unsigned i = 0; i < count; i++)
+        labels[i] = next_string(&text);
+    labels[count] = NULL;
+    definition->category = next_string(&text);
+    definition->title = next_string(&text);
+    definition->help = next_string(&text);
+    definition->kind = record->kind;
+}
+
+bool ctr_key_from_record(struct ctr_key *key, const struct ctr_layout_record *record)
+{
+    const char *labels[2 * CTR_MAX_LABELS + 1];
+    struct ctr_definition definition;
+    enum ctr_layout_reason ignored;
+
+    ctr_record_unpack(record, &definition, labels);
+    return ctr_key_make(key, &definition, labels, &ignored);
+}
+
+const char *const *ctr_find_label(const char *const *labels, const char *key)
+{
+    while (labels[2] && strcmp(labels[0], key) != 0)
+        labels += 2;
+    return labels;
 }

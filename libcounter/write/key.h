@@ -5,6 +5,7 @@
 #include <libcounter.h>
 
 #include "format/layout.h"
+#include "write/hash.h"
 
 struct ctr_key_string {
     const char *text;
@@ -22,7 +23,7 @@ struct ctr_key {
     char name[CTR_MAX_NAME + 1];
 };
 
-/* On failure it sets reason, and only name and hash are of use. */
+/* On failure it sets reason, and only name, kind and hash are of use. */
 bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
                   const char *const *labels, enum ctr_layout_reason *reason);
 
@@ -31,5 +32,15 @@ bool ctr_key_has_name_and_labels(const struct ctr_key *key, const struct ctr_lay
 
 /* Writes a record's text. */
 void ctr_key_write(const struct ctr_key *key, char *text);
+
+/* The reverse: what a record was made from. The strings are the record's own. */
+void ctr_record_unpack(const struct ctr_layout_record *record, struct ctr_definition *definition,
+                       const char *labels[2 * CTR_MAX_LABELS + 1]);
+
+/* The key of the same series, for another arena. */
+bool ctr_key_from_record(struct ctr_key *key, const struct ctr_layout_record *record);
+
+/* The key and value of a label, which must be among the labels. */
+const char *const *ctr_find_label(const char *const *labels, const char *key);
 
 #endif

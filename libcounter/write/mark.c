@@ -1,22 +1,21 @@
-/* Marks: a ring of the latest events, each checked so that a reader can tell a torn one. */
+/* Adds marks to an arena, and to its trace. */
+#include "write/mark.h"
+
 #include <errno.h>
 #include <libcounter.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "write/allocator.h"
+#include "write/identity.h"
+#include "write/pin.h"
 #include "write/start.h"
 #include "write/system.h"
 #include "write/trace.h"
 
-static struct ctr_layout_mark *find_marks(struct ctr_layout_header *header)
+struct ctr_layout_mark *ctr_mark_ring(struct ctr_writer *writer)
 {
-    size_t size = CTR_LAYOUT_MARKS * sizeof(struct ctr_layout_mark);
-    uint32_t offset = follow(&header->marks);
-
-    if (!offset)
-        offset = publish_once(&header->marks, ctr_allocate(size, CTR_LAYOUT_LINE));
-    return offset ? ctr_part_at(offset, size) : NULL;
+    return ctr_allocate_once(writer, &ctr_header_of(writer)->marks,
+                             CTR_LAYOUT_MARKS * sizeof(struct ctr_layout_mark));
 }
 
 /* As much as fits, ending on a whole UTF-8 character. */
@@ -29,31 +28,35 @@ static size_t fitting_length(const char *text)
     return length;
 }
 
-static void add_mark(struct ctr_layout_header *header, const char *text)
+bool ctr_mark_add(struct ctr_writer *writer, const char *text, struct ctr_layout_mark *mark)
 {
-    struct ctr_layout_mark mark = {.pid = getpid(), .time = ctr_system_time(CLOCK_REALTIME)};
-    struct ctr_layout_mark *marks = find_marks(header);
+    struct ctr_layout_header *header = ctr_header_of(writer);
+    struct ctr_layout_mark *ring = ctr_mark_ring(writer);
 
-    memcpy(mark.text, text, fitting_length(text));
-    if (ctr_trace_is_on(header))
-        ctr_trace_mark(&mark);
-    if (!marks) {
+    *mark =
+        (struct ctr_layout_mark){.pid = ctr_process_id(), .time = ctr_system_time(CLOCK_REALTIME)};
+    memcpy(mark->text, text, fitting_length(text));
+    if (!ring) {
         add_relaxed(&header->dropped, 1);
-        return;
+        return false;
     }
-    mark.number = publish_add(&header->mark_count, 1) + 1;
-    mark.check = ctr_layout_mark_check(&mark);
-    marks[(mark.number - 1) % CTR_LAYOUT_MARKS] = mark;
+    mark->number = publish_add(&header->mark_count, 1) + 1;
+    mark->check = ctr_layout_mark_check(mark);
+    ring[(mark->number - 1) % CTR_LAYOUT_MARKS] = *mark;
+    return true;
 }
 
 void ctr_mark(const char *text)
 {
     int saved_errno = errno;
-    struct ctr_layout_header *header = ctr_start();
+    struct ctr_writer *writer = ctr_start();
+    struct ctr_layout_mark mark;
 
-    if (header) {
+    if (writer) {
         ctr_pin_arena();
-        add_mark(header, text ? text : "");
+        ctr_mark_add(writer, text ? text : "", &mark);
+        if (ctr_trace_is_on(ctr_header_of(writer)))
+            ctr_trace_mark(&mark);
         ctr_unpin_arena();
     }
     errno = saved_errno;

@@ -1,9 +1,8 @@
 /* Hands out private memory from chunks, by compare-and-swap. */
 #include "write/private.h"
 
-#include <sys/mman.h>
-
 #include "write/atomic.h"
+#include "write/system.h"
 
 #define ALIGNMENT 16
 #define CHUNK_SIZE (256 << 10)
@@ -24,17 +23,22 @@ static size_t aligned(size_t size)
     return (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
 }
 
-static void *allocate_in_new_chunk(size_t size)
+/* Makes a new chunk the current one. Returns its first size bytes, or NULL. */
+static void *allocate_in_new_chunk(size_t size, size_t spare)
 {
-    size_t total = size + CHUNK_SIZE, head = aligned(sizeof(struct private_chunk));
-    struct private_chunk *chunk =
-        mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t total = size + spare + CHUNK_SIZE, head = aligned(sizeof(struct private_chunk));
+    struct private_chunk *chunk = ctr_system_map_private(total);
 
-    if (chunk == MAP_FAILED)
+    if (!chunk)
         return NULL;
     *chunk = (struct private_chunk){.used = head + size, .size = total, .bytes = (char *)chunk};
     publish(&current, chunk);
     return chunk->bytes + head;
+}
+
+bool ctr_private_reserve(uint64_t size)
+{
+    return size < SIZE_MAX / 2 && allocate_in_new_chunk(0, size);
 }
 
 void *ctr_private_allocate(size_t size)
@@ -46,5 +50,5 @@ void *ctr_private_allocate(size_t size)
     while (size <= chunk->size - used)
         if (compare_and_swap(&chunk->used, &used, used + size))
             return chunk->bytes + used;
-    return allocate_in_new_chunk(size);
+    return allocate_in_new_chunk(size, 0);
 }

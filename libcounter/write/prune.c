@@ -1,106 +1,151 @@
 /* Prunes with no malloc, and no trust in what it finds: anyone can write to the directory. */
 #include "write/prune.h"
 
-#include <dirent.h>
+#include <alloca.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "format/lifetime.h"
+#include "write/directory.h"
 #include "write/system.h"
 
-#define NAME_SIZE 96 /* longer than any that we make */
+/*
+ * A start gives up after this many of the directory's files, or of the program's arenas that it may
+ * not remove. One start in FULL_SCAN_ODDS does not, so what lies beyond those is pruned in the end.
+ */
+#define MAX_FILES 256
+#define MAX_SPARED 32
+#define FULL_SCAN_ODDS 256
+
+/* What a user namespace shows for an owner that it has no name for. */
+#define OVERFLOW_UID 65534
+
+#define HEARTBEAT_PREFIX "countd."
 
 struct ended_arena {
     int64_t start_time;
-    char name[NAME_SIZE];
+    char name[CTR_FILE_NAME_SIZE];
 };
 
 struct prune_scan {
-    const struct ctr_file *own;
+    struct ctr_file *own;
     const char *program;
     size_t prefix_length;
-    int directory;
+    unsigned files_left, spared_left;
     unsigned count;
     struct ended_arena newest[CTR_ENDED_TO_KEEP];
 };
 
-/* What getdents64 fills in. */
-struct kernel_dirent {
-    uint64_t inode;
-    int64_t next;
-    uint16_t size;
-    uint8_t type;
-    char name[];
-};
-
-bool ctr_prune_is_left_to_countd(const char *directory, uid_t owner)
+/*
+ * The time is that at which the kernel made the arena's file. It stamps the heartbeat by the same
+ * clock, whereas the program's may be faked.
+ */
+static bool is_beating(const struct ctr_file *own, const struct stat *status, uid_t user)
 {
-    return ctr_has_heartbeat(directory, owner) || (owner && ctr_has_heartbeat(directory, 0));
+    return ctr_heartbeat_is_genuine(status, user) && ctr_heartbeat_is_fresh(status, own->created);
 }
 
-static bool is_ended_sibling(const struct prune_scan *scan, int fd,
-                             struct ctr_layout_header *header)
+static bool has_heartbeat(const struct ctr_file *own, const char *directory, uid_t user)
 {
-    char program[CTR_MAX_NAME + 1] = "";
+    char *path = alloca(strlen(directory) + CTR_HEARTBEAT_NAME_SIZE);
+    struct stat status;
+
+    ctr_heartbeat_path(path, directory, user);
+    return lstat(path, &status) == 0 && is_beating(own, &status, user);
+}
+
+/*
+ * Inside a user namespace, a heartbeat seems to belong to another uid than the one in its name. It
+ * is this user's if it seems to have the arena's owner and is readable, and root's if it says so
+ * and its owner is unknown here.
+ */
+static bool is_heartbeat_from_outside(const struct ctr_file *own, int directory, const char *name)
+{
+    struct stat status;
+    char *end;
+
+    if (strncmp(name, HEARTBEAT_PREFIX, strlen(HEARTBEAT_PREFIX)) != 0)
+        return false;
+
+    unsigned long named = strtoul(name + strlen(HEARTBEAT_PREFIX), &end, 10);
+
+    if (strcmp(end, ".alive") != 0 || fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        status.st_uid == named || !is_beating(own, &status, status.st_uid))
+        return false;
+    if (named == 0 && status.st_uid == OVERFLOW_UID)
+        return true;
+    return status.st_uid == own->owner && faccessat(directory, name, R_OK, 0) == 0;
+}
+
+static bool may_be_pruned(const struct prune_scan *scan, int fd, struct ctr_layout_header *header)
+{
     struct stat status;
 
     return ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE) == 0 && ctr_system_status(fd, &status) &&
-           S_ISREG(status.st_mode) && status.st_uid == scan->own->owner &&
-           pread(fd, header, sizeof *header, 0) == sizeof *header &&
-           !memcmp(header->magic, CTR_LAYOUT_MAGIC, sizeof header->magic) &&
-           header->version == CTR_LAYOUT_VERSION && !(header->flags & CTR_LAYOUT_KEPT) &&
-           pread(fd, program, CTR_MAX_NAME, header->program) > 0 && !strcmp(program, scan->program);
+           status.st_uid == scan->own->owner &&
+           ctr_file_read_header(fd, &status, scan->program, header) &&
+           !(header->flags & (CTR_LAYOUT_KEPT | CTR_LAYOUT_LEFT_FOR_COUNTD));
 }
 
 /* Keeps the newest so far, and removes whichever falls out. */
-static void rank(struct prune_scan *scan, const char *name, int64_t start_time)
+static void rank(struct prune_scan *scan, int directory, const char *name, int64_t start_time)
 {
-    struct ended_arena *place = scan->newest;
+    struct ended_arena *replaced = scan->newest;
 
     if (scan->count < CTR_ENDED_TO_KEEP) {
-        place += scan->count++;
+        replaced = &scan->newest[scan->count++];
     } else {
         for (unsigned i = 1; i < CTR_ENDED_TO_KEEP; i++)
-            if (scan->newest[i].start_time < place->start_time)
-                place = &scan->newest[i];
-        if (start_time < place->start_time) {
-            unlinkat(scan->directory, name, 0);
+            if (scan->newest[i].start_time < replaced->start_time)
+                replaced = &scan->newest[i];
+        if (start_time < replaced->start_time) {
+            unlinkat(directory, name, 0);
             return;
         }
-        unlinkat(scan->directory, place->name, 0);
+        unlinkat(directory, replaced->name, 0);
     }
-    place->start_time = start_time;
-    stpcpy(place->name, name);
+    replaced->start_time = start_time;
+    stpcpy(replaced->name, name);
 }
 
-static void consider(struct prune_scan *scan, const struct kernel_dirent *entry)
+static bool is_sibling_name(const struct prune_scan *scan, const char *name)
 {
-    const char *own = scan->own->name;
+    return !strncmp(name, scan->own->name, scan->prefix_length) &&
+           strcmp(name, scan->own->name) != 0 && strlen(name) < CTR_FILE_NAME_SIZE;
+}
+
+/* Returns whether the file is one that pruning may remove, now or later. */
+static bool prune_sibling(struct prune_scan *scan, int directory, const char *name)
+{
+    int fd = openat(directory, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct ctr_layout_header header;
 
-    if (strncmp(entry->name, own, scan->prefix_length) != 0 || !strcmp(entry->name, own) ||
-        strlen(entry->name) >= NAME_SIZE || (entry->type != DT_REG && entry->type != DT_UNKNOWN))
-        return;
-
-    int fd = openat(scan->directory, entry->name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-
     if (fd < 0)
-        return;
-    if (is_ended_sibling(scan, fd, &header))
-        rank(scan, entry->name, header.start_time);
+        return false;
+
+    bool is_candidate = may_be_pruned(scan, fd, &header);
+
     close(fd);
+    if (is_candidate)
+        rank(scan, directory, name, header.start_time);
+    return is_candidate;
 }
 
-static void scan_directory(struct prune_scan *scan)
+static bool visit_file(void *context, int directory, const char *name)
 {
-    _Alignas(struct kernel_dirent) char buffer[1024];
-    long length;
+    struct prune_scan *scan = context;
 
-    while ((length = syscall(SYS_getdents64, scan->directory, buffer, sizeof buffer)) > 0)
-        for (long at = 0; at < length; at += ((struct kernel_dirent *)(buffer + at))->size)
-            consider(scan, (struct kernel_dirent *)(buffer + at));
+    if (is_heartbeat_from_outside(scan->own, directory, name)) {
+        scan->own->has_countd = true;
+        return false;
+    }
+    if (!is_sibling_name(scan, name))
+        scan->files_left--;
+    else if (!prune_sibling(scan, directory, name))
+        scan->spared_left--;
+    return scan->files_left && scan->spared_left;
 }
 
 /* Up to the dot before PID. */
@@ -111,22 +156,24 @@ static size_t prefix_length(const char *name)
     return (const char *)memrchr(name, '.', random - name) - name + 1;
 }
 
-void ctr_prune(const struct ctr_file *own, const char *directory, const char *program)
+void ctr_prune(struct ctr_file *own, const char *directory, const char *program)
 {
-    /* Where arenas are being kept they are many, and every start would open them all. */
-    if (!own->path || own->header->flags & CTR_LAYOUT_KEPT ||
-        ctr_prune_is_left_to_countd(directory, own->owner))
+    /* A program that keeps its arenas has asked for all of them. */
+    if (!own->path || own->header->flags & CTR_LAYOUT_KEPT || ctr_is_settled())
+        return;
+    own->has_countd = has_heartbeat(own, directory, own->owner) ||
+                      (own->owner != 0 && has_heartbeat(own, directory, 0));
+    if (own->has_countd)
         return;
 
+    bool is_full_scan = own->header->id % FULL_SCAN_ODDS == 0;
     struct prune_scan scan = {
         .own = own,
         .program = program,
         .prefix_length = prefix_length(own->name),
-        .directory = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        .files_left = is_full_scan ? UINT_MAX : MAX_FILES,
+        .spared_left = is_full_scan ? UINT_MAX : MAX_SPARED,
     };
 
-    if (scan.directory < 0)
-        return;
-    scan_directory(&scan);
-    close(scan.directory);
+    ctr_list_directory(directory, visit_file, &scan);
 }

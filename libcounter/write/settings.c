@@ -85,14 +85,9 @@ static uint32_t get_size(void)
     return size < CTR_LAYOUT_MAX_SIZE ? size : CTR_LAYOUT_MAX_SIZE;
 }
 
-/* A copy, made absolute: the program may change its environment, or its directory. */
-static const char *get_directory(void)
+/* The program may later change its environment, or its working directory. */
+const char *ctr_settings_copy_path(const char *given)
 {
-    const char *given = secure_getenv("CTR_DIR");
-
-    if (!given || !*given)
-        return given ? NULL : CTR_DEFAULT_DIR;
-
     bool relative = *given != '/';
     char *path = ctr_private_allocate(strlen(given) + 1 + (relative ? PATH_MAX : 0));
 
@@ -116,22 +111,36 @@ static const char *executable_name(void)
     return name && *name ? name : "unknown";
 }
 
+void ctr_settings_read_file(struct ctr_settings *settings)
+{
+    const char *directory = secure_getenv("CTR_DIR");
+    uint32_t mode = get_number("CTR_MODE", 8);
+
+    *settings = (struct ctr_settings){
+        .directory_is_fixed = directory != NULL,
+        .mode = 0600 | (mode <= 0777 ? mode & 0666 : 0),
+        .size = get_size(),
+    };
+    if (!directory)
+        settings->directory = CTR_DEFAULT_DIR;
+    else if (*directory)
+        settings->directory = ctr_settings_copy_path(directory);
+}
+
 const char *ctr_settings_read(struct ctr_settings *settings, const char *chosen)
 {
     const char *program = secure_getenv("CTR_PROGRAM");
-    uint32_t mode = get_number("CTR_MODE", 8), stripes = get_number("CTR_STRIPES", 10);
+    uint32_t stripes = get_number("CTR_STRIPES", 10);
 
     if (!stripes)
         stripes = ctr_system_cpus();
-    *settings = (struct ctr_settings){
-        .directory = get_directory(),
-        .mode = 0600 | (mode <= 0777 ? mode & 0666 : 0),
-        .size = get_size(),
-        .stripes = stripes < CTR_MAX_STRIPES ? stripes : CTR_MAX_STRIPES,
-        .flags = (get_switch("CTR_KEEP") ? CTR_LAYOUT_KEPT : 0) |
-                 (get_switch("CTR_PREEMPT") ? CTR_LAYOUT_PREEMPT : 0),
-        .program_is_fixed = program && *program,
-    };
+    ctr_settings_read_file(settings);
+    settings->stripes = stripes < CTR_MAX_STRIPES ? stripes : CTR_MAX_STRIPES;
+    if (get_switch("CTR_KEEP"))
+        settings->flags |= CTR_LAYOUT_KEPT;
+    if (get_switch("CTR_PREEMPT"))
+        settings->flags |= CTR_LAYOUT_PREEMPT;
+    settings->program_is_fixed = program && *program;
     if (settings->program_is_fixed)
         return program;
     return chosen ? chosen : executable_name();

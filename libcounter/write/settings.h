@@ -11,13 +11,19 @@ struct ctr_settings {
     mode_t mode;
     uint32_t size;
     uint32_t stripes;
-    uint32_t flags; /* enum ctr_layout_flag */
-    bool program_is_fixed;
-    bool by_rename; /* O_TMPFILE, which leaves nothing after a kill, did not work there */
+    uint32_t flags;          /* enum ctr_layout_flag */
+    bool program_is_fixed;   /* by $CTR_PROGRAM, so that ctr_set_program() does nothing */
+    bool directory_is_fixed; /* likewise, by $CTR_DIR */
+    bool by_rename;          /* O_TMPFILE, which leaves nothing after a kill, did not work there */
 };
 
-/* Returns the program's name, which the caller copies: $CTR_PROGRAM, chosen, or the executable's.
- */
+/* Returns the program's name, for the caller to copy: $CTR_PROGRAM, chosen, or the executable's. */
 const char *ctr_settings_read(struct ctr_settings *settings, const char *chosen);
+
+/* Reads only the file's directory, mode and size, and zeroes the rest. */
+void ctr_settings_read_file(struct ctr_settings *settings);
+
+/* A lasting copy of a directory's path, made absolute, or NULL. May set errno. */
+const char *ctr_settings_copy_path(const char *given);
 
 #endif

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "write/allocator.h"
+#include "write/holder.h"
+#include "write/pin.h"
 #include "write/private.h"
 #include "write/prune.h"
 #include "write/stripe.h"
@@ -30,7 +32,7 @@ static int make_file(struct ctr_writer *writer, const char *program)
     return error;
 }
 
-/* What cannot be published still counts, for ctr_counter_get(). */
+/* Tries an unnamed file, then a hidden one, then memory, where ctr_counter_get() still works. */
 static struct ctr_writer *make_writer(const char *chosen)
 {
     struct ctr_writer *writer = ctr_private_allocate(sizeof *writer);
@@ -52,19 +54,19 @@ static struct ctr_writer *make_writer(const char *chosen)
     return writer;
 }
 
-static void prune(const struct ctr_writer *writer)
+static void prune(struct ctr_writer *writer)
 {
-    const char *program = ctr_part_at(follow(&writer->file.header->program), CTR_MAX_NAME + 1);
+    const char *program = ctr_program_of(writer);
 
     if (program)
         ctr_prune(&writer->file, writer->settings.directory, program);
 }
 
 /* Each thread that finds no arena makes one, so that none waits; all but the first discard it. */
-static struct ctr_layout_header *start_as(const char *program)
+static struct ctr_writer *start_as(const char *program)
 {
-    if (ctr_own_header() || load_relaxed(&has_failed))
-        return ctr_own_header();
+    if (follow(&ctr_own_writer) || load_relaxed(&has_failed))
+        return follow(&ctr_own_writer);
 
     CTR_DEFER_CANCELLATION;
     struct ctr_writer *writer = make_writer(program);
@@ -75,28 +77,29 @@ static struct ctr_layout_header *start_as(const char *program)
         prune(writer);
     else
         ctr_file_discard(&writer->file);
-    return ctr_own_header();
+    return follow(&ctr_own_writer);
 }
 
-struct ctr_layout_header *ctr_start(void)
+struct ctr_writer *ctr_start(void)
 {
     return start_as(NULL);
 }
 
-static int rename_program(struct ctr_layout_header *header, const char *name)
+static int rename_program(struct ctr_writer *writer, const char *name)
 {
-    const char *current = ctr_part_at(follow(&header->program), CTR_MAX_NAME + 1);
+    struct ctr_layout_header *header = ctr_header_of(writer);
+    const char *current = ctr_program_of(writer);
 
-    if (ctr_own_writer->settings.program_is_fixed || (current && !strcmp(current, name)))
+    if (writer->settings.program_is_fixed || (current && !strcmp(current, name)))
         return 0;
 
-    uint32_t offset = ctr_allocate_string(name);
+    uint32_t offset = ctr_allocate_string(writer, name);
 
     if (!offset)
         return -ENOSPC;
     publish(&header->program, offset);
     publish_add(&header->generation, 1);
-    prune(ctr_own_writer);
+    prune(writer);
     return 0;
 }
 
@@ -109,11 +112,11 @@ int ctr_set_program(const char *name)
 
     CTR_DEFER_CANCELLATION;
     int saved_errno = errno;
-    struct ctr_layout_header *header = start_as(name);
+    struct ctr_writer *writer = start_as(name);
 
     ctr_pin_arena();
 
-    int error = header ? rename_program(header, name) : -ENOSPC;
+    int error = writer ? rename_program(writer, name) : -ENOSPC;
 
     ctr_unpin_arena();
     errno = saved_errno;
@@ -126,7 +129,9 @@ __attribute__((destructor(101))) static void leave_at_exit(void)
     struct ctr_writer *writer = follow(&ctr_own_writer);
     int saved_errno = errno;
 
-    if (writer)
-        ctr_file_leave(&writer->file, &writer->settings);
+    if (!writer)
+        return;
+    ctr_holder_exit();
+    ctr_file_leave(&writer->file, &writer->settings);
     errno = saved_errno;
 }

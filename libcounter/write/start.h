@@ -2,9 +2,9 @@
 #ifndef CTR_WRITE_START_H
 #define CTR_WRITE_START_H
 
-#include "format/layout.h"
+#include "write/writer.h"
 
-/* Makes the arena unless that has been tried. Returns its header, or NULL. May set errno. */
-struct ctr_layout_header *ctr_start(void);
+/* Makes the arena unless that has been tried. Returns ctr_own_writer. May set errno. */
+struct ctr_writer *ctr_start(void);
 
 #endif

@@ -9,11 +9,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "write/atomic.h"
+
 /* The kernel's numbers, for C libraries that lack them. */
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
 #define WAKE_OP_PRIVATE 133
+
+bool ctr_settled;
 
 int ctr_system_disable_cancellation(void)
 {
@@ -67,7 +71,8 @@ uint32_t ctr_system_cpus(void)
     return last + 1;
 }
 
-/* Before Linux 5.14: have the kernel OR 0 into each page, which gives EFAULT and not SIGBUS. */
+/* Where madvise() cannot populate: have the kernel OR 0 into each page, which gives EFAULT and not
+ * SIGBUS. */
 static bool populate_by_futex(char *start, size_t size)
 {
     const uint32_t or_zero = 2U << 28;
@@ -79,11 +84,36 @@ static bool populate_by_futex(char *start, size_t size)
     return true;
 }
 
+/* qemu-user reports success for any advice, even one that does not exist, and does nothing. */
+static bool is_advice_heeded(void *page)
+{
+    static enum { UNKNOWN, HEEDED, IGNORED } answer;
+
+    if (load_relaxed(&answer) == UNKNOWN)
+        store_relaxed(&answer, madvise(page, 1, -1) < 0 ? HEEDED : IGNORED);
+    return load_relaxed(&answer) == HEEDED;
+}
+
 bool ctr_system_populate(void *start, size_t size)
 {
+    if (ctr_is_settled())
+        return false;
+    if (!is_advice_heeded(start))
+        return populate_by_futex(start, size);
     if (madvise(start, size, MADV_POPULATE_WRITE) == 0)
         return true;
+    /* Linux before 5.14 does not know this advice. */
     return errno == EINVAL && populate_by_futex(start, size);
+}
+
+void *ctr_system_map_private(size_t size)
+{
+    if (ctr_is_settled())
+        return NULL;
+
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return start == MAP_FAILED ? NULL : start;
 }
 
 void *ctr_system_map(void *at, size_t size, int fd)

@@ -9,6 +9,17 @@
 #include <sys/stat.h>
 #include <time.h>
 
+/*
+ * Set by ctr_settle(). From then on the library must make no system call, so whatever would need
+ * one fails as it does when memory or files run out.
+ */
+extern __attribute__((visibility("hidden"))) bool ctr_settled;
+
+static inline bool ctr_is_settled(void)
+{
+    return __atomic_load_n(&ctr_settled, __ATOMIC_RELAXED);
+}
+
 /* For the rest of the block. No call of ours is a cancellation point, though it may open a file. */
 #define CTR_DEFER_CANCELLATION                                                                     \
     __attribute__((cleanup(ctr_system_restore_cancellation), unused)) int cancel_state_ =          \
@@ -34,6 +45,9 @@ bool ctr_system_populate(void *start, size_t size);
 
 /* Maps the start of a file, shared and writable, or returns NULL. at may be NULL. */
 void *ctr_system_map(void *at, size_t size, int fd);
+
+/* Maps zeroed memory for this process alone, or returns NULL. */
+void *ctr_system_map_private(size_t size);
 
 size_t ctr_system_round_to_pages(size_t size);
 

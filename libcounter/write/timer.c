@@ -29,7 +29,7 @@ struct ctr_span ctr_timer_start(struct ctr_timer *timer)
     struct ctr_span span = {.timer = timer};
 
     ctr_update_(&timer->handle, 1, false);
-    if (unlikely(load_relaxed(&watches_preemption)))
+    if (unlikely(load_relaxed(&watches_preemption)) && !ctr_is_settled())
         span.switches = count_preemptions();
     span.start = ctr_clock_ticks();
     return span;
@@ -55,7 +55,8 @@ static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
     if (unlikely(!span->timer))
         return 0;
 
-    bool preempted = unlikely(span->switches) && span->switches != count_preemptions();
+    bool preempted =
+        unlikely(span->switches) && !ctr_is_settled() && span->switches != count_preemptions();
     int64_t cost = load_relaxed(&span_cost);
     int64_t nanoseconds = ctr_clock_nanoseconds(now - span->start) - cost;
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
@@ -130,7 +131,7 @@ static int64_t measure_cost(void)
     return (sum + COST_SAMPLES / 4) / (COST_SAMPLES / 2);
 }
 
-void ctr_timer_prepare(struct ctr_layout_header *header)
+void ctr_timer_prepare(struct ctr_writer *writer)
 {
     if (follow(&is_prepared))
         return;
@@ -139,7 +140,9 @@ void ctr_timer_prepare(struct ctr_layout_header *header)
     /* A thread that loses this race has measured spans with the winner's cost taken off. */
     int64_t cost = publish_once(&span_cost, measure_cost());
 
-    if (header) {
+    if (writer) {
+        struct ctr_layout_header *header = ctr_header_of(writer);
+
         store_relaxed(&header->span_cost, cost);
         store_relaxed(&watches_preemption, (header->flags & CTR_LAYOUT_PREEMPT) != 0);
     }

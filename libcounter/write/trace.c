@@ -8,6 +8,7 @@
 #include "write/allocator.h"
 #include "write/clock.h"
 #include "write/identity.h"
+#include "write/pin.h"
 
 /* The timers' clock drifts from the wall clock by 0.1% at most, and so by 100 ns in this time. */
 #define OFFSET_LIFE_NS 100000
@@ -40,8 +41,8 @@ void ctr_trace_begin(struct ctr_layout_header *header)
 __attribute__((cold, noinline)) static void *find_or_allocate_pinned(uint32_t *link, size_t size)
 {
     ctr_pin_arena();
-    uint32_t offset = follow(link) ?: publish_once(link, ctr_allocate(size, CTR_LAYOUT_LINE));
-    void *part = offset ? ctr_part_at(offset, size) : NULL;
+    void *part = ctr_allocate_once(ctr_own_writer, link, size);
+    uint32_t offset = follow(link);
 
     if (offset > load_relaxed(&safe_offset))
         publish(&safe_offset, offset);
@@ -54,7 +55,7 @@ static inline void *find_or_allocate(uint32_t *link, size_t size)
 {
     uint32_t last = follow(&safe_offset), offset = follow(link);
 
-    return likely(offset && offset <= last) ? ctr_part_at(offset, size)
+    return likely(offset && offset <= last) ? ctr_part_at(ctr_own_writer, offset, size)
                                             : find_or_allocate_pinned(link, size);
 }
 

@@ -1,188 +1,192 @@
 /*
  * A hash trie of records, shared by processes that may be killed or stopped at any instruction.
  * A record or a branch is written whole and then linked by one compare-and-swap, so nobody waits
- * for anybody; the loser of a race wastes its room.
+ * for anybody; the loser of a race wastes what it allocated.
  */
 #include "write/trie.h"
 
-#include "write/allocator.h"
+#include "write/slot.h"
 
-#define BRANCH_MASK ((1U << CTR_LAYOUT_BRANCH_BITS) - 1)
+#define BRANCH_LINKS (1U << CTR_LAYOUT_BRANCH_BITS)
+
+/* How many series a family may have beside its overflow, unless ctr_family_limit() has said. */
+#define DEFAULT_FAMILY_LIMIT 10000
+#define DEFAULT_HISTOGRAM_FAMILY_LIMIT 200
 
 struct trie_search {
-    struct ctr_layout_header *header;
+    struct ctr_writer *writer;
     const struct ctr_key *key;
-    uint32_t added;
+    struct ctr_layout_record *overflow;
+    bool joined_family; /* it has raised overflow->family_size */
+    uint32_t added;     /* the record that it has made, and may or may not get to link */
     enum ctr_layout_reason reason;
 };
 
-struct ctr_layout_record *ctr_trie_record(uint32_t offset)
-{
-    struct ctr_layout_record *record = ctr_part_at(offset, sizeof *record);
+typedef bool record_test(const struct ctr_key *key, const struct ctr_layout_record *record);
 
-    return record ? ctr_part_at(offset, sizeof *record + record->text_size) : NULL;
+struct ctr_layout_record *ctr_trie_record(struct ctr_writer *writer, uint32_t offset)
+{
+    struct ctr_layout_record *record = ctr_part_at(writer, offset, sizeof *record);
+
+    return record ? ctr_part_at(writer, offset, sizeof *record + record->text_size) : NULL;
 }
 
-static struct ctr_layout_block *block_at(const struct ctr_layout_header *header, uint32_t offset)
+bool ctr_trie_parts(struct ctr_writer *writer, uint32_t offset, struct ctr_series_parts *parts)
 {
-    return ctr_part_at(offset, ctr_layout_block_size(header));
+    struct ctr_layout_record *record = ctr_trie_record(writer, offset);
+
+    if (!record)
+        return false;
+    *parts = (struct ctr_series_parts){offset, record, ctr_block_at(writer, record->block)};
+    if (record->part)
+        parts->part = ctr_part_at(writer, record->part,
+                                  ctr_layout_part_size(ctr_header_of(writer), record->kind));
+    return parts->block && (parts->part || !record->part);
 }
 
-static uint32_t add_block(struct ctr_layout_header *header, uint32_t *link, uint32_t number)
+/* Returns false if the kind needs a part and the arena is full. */
+static bool add_part(struct ctr_writer *writer, unsigned kind, uint32_t *offset)
 {
-    uint32_t offset = ctr_allocate(ctr_layout_block_size(header), CTR_LAYOUT_LINE);
+    size_t size = ctr_layout_part_size(ctr_header_of(writer), kind);
 
-    if (!offset)
-        return follow(link);
-    block_at(header, offset)->number = number;
-    return publish_once(link, offset);
+    if (!size)
+        return true;
+    *offset = ctr_allocate(writer, size, CTR_LAYOUT_LINE);
+    if (*offset && ctr_layout_has_histogram(kind))
+        ctr_trie_empty_histogram(ctr_part_at(writer, *offset, size));
+    return *offset != 0;
 }
 
-/* A block that had a free slot a moment ago. */
-static uint32_t find_block(struct ctr_layout_header *header, enum ctr_layout_reason *reason)
-{
-    uint32_t offset = follow(&header->last_block);
-
-    if (!offset && !(offset = follow(&header->first_block)))
-        offset = add_block(header, &header->first_block, 0);
-    for (struct ctr_layout_block *block; offset && (block = block_at(header, offset));) {
-        uint32_t taken = load_relaxed(&block->taken), next = follow(&block->next);
-
-        if (taken < CTR_LAYOUT_SLOTS) {
-            if (block->number * CTR_LAYOUT_SLOTS + taken < CTR_MAX_SERIES)
-                return offset;
-            *reason = CTR_LAYOUT_PAST_LIMIT;
-            break;
-        }
-        offset = next ? next : add_block(header, &block->next, block->number + 1);
-        if (offset)
-            publish(&header->last_block, offset);
-    }
-    return 0;
-}
-
-static bool take_slot(struct ctr_layout_header *header, struct ctr_layout_record *record,
-                      enum ctr_layout_reason *reason)
-{
-    do {
-        struct ctr_layout_block *block = block_at(header, record->block);
-        uint32_t slot = add_relaxed(&block->taken, 1);
-
-        record->slot = slot;
-        if (slot < CTR_LAYOUT_SLOTS && block->number * CTR_LAYOUT_SLOTS + slot < CTR_MAX_SERIES)
-            return true;
-    } while ((record->block = find_block(header, reason)));
-    return false;
-}
-
-static uint32_t add_histogram(const struct ctr_layout_header *header)
-{
-    size_t size = ctr_trie_histogram_size(header);
-    uint32_t offset = ctr_allocate(size, CTR_LAYOUT_LINE);
-
-    if (offset)
-        ctr_trie_empty_histogram(ctr_part_at(offset, size));
-    return offset;
-}
-
-/* The block comes first, so that definitions past the limit take no room. */
-static uint32_t add_record(struct ctr_layout_header *header, const struct ctr_key *key,
+/* It looks for a slot first, so that definitions past CTR_MAX_SERIES allocate nothing. */
+static uint32_t add_record(struct ctr_writer *writer, const struct ctr_key *key,
                            enum ctr_layout_reason *reason)
 {
     size_t size = sizeof(struct ctr_layout_record) + key->text_size;
-    uint32_t block = find_block(header, reason), histogram = 0;
+    uint32_t part = 0;
+    struct ctr_slot slot;
 
-    if (!block || (key->kind >= CTR_LAYOUT_HISTOGRAM && !(histogram = add_histogram(header))))
+    if (!ctr_slot_is_available(writer, reason) || !add_part(writer, key->kind, &part))
         return 0;
 
-    uint32_t offset = ctr_allocate(size, _Alignof(struct ctr_layout_record));
+    uint32_t offset = ctr_allocate(writer, size, _Alignof(struct ctr_layout_record));
 
-    if (!offset)
+    if (!offset || !ctr_slot_take(writer, &slot, reason))
         return 0;
 
-    struct ctr_layout_record *record = ctr_part_at(offset, size);
+    struct ctr_layout_record *record = ctr_part_at(writer, offset, size);
 
     *record = (struct ctr_layout_record){
-        .block = block,
+        .block = slot.block,
+        .slot = slot.index,
         .kind = key->kind,
         .label_count = key->label_count,
-        .histogram = histogram,
+        .part = part,
         .text_size = key->text_size,
     };
     ctr_key_write(key, record->text);
-    return take_slot(header, record, reason) ? offset : 0;
+    return offset;
 }
 
-/* The record that this definition has made and not yet linked. */
-static struct ctr_layout_record *own_record(struct trie_search *search)
+static uint32_t family_limit(const struct ctr_layout_record *overflow)
 {
-    if (!search->added)
-        search->added = add_record(search->header, search->key, &search->reason);
-    return search->added ? ctr_trie_record(search->added) : NULL;
+    uint32_t chosen = load_relaxed(&overflow->family_limit);
+
+    if (chosen)
+        return chosen - 1;
+    return ctr_layout_has_histogram(overflow->kind) ? DEFAULT_HISTOGRAM_FAMILY_LIMIT
+                                                    : DEFAULT_FAMILY_LIMIT;
 }
 
-/* Puts a branch in a record's parts, with the record under it. To lose the race is no failure. */
-static bool split(uint32_t *link, uint32_t record, uint32_t hash_left)
+/* A series is counted before it is made, so that writers who race cannot pass the limit. */
+static bool join_family(struct trie_search *search)
 {
-    uint32_t offset = ctr_allocate(sizeof(struct ctr_layout_branch), sizeof(uint32_t));
+    uint32_t size = load_relaxed(&search->overflow->family_size);
+
+    while (size < family_limit(search->overflow))
+        if (compare_and_swap(&search->overflow->family_size, &size, size + 1)) {
+            search->joined_family = true;
+            return true;
+        }
+    search->reason = CTR_LAYOUT_PAST_LIMIT;
+    return false;
+}
+
+/* The record for the key, not yet linked: made at the first call, and the same after that. */
+static struct ctr_layout_record *new_record(struct trie_search *search)
+{
+    if (!search->added && (!search->overflow || join_family(search)))
+        search->added = add_record(search->writer, search->key, &search->reason);
+    return search->added ? ctr_trie_record(search->writer, search->added) : NULL;
+}
+
+/* Puts a branch in a record's place, with the record under it. To lose the race is no failure. */
+static bool split(struct ctr_writer *writer, uint32_t *link, uint32_t record, uint32_t hash_left)
+{
+    uint32_t offset = ctr_allocate(writer, sizeof(struct ctr_layout_branch), sizeof(uint32_t));
 
     if (!offset)
         return false;
 
-    struct ctr_layout_branch *branch = ctr_part_at(offset, sizeof *branch);
+    struct ctr_layout_branch *branch = ctr_part_at(writer, offset, sizeof *branch);
 
-    branch->links[hash_left & BRANCH_MASK] = branch->replaced = record;
+    branch->replaced = record;
+    branch->links[hash_left % BRANCH_LINKS] = record;
     compare_and_swap(link, &record, offset + CTR_LAYOUT_BRANCH);
     return true;
 }
 
-/* Follows branches to a link that leads to a record or nowhere, and gives its value in found. */
-static uint32_t *descend(uint32_t *link, uint32_t hash, unsigned *shift, uint32_t *found)
-{
-    for (; (*found = follow(link)) & CTR_LAYOUT_BRANCH; *shift += CTR_LAYOUT_BRANCH_BITS) {
-        struct ctr_layout_branch *branch = ctr_part_at(*found - CTR_LAYOUT_BRANCH, sizeof *branch);
-
-        if (!branch)
-            return NULL;
-        link = &branch->links[hash >> *shift & BRANCH_MASK];
-    }
-    return link;
-}
-
+/* Returns the offset of the record that matches, which may be a new one; or 0. */
 static uint32_t find_in_trie(struct trie_search *search, uint32_t *link, uint32_t hash,
-                             bool (*matches)(const struct ctr_key *,
-                                             const struct ctr_layout_record *))
+                             record_test *matches)
 {
-    uint32_t offset;
+    struct ctr_writer *writer = search->writer;
 
-    for (unsigned shift = 0; (link = descend(link, hash, &shift, &offset));) {
-        struct ctr_layout_record *record = offset ? ctr_trie_record(offset) : NULL, *own;
+    for (unsigned shift = 0;;) {
+        uint32_t offset = follow(link);
 
-        if (record && record->hash == hash) {
-            if (matches(search->key, record))
+        if (offset & CTR_LAYOUT_BRANCH) {
+            struct ctr_layout_branch *branch =
+                ctr_part_at(writer, offset - CTR_LAYOUT_BRANCH, sizeof *branch);
+
+            if (!branch)
+                return 0;
+            link = &branch->links[(hash >> shift) % BRANCH_LINKS];
+            shift += CTR_LAYOUT_BRANCH_BITS;
+        } else if (offset) {
+            struct ctr_layout_record *record = ctr_trie_record(writer, offset);
+
+            if (!record)
+                return 0;
+            if (record->hash == hash && matches(search->key, record))
                 return offset;
-            link = &record->same_hash;
-            continue;
+            if (record->hash == hash)
+                link = &record->same_hash;
+            else if (!new_record(search) || !split(writer, link, offset, record->hash >> shift))
+                return 0;
+        } else {
+            struct ctr_layout_record *record = new_record(search);
+
+            if (!record)
+                return 0;
+            record->hash = hash;
+            if (compare_and_swap(link, &offset, search->added))
+                return search->added;
         }
-        if ((offset && !record) || !(own = own_record(search)) ||
-            (record && !split(link, offset, record->hash >> shift)))
-            break;
-        own->hash = hash;
-        if (!record && compare_and_swap(link, &offset, search->added))
-            return search->added;
     }
-    return 0;
 }
 
 /* The first series of a name settles its kind, and holds the trie of those with other labels. */
 static uint32_t find_or_add(struct trie_search *search)
 {
     const struct ctr_key *key = search->key;
-    uint32_t offset = find_in_trie(search, &search->header->root, key->name_hash, ctr_key_has_name);
-    struct ctr_layout_record *first = offset ? ctr_trie_record(offset) : NULL;
+    uint32_t *root = &ctr_header_of(search->writer)->root;
+    uint32_t offset = find_in_trie(search, root, key->name_hash, ctr_key_has_name);
 
-    if (!first || offset == search->added)
+    if (!offset || offset == search->added)
         return offset;
+
+    struct ctr_layout_record *first = ctr_trie_record(search->writer, offset);
+
     if (first->kind != key->kind) {
         search->reason = CTR_LAYOUT_KIND_CLASH;
         return 0;
@@ -192,59 +196,51 @@ static uint32_t find_or_add(struct trie_search *search)
     return find_in_trie(search, &first->same_name, key->hash, ctr_key_has_name_and_labels);
 }
 
-/* Whoever finds a record does this, in case the one who linked it got no further. */
-static void list(struct ctr_layout_header *header, const struct ctr_series_parts *parts)
+bool ctr_trie_define(struct ctr_writer *writer, const struct ctr_key *key,
+                     struct ctr_layout_record *overflow, struct ctr_series_parts *parts,
+                     enum ctr_layout_reason *reason)
+{
+    struct trie_search search = {writer, key, overflow, .reason = CTR_LAYOUT_NO_ROOM};
+    uint32_t offset = find_or_add(&search);
+
+    /* Another writer added the series first, or there was no room for it. */
+    if (search.joined_family && (!offset || offset != search.added))
+        add_relaxed(&overflow->family_size, -1);
+    *reason = search.reason;
+    return offset && ctr_trie_parts(writer, offset, parts);
+}
+
+void ctr_trie_list(struct ctr_writer *writer, const struct ctr_series_parts *parts)
 {
     if (follow(&parts->record->listed))
         return;
     publish(&parts->block->records[parts->record->slot], parts->offset);
-    publish_add(&header->generation, 1);
+    publish_add(&ctr_header_of(writer)->generation, 1);
     publish(&parts->record->listed, 1);
 }
 
-/* Once the table is full, every refusal of a series that is not in it counts. */
-static bool is_first_refusal(struct ctr_layout_header *header, uint64_t hash)
+static bool visit_below(struct ctr_writer *writer, const uint32_t *link, ctr_trie_visitor *visit)
 {
-    uint32_t tag = (uint32_t)(hash >> 32) | 1;
+    uint32_t offset = follow(link);
+    struct ctr_series_parts parts;
 
-    for (unsigned i = 0; i < CTR_LAYOUT_REFUSED; i++) {
-        uint32_t *entry = &header->refused[(hash + i) % CTR_LAYOUT_REFUSED];
-        uint32_t seen = load_relaxed(entry);
+    if (!offset)
+        return true;
+    if (!(offset & CTR_LAYOUT_BRANCH))
+        return ctr_trie_parts(writer, offset, &parts) && visit(writer, &parts) &&
+               visit_below(writer, &parts.record->same_name, visit) &&
+               visit_below(writer, &parts.record->same_hash, visit);
 
-        if (!seen && compare_and_swap(entry, &seen, tag))
-            return true;
-        if (seen == tag)
+    const struct ctr_layout_branch *branch =
+        ctr_part_at(writer, offset - CTR_LAYOUT_BRANCH, sizeof *branch);
+
+    for (unsigned i = 0; branch && i < BRANCH_LINKS; i++)
+        if (!visit_below(writer, &branch->links[i], visit))
             return false;
-    }
-    return true;
+    return branch != NULL;
 }
 
-static void refuse(struct ctr_layout_header *header, const struct ctr_key *key, uint32_t kind,
-                   enum ctr_layout_reason reason)
+bool ctr_trie_visit(struct ctr_writer *writer, ctr_trie_visitor *visit)
 {
-    if (!is_first_refusal(header, key->hash + kind * UINT64_C(0x9e3779b97f4a7c15)) ||
-        load_relaxed(&header->unpublished[reason]) >= INT32_MAX)
-        return;
-    if (!add_relaxed(&header->unpublished[reason], 1))
-        publish(&header->unpublished_name[reason], ctr_allocate_string(key->name));
-}
-
-bool ctr_trie_define(const struct ctr_definition *definition, const char *const *labels,
-                     struct ctr_series_parts *parts)
-{
-    struct ctr_layout_header *header = ctr_own_header();
-    struct ctr_key key;
-    struct trie_search search = {.header = header, .key = &key};
-
-    if (ctr_key_make(&key, definition, labels, &search.reason)) {
-        search.reason = CTR_LAYOUT_NO_ROOM;
-        if ((parts->offset = find_or_add(&search)) &&
-            (parts->record = ctr_trie_record(parts->offset)) &&
-            (parts->block = block_at(header, parts->record->block))) {
-            list(header, parts);
-            return true;
-        }
-    }
-    refuse(header, &key, definition->kind, search.reason);
-    return false;
+    return visit_below(writer, &ctr_header_of(writer)->root, visit);
 }

@@ -10,15 +10,19 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The series defined last: one of these is set. */
+enum play_kind { COUNTER, GAUGE, HISTOGRAM, TIMER, PROCESS_GAUGE, VALUE };
+
+static const char *const kind_names[] = {"counter", "gauge",         "histogram",
+                                         "timer",   "process-gauge", "value"};
+
+/* The series that was defined or looked up last, and the family that was defined last. */
 static struct current {
-    struct ctr_counter *counter;
-    struct ctr_gauge *gauge;
-    struct ctr_histogram *histogram;
-    struct ctr_timer *timer;
+    enum play_kind kind;
+    void *handle;
+    struct ctr_family *family;
 } current;
 
-/* For the next definition. */
+/* For the next definition: keys and values for a series, or keys alone for a family. */
 static const char *labels[64], *help;
 static size_t label_count;
 
@@ -34,32 +38,89 @@ static int64_t number(const char *text)
     return value;
 }
 
+static enum play_kind kind_named(const char *name)
+{
+    for (enum play_kind kind = COUNTER; kind <= VALUE; kind++)
+        if (!strcmp(kind_names[kind], name))
+            return kind;
+    errx(2, "not a kind: %s", name);
+}
+
+/* Calls ctr_KIND_FUNCTION() for the current kind, and stores its result. */
+#define BY_KIND(result, function, ...)                                                             \
+    switch (current.kind) {                                                                        \
+    case COUNTER:                                                                                  \
+        (result) = ctr_counter_##function(__VA_ARGS__);                                            \
+        break;                                                                                     \
+    case GAUGE:                                                                                    \
+        (result) = ctr_gauge_##function(__VA_ARGS__);                                              \
+        break;                                                                                     \
+    case HISTOGRAM:                                                                                \
+        (result) = ctr_histogram_##function(__VA_ARGS__);                                          \
+        break;                                                                                     \
+    case TIMER:                                                                                    \
+        (result) = ctr_timer_##function(__VA_ARGS__);                                              \
+        break;                                                                                     \
+    case PROCESS_GAUGE:                                                                            \
+        (result) = ctr_process_gauge_##function(__VA_ARGS__);                                      \
+        break;                                                                                     \
+    case VALUE:                                                                                    \
+        (result) = ctr_value_##function(__VA_ARGS__);                                              \
+        break;                                                                                     \
+    }
+
 static void define(char **words)
 {
     labels[label_count] = NULL;
-    current = (struct current){0};
-    if (!strcmp(words[0], "counter"))
-        current.counter = ctr_counter_define(words[1], words[2], help, labels);
-    else if (!strcmp(words[0], "gauge"))
-        current.gauge = ctr_gauge_define(words[1], words[2], help, labels);
-    else if (!strcmp(words[0], "histogram"))
-        current.histogram = ctr_histogram_define(words[1], words[2], help, labels);
-    else
-        current.timer = ctr_timer_define(words[1], words[2], help, labels);
+    current.kind = kind_named(words[0]);
+    BY_KIND(current.handle, define, words[1], words[2], help, labels)
     label_count = 0;
     help = NULL;
 }
 
+static void family(char **words)
+{
+    labels[label_count] = NULL;
+    current.kind = kind_named(words[1]);
+    BY_KIND(current.family, family_define, words[2], words[3], help, labels)
+    label_count = 0;
+    help = NULL;
+}
+
+static void key(char **words)
+{
+    labels[label_count++] = words[1];
+}
+
+static void limit(char **words)
+{
+    ctr_family_limit(current.family, number(words[1]));
+}
+
+static void with(char **words)
+{
+    const char *values[16] = {NULL};
+    char *rest = words[1];
+
+    for (size_t i = 0; rest && i < 16; i++)
+        values[i] = strsep(&rest, ",");
+    BY_KIND(current.handle, with, current.family, values)
+}
+
 static void update(const struct current *series, int64_t amount)
 {
-    if (series->counter)
-        ctr_counter_add(series->counter, amount);
-    else if (series->gauge)
-        ctr_gauge_add(series->gauge, amount);
-    else if (series->histogram)
-        ctr_histogram_observe(series->histogram, amount);
+    if (series->kind == COUNTER)
+        ctr_counter_add(series->handle, amount);
+    else if (series->kind == GAUGE)
+        ctr_gauge_add(series->handle, amount);
+    else if (series->kind == HISTOGRAM)
+        ctr_histogram_observe(series->handle, amount);
+    else if (series->kind == TIMER)
+        ctr_timer_observe(series->handle, amount);
+    else if (series->kind == PROCESS_GAUGE)
+        ctr_process_gauge_add(series->handle, amount);
     else
-        ctr_timer_observe(series->timer, amount);
+        ctr_value_set(series->handle, ctr_value_get(series->handle) + amount);
 }
 
 static void add(char **words)
@@ -69,7 +130,14 @@ static void add(char **words)
 
 static void set(char **words)
 {
-    ctr_gauge_set(current.gauge, number(words[1]));
+    if (current.kind == GAUGE)
+        ctr_gauge_set(current.handle, number(words[1]));
+    else if (current.kind == PROCESS_GAUGE)
+        ctr_process_gauge_set(current.handle, number(words[1]));
+    else if (strpbrk(words[1], ".en"))
+        ctr_value_set_real(current.handle, strtod(words[1], NULL));
+    else
+        ctr_value_set(current.handle, number(words[1]));
 }
 
 static void label(char **words)
@@ -100,7 +168,7 @@ static void rest(char **words)
 
 static void span(char **words)
 {
-    struct ctr_span measured = ctr_timer_start(current.timer);
+    struct ctr_span measured = ctr_timer_start(current.handle);
 
     rest(words);
     ctr_span_stop(&measured);
@@ -160,27 +228,48 @@ static void crash(char **words)
     raise(SIGKILL);
 }
 
+/* The child takes the steps that remain. The parent waits for SIGTERM, and takes none. */
+static void go_on_in_child(char **words)
+{
+    int received = 0;
+
+    if (fork() == 0)
+        return;
+    while (received != SIGTERM)
+        sigwait(&awaited, &received);
+    exit(0);
+}
+
 static const struct step {
     const char *name;
     int arguments;
     void (*take)(char **words);
 } steps[] = {
-    {"program", 1, program},  /* NAME */
-    {"label", 2, label},      /* KEY VALUE */
-    {"help", 1, give_help},   /* TEXT */
-    {"counter", 2, define},   /* CATEGORY TITLE */
-    {"gauge", 2, define},     /* CATEGORY TITLE */
-    {"histogram", 2, define}, /* CATEGORY TITLE */
-    {"timer", 2, define},     /* CATEGORY TITLE */
-    {"add", 1, add},          /* AMOUNT */
-    {"observe", 1, add},      /* VALUE */
-    {"set", 1, set},          /* VALUE */
-    {"span", 1, span},        /* MILLISECONDS */
-    {"many", 1, many},        /* COUNT: many.c0 at 0, many.c1 at 1, and so on */
-    {"mark", 1, mark},        /* TEXT */
-    {"tick", 2, tick},        /* MILLISECONDS AMOUNT: again and again, from a thread */
-    {"sleep", 1, rest},       /* MILLISECONDS */
-    {"wait", 0, await},       {"crash", 0, crash}, {0},
+    {"program", 1, program},      /* NAME */
+    {"label", 2, label},          /* KEY VALUE */
+    {"help", 1, give_help},       /* TEXT */
+    {"counter", 2, define},       /* CATEGORY TITLE */
+    {"gauge", 2, define},         /* CATEGORY TITLE */
+    {"histogram", 2, define},     /* CATEGORY TITLE */
+    {"timer", 2, define},         /* CATEGORY TITLE */
+    {"process-gauge", 2, define}, /* CATEGORY TITLE */
+    {"value", 2, define},         /* CATEGORY TITLE */
+    {"key", 1, key},              /* KEY: of the next family */
+    {"family", 3, family},        /* KIND CATEGORY TITLE */
+    {"limit", 1, limit},          /* COUNT: of that family's series */
+    {"with", 1, with},            /* VALUE,...: looks up one of them */
+    {"add", 1, add},              /* AMOUNT */
+    {"observe", 1, add},          /* VALUE */
+    {"set", 1, set},              /* VALUE */
+    {"span", 1, span},            /* MILLISECONDS */
+    {"many", 1, many},            /* COUNT: many.c0 at 0, many.c1 at 1, and so on */
+    {"mark", 1, mark},            /* TEXT */
+    {"tick", 2, tick},            /* MILLISECONDS AMOUNT: again and again, from a thread */
+    {"sleep", 1, rest},           /* MILLISECONDS */
+    {"wait", 0, await},
+    {"crash", 0, crash},
+    {"fork", 0, go_on_in_child},
+    {0},
 };
 
 int main(int argc, char **argv)

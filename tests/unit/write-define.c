@@ -140,8 +140,9 @@ START_TEST(a_name_has_one_kind_and_a_clash_counts_once)
     ck_assert_int_eq(ctr_gauge_get(ctr_gauge_define("test", "a", NULL, NULL)), 0);
     ck_assert_int_eq(read_own("test.a"), 1);
     ck_assert_uint_eq(unpublished(CTR_LAYOUT_KIND_CLASH), 3);
-    ck_assert_str_eq(ctr_part_at(ctr_own_header()->unpublished_name[CTR_LAYOUT_KIND_CLASH], 7),
-                     "test.a");
+    ck_assert_str_eq(
+        ctr_part_at(ctr_own_writer, ctr_own_header()->unpublished_name[CTR_LAYOUT_KIND_CLASH], 7),
+        "test.a");
 }
 END_TEST
 

@@ -12,6 +12,7 @@
 
 #include "unit.h"
 #include "write/allocator.h"
+#include "write/pin.h"
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

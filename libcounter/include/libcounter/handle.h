@@ -5,6 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The kinds of series, as an arena numbers them. */
+#define CTR_COUNTER_ 1
+#define CTR_GAUGE_ 2
+#define CTR_HISTOGRAM_ 3
+#define CTR_TIMER_ 4
+#define CTR_PROCESS_GAUGE_ 5
+#define CTR_VALUE_ 6
+
 struct ctr_definition {
     const char *category;
     const char *title;
@@ -57,6 +65,20 @@ struct ctr_timer {
     struct ctr_handle handle;
 };
 
+struct ctr_process_gauge {
+    struct ctr_handle handle; /* data is NULL, or leads to the handle of this process's share */
+};
+
+struct ctr_value {
+    struct ctr_handle handle;
+};
+
+struct ctr_family {
+    void *state; /* the library's; NULL until the family has been defined */
+    const struct ctr_definition *definition;
+    const char *const *keys;
+};
+
 /* noplt: a jump fewer, and no lazy binding inside the first span or a signal handler. */
 #ifdef __clang__
 #define CTR_API_ __attribute__((__visibility__("default"), __nothrow__))
@@ -73,41 +95,13 @@ struct ctr_timer {
 #define CTR_JOIN_(a, b) CTR_PASTE_(a, b)
 #define CTR_UNIQUE_(prefix) CTR_JOIN_(prefix, __COUNTER__)
 
-/* C only warns of a wrong pointer type; _Generic makes the wrong kind an error. */
 #ifdef __cplusplus
 #define CTR_NULL_ __null
-#define CTR_AS_(type, object) (&(object))
-#define CTR_IS_GAUGE_(object) ctr_is_gauge_(&(object))
-
-/* Even if the includer has wrapped this file in extern "C". */
-extern "C++" {
-CTR_INLINE_ int ctr_is_gauge_(ctr_counter *)
-{
-    return 0;
-}
-
-CTR_INLINE_ int ctr_is_gauge_(ctr_gauge *)
-{
-    return 1;
-}
-}
+#define CTR_CAST_(type, pointer) static_cast<type>(pointer)
 #else
 #define CTR_NULL_ ((void *)0)
-/* clang-format off */
-#define CTR_AS_(type, object) (__extension__ _Generic(&(object), struct type *: &(object)))
-#define CTR_IS_GAUGE_(object)                                                                      \
-    (__extension__ _Generic(&(object), struct ctr_counter *: 0, struct ctr_gauge *: 1))
-/* clang-format on */
+#define CTR_CAST_(type, pointer) ((type)(pointer))
 #endif
-
-#define CTR_ADD_(object, amount) ctr_static_add_(&(object).handle, CTR_IS_GAUGE_(object), amount)
-#define CTR_SUB_(object, amount)                                                                   \
-    ctr_static_add_(ctr_gauge_handle_(CTR_AS_(ctr_gauge, object)), 1, ctr_negate_(amount))
-
-CTR_INLINE_ struct ctr_handle *ctr_gauge_handle_(struct ctr_gauge *gauge)
-{
-    return &gauge->handle;
-}
 
 CTR_INLINE_ int64_t ctr_negate_(int64_t amount)
 {

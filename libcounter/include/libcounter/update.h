@@ -8,6 +8,13 @@
 CTR_API_ void ctr_handle_bind(struct ctr_handle *handle);
 /* The add that always works: it binds the handle, and uses an atomic instruction. */
 CTR_API_ void ctr_handle_add(struct ctr_handle *handle, int64_t amount);
+/* The same for a process gauge. */
+CTR_API_ void ctr_handle_add_to_share(struct ctr_handle *handle, int64_t amount);
+
+/* Defines a static family, if that has not been done. */
+CTR_API_ void ctr_handle_bind_family(struct ctr_family *family);
+/* The handle of a family's series, of whichever kind. */
+CTR_API_ void *ctr_handle_with(struct ctr_family *family, const char *const *values);
 
 /*
  * Label 3, a struct rseq_cs for the labels that follow. A section of its own, in the function's
@@ -41,10 +48,32 @@ CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount, int is_s
     ctr_handle_add(handle, amount);
 }
 
-/* For the handle of a CTR_DEFINE_ macro alone. */
-CTR_INLINE_ void ctr_static_add_(struct ctr_handle *handle, int is_gauge, int64_t amount)
+/*
+ * A process gauge's data is the address of a word that a fork wipes, and that otherwise points to
+ * the handle of this process's share. Each address depends on the load before, which orders them.
+ */
+CTR_INLINE_ void ctr_update_share_(struct ctr_handle *handle, int64_t amount)
 {
-    if (is_gauge || __builtin_expect(amount >= 0, 1))
+#if CTR_RSEQ_
+    void **word = CTR_CAST_(void **, __atomic_load_n(&handle->data, __ATOMIC_RELAXED));
+
+    if (__builtin_expect(word != CTR_NULL_, 1)) {
+        void *share = __atomic_load_n(word, __ATOMIC_RELAXED);
+
+        if (__builtin_expect(share != CTR_NULL_, 1) &&
+            __builtin_expect(ctr_rseq_add_(CTR_CAST_(struct ctr_handle *, share), amount, 0), 1))
+            return;
+    }
+#endif
+    ctr_handle_add_to_share(handle, amount);
+}
+
+/* For the handle of a CTR_DEFINE_ macro alone. kind is a constant, so one branch is compiled. */
+CTR_INLINE_ void ctr_static_add_(struct ctr_handle *handle, int kind, int64_t amount)
+{
+    if (kind == CTR_PROCESS_GAUGE_)
+        ctr_update_share_(handle, amount);
+    else if (kind == CTR_GAUGE_ || __builtin_expect(amount >= 0, 1))
         ctr_update_(handle, amount, 1);
 }
 
@@ -67,6 +96,16 @@ CTR_UPDATE_ void ctr_gauge_add(struct ctr_gauge *gauge, int64_t amount)
 CTR_UPDATE_ void ctr_gauge_sub(struct ctr_gauge *gauge, int64_t amount)
 {
     ctr_update_(&gauge->handle, ctr_negate_(amount), 0);
+}
+
+CTR_UPDATE_ void ctr_process_gauge_add(struct ctr_process_gauge *gauge, int64_t amount)
+{
+    ctr_update_share_(&gauge->handle, amount);
+}
+
+CTR_UPDATE_ void ctr_process_gauge_sub(struct ctr_process_gauge *gauge, int64_t amount)
+{
+    ctr_update_share_(&gauge->handle, ctr_negate_(amount));
 }
 
 #endif

@@ -1,0 +1,70 @@
+/* Updates a lasting arena's one stripe, with atomic adds. */
+#include "write/put.h"
+
+#include "write/histogram.h"
+#include "write/lasting.h"
+#include "write/mark.h"
+#include "write/refusal.h"
+#include "write/system.h"
+#include "write/value.h"
+
+int ctr_put_open(struct ctr_writer *writer, const char *program)
+{
+    struct ctr_settings settings;
+
+    ctr_settings_read_file(&settings);
+    return ctr_lasting_open(writer, &settings, program);
+}
+
+static bool observe(struct ctr_writer *writer, const struct ctr_series_parts *parts, int64_t value)
+{
+    struct ctr_layout_row *row = ctr_reserve_row(writer, parts->part);
+
+    if (!row) {
+        add_relaxed(&ctr_header_of(writer)->dropped, 1);
+        return false;
+    }
+    ctr_histogram_widen(parts->part, value);
+    add_relaxed(&row->buckets[ctr_bucket_of(value)], 1);
+    add_relaxed(&row->sum, value);
+    if (parts->record->kind == CTR_LAYOUT_TIMER) {
+        store_relaxed(&row->last, value);
+        store_relaxed(&row->last_stamp, ctr_system_time(CLOCK_REALTIME));
+    }
+    return true;
+}
+
+bool ctr_put_update(struct ctr_writer *writer, const struct ctr_put *put,
+                    enum ctr_layout_reason *reason)
+{
+    struct ctr_series_parts parts;
+    struct ctr_key key;
+
+    if (!ctr_key_make(&key, &put->definition, put->labels, reason))
+        return false;
+    if (!ctr_trie_define(writer, &key, NULL, &parts, reason)) {
+        /* Readers would warn of a refusal for ever, which a mistake in one command does not merit.
+         */
+        if (*reason != CTR_LAYOUT_KIND_CLASH)
+            ctr_note_refusal(writer, &key, *reason);
+        return false;
+    }
+    if (key.kind == CTR_LAYOUT_VALUE) {
+        ctr_value_store(writer, &parts, put->amount, put->scale);
+        return true;
+    }
+    ctr_trie_list(writer, &parts);
+    if (key.kind == CTR_LAYOUT_COUNTER) {
+        add_relaxed(&parts.block->cells[1][parts.record->slot], put->amount);
+        return true;
+    }
+    *reason = CTR_LAYOUT_NO_ROOM;
+    return observe(writer, &parts, put->amount);
+}
+
+bool ctr_put_mark(struct ctr_writer *writer, const char *text)
+{
+    struct ctr_layout_mark mark;
+
+    return ctr_mark_add(writer, text, &mark);
+}
