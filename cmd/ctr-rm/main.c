@@ -1,8 +1,10 @@
-/* ctr-rm: removes arenas that are no longer live. */
+/* ctr-rm: removes arenas that are no longer live, and lasting arenas on request. */
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/text.h"
 #include "common/query/options.h"
+#include "format/lifetime.h"
 #include "read/find.h"
 #include "read/sampler.h"
 
@@ -10,6 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* How long to wait for a lasting arena's writers, since a ctr-put has it open only for a moment. */
+#define PATIENCE SECOND
 
 static struct request request;
 static bool dry_run, verbose, trouble;
@@ -36,9 +41,55 @@ static void complain(const char *path, const struct ctr_error *error)
     trouble = true;
 }
 
+static bool is_live_and_lasting(int fd)
+{
+    struct ctr_layout_header header;
+    struct stat status;
+
+    return pread(fd, &header, sizeof header, 0) == sizeof header &&
+           ctr_arena_recognise(&header, sizeof header) && fstat(fd, &status) == 0 &&
+           ctr_lasting_is_live(&header, &status);
+}
+
+/* Waits until no writer has a lasting arena open. Gives a descriptor that keeps new ones out. */
+static int lock_out_writers(const char *path, struct ctr_error *error)
+{
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    int64_t deadline = monotonic_clock() + PATIENCE;
+
+    if (fd < 0)
+        return ctr_fail_system(error, errno);
+    while (!ctr_layout_lock(fd, CTR_LAYOUT_LOCK_IN_USE) && errno == EAGAIN) {
+        if (monotonic_clock() > deadline) {
+            close(fd);
+            return ctr_fail(error, ETXTBSY, "a running program is writing to this lasting arena");
+        }
+        sleep_until(monotonic_clock() + MILLISECOND);
+    }
+    return fd;
+}
+
+static int remove_or_check(int fd, const char *path, struct ctr_error *error)
+{
+    return dry_run ? ctr_check_ended(fd, error) : ctr_remove_ended(fd, path, error);
+}
+
+static int remove_lasting(int fd, const char *path, struct ctr_error *error)
+{
+    int lock = lock_out_writers(path, error);
+
+    if (lock < 0)
+        return lock;
+    int result = remove_or_check(fd, path, error);
+
+    close(lock);
+    return result;
+}
+
 static int remove_file(int fd, const char *path, struct ctr_error *error)
 {
-    int result = dry_run ? ctr_check_ended(fd, error) : ctr_remove_ended(fd, path, error);
+    int result = is_live_and_lasting(fd) ? remove_lasting(fd, path, error)
+                                         : remove_or_check(fd, path, error);
     struct text line = {0};
 
     if (result)
@@ -52,15 +103,17 @@ static int remove_file(int fd, const char *path, struct ctr_error *error)
     return 0;
 }
 
-/* One that is too damaged to say whose it is matches no program. */
+/* A lasting arena goes only if its program is named. A damaged one matches no program. */
 static bool is_wanted(struct ctr_arena *arena)
 {
+    bool by_program = request.filter.programs.count > 0;
     struct ctr_origin origin;
     struct ctr_error ignored;
 
-    return !request.filter.programs.count ||
-           (!ctr_arena_describe(arena, &origin, &ignored) &&
-            ctr_filter_wants_program(&request.filter, origin.program));
+    if (is_live_and_lasting(ctr_arena_fd(arena)) && (!by_program || request.pids.count))
+        return false;
+    return !by_program || (!ctr_arena_describe(arena, &origin, &ignored) &&
+                           ctr_filter_wants_program(&request.filter, origin.program));
 }
 
 static bool belongs_to_another_user(const char *path)

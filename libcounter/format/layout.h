@@ -54,7 +54,8 @@ enum ctr_layout_flag {
     CTR_LAYOUT_PREEMPT = 1 << 1, /* CTR_PREEMPT=1: without it, a timer's preempted is unknown */
     CTR_LAYOUT_EXITED = 1 << 2,  /* once no longer live, it is "exited" and not "dead" */
     CTR_LAYOUT_LASTING = 1 << 3, /* it outlives its writers: see format/lifetime.h */
-    CTR_LAYOUT_LEFT_FOR_COUNTD = 1 << 4, /* set with EXITED: no writer prunes it */
+    CTR_LAYOUT_LEFT_FOR_COUNTD =
+        1 << 4, /* its last writer would have removed it, but for a heartbeat */
 };
 
 /* The first four are those of enum ctr_kind. A reader skips a record of a kind new to it. */

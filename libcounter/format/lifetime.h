@@ -39,9 +39,11 @@ bool ctr_heartbeat_is_fresh(const struct stat *status, time_t now);
 bool ctr_has_heartbeat(const char *directory, uid_t user);
 
 /*
- * Pruning. Among one owner's arenas of one program that are not live, KEPT or LEFT_FOR_COUNTD, this
- * many stay: those with the latest start_time. countd also removes each EXITED one that is not
- * KEPT, as its last writer would have.
+ * Pruning. Among one owner's arenas of one program that are neither live nor KEPT, this many stay:
+ * those with the latest start_time. countd also removes each EXITED one that is not KEPT, as its
+ * last writer would have. While a heartbeat's file is there, however old, writers do not prune
+ * those that were LEFT_FOR_COUNTD: it counts them when it is back, and they are a minute's worth at
+ * most.
  */
 #define CTR_ENDED_TO_KEEP 8
 

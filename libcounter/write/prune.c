@@ -33,27 +33,46 @@ struct prune_scan {
     struct ctr_file *own;
     const char *program;
     size_t prefix_length;
+    uint32_t protected_flags; /* an arena with one of these stays */
     unsigned files_left, spared_left;
     unsigned count;
     struct ended_arena newest[CTR_ENDED_TO_KEEP];
 };
 
+enum countd_presence { COUNTD_ABSENT, COUNTD_STOPPED, COUNTD_RUNNING };
+
 /*
  * The time is that at which the kernel made the arena's file. It stamps the heartbeat by the same
  * clock, whereas the program's may be faked.
  */
-static bool is_beating(const struct ctr_file *own, const struct stat *status, uid_t user)
+static enum countd_presence judge_heartbeat(const struct ctr_file *own, const struct stat *status,
+                                            uid_t user)
 {
-    return ctr_heartbeat_is_genuine(status, user) && ctr_heartbeat_is_fresh(status, own->created);
+    if (!ctr_heartbeat_is_genuine(status, user))
+        return COUNTD_ABSENT;
+    return ctr_heartbeat_is_fresh(status, own->created) ? COUNTD_RUNNING : COUNTD_STOPPED;
 }
 
-static bool has_heartbeat(const struct ctr_file *own, const char *directory, uid_t user)
+static enum countd_presence countd_of(const struct ctr_file *own, const char *directory, uid_t user)
 {
     char *path = alloca(strlen(directory) + CTR_HEARTBEAT_NAME_SIZE);
     struct stat status;
 
     ctr_heartbeat_path(path, directory, user);
-    return lstat(path, &status) == 0 && is_beating(own, &status, user);
+    return lstat(path, &status) == 0 ? judge_heartbeat(own, &status, user) : COUNTD_ABSENT;
+}
+
+/* The owner's countd, or root's. */
+static enum countd_presence find_countd(const struct ctr_file *own, const char *directory)
+{
+    enum countd_presence owners = countd_of(own, directory, own->owner);
+
+    if (owners == COUNTD_RUNNING || own->owner == 0)
+        return owners;
+
+    enum countd_presence roots = countd_of(own, directory, 0);
+
+    return roots > owners ? roots : owners;
 }
 
 /*
@@ -72,7 +91,7 @@ static bool is_heartbeat_from_outside(const struct ctr_file *own, int directory,
     unsigned long named = strtoul(name + strlen(HEARTBEAT_PREFIX), &end, 10);
 
     if (strcmp(end, ".alive") != 0 || fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        status.st_uid == named || !is_beating(own, &status, status.st_uid))
+        status.st_uid == named || judge_heartbeat(own, &status, status.st_uid) != COUNTD_RUNNING)
         return false;
     if (named == 0 && status.st_uid == OVERFLOW_UID)
         return true;
@@ -86,7 +105,7 @@ static bool may_be_pruned(const struct prune_scan *scan, int fd, struct ctr_layo
     return ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE) == 0 && ctr_system_status(fd, &status) &&
            status.st_uid == scan->own->owner &&
            ctr_file_read_header(fd, &status, scan->program, header) &&
-           !(header->flags & (CTR_LAYOUT_KEPT | CTR_LAYOUT_LEFT_FOR_COUNTD));
+           !(header->flags & scan->protected_flags);
 }
 
 /* Keeps the newest so far, and removes whichever falls out. */
@@ -161,8 +180,10 @@ void ctr_prune(struct ctr_file *own, const char *directory, const char *program)
     /* A program that keeps its arenas has asked for all of them. */
     if (!own->path || own->header->flags & CTR_LAYOUT_KEPT || ctr_is_settled())
         return;
-    own->has_countd = has_heartbeat(own, directory, own->owner) ||
-                      (own->owner != 0 && has_heartbeat(own, directory, 0));
+
+    enum countd_presence countd = find_countd(own, directory);
+
+    own->has_countd = countd == COUNTD_RUNNING;
     if (own->has_countd)
         return;
 
@@ -171,9 +192,12 @@ void ctr_prune(struct ctr_file *own, const char *directory, const char *program)
         .own = own,
         .program = program,
         .prefix_length = prefix_length(own->name),
+        .protected_flags = CTR_LAYOUT_KEPT,
         .files_left = is_full_scan ? UINT_MAX : MAX_FILES,
         .spared_left = is_full_scan ? UINT_MAX : MAX_SPARED,
     };
 
+    if (countd == COUNTD_STOPPED)
+        scan.protected_flags |= CTR_LAYOUT_LEFT_FOR_COUNTD;
     ctr_list_directory(directory, visit_file, &scan);
 }

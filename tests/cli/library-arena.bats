@@ -124,13 +124,16 @@ heartbeat() {
     prints $((13 + 9)) count_arenas
 }
 
-@test "while countd has run within a minute, writers remove nothing" {
+@test "while countd has run within a minute, writers remove nothing, and what they left waits for it" {
     heartbeat
     touch -d '40 seconds ago' "$CTR_DIR"/countd.*
     for _ in {1..11}; do play counter a b; done
     prints 11 count_arenas
     same "$(arenas STATE | uniq)" exited
     touch -d '70 seconds ago' "$CTR_DIR"/countd.*
+    play counter a b
+    prints 11 count_arenas
+    rm "$CTR_DIR"/countd.*
     play counter a b
     prints 8 count_arenas
 }

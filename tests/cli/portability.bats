@@ -9,11 +9,15 @@ cross_build() {
     skip_if_sanitized "this would repeat the same build"
     [ ! -f "$SOURCE/config.status" ] || skip "a source tree built in place allows no second build"
     unset MAKEFLAGS MAKELEVEL MFLAGS
-    "$SOURCE/configure" -q CC="$1" CFLAGS=-O1 CPPFLAGS= LDFLAGS= --disable-tools --disable-shared \
-        --disable-dependency-tracking --enable-werror "${@:2}"
-    make -s -j"$(nproc)"
+    # The build is kept, so that the next run compiles only what has changed.
+    local build=$CTR_BUILD/cross/$1
+    mkdir -p "$build"
+    [ -f "$build/Makefile" ] || env -C "$build" CONFIG_SHELL=/bin/sh "$SOURCE/configure" -q \
+        CC="$1" CFLAGS='-O1 -pipe' CPPFLAGS= LDFLAGS= --disable-tools --disable-shared \
+        --enable-werror "${@:2}"
+    make -s -j"$(nproc)" -C "$build"
     "$1" -O2 -static -pthread -I"$SOURCE/libcounter/include" -o exact \
-        "$SOURCE/tests/programs/exact.c" .libs/libcounter.a
+        "$SOURCE/tests/programs/exact.c" "$build/.libs/libcounter.a"
 }
 
 # The program checks its own totals; the native tools must find the same in its arena.

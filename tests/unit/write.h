@@ -36,6 +36,16 @@ static inline void join(pid_t child)
     ck_assert_int_eq(status, 0);
 }
 
+/* A fixture for tests that read every arena: each gets a directory inside the one they share. */
+static inline void use_own_directory(void)
+{
+    char path[4096];
+
+    snprintf(path, sizeof path, "%s/XXXXXX", getenv("CTR_DIR"));
+    ck_assert_ptr_nonnull(mkdtemp(path));
+    setenv("CTR_DIR", path, 1);
+}
+
 static inline const char *own_path(void)
 {
     return ctr_own_writer->file.path;

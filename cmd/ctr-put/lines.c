@@ -1,0 +1,151 @@
+/* Splits standard input into lines, and each line into the words of an update. */
+#include "ctr-put/lines.h"
+
+#include "common/base/message.h"
+#include "common/query/rules.h"
+#include "ctr-put/update.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_LINE 65535
+#define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct line_source {
+    char bytes[MAX_LINE + 2]; /* a line, its newline, and a NUL if the last has no newline */
+    char *next, *end;         /* what has been read and not yet given out */
+    bool at_end;
+};
+
+/* Moves what is left to the front, and reads more after it. */
+static void refill(struct line_source *source)
+{
+    size_t left = source->end - source->next;
+
+    memmove(source->bytes, source->next, left);
+    ssize_t size = read(STDIN_FILENO, source->bytes + left, MAX_LINE + 1 - left);
+
+    if (size < 0)
+        die("standard input: %s", strerror(errno));
+    source->next = source->bytes;
+    source->end = source->bytes + left + size;
+    source->at_end = size == 0;
+}
+
+/* The next line as a string, or NULL at the end. *fault is NULL, or why the line is of no use. */
+static char *next_line(struct line_source *source, const char **fault)
+{
+    char *end;
+
+    *fault = NULL;
+    while (!(end = memchr(source->next, '\n', source->end - source->next)) && !source->at_end) {
+        if (source->end - source->next > MAX_LINE) {
+            *fault = "longer than 64 KiB";
+            source->next = source->end;
+        }
+        refill(source);
+    }
+    char *line = source->next;
+
+    if (!end && line == source->end && !*fault)
+        return NULL;
+    source->next = end ? end + 1 : source->end;
+    if (!end)
+        end = source->end;
+    if (memchr(line, '\0', end - line))
+        *fault = "it has a NUL byte; the input must be UTF-8 text";
+    *end = '\0';
+    return line;
+}
+
+static bool is_quote(char byte)
+{
+    return byte == '\'' || byte == '"';
+}
+
+/* Takes off the blanks around some text, and the quotes that it has if pasted from a command. */
+static char *bare(char *text)
+{
+    text += strspn(text, BLANKS);
+    char *end = text + strlen(text);
+
+    while (end > text && strchr(BLANKS, end[-1]))
+        end--;
+    if (end - text >= 2 && is_quote(*text) && end[-1] == *text) {
+        text++;
+        end--;
+    }
+    *end = '\0';
+    return text;
+}
+
+/* Cuts the first word off *text. Blanks inside a series' braces are part of the word. */
+static char *take_word(char **text)
+{
+    char *word = *text + strspn(*text, BLANKS);
+    char *end = word + span_outside_braces(word, BLANKS);
+
+    *text = *end ? end + 1 : end;
+    *end = '\0';
+    return bare(word);
+}
+
+static int put_update(struct put_target *target, enum put_verb verb, char *words,
+                      struct ctr_error *error)
+{
+    struct ctr_pool pool = {0};
+    struct ctr_put put = {0};
+    int result = parse_series(&pool, take_word(&words), &put, error);
+    const char *amount = bare(words);
+
+    if (!result)
+        result = parse_update_amount(verb, *amount ? amount : NULL, &put, error);
+    if (!result)
+        result = target_update(target, &put, error);
+    ctr_pool_release(&pool);
+    return result;
+}
+
+static int put_line(struct put_target *target, char *line, struct ctr_error *error)
+{
+    enum put_verb verb;
+
+    if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+        line += strlen(BYTE_ORDER_MARK);
+    const char *word = take_word(&line);
+
+    if (*word == '#' || (!*word && !*line))
+        return 0;
+    if (parse_verb(word, &verb, error))
+        return -EINVAL;
+    if (verb == VERB_TIME)
+        return ctr_fail(error, EINVAL, "time runs a command, so it is only for the command line");
+    if (verb == VERB_MARK)
+        return target_mark(target, bare(line), error);
+    return put_update(target, verb, line, error);
+}
+
+bool put_lines(struct put_target *target)
+{
+    static struct line_source source = {0};
+    bool all_counted = true;
+    struct ctr_error error;
+
+    source.next = source.bytes;
+    source.end = source.bytes;
+    for (unsigned long long number = 1;; number++) {
+        const char *fault;
+        char *line = next_line(&source, &fault);
+
+        if (!line)
+            return all_counted;
+        if (!fault && put_line(target, line, &error))
+            fault = error.text;
+        if (fault) {
+            warning("standard input: line %llu: %s", number, fault);
+            all_counted = false;
+        }
+    }
+}
