@@ -4,6 +4,8 @@
 
 load helpers
 
+KEPT=$CTR_BUILD/packaging
+
 # Older bats cannot skip from setup_file, so each test asks again.
 reason_to_skip() {
     if ! is_git_checkout; then
@@ -18,27 +20,32 @@ setup() {
     [ -z "$(reason_to_skip)" ] || skip "$(reason_to_skip)"
 }
 
+# Builds a clone, and keeps what the tests need of it until another commit is tested.
 setup_file() {
     [ -z "$(reason_to_skip)" ] || return 0
     unset MAKEFLAGS MAKELEVEL MFLAGS
-    cd "$BATS_FILE_TMPDIR" || return
+    local stamp
+    stamp="$(git -C "$SOURCE" rev-parse HEAD) $CC $(cksum <"$BATS_TEST_FILENAME")"
+    [ "$(cat "$KEPT/stamp" 2>/dev/null)" != "$stamp" ] || return 0
+    rm -rf "$KEPT"
+    mkdir "$KEPT"
+    cd "$KEPT" || return
 
     git clone -q "file://$SOURCE" clone
     (
         cd clone || exit
         autoreconf -i
-        build . --prefix="$BATS_FILE_TMPDIR/prefix"
+        build . --prefix="$KEPT/prefix"
         make -s install
         make -s dist
+        # Each object depends on its folder's .dirstamp.
+        find libcounter -name '*.o' -o -name '*.lo' -o -name .dirstamp |
+            tar --format=posix -cf ../objects.tar -T -
     )
     tar -xf clone/libcounter-*.tar.gz --one-top-level=tarball --strip-components=1
     git -C clone ls-files >committed
     rm -rf clone
-
-    local only=()
-    mkdir library
-    cd library || return
-    build_tarball --prefix="$BATS_FILE_TMPDIR/library/prefix" --disable-tools
+    echo "$stamp" >stamp
 }
 
 # build SOURCE OPTION...
@@ -53,13 +60,15 @@ build() {
 # Builds the tarball as on a machine where pkg-config knows only the packages in $only.
 build_tarball() {
     local package known=$PWD/known
-    mkdir -p known build
+    mkdir known build
+    # No option changes the library's objects, so those of the clone will do. They are linked anew.
+    tar -xf "$KEPT/objects.tar" -C build
     for package in "${only[@]}"; do
         cp "$(pkg-config --path "$package")" known/
     done
     cd build || return
     PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$known \
-        build "$BATS_FILE_TMPDIR/tarball" ac_cv_header_perfmon_pfmlib_perf_event_h=no "$@"
+        build "$KEPT/tarball" ac_cv_header_perfmon_pfmlib_perf_event_h=no "$@"
     cd ..
 }
 
@@ -101,22 +110,19 @@ needed_libraries() {
 }
 
 @test "installed from a clone, the tools read a new program, shared and static" {
-    build_programs "$BATS_FILE_TMPDIR/prefix"
+    build_programs "$KEPT/prefix"
     contains "$(needed_libraries shared)" libcounter.so.1
-    tools_read_programs "$BATS_FILE_TMPDIR/prefix"
+    tools_read_programs "$KEPT/prefix"
 }
 
 @test "the tarball holds every committed file but the dotfiles, and nothing built" {
-    cd "$BATS_FILE_TMPDIR/tarball"
+    cd "$KEPT/tarball"
     prints '' comm -23 <(grep -v '^\.' ../committed | sort) <(find . ! -type d -printf '%P\n' | sort)
     prints '' find . -name '*.o' -o -name '*.lo' -o -name '*.a' -o -name .deps -o -name .dirstamp
 }
 
 @test "the tarball needs no optional dependency, installs under DESTDIR, and uninstalls" {
     local prefix=$PWD/prefix only=(jansson libevent libevent_core libevent_extra libzstd zlib)
-    # The library's objects are the same with the tools as without.
-    mkdir build
-    cp -a "$BATS_FILE_TMPDIR/library/build/libcounter" build
     build_tarball --prefix="$prefix"
     make -s -C build install DESTDIR="$PWD/stage"
     [ ! -e "$prefix" ]
@@ -133,7 +139,8 @@ needed_libraries() {
 }
 
 @test "with --disable-tools, the library needs libc alone" {
-    cd "$BATS_FILE_TMPDIR/library"
+    local only=()
+    build_tarball --prefix="$PWD/prefix" --disable-tools
     make -s -C build install
     prints '' find prefix -path '*bin/*'
     prints libc.so.6 needed_libraries prefix/lib/libcounter.so
