@@ -51,6 +51,13 @@ counting() {
     same "$output" $'-\t-\tnoise'
 }
 
+@test "a bound with no sign is on AFTER's own median, not on the median pair" {
+    counting old 1 100 20
+    counting new 10 20 30
+    run -0 ctr-diff --exec -r 3 --limit 'a.b==20' -s none --unchanged -o after,limit ./old ./new
+    same "${lines[-1]}" $'20\theld'
+}
+
 @test "the two may have different paths and names, with or without a shell" {
     mkdir v1
     cp "$(command -v play)" v1/old
@@ -61,6 +68,12 @@ counting() {
     done
     prints 'new new' xargs < <(ctr-diff --exec -r 1 --unchanged -s 'run.wall_time' -s a.b -o program \
         'v1/old counter A B' './new counter A B')
+    # Of several programs that are on one side only, the commands themselves are compared.
+    printf '#!/bin/sh\nplay program helper counter A C add 1\nplay program "${0##*/}" counter A B add $1\n' >one
+    chmod +x one
+    sed s/helper/another/ one >two
+    chmod +x two
+    prints $'two\t1\t2' ctr-diff --exec -r 1 -s a.b -o program,before,after './one 1' './two 2'
     # A program that both have stays itself.
     prints $'new\t1\t2\nplay\t5\t5' ctr-diff --exec -r 1 --unchanged -s a.b -o program,before,after \
         'v1/old counter A B add 1; play counter A B add 5' 'play counter A B add 5; ./new counter A B add 2'

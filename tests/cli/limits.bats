@@ -198,6 +198,14 @@ END
     gives 1 'n==0' 0 0,0,1,2,1
 }
 
+@test "a limit of == is tested on both sides, and so needs twice the evidence" {
+    # One of eleven runs is within the bound, for which the sign test gives 0.006.
+    runs=1,6,6,6,6,6,6,6,6,6,6
+    gives 1 'n<=5' 0 $runs
+    gives 0 'n==5' 0 $runs
+    contains "$stderr" 'within noise (p = 0.012)'
+}
+
 @test "a few runs, or steady ones, can still break a limit" {
     gives 1 'n<=+5%' 100,101 120,121
     gives 1 'n<=+5%' 100 120,121,119

@@ -52,6 +52,16 @@ is_empty() {
     (($(saved -P nap run.wall_time) >= 200000000 && $(saved run.cpu_time) < 100000000))
 }
 
+@test "peak memory is that of the largest process, not of the last or of all" {
+    # The first two are orphans, and so end as ctr-run's own children.
+    ctr-run --save out.json -- sh -c 'for _ in 1 2; do
+        pid=$(workload faults 20000 >/dev/null & echo $!)
+        while [ -e /proc/$pid ]; do sleep 0.02; done
+    done'
+    pages=$(($(saved run.peak_memory) / $(getconf PAGESIZE)))
+    ((pages >= 20000 && pages < 40000))
+}
+
 @test "peak memory does not grow with what earlier runs counted" {
     ctr-run -r 3 --save out.json -- sh -c 'test -e ran || play many 100000; : >ran'
     read -r first last < <(jq -r '.series[] | select(.name == "run.peak_memory") |
@@ -175,6 +185,12 @@ is_empty() {
         jq -c '.series[] | select(.program == "play") | [.name, .value, [.runs[] | .value? // .]]' \
             out.json)
     prints 4 saved a.h:sum
+}
+
+@test "of an even number of runs, the median is the lower" {
+    printf '%s\n' 9 4 >amounts
+    ctr-run -r 2 --save out.json -- sh -c 'play counter A B add $(head -1 amounts); sed -i 1d amounts'
+    prints 4 saved a.b
 }
 
 @test "ctr-diff pairs the series of two runs, wherever the command lies, and gates on them" {

@@ -191,6 +191,21 @@ has_lines() {
     same "$(xargs <trace)" "span a.b mark after"
 }
 
+@test "a program that names itself while it is traced is shown by each name in turn" {
+    start program early timer a b wait span 0 wait program late span 0
+    attach "$pid" -o PROGRAM
+    resume "$pid"
+    eventually has_lines 1
+    resume "$pid"
+    eventually has_lines 2
+    same "$(xargs <trace)" "early late"
+}
+
+@test "--longer-than has writers leave out a span of exactly that length" {
+    run -0 --separate-stderr ctr-trace --longer-than 1us -- sh -c 'play timer a b; echo $CTR_TRACE'
+    same "$stderr" 1001
+}
+
 @test "a signal ends the trace whole and switches recording off, and the next starts afresh" {
     start_prompted 3
     attach "$pid" --format chrome
