@@ -126,6 +126,21 @@ isolated() {
     [[ $output != *hunter2* ]]
 }
 
+@test "a pid finds a JVM whose file has been removed" {
+    start_jvm
+    kill -STOP "$pid"
+    eventually eval "! grep -h ^State /proc/$pid/task/*/status | grep -v stopped"
+    ctr-ls -p "$pid" >before
+    rm "$file"
+    if (: <"/proc/$pid/mem") 2>/dev/null; then
+        ctr-ls -p "$pid" | diff before -
+        prints "Idle	$pid	live" ctr-ls -p "$pid" --arenas -o program,pid,state
+    else
+        run -2 ctr-ls -p "$pid"
+        contains "$output" "removed, and /proc/$pid/mem cannot be read"
+    fi
+}
+
 @test "a JVM's file is read in either byte order" {
     for order in little big; do
         prints $'shop.jar\tjava.threads.started\tcounter\t6\nshop.jar\tsun.gc.used\tgauge\t-5' \
@@ -169,13 +184,16 @@ isolated() {
     isolated 'mkdir /tmp/hsperfdata_ann
         cp dazzle /dev/shm/DzlCounters-5000001; cp dazzle /dev/shm/EggCounters-5000002
         cp mongoc /dev/shm/mongoc-5000003; cp jvm-little /tmp/hsperfdata_ann/5000004
+        mkdir -p /tmp/systemd-private-1-shop.service-A/tmp/hsperfdata_bob
+        cp jvm-little /tmp/systemd-private-1-shop.service-A/tmp/hsperfdata_bob/5000006
         cp jvm-little /dev/shm/5000005; cp dazzle /dev/shm/DzlCounters-copy
         ./ctr-ls --foreign || ./ctr-ls --all ||
             ./ctr-ls --arenas --foreign --all -o pid,program,state'
     same "$output" '5000001	libdazzle	dead
 5000002	libdazzle	dead
 5000003	mongoc	dead
-5000004	shop.jar	dead'
+5000004	shop.jar	dead
+5000006	shop.jar	dead'
 }
 
 @test "what is planted among the files is named and passed over" {
@@ -185,6 +203,8 @@ isolated() {
         cp dazzle /dev/shm/mongoc-5000006
         mkdir /tmp/other; cp jvm-little /tmp/other/5000007; ln -s other /tmp/hsperfdata_link
         mkfifo /tmp/hsperfdata_fifo
+        mkdir -p /tmp/other/tmp/hsperfdata_ann; cp jvm-little /tmp/other/tmp/hsperfdata_ann/5000008
+        ln -s other /tmp/systemd-private-link
         ./ctr-ls --arenas --foreign --all -o pid'
     same "$output" 5000001
     same "$(sort <<<"$stderr")" 'ctr-ls: /dev/shm/mongoc-5000002: not a regular file

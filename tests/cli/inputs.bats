@@ -123,6 +123,16 @@ END
     same "$(grep -o '"buckets.*]' again.json)" "$(grep -o '"buckets.*]' saved.json)"
 }
 
+@test "a time may have any offset, and a space for its T" {
+    local time
+    for time in '2026-12-25T10:47:40+01:00' '2026-12-25 09:47:40Z' '2026-12-25 04:17:40.000-05:30'; do
+        snapshot "$(counter a 1)" | sed "1s/\"series/\"time\": \"$time\", &/" >timed
+        contains "$(ctr-ls -f timed --json)" '"time": "2026-12-25T09:47:40.000000Z"'
+    done
+    sed '1s/-05:30//' timed >zoneless
+    refuses 2 'zoneless: line 1: "time" must be a time such as' ctr-ls -f zoneless
+}
+
 @test "a broken snapshot names the line and the cause" {
     snapshot "$(counter a 1)" "$(counter b 2)" "$(counter c 3)" >good
     sed '3s/,$//' good >comma

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,9 @@
 #define SHARED_MEMORY "/dev/shm"
 #define JVM_PARENT "/tmp"
 #define JVM_PREFIX "hsperfdata_"
+
+/* systemd keeps the /tmp of a service with PrivateTmp=yes as /tmp/systemd-private-NAME/tmp. */
+#define PRIVATE_PREFIX "systemd-private-"
 
 /* Twice the most that a JVM can be told to use. The others use far less. */
 #define MAX_MEBIBYTES 4
@@ -29,12 +33,17 @@ struct foreign_search {
     bool any_mapped; /* the process has such a file mapped */
 };
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
 static bool in_jvm_directory(const char *path)
 {
     const char *name = basename(path);
     const char *parent = name > path ? memrchr(path, '/', name - path - 1) : NULL;
 
-    return parent && !strncmp(parent + 1, JVM_PREFIX, strlen(JVM_PREFIX));
+    return parent && starts_with(parent + 1, JVM_PREFIX);
 }
 
 /* The format that a path promises, with the pid that it names; or NULL. */
@@ -89,8 +98,21 @@ static void visit_file(struct foreign_search *search, const char *path)
 
 static void visit_jvm_directory(struct foreign_search *search, const char *path)
 {
-    if (!strncmp(basename(path), JVM_PREFIX, strlen(JVM_PREFIX)))
+    if (starts_with(basename(path), JVM_PREFIX))
         each_entry(search, path, visit_file);
+}
+
+static void visit_tmp(struct foreign_search *search, const char *path)
+{
+    visit_jvm_directory(search, path);
+    if (starts_with(basename(path), PRIVATE_PREFIX)) {
+        char *inner = format_text("%s/tmp", path);
+        struct stat status;
+
+        if (!lstat(path, &status) && S_ISDIR(status.st_mode))
+            each_entry(search, inner, visit_jvm_directory);
+        free(inner);
+    }
 }
 
 static bool same_file(const char *a, const char *b)
@@ -103,19 +125,21 @@ static bool same_file(const char *a, const char *b)
 
 /*
  * Reports a file by its usual path where that leads to it, so that a search by pid and a scan name
- * it alike. If it is in a container, or its creator has gone, the path goes through /proc/PID/root.
+ * it alike. If it is in a container, was removed, or its creator has gone, the path goes through
+ * /proc/PID/root.
  */
-static bool visit_mapping(void *context, const char *path, ino_t inode)
+static bool visit_mapping(void *context, const struct shared_mapping *mapping)
 {
     struct foreign_search *search = context;
+    const char *path = mapping->path;
     char rooted[PATH_MAX];
     pid_t creator;
 
     if (!format_of(path, &creator) ||
         snprintf(rooted, sizeof(rooted), "/proc/%d/root%s", search->pid, path) >= PATH_MAX)
         return false;
-    bool usual = same_file(path, rooted) &&
-                 (creator == search->pid || process_maps(creator, path, inode) > 0);
+    bool usual = !mapping->removed && same_file(path, rooted) &&
+                 (creator == search->pid || process_maps(creator, path, mapping->inode) > 0);
 
     search->found(search->context, usual ? path : rooted);
     search->any_mapped = true;
@@ -131,7 +155,7 @@ void foreign_find(pid_t pid, foreign_found *found, void *context)
     if (search.any_mapped)
         return;
     each_entry(&search, SHARED_MEMORY, visit_file);
-    each_entry(&search, JVM_PARENT, visit_jvm_directory);
+    each_entry(&search, JVM_PARENT, visit_tmp);
 }
 
 /* Returns a descriptor, and sets size. */
@@ -143,11 +167,9 @@ static int open_in(int directory, const char *name, size_t *size, struct ctr_err
         return ctr_fail_system(error, errno);
     if (!S_ISREG(status.st_mode))
         return ctr_fail(error, EINVAL, "not a regular file");
-    if (status.st_size > MAX_MEBIBYTES << 20)
-        return ctr_fail(error, EFBIG, "larger than %d MiB", MAX_MEBIBYTES);
     int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-    *size = status.st_size;
+    *size = MIN(status.st_size, SSIZE_MAX);
     return fd < 0 ? ctr_fail_system(error, errno) : fd;
 }
 
@@ -169,11 +191,11 @@ static int open_found(const char *path, size_t *size, struct ctr_error *error)
 }
 
 /* One pread() takes the whole file, and fails on a FIFO that has taken its place. */
-static int read_file(const struct input_format *format, struct input *input,
+static int read_file(const struct input_format *format, struct input *input, off_t offset,
                      struct ctr_snapshot *snapshot, struct ctr_error *error)
 {
     char *bytes = allocate(input->size + 1, 1);
-    ssize_t size = pread(input->fd, bytes, input->size, 0);
+    ssize_t size = pread(input->fd, bytes, input->size, offset);
     int result;
 
     input->bytes = bytes;
@@ -195,14 +217,21 @@ int foreign_read(const char *path, struct ctr_snapshot *snapshot, struct ctr_err
     pid_t pid;
     const struct input_format *format = format_of(path, &pid);
     struct input input = {.path = path};
+    off_t offset = 0;
 
     if (!format)
         return ctr_fail(error, EINVAL, "not named as another library's counters are");
     input.fd = open_found(path, &input.size, error);
-    if (input.fd < 0)
-        return input.fd;
-    int result = read_file(format, &input, snapshot, error);
+    int result = input.fd < 0 ? input.fd : 0;
 
+    if (result == -ENOENT)
+        result = process_open_removed(&input, &offset, error);
+    if (result)
+        return result;
+    if (input.size > MAX_MEBIBYTES << 20)
+        result = ctr_fail(error, EFBIG, "larger than %d MiB", MAX_MEBIBYTES);
+    else
+        result = read_file(format, &input, offset, snapshot, error);
     close(input.fd);
     return result;
 }

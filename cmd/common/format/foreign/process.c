@@ -2,6 +2,7 @@
 #include "common/format/foreign/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define PROC_PATH_SIZE 32
+#define REMOVED " (deleted)"
 
 /* The pid that text starts with, if end follows it; or 0. */
 static pid_t pid_before(const char *text, char end)
@@ -26,6 +28,21 @@ pid_t pid_after(const char *name, const char *prefix)
     return strncmp(name, prefix, length) ? 0 : pid_before(name + length, '\0');
 }
 
+pid_t pid_of_proc_path(const char *path)
+{
+    return strncmp(path, "/proc/", 6) ? 0 : pid_before(path + 6, '/');
+}
+
+/* Takes off what the kernel puts after the path of a removed file. Returns whether it was there. */
+static bool cut_removed(char *path)
+{
+    char *mark = strstr(path, REMOVED);
+
+    if (mark)
+        *mark = '\0';
+    return mark != NULL;
+}
+
 static char *proc_path(char path[PROC_PATH_SIZE], pid_t pid, const char *entry)
 {
     snprintf(path, PROC_PATH_SIZE, "/proc/%d/%s", pid, entry);
@@ -35,14 +52,20 @@ static char *proc_path(char path[PROC_PATH_SIZE], pid_t pid, const char *entry)
 /* A line is: addresses, permissions, offset, device, inode, path. */
 static bool visit_line(char *line, mapping_visitor *visit, void *context)
 {
-    char *fields[5];
+    struct shared_mapping mapping;
+    char *fields[5], *dash;
 
     for (size_t i = 0; i < 5; i++)
         fields[i] = strsep(&line, " ");
     if (!line || !strchr(fields[1], 's'))
         return false;
     line[strcspn(line, "\n")] = '\0';
-    return visit(context, line + strspn(line, " "), strtoull(fields[4], NULL, 10));
+    mapping.start = strtoull(fields[0], &dash, 16);
+    mapping.end = strtoull(dash + 1, NULL, 16);
+    mapping.inode = strtoull(fields[4], NULL, 10);
+    mapping.removed = cut_removed(line);
+    mapping.path = line + strspn(line, " ");
+    return visit(context, &mapping);
 }
 
 int process_mappings(pid_t pid, mapping_visitor *visit, void *context)
@@ -61,22 +84,48 @@ int process_mappings(pid_t pid, mapping_visitor *visit, void *context)
     return ended;
 }
 
-struct mapped_file {
-    const char *name;
-    ino_t inode;
-};
-
 /* By name and inode: overlayfs and btrfs give stat() another device than they give /proc. */
-static bool is_file(void *context, const char *path, ino_t inode)
+static bool is_same_file(void *context, const struct shared_mapping *mapping)
 {
-    const struct mapped_file *file = context;
+    const struct shared_mapping *wanted = context;
 
-    return inode == file->inode && !strcmp(basename(path), file->name);
+    return mapping->inode == wanted->inode &&
+           !strcmp(basename(mapping->path), basename(wanted->path));
 }
 
 int process_maps(pid_t pid, const char *path, ino_t inode)
 {
-    return process_mappings(pid, is_file, &(struct mapped_file){basename(path), inode});
+    return process_mappings(pid, is_same_file, &(struct shared_mapping){path, inode});
+}
+
+static bool find_removed(void *context, const struct shared_mapping *mapping)
+{
+    struct shared_mapping *wanted = context;
+
+    wanted->start = mapping->start;
+    wanted->end = mapping->end;
+    return mapping->removed && !strcmp(basename(mapping->path), basename(wanted->path));
+}
+
+int process_open_removed(struct input *input, off_t *offset, struct ctr_error *error)
+{
+    pid_t pid = pid_of_proc_path(input->path);
+    struct shared_mapping mapping = {input->path};
+    char path[PROC_PATH_SIZE];
+
+    if (!pid || process_mappings(pid, find_removed, &mapping) <= 0)
+        return ctr_fail_system(error, ENOENT);
+    input->fd = open(proc_path(path, pid, "mem"), O_RDONLY | O_CLOEXEC);
+    if (input->fd < 0) {
+        int code = errno;
+
+        return ctr_fail(error, code, "removed, and %s cannot be read: %s; try as root", path,
+                        strerror(code));
+    }
+    input->in_process = true;
+    input->size = mapping.end - mapping.start;
+    *offset = (off_t)mapping.start;
+    return 0;
 }
 
 /* A process whose mappings we may not see counts as the writer if its user owns the file. */
@@ -85,6 +134,8 @@ static bool writes(pid_t pid, const struct input *input)
     char path[PROC_PATH_SIZE];
     struct stat status, process;
 
+    if (input->in_process)
+        return true;
     if (!pid || fstat(input->fd, &status))
         return false;
     int found = process_maps(pid, input->path, status.st_ino);
@@ -98,7 +149,7 @@ static bool writes(pid_t pid, const struct input *input)
 static pid_t pid_of_path(const char *path)
 {
     const char *name = basename(path), *dash = strrchr(name, '-');
-    pid_t pid = strncmp(path, "/proc/", 6) ? 0 : pid_before(path + 6, '/');
+    pid_t pid = pid_of_proc_path(path);
 
     return pid ? pid : pid_before(dash ? dash + 1 : name, '\0');
 }
@@ -124,9 +175,6 @@ void process_name(struct ctr_origin *draft, char program[PROGRAM_SIZE])
         return;
     snprintf(program, PROGRAM_SIZE, "%.*s", CTR_MAX_NAME, basename(executable));
     /* An upgrade replaces the executable of a process that runs on. */
-    char *mark = strstr(program, " (deleted)");
-
-    if (mark)
-        *mark = '\0';
+    cut_removed(program);
     draft->program = program;
 }

@@ -12,14 +12,31 @@
 /* The pid in a file name that is prefix and then a number; or 0. */
 pid_t pid_after(const char *name, const char *prefix);
 
-/* Gets each file that a process has mapped shared, as the process sees it. True ends the walk. */
-typedef bool mapping_visitor(void *context, const char *path, ino_t inode);
+/* The pid in a path that starts with /proc/PID/; or 0. */
+pid_t pid_of_proc_path(const char *path);
+
+/* A file that a process has mapped shared. */
+struct shared_mapping {
+    const char *path; /* as the process sees it */
+    ino_t inode;
+    uint64_t start, end;
+    bool removed; /* the path no longer names it */
+};
+
+/* True ends the walk. */
+typedef bool mapping_visitor(void *context, const struct shared_mapping *mapping);
 
 /* Returns 1 if the visitor ended the walk, 0 if not, or a negative errno. */
 int process_mappings(pid_t pid, mapping_visitor *visit, void *context);
 
 /* 1 if the process has the file at path mapped, 0 if not, or a negative errno. */
 int process_maps(pid_t pid, const char *path, ino_t inode);
+
+/*
+ * Sets an input, whose path is /proc/PID/root and that of a removed file, to be read from the
+ * process's memory at offset. That takes the right to trace the process.
+ */
+int process_open_removed(struct input *input, off_t *offset, struct ctr_error *error);
 
 /* A draft origin with the pid and the state of the file's writer. */
 struct ctr_origin process_origin(const struct input *input, const char *source);

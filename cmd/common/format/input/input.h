@@ -10,7 +10,8 @@ struct input {
     const char *path; /* "-" for stdin */
     const char *bytes;
     size_t size;
-    int fd; /* to ask for its owner or its locks; -1 if there is no file */
+    int fd;          /* to ask for its owner or its locks; -1 if there is no file */
+    bool in_process; /* the file was removed, and fd is the memory of a process that maps it */
 };
 
 #define INPUT_MAX_SIZE ((size_t)512 << 20)
