@@ -82,7 +82,7 @@ END
     snapshot "$(value a 0.25 '"pid": 1, "set_at": "2026-12-25T10:00:00Z"')" \
         "$(value a 0.5 '"pid": 2, "set_at": "2026-12-25T09:00:00Z"')" >values
     ctr-ls -f values --sum --json | holds '[.series[] | .real, .set_at] == [0.25, "2026-12-25T10:00:00.000000Z"]'
-    printf 'web 1 a gauge -0.125\nweb 1 b gauge 3\n' >text
+    printf 'web 1 a gauge -0.125\nweb 1 b gauge 3.0\n' >text
     ctr-ls -f text --json | holds '[.series[].real] == [-0.125, null]'
 }
 
@@ -149,6 +149,8 @@ END
     refuses 2 'key: line 3: \u0000 cannot stand' ctr-ls -f key
     sed '3s/web/w\xe9b/' good >latin
     refuses 2 'latin: line 3: a byte that is not UTF-8' ctr-ls -f latin
+    sed '1i // saved on Monday' good >comment
+    refuses 2 "comment: has text before the snapshot's first {" ctr-ls -f comment
     cat good good >twice
     refuses 2 'twice: line 6: a file holds one snapshot' ctr-ls -f twice
 }
@@ -214,7 +216,11 @@ END
     printf 'web,1,a,counter,1,help\nweb,1,b,counter,1,234,help\n' >grouped.csv
     refuses 2 "grouped.csv: line 2: more than 6 fields" ctr-ls -f grouped.csv
     printf 'web 1 a counter 1.000\n' >point
-    refuses 2 "point: line 1: '1.000': not a whole number" ctr-ls -f point
+    refuses 2 "point: line 1: '1.000': ambiguous" ctr-ls -f point
+    printf 'web 1 a counter 1.5\n' >fraction
+    refuses 2 "fraction: line 1: '1.5': not a whole number" ctr-ls -f fraction
+    printf 'NAME\tKIND\tVALUE\tPID\na\tcounter\t\t41\n' >gap
+    refuses 2 'gap: line 2: a field is empty' ctr-ls -f gap
     printf 'web 1 a gauge 1.23457E+17\n' >rounded
     refuses 2 "rounded: line 1: '1.23457E+17': a spreadsheet has rounded this" ctr-ls -f rounded
     printf 'web 1 a\nweb 1 b counter 1\n' >first

@@ -1,7 +1,6 @@
 /* Cuts fields off a row, and undoes a spreadsheet's quotes. */
 #include "common/format/input/fields.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define BLANKS " \t"
@@ -69,4 +68,13 @@ size_t count_tabbed_fields(const char *row)
     for (row = strchr(row, '\t'); row; row = strchr(row + strspn(row, BLANKS), '\t'))
         count++;
     return count;
+}
+
+bool has_empty_tabbed_field(const char *row, size_t count)
+{
+    size_t tabs = 0;
+
+    for (const char *tab = strchr(row, '\t'); tab; tab = strchr(tab + 1, '\t'))
+        tabs++;
+    return tabs + 1 == count && count_tabbed_fields(row) < count;
 }

@@ -3,6 +3,7 @@
 #ifndef COMMON_FORMAT_INPUT_FIELDS_H
 #define COMMON_FORMAT_INPUT_FIELDS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /*
@@ -17,5 +18,8 @@ char *cut_last_field(char **rest, char separator);
 
 /* How many fields tabs alone would part the row into. */
 size_t count_tabbed_fields(const char *row);
+
+/* Whether the row has that many fields only if some between two tabs are empty. */
+bool has_empty_tabbed_field(const char *row, size_t count);
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/format/input/load.h"
+#include "common/format/json.h"
 #include "read/find.h"
 
 #include <dirent.h>
@@ -38,6 +39,17 @@ static const struct input_format *recognise(const struct input *input)
     return NULL;
 }
 
+static const char *why_unknown(const struct input *input)
+{
+    if (!strncmp(input->bytes, "\xff\xfe", 2) || !strncmp(input->bytes, "\xfe\xff", 2))
+        return "is UTF-16; text must be saved as UTF-8";
+    if (strstr(input->bytes, "\"" SNAPSHOT_FORMAT "\""))
+        return "has text before the snapshot's first {";
+    if (strlen(input->bytes) < input->size)
+        return "not an arena or a known format, and not text, since it has a NUL byte";
+    return "not an arena, a snapshot, a known format, or text with ctr-ls's NAME, KIND and VALUE";
+}
+
 /* The end of a snapshot before a file is read, so that a failure can take back what it added. */
 struct savepoint {
     const struct ctr_origin *origin;
@@ -67,11 +79,8 @@ static int read_format(struct input *input, const struct input_job *job)
 
     if (!input->size)
         return ctr_fail(job->error, ENODATA, "is empty");
-    if (!format && (!strncmp(input->bytes, "\xff\xfe", 2) || !strncmp(input->bytes, "\xfe\xff", 2)))
-        return ctr_fail(job->error, EMEDIUMTYPE, "is UTF-16; text must be saved as UTF-8");
     if (!format)
-        return ctr_fail(job->error, EMEDIUMTYPE,
-                        "not an arena, a snapshot, the UTF-8 text of ctr-ls or a known format");
+        return ctr_fail(job->error, EMEDIUMTYPE, "%s", why_unknown(input));
     int result = input_load(input, job->error);
 
     if (!result)

@@ -152,19 +152,25 @@ static int read_value(struct text_reader *reader, const char *field, struct ctr_
     /* Text holds a distribution's count alone. */
     static const struct ctr_distribution unknown = {.last = CTR_UNKNOWN, .preempted = CTR_UNKNOWN};
     bool may_have_decimals = series->kind == CTR_KIND_GAUGE || !series->kind;
+    const char *point = strchr(field, '.');
+    ctr_value *value = &series->reading.value;
 
     reader->culprit = field;
     if (ctr_has_distribution(series->kind))
         series->reading.distribution = &unknown;
-    if (strpbrk(field, "eE") && decimal_billionths(field, &series->reading.value))
+    if (strpbrk(field, "eE") && decimal_billionths(field, value))
         return ctr_fail(error, EINVAL, "a spreadsheet has rounded this; make it show all digits");
-    if (may_have_decimals && strchr(field, '.')) {
-        series->is_value = true;
-        if (decimal_billionths(field, &series->reading.value))
-            return 0;
-        return ctr_fail(error, EINVAL, "not a number, such as 1234.5");
-    }
-    return parse_value(field, &series->reading.value, error);
+    if (!point)
+        return parse_value(field, value, error);
+    /* Some tools write 17 as 17.0. But 17.000 is more likely to be seventeen thousand. */
+    if (decimal_whole(field, value))
+        return strlen(point) == strlen(".000")
+                   ? ctr_fail(error, EINVAL, "ambiguous; leave out the point")
+                   : 0;
+    if (!may_have_decimals || !decimal_billionths(field, value))
+        return ctr_fail(error, EINVAL, "not a whole number, or a gauge's number such as 1234.5");
+    series->is_value = true;
+    return 0;
 }
 
 static int read_row(struct text_reader *reader, char *line, struct ctr_error *error)
@@ -174,12 +180,15 @@ static int read_row(struct text_reader *reader, char *line, struct ctr_error *er
         .path = reader->input->path, .source = CTR_OWN_SOURCE, .uid = CTR_UNKNOWN};
 
     reader->culprit = NULL;
+    /* A run of tabs is one separator, so the fields after an empty one would move left. */
+    if (has_empty_tabbed_field(line, reader->layout.count))
+        return ctr_fail(error, EINVAL, "a field is empty; put - in it");
     if (*split_row(line, &reader->layout, fields))
         return ctr_fail(error, EINVAL, "more than %zu fields; one with a '%c' in it needs quotes",
                         reader->layout.count, reader->layout.separator);
     for (enum text_column column = NAME; column <= VALUE; column++)
         if (!fields[column])
-            return ctr_fail(error, EINVAL, "no %s field", headings[column]);
+            return ctr_fail(error, EINVAL, "no %s field; is it a row of ctr-ls?", headings[column]);
     reader->culprit = fields[PID];
     if (fields[PID] && parse_integer(fields[PID], 0, INT32_MAX, &origin.pid, error))
         return ctr_fail(error, EINVAL, "not a pid");
