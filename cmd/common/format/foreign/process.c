@@ -57,7 +57,7 @@ static bool visit_line(char *line, mapping_visitor *visit, void *context)
 
     for (size_t i = 0; i < 5; i++)
         fields[i] = strsep(&line, " ");
-    if (!line || !strchr(fields[1], 's'))
+    if (!line || !strchr(fields[1], 's') || !strchr(fields[1], 'w'))
         return false;
     line[strcspn(line, "\n")] = '\0';
     mapping.start = strtoull(fields[0], &dash, 16);

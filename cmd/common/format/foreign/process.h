@@ -15,7 +15,7 @@ pid_t pid_after(const char *name, const char *prefix);
 /* The pid in a path that starts with /proc/PID/; or 0. */
 pid_t pid_of_proc_path(const char *path);
 
-/* A file that a process has mapped shared. */
+/* A file that a process has mapped shared and writable. A mere reader, such as countd, has none. */
 struct shared_mapping {
     const char *path; /* as the process sees it */
     ino_t inode;
