@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Prometheus's format, from ctr-ls and from countd, judged by promtool and by a real Prometheus.
+# Prometheus's format, from ctr-ls and from countd, judged by promtool and by real scrapers.
 # shellcheck disable=SC2154 # the helpers set $pid and the like
 
 load helpers
@@ -28,17 +28,40 @@ start_awkward() {
         help $'two\nlines \\ \e[31m' label text $'"\\\n\t\e\xff ü' counter 9 größe add 13
 }
 
-# start_prometheus TARGET...: scrapes them ten times a second, and sets $prometheus to its address.
-start_prometheus() {
+# scrape_config TARGET...: each is a job of its own name, scraped each $interval, which is also
+# how long a scrape may take.
+scrape_config() {
     local target
-    printf 'global: {scrape_interval: 100ms}\nscrape_configs:\n' >prometheus.yml
+    printf 'global: {scrape_interval: %s}\nscrape_configs:\n' "${interval:-500ms}"
     for target; do
         printf -- '- {job_name: "%s", static_configs: [{targets: ["%s"]}]}\n' "$target" "$target"
-    done >>prometheus.yml
+    done
+}
+
+# start_prometheus TARGET...: sets $prometheus to its address. It asks for protobuf first.
+start_prometheus() {
+    scrape_config "$@" >prometheus.yml
     spawn prometheus --config.file prometheus.yml --storage.tsdb.path data \
-        --web.listen-address 127.0.0.1:0 2>prometheus.log
+        --enable-feature native-histograms --web.listen-address 127.0.0.1:0 2>prometheus.log
     eventually grep -q 'msg="Listening on" address=' prometheus.log
     prometheus=$(sed -n 's/.*msg="Listening on" address=//p' prometheus.log)
+}
+
+# own_countd NAME OPTION...: moves to a directory with a countd of its own, and adds it to $targets.
+own_countd() {
+    export CTR_DIR=$own_directory/$1
+    mkdir "$CTR_DIR"
+    start_countd --listen 127.0.0.1:0 "${@:2}"
+    targets+=("$(tcp_address)")
+}
+
+# The loopback address that a process listens on, for a server that does not say.
+address_of() {
+    local port
+    port=$(find "/proc/$1/fd" -lname 'socket:*' -printf '%l\n' | tr -dc '0-9\n' |
+        awk 'NR == FNR { own[$1]; next } $4 == "0A" && $10 in own { print substr($2, 10) }' \
+            - /proc/net/tcp)
+    [ "$port" ] && echo "127.0.0.1:$((16#$port))"
 }
 
 promql() {
@@ -106,6 +129,65 @@ END
     contains "$(ctr-ls --format prometheus)" '_total two\nlines \\ \\x1b[31m'
 }
 
+@test "a series that is named as the scraper's own, or as countd's, is kept apart" {
+    start program web gauge '' up set 0 gauge scrape 'duration seconds' set 7 \
+        gauge countd 'health live processes' set 9 timer scrape timeout observe 5 gauge up time set 3
+    prints 'exported_countd_health_live_processes{program="web"} 9
+exported_scrape_duration_seconds{program="web"} 7
+exported_up{program="web"} 0
+scrape_timeout_seconds_sum{program="web"} 0.000000005
+scrape_timeout_seconds_count{program="web"} 1
+up_time{program="web"} 3' grep -v _bucket <(samples)
+}
+
+@test "a timer that was saved as text has a count, and no buckets or sum" {
+    echo 'web 1 parse timer 5' >saved
+    prints 'parse_seconds_bucket{program="web",le="+Inf"} 5
+parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format prometheus)
+}
+
+@test "/metrics ignores parameters that it does not know, and is filtered by those that it does" {
+    start program db counter cache hits add 5
+    start program web counter cache hits add 7 counter cache misses add 2
+    start_countd
+    values() {
+        ask "/metrics?$1" | sed -n 's/^cache_.* //p' | paste -sd ' '
+    }
+    prints '5 7 2' values 'module=x&target=a:1&debug&&ago=soon&arena=none'
+    prints '5 7' values 'select=cache.hits'
+    prints '7 2' values 'module=x&program=w*'
+    prints 2 values 'exclude=*.hits'
+    run -22 ask '/metrics?select=a:p200'
+}
+
+@test "/metrics is compressed when that is accepted, and only then" {
+    grep -q 'define HAVE_ZLIB' "$CTR_BUILD/config.h" || skip "countd was built without zlib"
+    start many 5000
+    start_countd
+    local accepted target='/metrics?program=play'
+    ask "$target" -D headers >plain
+    run -1 grep -i ^Content-Encoding headers
+    for accepted in gzip 'br;q=1.0, GZIP ; q=0.5'; do
+        ask "$target" -D headers -H "Accept-Encoding: $accepted" >packed
+        grep -i '^Content-Encoding: gzip' headers
+        gzip -dc <packed | cmp - plain
+    done
+    (($(wc -c <packed) * 5 < $(wc -c <plain)))
+    for accepted in 'gzip;q=0' 'x-gzip2, identity'; do
+        ask "$target" -H "Accept-Encoding: $accepted" | cmp - plain
+    done
+}
+
+@test "a scrape is worked out in another process, however small" {
+    start_countd
+    forks() {
+        awk '{ print $11 }' "/proc/$countd_pid/stat" # the page faults of children that have ended
+    }
+    prints 0 forks
+    ask /metrics >metrics
+    eventually eval "((\$(forks) > 0))"
+}
+
 @test "promtool accepts /metrics, which has the content type that Prometheus 3 requires" {
     needs promtool
     start_awkward
@@ -122,10 +204,7 @@ END
     needs prometheus
     local targets=() directory
     for directory in one two; do
-        export CTR_DIR=$own_directory/$directory
-        mkdir "$CTR_DIR"
-        start_countd -i 100ms --listen 127.0.0.1:0
-        targets+=("$(tcp_address)")
+        own_countd $directory -i 100ms
         start program web label code 200 counter http requests add 1000 \
             timer clang parse observe 1000000
     done
@@ -143,4 +222,32 @@ END
     eventually prints 6 promql 'sum(a_x_y_total)'
     eventually prints "$(ask /metrics | grep -cv '^#')" \
         promql "count({job=\"${targets[1]}\", program=~\".+\"})"
+}
+
+@test "the manual's textfile recipe feeds node_exporter, across a restart and until countd stops" {
+    needs prometheus-node-exporter
+    local recipe exporter
+    recipe=$(sed -n '/^\.Ss With node_exporter/,/^\.Ed/p' "$SOURCE/man/countd-http.7" |
+        sed "1,/^\.Bd/d; \$d; s|/dev/shm/countd.0.sock|$(socket)|; s|^cd [^ ]*|cd .|")
+    exported() {
+        sh -c "$recipe" 2>/dev/null
+        curl -sSf --noproxy '*' "http://$exporter/metrics" >scraped
+        grep -x 'node_textfile_scrape_error 0' scraped >/dev/null &&
+            sed -n 's/^cache_hits_total{.*} //p' scraped
+    }
+    start_countd
+    start_awkward
+    spawn prometheus-node-exporter --web.listen-address 127.0.0.1:0 --collector.disable-defaults \
+        --collector.textfile --collector.textfile.directory . 2>exporter.log
+    eventually address_of "$pid"
+    exporter=$(address_of "$pid")
+    start program web counter cache hits add 7
+    prints 7 exported
+    same "$(grep -c 'program="we' scraped)" "$(grep -c 'program="we' countd.prom)"
+    stop "$pid"
+    prints 7 exported
+    start program web counter cache hits add 1
+    prints 8 exported
+    stop "$countd_pid"
+    prints '' exported
 }

@@ -129,6 +129,27 @@ fails() {
     CTR_DIR=$CTR_DIR/other refuses 2 'already in use' countd --listen "$address"
 }
 
+@test "countd tells systemd that it is ready, and counts a job that runs at once" {
+    needs python3
+    local name
+    for name in "$CTR_DIR/notify" "@$CTR_DIR"; do
+        rm -f message
+        spawn python3 -Sc 'import socket, subprocess, sys
+manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+manager.bind(sys.argv[1].replace("@", "\0"))
+open("message", "w").close()
+message = manager.recv(99)
+subprocess.run("play program job counter jobs run add 1".split())
+open("message", "wb").write(message)' "$name"
+        eventually test -e message
+        NOTIFY_SOCKET=$name start_countd
+        eventually prints READY=1 cat message
+        ctr-get --total jobs.run >>totals
+        stop "$countd_pid"
+    done
+    prints $'1\n2' cat totals
+}
+
 @test "the systemd unit is valid, and hardened" {
     needs systemd-analyze
     [ -f "$CTR_BUILD/scripts/countd.service" ] || skip "the unit was not configured"
