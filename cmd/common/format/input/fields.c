@@ -74,6 +74,8 @@ bool has_empty_tabbed_field(const char *row, size_t count)
 {
     size_t tabs = 0;
 
+    if (!strstr(row, "\t\t"))
+        return false;
     for (const char *tab = strchr(row, '\t'); tab; tab = strchr(tab + 1, '\t'))
         tabs++;
     return tabs + 1 == count && count_tabbed_fields(row) < count;

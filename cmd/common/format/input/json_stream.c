@@ -12,13 +12,11 @@
 /* A string that is left open ends with its line, where jansson will report it. */
 static const char *pass_string(const char *at)
 {
-    for (at++; *at && *at != '\n'; at++) {
-        if (*at == '"')
-            return at + 1;
-        if (*at == '\\' && at[1])
-            at++;
+    for (at++;; at += 2) {
+        at += strcspn(at, "\"\\\n");
+        if (*at != '\\' || !at[1])
+            return *at == '"' ? at + 1 : at;
     }
-    return at;
 }
 
 /* jansson stops at 64 bits, and makes a double of 1e+17. Most inputs need no copy. */
