@@ -1,47 +1,33 @@
 /* Draws a series over time, in text. */
 #include "ctr-get/chart.h"
 
+#include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/numbers.h"
+#include "common/print/bars.h"
 
-#include <langinfo.h>
-#include <locale.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
+#include <sys/param.h>
 
 #define HEIGHT 6
-#define STEPS 8 /* of a bar, in one line */
+#define USUAL_MARGIN 10 /* for the labels of the lowest and the highest number */
 #define WIDEST_BAR 4
 #define TIME_WIDTH 19 /* to the second */
 
-struct glyphs {
-    const char *steps[STEPS + 1], *side, *axis;
+struct point {
+    int64_t time;
+    struct cell cell; /* a number, or empty */
+    bool gap, mark;
 };
 
-static const struct glyphs unicode = {{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}, "│", "─"};
-static const struct glyphs ascii = {{" ", "_", "_", ".", ".", "=", "=", "#", "#"}, "|", "-"};
-
 struct chart {
-    const struct glyphs *glyphs;
     struct point *bars;
     size_t width;
     struct cell low, high;
     int margin; /* for their labels */
 };
 
-static const struct glyphs *choose_glyphs(void)
-{
-    setlocale(LC_CTYPE, "");
-    return strcmp(nl_langinfo(CODESET), "UTF-8") ? &ascii : &unicode;
-}
-
-static double height_of(const struct cell *cell)
-{
-    return cell->type == CELL_REAL ? cell->real : (double)cell->integer;
-}
-
-static void find_range(struct chart *chart, const struct point *points, size_t count)
+static void find_extremes(struct chart *chart, const struct point *points, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const struct cell *cell = &points[i].cell;
@@ -64,18 +50,22 @@ static int label_width(const struct cell *cell)
     return width;
 }
 
-static size_t room_for_bars(FILE *file, int margin)
+static int room_for_bars(FILE *file, int margin)
 {
-    struct winsize size = {0};
-    int columns = ioctl(fileno(file), TIOCGWINSZ, &size) || !size.ws_col ? 80 : size.ws_col;
+    int columns = terminal_width(file) ? (int)terminal_width(file) : 80;
 
-    return columns > margin + 3 ? columns - margin - 3 : 1;
+    return MAX(1, columns - margin - 3);
+}
+
+int chart_width(FILE *file)
+{
+    return room_for_bars(file, USUAL_MARGIN);
 }
 
 /* A bar is the highest of its points, so that no spike is lost. */
 static void make_bars(struct chart *chart, const struct point *points, size_t count, size_t room)
 {
-    size_t stretch = room / count < WIDEST_BAR ? room / count : WIDEST_BAR;
+    size_t stretch = MIN(room / count, WIDEST_BAR);
 
     chart->width = stretch ? stretch * count : room;
     chart->bars = allocate(chart->width, sizeof(*chart->bars));
@@ -86,36 +76,39 @@ static void make_bars(struct chart *chart, const struct point *points, size_t co
         do {
             if (compare_cells(&points[i].cell, &bar->cell) > 0)
                 bar->cell = points[i].cell;
-            bar->gap |= points[i].gap;
-            bar->mark |= points[i].mark && (!stretch || x % stretch == 0);
+            if (points[i].gap)
+                bar->gap = true;
+            if (points[i].mark && (!stretch || x % stretch == 0))
+                bar->mark = true;
         } while (++i < (x + 1) * count / chart->width);
     }
 }
 
-/* The lowest number has one step, so that it differs from none. */
-static long steps_of(const struct chart *chart, const struct cell *cell)
+static void add_chart_line(struct text *text, const struct chart *chart, int line, int top)
 {
-    if (cell->type == CELL_EMPTY)
-        return 0;
-    double low = height_of(&chart->low), range = height_of(&chart->high) - low;
+    const struct cell *label = line == top ? &chart->high : &chart->low;
+    double low = cell_real(&chart->low), high = cell_real(&chart->high);
 
-    return range > 0 ? (long)(1.5 + (height_of(cell) - low) / range * (HEIGHT * STEPS - 1)) : 1;
-}
-
-static void add_line(struct text *text, const struct chart *chart, int line, bool top)
-{
-    const struct cell *label = top ? &chart->high : line == 0 ? &chart->low : NULL;
-
-    text_printf(text, "%*s", chart->margin - (label ? label_width(label) : 0), "");
-    if (label)
+    if (line == top || line == 0) {
+        text_printf(text, "%*s", chart->margin - label_width(label), "");
         text_add_cell(text, label, true, true);
-    text_printf(text, " %s", chart->glyphs->side);
+    } else {
+        text_printf(text, "%*s", chart->margin, "");
+    }
+    text_printf(text, " %s", glyph("│", "|"));
     for (size_t x = 0; x < chart->width; x++) {
-        long steps = steps_of(chart, &chart->bars[x].cell) - line * STEPS;
+        int height = bar_height(cell_real(&chart->bars[x].cell), low, high, HEIGHT * BAR_STEPS);
 
-        text_add(text, chart->glyphs->steps[steps < 0 ? 0 : steps > STEPS ? STEPS : steps]);
+        text_add(text, bar_glyph(height - line * BAR_STEPS));
     }
     text_add_char(text, '\n');
+}
+
+static const char *axis_glyph(const struct point *bar)
+{
+    if (bar->mark)
+        return "^";
+    return bar->gap ? " " : glyph("─", "-");
 }
 
 static void add_axis(struct text *text, const struct chart *chart, int64_t first, int64_t last)
@@ -125,32 +118,77 @@ static void add_axis(struct text *text, const struct chart *chart, int64_t first
 
     text_printf(text, "%*s", chart->margin + 2, "");
     for (const struct point *bar = chart->bars; bar < chart->bars + chart->width; bar++)
-        text_add(text, bar->mark ? "^" : bar->gap ? " " : chart->glyphs->axis);
+        text_add(text, axis_glyph(bar));
     text_printf(text, "\n%*s%.*sZ", chart->margin + 2, "", TIME_WIDTH, format_time(time, first));
-    text_printf(text, "%*s%.*sZ\n", space > 2 ? space : 2, "", TIME_WIDTH, format_time(time, last));
+    text_printf(text, "%*s%.*sZ\n", MAX(space, 2), "", TIME_WIDTH, format_time(time, last));
 }
 
-void draw_chart(const struct output *output, const char *title, const struct point *points,
-                size_t count)
+static void draw_chart(const struct output *output, const char *title, const struct point *points,
+                       size_t count)
 {
-    struct chart chart = {.glyphs = choose_glyphs()};
+    struct chart chart = {0};
     struct text text = {0};
 
-    find_range(&chart, points, count);
+    find_extremes(&chart, points, count);
     if (!count || chart.high.type == CELL_EMPTY)
         return;
     int low_width = label_width(&chart.low), high_width = label_width(&chart.high);
     int top = compare_cells(&chart.low, &chart.high) ? HEIGHT - 1 : 0;
 
-    chart.margin = low_width > high_width ? low_width : high_width;
+    chart.margin = MAX(low_width, high_width);
     make_bars(&chart, points, count, room_for_bars(output->file, chart.margin));
     text_add_char(&text, '\n');
     text_add_printable(&text, title);
     text_add_char(&text, '\n');
     for (int line = top; line >= 0; line--)
-        add_line(&text, &chart, line, line == top);
+        add_chart_line(&text, &chart, line, top);
     add_axis(&text, &chart, points[0].time, points[count - 1].time);
     text_write(&text, output->file);
     text_release(&text);
     free(chart.bars);
+}
+
+static void draw_item(const struct get_options *options, const struct number_lines *lines,
+                      size_t item, const char *const *labels)
+{
+    LIST(struct point) points = {0};
+    struct text title = {0};
+    bool marked = false;
+
+    each_pointer(line, lines->list) {
+        /* Only the first line of each step has its marks. */
+        if (line->note && !line->gap)
+            marked = true;
+        if (!line->gap && ctr_labels_compare(line->labels, labels) != 0)
+            continue;
+        APPEND(&points, (struct point){line->time, line->numbers[item], line->gap, marked});
+        marked = false;
+    }
+    text_add(&title, item_title(options, item));
+    for (; *labels; labels += 2)
+        text_printf(&title, ", %s=%s", labels[0], labels[1]);
+    if (options->rate && item_selector(options, item))
+        text_add(&title, ", per second");
+    draw_chart(&options->output, title.data, points.items, points.count);
+    text_release(&title);
+    free(points.items);
+}
+
+void draw_charts(const struct get_options *options, const struct number_lines *lines)
+{
+    LIST(const char *const *) drawn = {0};
+
+    each_pointer(line, lines->list) {
+        bool is_new = !line->gap;
+
+        each_item(labels, drawn)
+            if (!ctr_labels_compare(labels, line->labels))
+                is_new = false;
+        if (!is_new)
+            continue;
+        APPEND(&drawn, line->labels);
+        for (size_t item = 0; item < item_count(options); item++)
+            draw_item(options, lines, item, line->labels);
+    }
+    free(drawn.items);
 }

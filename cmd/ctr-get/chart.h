@@ -1,17 +1,13 @@
-/* Draws a series over time, in text. */
+/* Draws a history in text. */
 #ifndef CTR_GET_CHART_H
 #define CTR_GET_CHART_H
 
-#include "common/print/table.h"
+#include "ctr-get/lines.h"
 
-struct point {
-    int64_t time;
-    struct cell cell; /* a number, or empty */
-    bool gap, mark;
-};
+/* About how many bars a chart has room for. */
+int chart_width(FILE *file);
 
-/* Prints nothing if no point has a number. */
-void draw_chart(const struct output *output, const char *title, const struct point *points,
-                size_t count);
+/* A chart for each item that has any number, in each group. */
+void draw_charts(const struct get_options *options, const struct number_lines *lines);
 
 #endif

@@ -1,21 +1,33 @@
-/* What ctr-get was asked for, and the sums that both of its forms start from. */
+/*
+ * What ctr-get was asked for, and the numbers that both of its forms print. Its "items" are its
+ * selectors and then its expressions; each gives one number in each group.
+ */
 #ifndef CTR_GET_GET_H
 #define CTR_GET_GET_H
 
 #include "common/print/output.h"
-#include "common/query/row.h"
+#include "common/query/group.h"
 
 struct get_options {
     struct request request;
     struct output output;
-    bool total, history, sum;
+    bool rate, total, history;
 };
 
-/*
- * Adds up what a selector matches; the row has no series if that is nothing. Dies if the matches
- * cannot be added, or if the options ask for a rate that they do not have.
- */
-struct row add_up(const struct get_options *options, struct answer *answer,
-                  const struct ctr_selector *selector);
+size_t item_count(const struct get_options *options);
+
+/* The item's selector, or NULL if it is an expression; and the other way round. */
+const struct ctr_selector *item_selector(const struct get_options *options, size_t item);
+const struct expression *item_expression(const struct get_options *options, size_t item);
+
+/* What to call it: a selector's text, or an expression's name or else its text. */
+const char *item_title(const struct get_options *options, size_t item);
+
+/* Fills empty groups from an answer. Dies if some matches cannot be added. */
+void add_up(struct groups *groups, const struct get_options *options, struct answer *answer);
+
+/* An item's number in a group. Dies if it can never have one, as for the rate of a quantile. */
+struct number item_number(const struct get_options *options, size_t item,
+                          const struct groups *groups, const struct group *group);
 
 #endif

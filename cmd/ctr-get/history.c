@@ -9,69 +9,43 @@
 #include "common/format/names.h"
 #include "common/print/report.h"
 #include "common/query/ask.h"
+#include "common/query/evaluate.h"
 #include "ctr-get/chart.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_SELECTORS (MAX_COLUMNS - 2) /* besides TIME and NOTE */
-
-struct history_line {
-    int64_t time;
-    struct cell *cells; /* one for each selector */
-    const char *note;   /* its marks as the format has them, or the length of a gap; or NULL */
-    bool gap;           /* it is no sample, but stands for missing ones */
-};
-
-struct history_table {
-    struct get_options *get;
-    const struct ctr_selector *selectors;
-    size_t count;
-    struct {
-        struct history_line *items;
-        size_t count, capacity;
-    } rows;
-    struct ctr_pool pool;
+struct history_lines {
+    struct get_options *options;
+    struct number_lines lines;
+    struct ctr_snapshot warnings;
+    bool *matched;     /* for each item: whether some step had its series */
+    bool any_matched;  /* lines start then */
+    bool keys_existed; /* some step had every label key that was asked for */
+    struct ctr_error missing_key;
     int64_t last_time; /* of the step before */
-    bool matched[MAX_SELECTORS], any_matched;
-    int64_t covered, interval;
+    int64_t covered;   /* by all steps so far */
+    int64_t interval;  /* the length of the latest that was no gap */
 };
 
-/* TIME, a column for each selector, and NOTE. */
-static struct column columns[MAX_COLUMNS + 1];
-
-/* A quantile of all that was ever observed would hardly move. */
-static bool is_per_step(const struct get_options *options, struct ctr_statistic statistic)
+static void note_matches(struct history_lines *history, const struct answer *step,
+                         const struct groups *groups)
 {
-    return !options->total &&
-           (statistic.type == CTR_STAT_MIN || statistic.type == CTR_STAT_MAX ||
-            statistic.type == CTR_STAT_MEAN || statistic.type == CTR_STAT_QUANTILE);
-}
+    const struct get_options *options = history->options;
 
-static struct number number_of(const struct get_options *options, const struct row *row)
-{
-    if (options->request.rates)
-        return row_rate(row);
-    return is_per_step(options, row->statistic) ? row_during(row) : row_value(row);
-}
+    for (size_t item = 0; item < item_count(options); item++) {
+        const struct ctr_selector *selector = item_selector(options, item);
 
-/* Returns whether any cell has a number. */
-static bool fill_cells(struct history_table *history, struct answer *step, struct cell *cells)
-{
-    bool filled = false;
-
-    for (size_t i = 0; i < history->count; i++) {
-        struct row row = add_up(history->get, step, &history->selectors[i]);
-
-        if (!row.series)
-            continue;
-        cells[i] = number_cell(number_of(history->get, &row));
-        history->matched[i] = true;
-        history->any_matched = true;
-        if (cells[i].type != CELL_EMPTY)
-            filled = true;
+        each_item(group, groups->list) {
+            if (selector ? group_row(groups, group, selector).series != NULL
+                         : program_has_terms(groups, group, item_expression(options, item))) {
+                history->matched[item] = true;
+                history->any_matched = true;
+            }
+        }
     }
-    return filled;
+    if (!history->keys_existed)
+        history->keys_existed = !check_keys_exist(step, &options->request, &history->missing_key);
 }
 
 static bool has_series(const struct ctr_snapshot *sample, const char *program)
@@ -97,196 +71,182 @@ static void add_mark(struct text *note, const struct ctr_mark_entry *mark, enum 
     }
 }
 
+/* The text's last use: it moves to the lines' memory. NULL if it is empty. */
+static const char *keep_note(struct history_lines *history, struct text *note)
+{
+    const char *kept = NULL;
+
+    if (note->length)
+        kept = must(ctr_pool_copy(&history->lines.pool, note->data, note->length + 1));
+    text_release(note);
+    return kept;
+}
+
 /* Only the marks of the programs shown. tsv has no place for them, so they go to stderr. */
-static const char *note_marks(struct history_table *history, const struct ctr_snapshot *sample)
+static const char *note_marks(struct history_lines *history, const struct ctr_snapshot *sample)
 {
     struct text note = {0};
 
     for (size_t i = 0; i < sample->mark_count; i++)
         if (has_series(sample, sample->marks[i].origin->program))
-            add_mark(&note, &sample->marks[i], history->get->output.format);
-    const char *kept =
-        note.length ? must(ctr_pool_copy(&history->pool, note.data, note.length + 1)) : NULL;
-
-    text_release(&note);
-    return kept;
+            add_mark(&note, &sample->marks[i], history->options->output.format);
+    return keep_note(history, &note);
 }
 
-static struct history_line *add_row(struct history_table *history, int64_t time,
-                                    const struct cell *cells)
+static void add_gap(struct history_lines *history, const struct answer *step)
 {
-    size_t size = history->count * sizeof(*cells);
+    int64_t middle = history->last_time / 2 + step->present.time / 2;
+    struct number_line *line = add_line(&history->lines, history->options, middle, NULL);
+    struct text note = {0};
+    char length[NUMBER_SIZE];
 
-    APPEND(&history->rows,
-           (struct history_line){time, must(ctr_pool_copy(&history->pool, cells, size))});
-    return &history->rows.items[history->rows.count - 1];
+    text_printf(&note, "no samples for %s", format_duration(length, (double)step->increase.window));
+    line->gap = true;
+    line->note = keep_note(history, &note);
 }
 
-static void add_gap(struct history_table *history, int64_t start, int64_t end, int64_t elapsed)
+/* The first step has no span, so it gets a line only if that has a number, as a rate has not. */
+static void add_step(struct history_lines *history, const struct answer *step,
+                     const struct groups *groups)
 {
-    static const struct cell empty[MAX_SELECTORS];
-    struct history_line *row = add_row(history, start / 2 + end / 2, empty);
-    char length[NUMBER_SIZE], note[2 * NUMBER_SIZE];
+    struct number_lines *lines = &history->lines;
 
-    snprintf(note, sizeof(note), "no samples for %s", format_duration(length, (double)elapsed));
-    row->gap = true;
-    row->note = must(ctr_pool_copy(&history->pool, note, strlen(note) + 1));
+    if (step->gap)
+        add_gap(history, step);
+    size_t first = lines->list.count;
+
+    each_item(group, groups->list)
+        if (!add_group_line(lines, history->options, step->present.time, groups, group) &&
+            !step->increase.window)
+            lines->list.count--;
+    if (lines->list.count > first)
+        lines->list.items[first].note = note_marks(history, &step->present);
 }
 
-/* Rows start with the series; a rate, at the second sample. */
 static void take_step(void *context, struct answer *step)
 {
-    struct history_table *history = context;
-    struct cell cells[MAX_SELECTORS] = {0};
-    int64_t time = step->present.time, elapsed = step->increase.window;
+    struct history_lines *history = context;
+    struct groups groups = {0};
 
-    if (fill_cells(history, step, cells) || (history->any_matched && elapsed)) {
-        if (step->gap)
-            add_gap(history, history->last_time, time, elapsed);
-        add_row(history, time, cells)->note = note_marks(history, &step->present);
-    }
-    history->covered += elapsed;
-    history->last_time = time;
+    /* An expression is over each step, as it would be over a window. */
+    step->windowed = !history->options->total;
+    answer_group(step, &history->options->request);
+    add_up(&groups, history->options, step);
+    report_warnings(answer_values(step));
+    note_matches(history, step, &groups);
+    if (history->any_matched)
+        add_step(history, step, &groups);
+    groups_release(&groups);
+    history->covered += step->increase.window;
+    history->last_time = step->present.time;
     if (!step->gap)
-        history->interval = elapsed;
+        history->interval = step->increase.window;
 }
 
-static struct cell get_time(const void *row, const struct column *column)
+static void print_json(const struct get_options *options, const struct number_lines *lines)
 {
-    return INTEGER_CELL(CELL_TIME, ((const struct history_line *)row)->time);
-}
+    struct text text = {0};
 
-static struct cell get_number(const void *row, const struct column *column)
-{
-    return ((const struct history_line *)row)->cells[column - columns - 1];
-}
-
-static struct cell get_note(const void *pointer, const struct column *column)
-{
-    const struct history_line *row = pointer;
-
-    return (struct cell){.type = CELL_TEXT,
-                         .colour = row->gap || !row->note ? COLOUR_DIM : COLOUR_CYAN,
-                         .text = row->note};
-}
-
-static void print_text(struct history_table *history)
-{
-    struct output *output = &history->get->output;
-    bool noted = false;
-    size_t count = 0;
-
-    for (size_t i = 0; i < history->rows.count; i++)
-        noted |= history->rows.items[i].note != NULL;
-    columns[count++] = (struct column){"TIME", .get = get_time};
-    for (size_t i = 0; i < history->count; i++)
-        columns[count++] = (struct column){history->selectors[i].text, .get = get_number};
-    if (noted && output->format == FORMAT_TABLE)
-        columns[count++] = (struct column){"NOTE", .get = get_note};
-    for (output->shown_count = 0; output->shown_count < count; output->shown_count++)
-        output->shown[output->shown_count] = &columns[output->shown_count];
-    print_rows(output, history->rows.items, history->rows.count, sizeof(struct history_line));
-}
-
-static void draw_charts(const struct history_table *history)
-{
-    struct point *points = allocate(history->rows.count, sizeof(*points));
-
-    for (size_t i = 0; i < history->count; i++) {
-        char *title = format_text("%s%s", history->selectors[i].text,
-                                  history->get->request.rates ? ", per second" : "");
-
-        for (size_t at = 0; at < history->rows.count; at++) {
-            const struct history_line *row = &history->rows.items[at];
-
-            points[at] = (struct point){row->time, row->cells[i], row->gap, !row->gap && row->note};
+    each_pointer(line, lines->list) {
+        text_add_char(&text, '{');
+        json_add_time(&text, "time", line->time);
+        json_add_bool(&text, "gap", line->gap);
+        if (options->request.by.count)
+            json_add_labels(&text, line->labels);
+        json_add_key(&text, options->rate ? "rates" : "values");
+        for (size_t item = 0; item < item_count(options); item++) {
+            text_add(&text, item ? ", " : "[");
+            text_add_json_number(&text, line->numbers[item]);
         }
-        draw_chart(&history->get->output, title, points, history->rows.count);
-        free(title);
+        text_printf(&text, "], \"marks\": [%s]}\n", line->note && !line->gap ? line->note : "");
+        text_write(&text, options->output.file);
     }
-    free(points);
-}
-
-static void add_json_row(struct text *line, const struct history_table *history,
-                         const struct history_line *row)
-{
-    text_add_char(line, '{');
-    json_add_time(line, "time", row->time);
-    text_printf(line, ", \"gap\": %s", row->gap ? "true" : "false");
-    json_add_key(line, history->get->request.rates ? "rates" : "values");
-    for (size_t i = 0; i < history->count; i++) {
-        text_add(line, i ? ", " : "[");
-        text_add_json_number(line, row->cells[i]);
-    }
-    text_printf(line, "], \"marks\": [%s]}\n", row->note && !row->gap ? row->note : "");
-}
-
-static void print_json(const struct history_table *history)
-{
-    struct text line = {0};
-
-    for (size_t i = 0; i < history->rows.count; i++) {
-        add_json_row(&line, history, &history->rows.items[i]);
-        text_write(&line, history->get->output.file);
-    }
-    text_release(&line);
+    text_release(&text);
 }
 
 /* A series that is newer than the last sample is no mistake of the user's. */
-static int report_missing(struct get_options *get, const struct ctr_selector *selector)
+static int report_missing(struct request *request, const struct ctr_selector *selector)
 {
     struct ctr_snapshot now = {0};
     struct ctr_error ignored;
 
-    client_snapshot(&get->request, REQUEST_TOTALS, (struct period){0}, &now, &ignored);
+    client_snapshot(request, REQUEST_TOTALS, (struct period){0}, &now, &ignored);
     bool exists = ctr_snapshot_has_match(&now, selector);
 
     ctr_snapshot_release(&now);
     if (!exists)
-        return report_no_match(&get->request, selector);
-    warning("'%s': countd has too few samples of it so far", selector->text);
+        return report_no_match(request, selector);
+    warning("'%s': countd has too few samples of it %s", selector->text,
+            request->period.until ? "in that range" : "so far");
     return EXIT_NO_MATCH;
 }
 
-static int print_all(struct history_table *history, struct ctr_snapshot *warnings)
+static int print_all(struct history_lines *history)
 {
-    struct get_options *get = history->get;
+    struct get_options *options = history->options;
+    int64_t window = options->request.period.window;
 
-    for (size_t i = 0; i < history->count; i++)
-        if (!history->matched[i] || !history->rows.count)
-            return report_missing(get, &history->selectors[i]);
+    for (size_t item = 0; item < item_count(options); item++) {
+        const struct ctr_selector *selector = item_selector(options, item);
+
+        if (!history->matched[item] || !history->lines.list.count)
+            return report_missing(&options->request,
+                                  selector ? selector
+                                           : &item_expression(options, item)->terms->selector);
+    }
+    if (!history->keys_existed)
+        die("%s", history->missing_key.text);
     /* Even a whole window has part of an interval before its first sample, and after its last. */
-    if (history->covered + 2 * history->interval < get->request.period.window)
-        warn_of_coverage(warnings, history->covered, get->request.period.window);
-    report_warnings(warnings);
-    if (get->output.format == FORMAT_JSON)
-        print_json(history);
+    if (history->covered + 2 * history->interval < window)
+        warn_of_coverage(&history->warnings, history->covered, window);
+    report_warnings(&history->warnings);
+    if (options->output.format == FORMAT_JSON)
+        print_json(options, &history->lines);
     else
-        print_text(history);
-    if (get->output.format == FORMAT_TABLE)
-        draw_charts(history);
+        print_number_lines(options, &history->lines);
+    if (options->output.format == FORMAT_TABLE)
+        draw_charts(options, &history->lines);
     return EXIT_SUCCESS;
 }
 
-int print_history(struct get_options *get)
+/* How much of the period countd has, or 0 if it cannot say. */
+static int64_t length_in_history(struct request *request)
 {
-    struct request *request = &get->request;
-    struct ctr_snapshot warnings = {0};
-    struct history_table history = {get, request->filter.selectors.items,
-                                    request->filter.selectors.count};
+    const struct period *period = &request->period;
+    int64_t now = wall_clock();
+    int64_t end = period->until && period->until < now ? period->until : now;
+    struct period start = {.ago = period->since ? now - period->since : period->window};
+    struct ctr_snapshot first = {0};
+    struct ctr_error ignored; /* asking for the history itself will report it */
+
+    if (!start.ago)
+        start.ago = ALL_HISTORY;
+    int result = client_snapshot(request, REQUEST_TOTALS, start, &first, &ignored);
+    int64_t length = result ? 0 : end - first.time;
+
+    ctr_snapshot_release(&first);
+    return length;
+}
+
+int print_history(struct get_options *options)
+{
+    struct request *request = &options->request;
+    struct history_lines history = {options,
+                                    .matched = allocate(item_count(options), sizeof(bool))};
     struct ctr_error error;
 
-    if (history.count > MAX_SELECTORS)
-        die("--history takes %d selectors at most", MAX_SELECTORS);
-    int result = ask_for_history(request, take_step, &history, &warnings, &error);
+    if (options->output.format == FORMAT_TABLE && !request->period.step)
+        request->period.step =
+            round_step(length_in_history(request), chart_width(options->output.file));
+    int result = ask_for_history(request, take_step, &history, &history.warnings, &error);
 
-    report_warnings(&warnings);
+    report_warnings(&history.warnings);
     if (result)
         die("%s", error.text);
-    int status = print_all(&history, &warnings);
+    int status = print_all(&history);
 
-    ctr_snapshot_release(&warnings);
-    ctr_pool_release(&history.pool);
-    free(history.rows.items);
+    ctr_snapshot_release(&history.warnings);
+    number_lines_release(&history.lines);
+    free(history.matched);
     return status;
 }

@@ -1,4 +1,4 @@
-/* ctr-get --history: a line for each of countd's samples, with a number for each selector. */
+/* ctr-get --history: a line for each of countd's samples, or steps, with a number for each item. */
 #ifndef CTR_GET_HISTORY_H
 #define CTR_GET_HISTORY_H
 

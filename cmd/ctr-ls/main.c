@@ -7,6 +7,7 @@
 #include "common/print/listing.h"
 #include "common/print/report.h"
 #include "common/query/options.h"
+#include "common/query/shape.h"
 
 #include <stdlib.h>
 
@@ -16,14 +17,19 @@ static struct output output = {
     .default_columns = SERIES_COLUMNS,
     .formats = FORMATS_USUAL | 1U << FORMAT_PROMETHEUS,
 };
-static bool sum, arenas, histogram;
+static bool rate, sum, arenas, histogram;
 
 static const struct command_option options[] = {
+    {0, "rate", NULL, "increases per second, over 1s or the range", take_flag, &rate, RELEASE_1_1},
+    SPAN_OPTIONS(&request),
+    AT_OPTION(&request),
     {0, "sum", NULL, "add up each program's processes", take_flag, &sum},
+    BY_OPTION(&request),
+    EXPR_OPTION(&request),
     {0, "arenas", NULL, "list arenas, ended ones too, in place of series", take_flag, &arenas},
     {0, "histogram", NULL, "draw each histogram and timer", take_flag, &histogram},
-    PERIOD_OPTIONS(&request),
     REQUEST_OPTIONS(&request),
+    KIND_OPTION(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json or prometheus"),
     COLUMN_OPTIONS(&output),
     SORT_OPTION(&output),
@@ -33,20 +39,23 @@ static const struct command_option options[] = {
 static void check_options(void)
 {
     bool text = output_format(&output) <= FORMAT_TSV;
+    bool grouped = sum || request.by_program;
 
-    if (arenas && (sum || histogram || request.period.window || output.format == FORMAT_PROMETHEUS))
-        die("--arenas excludes --sum, --histogram, -w and --format prometheus");
+    if (arenas && (grouped || histogram || request.type != REQUEST_PRESENT ||
+                   !(text || output.format == FORMAT_JSON)))
+        die("--arenas excludes --sum, --by, -x, --histogram, the past and --format prometheus");
     if (histogram && !text)
         die("--histogram draws text: the buckets are in the output of --json alone");
     if (histogram && (output.wanted_columns || output.wanted_order))
         die("--histogram draws no rows, so it excludes -o and --sort");
-    if (request.period.window && output.format == FORMAT_PROMETHEUS)
-        die("-w and --format prometheus exclude each other: Prometheus needs totals");
+    if (request.type == REQUEST_INCREASE && output.format == FORMAT_PROMETHEUS)
+        die("a range such as -w and --format prometheus exclude each other: Prometheus needs "
+            "totals");
 }
 
 static bool asks_for_series(void)
 {
-    return request.filter.selectors.count || request.filter.labels.count;
+    return request.filter.selectors.count || request.filter.labels.count || request.filter.kinds;
 }
 
 /* With a selector or a label, only the arenas that have such a series. */
@@ -87,7 +96,10 @@ static int list(struct answer *answer)
     struct ctr_snapshot *snapshot = answer_values(answer);
     bool bare_arenas = arenas && !asks_for_series() && snapshot->origins;
     int status = bare_arenas ? EXIT_SUCCESS : report_unmatched(&request, snapshot);
+    struct ctr_error error;
 
+    report_outcome(answer, answer_shape(answer, &request, output.format <= FORMAT_TSV, &error),
+                   &error);
     if (snapshot->series_count)
         status = EXIT_SUCCESS;
     if (arenas) {
@@ -112,17 +124,22 @@ int main(int argc, char **argv)
     };
     /* Left for exit to free, which is quicker. */
     static struct answer answer;
+    char **selectors = parse_options(&command, argc, argv);
 
-    request_complete(&request, parse_options(&command, argc, argv));
+    request.rates = rate;
+    request_complete(&request, selectors);
     check_options();
     if (arenas) {
         request.all = true;
         output.columns = origin_columns;
         output.default_columns = ORIGIN_COLUMNS;
     }
+    if (rate)
+        output.default_columns = RATE_COLUMNS;
     output_prepare(&output);
     /* Prometheus's format adds up processes itself, and keeps users apart. */
-    request.by_program = sum && output.format != FORMAT_PROMETHEUS;
+    if (sum && output.format != FORMAT_PROMETHEUS)
+        request.by_program = true;
     ask_or_die(&request, &answer);
     return finish(list(&answer));
 }

@@ -1,7 +1,6 @@
 /* ctr-watch: values and rates as they change, on a full screen or as lines. */
 #include "common/base/clock.h"
 #include "common/base/message.h"
-#include "common/print/report.h"
 #include "common/query/options.h"
 #include "ctr-watch/screen/screen.h"
 #include "ctr-watch/stream.h"
@@ -31,8 +30,11 @@ static void read_options(struct watch *watch, struct output *output, int argc, c
         {'i', "interval", "DURATION", "sample this often; the default is 1s", take_duration,
          &watch->interval},
         {'c', "count", "COUNT", "stop after COUNT intervals", take_count, &watch->count},
-        PERIOD_OPTIONS(&watch->request),
+        SPAN_OPTIONS(&watch->request),
+        BY_OPTION(&watch->request),
+        EXPR_OPTION(&watch->request),
         REQUEST_OPTIONS(&watch->request),
+        KIND_OPTION(&watch->request),
         FORMAT_OPTIONS(output, "table, tsv or json"),
         COLUMN_OPTIONS(output),
         SORT_OPTION(output),
@@ -69,10 +71,6 @@ int main(int argc, char **argv)
     output_prepare(&output);
     on_screen = on_screen && screen_open();
     watch_start(&watch);
-    /* What is missing now may come later, so the watch goes on. */
-    const struct answer *first = &watch.answer;
-    int missing = report_unmatched(&watch.request,
-                                   first->increase.window ? &first->increase : &first->present);
 
     if (on_screen)
         screen_run(&watch, &output);
@@ -81,5 +79,5 @@ int main(int argc, char **argv)
     /* The screen is wiped when it ends, so a count would otherwise leave nothing to look at. */
     if (on_screen && watch_is_over(&watch))
         print_lines(&output, &watch.rows);
-    return finish(watch.matched ? 0 : missing);
+    return finish(watch.matched ? 0 : watch.unmatched_status);
 }

@@ -27,6 +27,8 @@ static void json_add_row(struct text *text, const struct row *row)
     json_add_text(text, "kind", ctr_kind_name(row->series->kind));
     json_add_text(text, "statistic",
                   *ctr_statistic_name(row->statistic, statistic) ? statistic : NULL);
+    if (row->series->is_derived)
+        json_add_bool(text, "derived", true);
     json_add_number(text, "value", row_value(row));
     json_add_number(text, "rate", row_rate(row));
     json_add_number(text, "delta", row_change(row));

@@ -7,6 +7,8 @@
 #include "common/print/report.h"
 #include "common/query/ask.h"
 #include "common/query/losses.h"
+#include "common/query/overflow.h"
+#include "common/query/shape.h"
 
 #include <errno.h>
 
@@ -33,13 +35,16 @@ static void read_arenas(struct watch *watch)
 static bool take_countds_span(struct watch *watch)
 {
     struct request *request = &watch->request;
-    struct period period = {.window =
-                                watch->window.length ? watch->window.length : watch->interval};
+    struct period period = request->period;
     struct answer span = {0};
     struct ctr_error error;
+
+    if (!period_is_span(&period))
+        period.window = watch->interval;
     int result = ask_countd_for_span(request, period, &span, &error);
 
-    if (result && is_first_step(watch))
+    /* The arenas can stand in for countd's window, but not for a range. */
+    if (result && (is_first_step(watch) || !period.window))
         report_outcome(&span, result, &error);
     if (result) {
         if (result != -ENOENT)
@@ -60,22 +65,42 @@ static void take_answer(struct watch *watch)
 {
     struct request *request = &watch->request;
     struct answer *answer = &watch->answer;
+    bool windowed = period_is_span(&request->period);
     struct ctr_error error;
 
     if (request->daemon)
         report_outcome(answer, ask_for_moment(request, &answer->present, &error), &error);
     else
         read_arenas(watch);
-    bool wants_countd = request->daemon || (watch->window.length && request_allows_countd(request));
+    bool wants_countd = request->daemon || (windowed && request_allows_countd(request));
 
     if (!(wants_countd && take_countds_span(watch)) && watch->window.slices.count)
         moving_window_widen(&watch->window, answer);
-    answer->windowed = watch->window.length > 0;
+    answer->windowed = windowed;
     answer_filter(answer, request);
+}
+
+/* What is missing now may come later, so it is only a warning, and only at the start. */
+static void shape_answer(struct watch *watch)
+{
+    const struct request *request = &watch->request;
+    struct answer *answer = &watch->answer;
+    struct ctr_snapshot *latest = answer->increase.window ? &answer->increase : &answer->present;
+    struct ctr_error error;
+
     if (is_first_step(watch))
-        warn_of_losses(&answer->present, &request->filter);
-    report_warnings(answer->increase.window ? &answer->increase : &answer->present);
+        warn_of_losses(latest, &request->filter);
+    warn_of_overflows(latest, request);
+    report_warnings(latest);
+    if (is_first_step(watch))
+        watch->unmatched_status = report_unmatched(request, latest);
     answer_group(answer, request);
+    int result = answer_shape(answer, request, true, &error);
+
+    if (result && result != -ENOENT)
+        die("%s", error.text);
+    if (result && is_first_step(watch))
+        warning("%s", error.text);
 }
 
 /* A series whose processes have all ended stays only for as long as its last counts do. */
@@ -86,7 +111,7 @@ static void make_rows(struct watch *watch)
     watch->rows.count = 0;
     rows_of_answer(&watch->rows, &watch->answer, &watch->request.filter.selectors);
     each_item(row, watch->rows)
-        if (row.present || (!is_gauge(row.series) && row.increase->value))
+        if (row.present || row.series->is_derived || (!is_gauge(row.series) && row.increase->value))
             watch->rows.items[kept++] = row;
     watch->rows.count = kept;
 }
@@ -108,6 +133,7 @@ void watch_step(struct watch *watch)
 
     answer_release(&watch->answer);
     take_answer(watch);
+    shape_answer(watch);
     make_rows(watch);
     if (watch->answer.increase.window)
         watch->shown++;

@@ -16,9 +16,10 @@ struct watch {
     struct answer answer;
     struct rows rows;
 
-    int64_t due;   /* the monotonic time of the next */
-    int64_t shown; /* how many so far had a span */
-    bool matched;  /* some answer had a row */
+    int64_t due;          /* the monotonic time of the next */
+    int64_t shown;        /* how many so far had a span */
+    bool matched;         /* some answer had a row */
+    int unmatched_status; /* to exit with if none ever does */
 
     struct follower follower;
     struct moving_window window;

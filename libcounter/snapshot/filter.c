@@ -42,6 +42,11 @@ int ctr_filter_select(struct ctr_filter *filter, const char *selector, struct ct
     return add_selector(filter, &filter->selectors, selector, error);
 }
 
+int ctr_filter_need(struct ctr_filter *filter, const char *selector, struct ctr_error *error)
+{
+    return add_selector(filter, &filter->needed, selector, error);
+}
+
 int ctr_filter_exclude(struct ctr_filter *filter, const char *selector, struct ctr_error *error)
 {
     return add_selector(filter, &filter->excluded, selector, error);
@@ -87,15 +92,26 @@ bool ctr_filter_wants_program(const struct ctr_filter *filter, const char *progr
     return !filter || !filter->programs.count;
 }
 
-bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name)
+static bool wants_any_name(const struct ctr_filter *filter)
 {
-    for (size_t i = 0; filter && i < filter->selectors.count; i++)
-        if (ctr_selector_matches_name(&filter->selectors.items[i], name))
-            return true;
-    return !filter || !filter->selectors.count;
+    return !filter->selectors.count && !filter->needed.count;
 }
 
-static bool any_matches(const struct ctr_selectors *list, const struct ctr_series *series)
+static bool any_has_name(const struct ctr_selectors *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (ctr_selector_matches_name(&list->items[i], name))
+            return true;
+    return false;
+}
+
+bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name)
+{
+    return !filter || wants_any_name(filter) || any_has_name(&filter->selectors, name) ||
+           any_has_name(&filter->needed, name);
+}
+
+bool ctr_selectors_match(const struct ctr_selectors *list, const struct ctr_series *series)
 {
     for (size_t i = 0; i < list->count; i++)
         if (ctr_selector_matches(&list->items[i], series))
@@ -122,8 +138,10 @@ bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *
     for (size_t i = 0; i < filter->labels.count; i++)
         if (!has_label(series->labels, filter->labels.items[i]))
             return false;
-    return (!filter->selectors.count || any_matches(&filter->selectors, series)) &&
-           !any_matches(&filter->excluded, series);
+    if (ctr_selectors_match(&filter->excluded, series))
+        return false;
+    return wants_any_name(filter) || ctr_selectors_match(&filter->selectors, series) ||
+           ctr_selectors_match(&filter->needed, series);
 }
 
 void ctr_snapshot_filter(struct ctr_snapshot *snapshot, const struct ctr_filter *filter)
@@ -140,6 +158,7 @@ void ctr_snapshot_filter(struct ctr_snapshot *snapshot, const struct ctr_filter 
 void ctr_filter_release(struct ctr_filter *filter)
 {
     free(filter->selectors.items);
+    free(filter->needed.items);
     free(filter->excluded.items);
     free(filter->programs.items);
     free(filter->labels.items);

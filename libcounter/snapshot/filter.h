@@ -16,15 +16,18 @@ struct ctr_words {
 
 struct ctr_filter {
     struct ctr_selectors selectors; /* one must match, if there are any */
-    struct ctr_selectors excluded;  /* none may */
-    struct ctr_words programs;      /* globs; one must match, if there are any */
-    struct ctr_words labels;        /* KEY=GLOB; all must match */
-    unsigned kinds;                 /* a bit for each that is wanted; 0 for all */
+    struct ctr_selectors
+        needed; /* or one of these: not asked for, but to work something out from */
+    struct ctr_selectors excluded; /* none may */
+    struct ctr_words programs;     /* globs; one must match, if there are any */
+    struct ctr_words labels;       /* KEY=GLOB; all must match */
+    unsigned kinds;                /* a bit for each that is wanted; 0 for all */
     struct ctr_pool pool;
 };
 
 /* Each copies its text. */
 int ctr_filter_select(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
+int ctr_filter_need(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
 int ctr_filter_exclude(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
 int ctr_filter_program(struct ctr_filter *filter, const char *glob, struct ctr_error *error);
 int ctr_filter_label(struct ctr_filter *filter, const char *key_glob, struct ctr_error *error);
@@ -35,6 +38,9 @@ int ctr_filter_kinds(struct ctr_filter *filter, const char *names, struct ctr_er
 /* Early tests, by which a source can pass over what ctr_snapshot_filter() would drop. */
 bool ctr_filter_wants_program(const struct ctr_filter *filter, const char *program);
 bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name);
+
+/* Whether any of them does. */
+bool ctr_selectors_match(const struct ctr_selectors *list, const struct ctr_series *series);
 
 /* All but the program's test. */
 bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *series);

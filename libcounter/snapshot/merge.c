@@ -57,6 +57,50 @@ static int combine(struct ctr_pool *pool, bool is_value, struct ctr_reading *tot
     return 0;
 }
 
+static void make_value(struct ctr_reading *reading)
+{
+    if (__builtin_mul_overflow(reading->value, CTR_BILLION, &reading->value))
+        reading->value = CTR_VALUE_MAX;
+}
+
+void ctr_series_match_units(struct ctr_series *a, struct ctr_series *b)
+{
+    struct ctr_series *whole = a->is_value ? b : a;
+
+    if (a->is_value == b->is_value)
+        return;
+    make_value(&whole->reading);
+    whole->reading.level = NULL;
+    whole->run_count = 0;
+    whole->is_value = true;
+}
+
+int ctr_total_add(struct ctr_pool *pool, struct ctr_series *total, const struct ctr_series *series,
+                  bool several, struct ctr_error *error)
+{
+    struct ctr_series more = *series;
+
+    if (!total->name) {
+        *total = more;
+        return 0;
+    }
+    if (!several && strcmp(total->name, more.name) != 0)
+        return ctr_fail(error, ENOTUNIQ, "matches several names, such as %s and %s", total->name,
+                        more.name);
+    if (total->kind != more.kind)
+        return ctr_fail(error, EINVAL, "cannot add the %s %s to the %s %s",
+                        ctr_kind_name(more.kind), more.name, ctr_kind_name(total->kind),
+                        total->name);
+    ctr_series_match_units(total, &more);
+    if (total->is_value && ctr_series_compare(total, &more))
+        return ctr_fail(
+            error, EINVAL,
+            "matches several values, which are never added up: choose one by its labels");
+    if (combine(pool, total->is_value, &total->reading, &more.reading))
+        return ctr_fail_system(error, ENOMEM);
+    return 0;
+}
+
 int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
                        bool several, struct ctr_pool *pool, struct ctr_series *total,
                        struct ctr_error *error)
@@ -65,26 +109,17 @@ int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_sel
     ctr_each_series(series, snapshot) {
         if (!ctr_selector_matches(selector, series))
             continue;
-        if (!total->name)
-            *total = *series;
-        else if (!several && strcmp(total->name, series->name) != 0)
-            return ctr_fail(error, ENOTUNIQ, "matches several names, such as %s and %s",
-                            total->name, series->name);
-        else if (total->kind != series->kind)
-            return ctr_fail(error, EINVAL, "cannot add the %s %s to the %s %s",
-                            ctr_kind_name(series->kind), series->name, ctr_kind_name(total->kind),
-                            total->name);
-        else if ((total->is_value || series->is_value) && ctr_series_compare(total, series))
-            return ctr_fail(error, EINVAL, "matches several values, which are never added up");
-        else if (combine(pool, total->is_value, &total->reading, &series->reading))
-            return ctr_fail_system(error, ENOMEM);
+        int result = ctr_total_add(pool, total, series, several, error);
+
+        if (result)
+            return result;
     }
     return total->name ? 0 : ctr_fail(error, ENOENT, "no such series");
 }
 
-static int add_series(struct ctr_pool *pool, struct ctr_series *total,
-                      const struct ctr_series *more)
+static int add_series(struct ctr_pool *pool, struct ctr_series *total, struct ctr_series *more)
 {
+    ctr_series_match_units(total, more);
     if (total->run_count != more->run_count)
         total->run_count = 0;
     for (unsigned i = 0; i < total->run_count; i++)
@@ -162,7 +197,8 @@ int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by)
             total = series;
             continue;
         }
-        result = result ?: add_series(&snapshot->pool, total, series);
+        if (!result)
+            result = add_series(&snapshot->pool, total, series);
         series->origin = NULL;
     }
     ctr_snapshot_drop(snapshot);

@@ -136,6 +136,21 @@ int ctr_snapshot_warn(struct ctr_snapshot *snapshot, bool incomplete, const char
     return 0;
 }
 
+void ctr_origin_keep_identity(struct ctr_origin *origin)
+{
+    *origin = (struct ctr_origin){
+        .arena = origin->arena,
+        .path = origin->path,
+        .source = origin->source,
+        .program = origin->program,
+        .uid = origin->uid,
+        .unpublished_name = {"", "", "", ""},
+        .started = origin->started,
+        .state = CTR_STATE_DEAD,
+        .next = origin->next,
+    };
+}
+
 void ctr_snapshot_drop(struct ctr_snapshot *snapshot)
 {
     size_t kept = 0;
@@ -166,8 +181,12 @@ void ctr_snapshot_retract(struct ctr_snapshot *snapshot, const struct ctr_origin
 {
     bool reached = false;
 
-    ctr_each_origin(each, snapshot)
-        each->dropped |= reached |= each == origin;
+    ctr_each_origin(each, snapshot) {
+        if (each == origin)
+            reached = true;
+        if (reached)
+            each->dropped = true;
+    }
     ctr_snapshot_drop(snapshot);
 }
 

@@ -92,6 +92,8 @@ struct ctr_series {
      * have decimals, so all numbers in its readings are billionths.
      */
     bool is_value;
+    bool is_derived; /* a value that -x has worked out */
+    bool is_time;    /* and that is a number of nanoseconds */
 };
 
 /* countd gives a process's start and end as marks too, but only to a request that asks. */
@@ -159,6 +161,9 @@ struct ctr_mark_entry *ctr_snapshot_add_mark(struct ctr_snapshot *snapshot,
 /* Adds a warning, unless the snapshot has it already. Returns 0 or -ENOMEM. */
 int ctr_snapshot_warn(struct ctr_snapshot *snapshot, bool incomplete, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Clears all but what says which program it is, so that merging it into another adds nothing. */
+void ctr_origin_keep_identity(struct ctr_origin *origin);
 
 /* Removes the origins marked as dropped, with all that is theirs, and series with no origin. */
 void ctr_snapshot_drop(struct ctr_snapshot *snapshot);

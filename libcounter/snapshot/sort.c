@@ -23,7 +23,7 @@ int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b)
     if (!order)
         order = COMPARE(a->kind, b->kind);
     if (!order)
-        order = COMPARE(a->is_value, b->is_value);
+        order = COMPARE(a->is_derived, b->is_derived);
     return order;
 }
 

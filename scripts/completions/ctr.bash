@@ -123,10 +123,13 @@ _ctr_programs() {
 # $1 is what --help calls the value.
 _ctr_value() {
     case $1 in
-    SELECTOR | LIMIT) _ctr_selectors ;;
+    SELECTOR | LIMIT | EXPR | CONDITION) _ctr_selectors ;;
     COLUMN | COLUMNS) _ctr_columns ;;
     FORMAT) _ctr_offer < <(grep -oE '[a-z]{3,}' <<<"${descriptions[$option]}") ;;
     PID) _ctr_offer < <(_ctr_list --arenas --foreign -o pid | grep -vx -) ;;
+    KINDS) _ctr_offer < <(printf '%s\n' counter gauge histogram timer) ;;
+    KEYS) _ctr_offer < <(_ctr_labels | cut -d = -f 1 | sort -u) ;;
+    TIME) _ctr_offer < <(printf '%s\n' now today yesterday mark:) ;;
     GLOB) _ctr_offer < <(_ctr_programs) ;;
     KEY=GLOB) _ctr_offer < <(_ctr_labels) ;;
     PATH | FILE) compopt -o default ;;
@@ -169,10 +172,10 @@ _ctr() {
     else
         case $usage in
         *COMMAND*) _ctr_command $((${#words[@]} - 1)) ;;
-        *SELECTOR*) _ctr_selectors ;;
+        *SELECTOR* | *CONDITION*) _ctr_selectors ;;
         *BEFORE* | *PATH* | *FILE* | *ARENA*) compopt -o default ;;
         esac
     fi
 }
 
-complete -F _ctr countd ctr-diff ctr-estimate ctr-get ctr-ls ctr-rm ctr-run ctr-trace ctr-watch
+complete -F _ctr countd ctr-check ctr-diff ctr-estimate ctr-get ctr-ls ctr-put ctr-rm ctr-run ctr-trace ctr-watch

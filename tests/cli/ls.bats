@@ -175,7 +175,8 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     start_web
     refuses 1 'did you mean cache.hits?' ctr-ls cahce.hits
     refuses 1 'did you mean cache.misses?' ctr-ls misses
-    refuses 1 'there is http.requests{code="200"}' ctr-ls 'http.requests{code=404}'
+    refuses 1 'so far its code has only been 200, 500; in ctr-get -x' ctr-ls 'http.requests{code=404}'
+    refuses 1 "it has no label 'status': it has code" ctr-ls 'http.requests{status=404}'
     refuses 1 "-P leaves out the program 'web'" ctr-ls -P wbe
     refuses 1 "did you mean 'cache.*'?" ctr-ls cache
     refuses 1 '--exclude leaves out cache.hits' ctr-ls --exclude 'c*' cache.hits

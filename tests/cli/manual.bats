@@ -64,7 +64,9 @@ run_examples() {
 }
 
 @test "the examples of countd(8)" { run_examples countd.8; }
+@test "the examples of countd-http(7)" { run_examples countd-http.7; }
 @test "the examples of ctr-arena(5)" { run_examples ctr-arena.5; }
+@test "the examples of ctr-check(1)" { run_examples ctr-check.1; }
 @test "the examples of ctr-diff(1)" { run_examples ctr-diff.1; }
 @test "the examples of ctr-estimate(1)" { run_examples ctr-estimate.1; }
 @test "the examples of ctr-foreign(5)" { run_examples ctr-foreign.5; }
@@ -80,6 +82,7 @@ run_examples() {
 @test "the examples of ctr_histogram_define(3)" { run_examples ctr_histogram_define.3; }
 @test "the examples of ctr_mark(3)" { run_examples ctr_mark.3; }
 @test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
+@test "the examples of libcounter-query(7)" { run_examples libcounter-query.7; }
 @test "the examples of libcounter(7)" { run_examples libcounter.7; }
 
 @test "README's program gives the listing shown" {

@@ -4,6 +4,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/text.h"
+#include "common/base/times.h"
 #include "common/base/values.h"
 #include "common/format/names.h"
 

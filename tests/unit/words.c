@@ -2,7 +2,9 @@
 #include "unit.h"
 
 #include "common/base/clock.h"
+#include "common/base/numbers.h"
 #include "common/base/text.h"
+#include "common/base/times.h"
 #include "common/base/values.h"
 #include "common/format/names.h"
 #include "format/name.h"

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define MICROSECOND 1000
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
 #define MINUTE (60 * SECOND)

@@ -94,7 +94,7 @@ char *format_real(char text[NUMBER_SIZE], double value)
 static char *format_in_units(char text[NUMBER_SIZE], double value, const char *const *units,
                              const double *steps)
 {
-    for (; units[1] && __builtin_fabs(value) >= *steps - 0.5; units++)
+    for (; units[1] && __builtin_isfinite(value) && __builtin_fabs(value) >= *steps - 0.5; units++)
         value /= *steps++;
     return format_fixed(text, value, decimals_for(value), *units);
 }

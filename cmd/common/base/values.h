@@ -2,7 +2,6 @@
 #ifndef COMMON_BASE_VALUES_H
 #define COMMON_BASE_VALUES_H
 
-#include "common/base/times.h"
 #include "snapshot/error.h"
 #include "snapshot/value.h"
 

@@ -33,24 +33,38 @@ static bool is_real(const struct cell *cell)
     return cell->type >= CELL_REAL;
 }
 
-static double real_of(const struct cell *cell)
+double cell_real(const struct cell *cell)
 {
+    if (!cell_is_number(cell))
+        return NAN;
     if (cell->type == CELL_DECIMAL)
         return (double)cell->integer / CTR_BILLION;
     return is_real(cell) ? cell->real : (double)cell->integer;
 }
 
+/* Rounds billionths to five significant digits, or to a whole number if that has more. */
+static ctr_value round_for_people(ctr_value billionths)
+{
+    ctr_value size = billionths < 0 ? -billionths : billionths, unit = 1;
+
+    while (unit < CTR_BILLION && size / unit >= 100000)
+        unit *= 10;
+    size = ctr_value_add(size, unit / 2) / unit * unit;
+    return billionths < 0 ? -size : size;
+}
+
 static const char *format_number(char buffer[NUMBER_SIZE], const struct cell *cell, bool terminal)
 {
     if (cell->type == CELL_DECIMAL)
-        return format_billionths(buffer, cell->integer);
+        return format_billionths(buffer,
+                                 terminal ? round_for_people(cell->integer) : cell->integer);
     switch (terminal || cell->type == CELL_TIME ? cell->type : CELL_EMPTY) {
     case CELL_INTEGER:
         return format_grouped(buffer, cell->integer);
     case CELL_SIZE:
         return format_size(buffer, (int64_t)cell->integer);
     case CELL_DURATION:
-        return format_duration(buffer, real_of(cell));
+        return format_duration(buffer, cell_real(cell));
     case CELL_TIME:
         return format_time(buffer, (int64_t)cell->integer);
     case CELL_REAL:
@@ -82,7 +96,7 @@ void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bo
     } else if (cell->type == CELL_NAME) {
         text_add_name(text, cell->series, cell->statistic);
     } else {
-        if (terminal && cell->signed_ && real_of(cell) > 0)
+        if (terminal && cell->signed_ && cell_real(cell) > 0)
             text_add_char(text, '+');
         text_add(text, format_number(buffer, cell, terminal));
         if (terminal && cell->type == CELL_PERCENT)
@@ -92,7 +106,7 @@ void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bo
 
 void text_add_json_number(struct text *text, struct cell cell)
 {
-    if (cell.type == CELL_EMPTY || !isfinite(real_of(&cell)))
+    if (!isfinite(cell_real(&cell)))
         text_add(text, "null");
     else
         text_add_cell(text, &cell, false, true);
@@ -107,7 +121,7 @@ int compare_cells(const struct cell *a, const struct cell *b)
                                     : strcmp(a->text ? a->text : "", b->text ? b->text : "");
     }
     if (is_real(a) || is_real(b) || (a->type == CELL_DECIMAL) != (b->type == CELL_DECIMAL))
-        return (real_of(a) > real_of(b)) - (real_of(a) < real_of(b));
+        return (cell_real(a) > cell_real(b)) - (cell_real(a) < cell_real(b));
     return (a->integer > b->integer) - (a->integer < b->integer);
 }
 

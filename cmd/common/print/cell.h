@@ -42,6 +42,9 @@ static inline bool cell_is_number(const struct cell *cell)
     return cell->type >= CELL_ID;
 }
 
+/* NAN if it holds no number. */
+double cell_real(const struct cell *cell);
+
 struct cell number_cell(struct number number);
 
 /* A statistic of a reading: a duration where it is one, and empty where there is none. */

@@ -5,6 +5,7 @@
 #include "common/base/users.h"
 #include "common/format/json.h"
 #include "common/format/prometheus.h"
+#include "common/query/writers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,13 @@ static ctr_value unpublished(const struct ctr_origin *origin)
     return total;
 }
 
+static pid_t writer_of(const struct ctr_origin *origin)
+{
+    static struct writers writers;
+
+    return find_writer(&writers, origin);
+}
+
 static enum colour state_colour(enum ctr_state state)
 {
     if (state == CTR_STATE_LIVE)
@@ -51,6 +59,7 @@ static struct cell rate_cell(const struct row *row)
 /* clang-format off */
 ORIGIN_GETTER(program, TEXT_CELL(row->program))
 ORIGIN_GETTER(pid, unless_zero(CELL_ID, row->pid))
+ORIGIN_GETTER(writer, unless_zero(CELL_ID, writer_of(row)))
 ORIGIN_GETTER(state, coloured(TEXT_CELL(ctr_state_name(row->state)), state_colour(row->state)))
 ORIGIN_GETTER(user, TEXT_CELL(user_name(row->uid)))
 ORIGIN_GETTER(series, INTEGER_CELL(CELL_INTEGER, row->series_count))
@@ -73,6 +82,7 @@ ROW_GETTER(statistic, statistic_cell(column->statistic, row->series,
                                      is_gauge(row->series) ? NULL : row_reading(row)))
 ROW_GETTER(help, coloured(TEXT_CELL(row->series->help), COLOUR_DIM))
 static ROW_GETTER(pid, origin_pid(row->series->origin, column))
+static ROW_GETTER(writer, origin_writer(row->series->origin, column))
 static ROW_GETTER(state, origin_state(row->series->origin, column))
 static ROW_GETTER(user, origin_user(row->series->origin, column))
 static ROW_GETTER(arena, origin_arena(row->series->origin, column))
@@ -90,6 +100,7 @@ static ROW_GETTER(title, TEXT_CELL(row->series->title))
         {"SIZE", "bytes in use", origin_size},
         {"STRIPES", "how many CPUs it has cells for", origin_stripes},
         {"STARTED", "when it was made", origin_started, .spare = 2},
+        {"WRITER", "a process that writes to it now", origin_writer},
         {"KEPT", "whether it stays after exit", origin_kept},
         {"SOURCE", "the library that wrote it", origin_source},
         {"ARENA", "the file's name", origin_arena},
@@ -103,6 +114,7 @@ const struct column series_columns[] = {
     {"NAME", "the name and labels, as a selector", get_row_name},
     {"KIND", "counter, gauge, histogram or timer", get_row_kind},
     {"VALUE", "the value; a histogram's or timer's count", get_row_value},
+    {"RATE", "its increase per second, with --rate or a range", get_row_rate},
     {"SUM", "the sum of what was observed", get_row_statistic, {CTR_STAT_SUM}},
     {"MIN", "the least of it", get_row_statistic, {CTR_STAT_MIN}},
     {"MEAN", "its mean", get_row_statistic, {CTR_STAT_MEAN}},
@@ -117,6 +129,7 @@ const struct column series_columns[] = {
     {"PREEMPTED", "spans left out for being preempted", get_row_statistic, {CTR_STAT_PREEMPTED}},
     {"CATEGORY", "the category, as written", get_row_category},
     {"TITLE", "the title, as written", get_row_title},
+    {"WRITER", "a process that writes to the arena now", get_row_writer},
     {"STATE", "the arena's: live, exited or dead", get_row_state},
     {"USER", "the arena's owner", get_row_user},
     {"ARENA", "the arena's file name", get_row_arena},
@@ -137,16 +150,44 @@ static void add_distribution_columns(struct output *output, const struct ctr_sna
     }
 }
 
-static void print_json_in_order(const struct output *output, const struct ctr_snapshot *snapshot,
-                                const struct rows *rows)
-{
-    struct ctr_snapshot view = *snapshot;
+/* A snapshot whose series are those of some rows, in the rows' order. */
+struct json_listing {
+    struct ctr_snapshot snapshot;
+    const struct rows *rows;
+    bool with_rates;
+};
 
-    view.series = allocate(rows->count, sizeof(*view.series));
+static void add_row_keys(struct text *text, const struct ctr_series *series, void *context)
+{
+    const struct json_listing *listing = context;
+    const struct row *row = &listing->rows->items[series - listing->snapshot.series];
+
+    if (series->is_derived)
+        json_add_bool(text, "derived", true);
+    if (listing->with_rates) {
+        json_add_key(text, "rate");
+        text_add_json_number(text, number_cell(row_rate(row)));
+    }
+}
+
+static void print_json_rows(const struct output *output, const struct ctr_snapshot *snapshot,
+                            const struct rows *rows, bool with_rates)
+{
+    struct json_listing listing = {*snapshot, rows, with_rates};
+
+    listing.snapshot.series = allocate(rows->count, sizeof(struct ctr_series));
     for (size_t i = 0; i < rows->count; i++)
-        view.series[i] = *rows->items[i].series;
-    print_snapshot_json(&view, output->file);
-    free(view.series);
+        listing.snapshot.series[i] = *rows->items[i].series;
+    print_snapshot_json_with(&listing.snapshot, output->file, add_row_keys, &listing);
+    free(listing.snapshot.series);
+}
+
+static bool has_derived(const struct ctr_snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->series_count; i++)
+        if (snapshot->series[i].is_derived)
+            return true;
+    return false;
 }
 
 void print_answer(struct output *output, const struct answer *answer,
@@ -154,13 +195,14 @@ void print_answer(struct output *output, const struct answer *answer,
 {
     struct ctr_snapshot *snapshot = answer_values(answer);
     bool json = output->format == FORMAT_JSON;
+    bool with_rates = !strcmp(output->default_columns, RATE_COLUMNS);
     struct rows rows = {0};
 
     if (output->format == FORMAT_PROMETHEUS) {
         print_snapshot_prometheus(snapshot, output->file);
         return;
     }
-    if (json && !output->order) {
+    if (json && !output->order && !with_rates && !has_derived(snapshot)) {
         print_snapshot_json(snapshot, output->file);
         return;
     }
@@ -170,7 +212,7 @@ void print_answer(struct output *output, const struct answer *answer,
     rows_of_answer(&rows, answer, json ? NULL : selectors);
     sort_rows(output, rows.items, rows.count, sizeof(*rows.items));
     if (json)
-        print_json_in_order(output, snapshot, &rows);
+        print_json_rows(output, snapshot, &rows, with_rates);
     else
         print_rows(output, rows.items, rows.count, sizeof(*rows.items));
     free(rows.items);

@@ -9,6 +9,8 @@
 extern const struct column series_columns[];
 
 #define SERIES_COLUMNS "PROGRAM,PID,NAME,KIND,VALUE,HELP"
+/* With these as the usual columns, JSON has each series' rate too. */
+#define RATE_COLUMNS "PROGRAM,PID,NAME,KIND,RATE,HELP"
 
 /* The getters of some of those, for other tables whose row is a struct row. */
 cell_getter get_row_program, get_row_name, get_row_kind, get_row_value, get_row_rate;

@@ -98,7 +98,7 @@ static bool wants_colour(FILE *file)
            isatty(fileno(file));
 }
 
-static size_t terminal_width(FILE *file)
+size_t terminal_width(FILE *file)
 {
     struct winsize size;
 

@@ -83,6 +83,9 @@ option_taker take_format, take_json, take_headings, take_no_headings;
      take_string, &(output)->wanted_order}
 /* clang-format on */
 
+/* How many columns a terminal has; 0 if the file is none. */
+size_t terminal_width(FILE *file);
+
 /* Settles the format. A command whose usual columns depend on it asks before preparing. */
 enum format output_format(struct output *output);
 

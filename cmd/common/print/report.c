@@ -56,7 +56,7 @@ int report_unmatched(const struct request *request, const struct ctr_snapshot *s
 {
     int status = EXIT_NO_MATCH;
 
-    if (!request->filter.selectors.count && !snapshot->series_count)
+    if (!request->filter.selectors.count && !request->expressions.count && !snapshot->series_count)
         return report_no_match(request, NULL);
     each_pointer(selector, request->filter.selectors)
         if (!ctr_snapshot_has_match(snapshot, selector))

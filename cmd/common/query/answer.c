@@ -1,8 +1,8 @@
 /* Makes an answer from two readings, and filters and groups it. */
 #include "common/query/answer.h"
 
-#include "common/base/list.h"
 #include "common/base/memory.h"
+#include "common/query/overflow.h"
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
 
@@ -11,9 +11,16 @@ bool is_gauge(const struct ctr_series *series)
     return series->kind == CTR_KIND_GAUGE;
 }
 
+struct ctr_snapshot *answer_part(const struct answer *answer, enum answer_part part)
+{
+    const struct ctr_snapshot *parts[] = {&answer->present, &answer->increase, &answer->start};
+
+    return (struct ctr_snapshot *)parts[part];
+}
+
 struct ctr_snapshot *answer_values(const struct answer *answer)
 {
-    return (struct ctr_snapshot *)(answer->windowed ? &answer->increase : &answer->present);
+    return answer_part(answer, answer->windowed ? ANSWER_INCREASE : ANSWER_PRESENT);
 }
 
 static void borrow(struct ctr_snapshot *part, const struct ctr_snapshot *reading)
@@ -38,26 +45,24 @@ void answer_between(struct answer *answer, struct ctr_snapshot *before,
 
 void answer_filter(struct answer *answer, const struct request *request)
 {
-    struct ctr_snapshot *parts[] = {&answer->present, &answer->increase, &answer->start};
-
-    for (size_t i = 0; i < LENGTH(parts); i++) {
-        ctr_snapshot_filter(parts[i], &request->filter);
-        ctr_snapshot_sort(parts[i]);
+    for (enum answer_part part = 0; part < ANSWER_PARTS; part++) {
+        ctr_snapshot_filter(answer_part(answer, part), &request->filter);
+        ctr_snapshot_sort(answer_part(answer, part));
     }
 }
 
 void answer_group(struct answer *answer, const struct request *request)
 {
-    struct ctr_snapshot *parts[] = {&answer->present, &answer->increase, &answer->start};
-
-    for (size_t i = 0; request->by_program && i < LENGTH(parts); i++)
-        must_succeed(ctr_snapshot_merge(parts[i], CTR_BY_PROGRAM));
+    for (enum answer_part part = 0; part < ANSWER_PARTS; part++) {
+        if (request->by_program)
+            must_succeed(ctr_snapshot_merge(answer_part(answer, part), CTR_BY_PROGRAM));
+        drop_unused_overflows(answer_part(answer, part));
+    }
 }
 
 void answer_release(struct answer *answer)
 {
-    ctr_snapshot_release(&answer->present);
-    ctr_snapshot_release(&answer->increase);
-    ctr_snapshot_release(&answer->start);
+    for (enum answer_part part = 0; part < ANSWER_PARTS; part++)
+        ctr_snapshot_release(answer_part(answer, part));
     *answer = (struct answer){0};
 }

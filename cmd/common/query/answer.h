@@ -23,7 +23,12 @@ struct answer {
 
     bool windowed; /* a series' value is its increase */
     bool gap;      /* countd took no samples during the span, though it should have */
+    bool selected; /* its series have passed the selectors, and since lost labels to --by */
 };
+
+enum answer_part { ANSWER_PRESENT, ANSWER_INCREASE, ANSWER_START, ANSWER_PARTS };
+
+struct ctr_snapshot *answer_part(const struct answer *answer, enum answer_part part);
 
 /* The snapshot that has the answer's values: present, or if it is windowed then increase. */
 struct ctr_snapshot *answer_values(const struct answer *answer);
@@ -39,7 +44,7 @@ void answer_between(struct answer *answer, struct ctr_snapshot *before,
 /* Drops what the request does not want, and sorts the rest. */
 void answer_filter(struct answer *answer, const struct request *request);
 
-/* Adds up the series as the request groups them. */
+/* Adds up each program's processes if the request says so, and hides unused overflow series. */
 void answer_group(struct answer *answer, const struct request *request);
 
 void answer_release(struct answer *answer);

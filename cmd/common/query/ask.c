@@ -8,6 +8,7 @@
 #include "common/query/follow.h"
 #include "common/query/gather.h"
 #include "common/query/losses.h"
+#include "common/query/overflow.h"
 #include "snapshot/copy.h"
 
 #include <assert.h>
@@ -20,7 +21,9 @@ static int explain_absence(int result, const struct request *request, struct ctr
 
     if (result != -ENOENT)
         return result;
-    if (request->type == REQUEST_HISTORY) {
+    if (request->times.since || request->times.until || request->times.at) {
+        option = "the past";
+    } else if (request->type == REQUEST_HISTORY) {
         option = "history";
     } else if (request->type == REQUEST_TOTALS) {
         option = "--total";
@@ -69,9 +72,14 @@ int ask_countd_for_span(struct request *request, struct period period, struct an
     struct ctr_snapshot *increase = &answer->increase;
     int result = client_snapshot(request, REQUEST_INCREASE, period, increase, error);
 
-    if (!result && request->rates && has_gauge(increase))
-        result = client_snapshot(request, REQUEST_TOTALS, (struct period){.ago = increase->window},
-                                 &answer->start, error);
+    if (!result && request->rates && has_gauge(increase)) {
+        /* JSON's times are cut to the microsecond, which would put this one before its sample. */
+        struct period start = {.at = increase->since + MICROSECOND};
+
+        if (period.window)
+            start = (struct period){.ago = increase->window};
+        result = client_snapshot(request, REQUEST_TOTALS, start, &answer->start, error);
+    }
     return explain_absence(result, request, error);
 }
 
@@ -113,6 +121,9 @@ static bool is_good_enough(const struct request *request, const struct ctr_snaps
 {
     each_pointer(selector, request->filter.selectors)
         if (!ctr_snapshot_has_match(increase, selector))
+            return false;
+    each_pointer(name, request->filter.needed)
+        if (!name->test_count && !ctr_snapshot_has_match(increase, name))
             return false;
     return increase->window >= SECOND / 2 && !is_overlong(increase->window, SECOND);
 }
@@ -178,6 +189,7 @@ int ask(struct request *request, struct answer *answer, struct ctr_error *error)
         return result;
     answer_filter(answer, request);
     warn_of_losses(answer_values(answer), &request->filter);
+    warn_of_overflows(answer_values(answer), request);
     answer_group(answer, request);
     return 0;
 }
@@ -199,8 +211,11 @@ static int read_both_ends(const struct request *request, struct ctr_snapshot *be
 int ask_for_both_ends(struct request *request, struct ctr_snapshot *before,
                       struct ctr_snapshot *after, struct ctr_error *error)
 {
-    struct period start = {.ago = request->period.window}, end = {0};
+    const struct period *period = &request->period;
+    struct period start = {.at = period->since}, end = {.at = period->until};
 
+    if (!period->since)
+        start.ago = period->window ? period->window : ALL_HISTORY;
     if (!request_allows_countd(request))
         return read_both_ends(request, before, after, error);
     int result = client_snapshot(request, REQUEST_TOTALS, start, before, error);
@@ -210,6 +225,21 @@ int ask_for_both_ends(struct request *request, struct ctr_snapshot *before,
     if (!result)
         warn_of_coverage(after, after->time - before->time, request->period.window);
     return explain_absence(result, request, error);
+}
+
+int ask_for_times(struct request *request, struct ctr_error *error)
+{
+    struct request everything = {.type = REQUEST_MARKS, .times = request->times};
+    struct ctr_snapshot marks = {0};
+    int result = 0;
+
+    if (request_needs_marks(request))
+        result = client_snapshot(&everything, REQUEST_MARKS, (struct period){0}, &marks, error);
+    result = explain_absence(result, request, error);
+    if (!result)
+        result = request_resolve_times(request, wall_clock(), &marks, error);
+    ctr_snapshot_release(&marks);
+    return result;
 }
 
 int ask_for_history(struct request *request, step_visitor *visit, void *context,

@@ -26,6 +26,9 @@ int ask_countd_for_span(struct request *request, struct period period, struct an
 int ask_for_both_ends(struct request *request, struct ctr_snapshot *before,
                       struct ctr_snapshot *after, struct ctr_error *error);
 
+/* Resolves the request's typed times, and asks countd for its marks if one of them is a mark. */
+int ask_for_times(struct request *request, struct ctr_error *error);
+
 /* Visits each step of the request's history. The warnings of all of them go to one snapshot. */
 int ask_for_history(struct request *request, step_visitor *visit, void *context,
                     struct ctr_snapshot *warnings, struct ctr_error *error);

@@ -6,10 +6,10 @@
 #include "common/format/foreign/foreign.h"
 #include "common/format/input/input.h"
 #include "common/query/exchange.h"
+#include "common/query/history.h"
 #include "common/query/parameters.h"
 #include "read/find.h"
 #include "snapshot/copy.h"
-#include "snapshot/sort.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -88,20 +88,11 @@ static int send_request(struct exchange *exchange, struct request *request, enum
 
     sent.type = type;
     sent.period = period;
+    sent.compact = true;
     request_add_target(&target, &sent);
     result = exchange_send(exchange, target.data, error);
     text_release(&target);
     return result ? blame_countd(result, error) : 0;
-}
-
-static int read_snapshot(const char *json, size_t size, struct ctr_snapshot *snapshot,
-                         struct ctr_error *error)
-{
-    struct input input = {.path = "countd", .bytes = json, .size = size, .fd = -1};
-
-    if (!size)
-        return ctr_fail(error, EPROTO, "the answer is empty");
-    return json_format.read(&input, snapshot, error) ? -EPROTO : 0;
 }
 
 static int receive_snapshot(struct exchange *exchange, struct ctr_snapshot *snapshot,
@@ -113,8 +104,12 @@ static int receive_snapshot(struct exchange *exchange, struct ctr_snapshot *snap
     do
         result = exchange_read(exchange, &body, error);
     while (result > 0);
-    if (!result)
-        result = read_snapshot(body.data, body.length, snapshot, error);
+    struct input input = {.path = "countd", .bytes = body.data, .size = body.length, .fd = -1};
+
+    if (!result && !body.length)
+        result = ctr_fail(error, EPROTO, "the answer is empty");
+    if (!result && json_format.read(&input, snapshot, error))
+        result = -EPROTO;
     text_release(&body);
     return result ? blame_countd(result, error) : 0;
 }
@@ -135,39 +130,29 @@ struct history_walk {
     step_visitor *visit;
     void *context;
     struct ctr_snapshot *warnings;
-    struct ctr_snapshot previous;
+    struct history_reader reader;
 };
 
-/* A sample is a snapshot that starts with two keys of its own. */
-static int visit_sample(struct history_walk *walk, const char *line, size_t length,
-                        struct ctr_error *error)
+static int take_line(struct history_walk *walk, const char *line, size_t length,
+                     struct ctr_error *error)
 {
-    static const char elapsed_key[] = "{\"elapsed\": ", gap_key[] = ", \"gap\": true";
-    struct ctr_snapshot sample = {0};
+    const struct history_sample *sample = &walk->reader.sample;
+    int result = history_read_line(&walk->reader, line, length, error);
     struct answer step = {0};
-    char *rest;
 
-    if (strncmp(line, elapsed_key, strlen(elapsed_key)) != 0)
-        return ctr_fail(error, EPROTO, "the answer is not a history");
-    int64_t elapsed = strtoll(line + strlen(elapsed_key), &rest, 10);
-    int result = read_snapshot(line, length, &sample, error);
-
-    if (!result) {
-        ctr_snapshot_sort(&sample);
-        must_succeed(ctr_snapshot_copy_warnings(walk->warnings, &sample));
-        answer_between(&step, &walk->previous, &sample, elapsed);
-        step.gap = !strncmp(rest, gap_key, strlen(gap_key));
-        walk->visit(walk->context, &step);
-        answer_release(&step);
-    }
-    ctr_snapshot_release(&walk->previous);
-    walk->previous = sample;
-    return result;
+    if (result <= 0)
+        return result;
+    must_succeed(ctr_snapshot_copy_warnings(walk->warnings, &sample->totals));
+    answer_between(&step, &walk->reader.previous, &sample->totals, sample->elapsed);
+    step.gap = sample->gap;
+    walk->visit(walk->context, &step);
+    answer_release(&step);
+    return 0;
 }
 
 /* Takes the whole lines out of body, whose first bytes, up to searched, hold no newline. */
-static int visit_samples(struct history_walk *walk, struct text *body, size_t searched,
-                         struct ctr_error *error)
+static int take_lines(struct history_walk *walk, struct text *body, size_t searched,
+                      struct ctr_error *error)
 {
     char *line = body->data, *end = body->data + body->length;
     char *newline = memchr(line + searched, '\n', body->length - searched);
@@ -175,7 +160,7 @@ static int visit_samples(struct history_walk *walk, struct text *body, size_t se
 
     while (newline && !result) {
         *newline = '\0';
-        result = visit_sample(walk, line, newline - line, error);
+        result = take_line(walk, line, newline - line, error);
         line = newline + 1;
         newline = memchr(line, '\n', end - line);
     }
@@ -197,7 +182,7 @@ static int receive_history(struct exchange *exchange, struct history_walk *walk,
         result = exchange_read(exchange, &body, error);
         if (result <= 0)
             break;
-        result = visit_samples(walk, &body, searched, error);
+        result = take_lines(walk, &body, searched, error);
     }
     text_release(&body);
     return result ? blame_countd(result, error) : 0;
@@ -213,6 +198,6 @@ int client_history(struct request *request, struct period period, step_visitor *
     if (!result)
         result = receive_history(&exchange, &walk, error);
     exchange_close(&exchange);
-    ctr_snapshot_release(&walk.previous);
+    history_reader_release(&walk.reader);
     return result;
 }

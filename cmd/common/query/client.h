@@ -1,6 +1,6 @@
 /*
- * Asks countd. Each call is one exchange. It fails with -ENOENT when no countd runs, and with
- * another code for other trouble; the error is ready to print.
+ * Asks countd. Each call is one exchange. It fails with -ENOENT when no countd runs, -EINVAL when
+ * it refuses the request, and with another code for other trouble; the error is ready to print.
  *
  * countd knows an arena only by its name, so each call adds the arenas of request->pids to
  * request->arenas. They stay there, and a later call finds them though the process has exited.

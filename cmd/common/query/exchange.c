@@ -186,7 +186,7 @@ static int fail_status(struct exchange *exchange, int status, struct ctr_error *
         ctr_error_format(error, "the answer has HTTP status %d", status);
     json_decref(object);
     text_release(&body);
-    return -EPROTO;
+    return status == 400 ? -EINVAL : -EPROTO;
 }
 
 static int send_all(int fd, const char *bytes, size_t size, struct ctr_error *error)

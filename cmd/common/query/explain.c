@@ -2,12 +2,16 @@
 #include "common/query/explain.h"
 
 #include "common/base/exit.h"
+#include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/format/names.h"
+#include "common/query/client.h"
 #include "common/query/gather.h"
+#include "common/query/rules.h"
 #include "format/name.h"
 #include "read/find.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -79,6 +83,73 @@ static const struct ctr_series *find_namesake(const struct ctr_snapshot *snapsho
     return best;
 }
 
+#define MOST_LISTED 8
+
+/* Lists a few different words. */
+static void add_word(struct text *hint, struct ctr_words *listed, const char *word)
+{
+    each_item(each, *listed)
+        if (!strcmp(each, word))
+            return;
+    if (listed->count <= MOST_LISTED) {
+        text_printf(hint, "%s%s", listed->count ? ", " : "",
+                    listed->count < MOST_LISTED ? word : "...");
+        APPEND(listed, word);
+    }
+}
+
+void explain_keys(struct text *hint, const struct ctr_selector *selector,
+                  const struct ctr_snapshot *snapshot)
+{
+    struct ctr_words listed = {0};
+
+    text_add(hint, "it has ");
+    ctr_each_series(series, snapshot)
+        if (ctr_selector_matches_name(selector, series->name))
+            for (const char *const *label = series->labels; *label; label += 2)
+                add_word(hint, &listed, label[0]);
+    if (!listed.count)
+        text_add(hint, "none");
+    free(listed.items);
+}
+
+/* Returns false if each of the selector's tests is passed by some series of its name. */
+static bool explain_label(struct text *hint, const struct ctr_selector *selector,
+                          const struct ctr_snapshot *everything)
+{
+    for (size_t i = 0; i < selector->test_count; i++) {
+        const struct ctr_label_test *test = &selector->tests[i];
+        struct ctr_words listed = {0};
+        struct text values = {0};
+        bool passed = false;
+
+        ctr_each_series(series, everything) {
+            const char *value = ctr_label_value(series->labels, test->key);
+
+            if (!ctr_selector_matches_name(selector, series->name))
+                continue;
+            if (ctr_label_test_passes(test, value))
+                passed = true;
+            if (value)
+                add_word(&values, &listed, value);
+        }
+        if (!passed && listed.count) {
+            text_printf(
+                hint,
+                "so far its %s has only been %s; in ctr-get -x or ctr-check, any other counts as 0",
+                test->key, values.data);
+        } else if (!passed) {
+            text_printf(hint, "it has no label '%s': ", test->key);
+            explain_keys(hint, selector, everything);
+        }
+        text_release(&values);
+        free(listed.items);
+        if (!passed)
+            return true;
+    }
+    return false;
+}
+
 static void explain_namesake(struct text *hint, const struct request *request,
                              const struct ctr_selector *selector, const struct ctr_series *series)
 {
@@ -90,6 +161,8 @@ static void explain_namesake(struct text *hint, const struct request *request,
     } else if (!ctr_filter_wants(&(struct ctr_filter){.excluded = request->filter.excluded},
                                  series)) {
         text_printf(hint, "--exclude leaves out %s", series->name);
+    } else if (request->filter.kinds && !(request->filter.kinds & 1U << series->kind)) {
+        text_printf(hint, "--kind leaves out the %s %s", ctr_kind_name(series->kind), series->name);
     } else if ((selector && !ctr_selector_matches(selector, series)) ||
                !ctr_filter_wants(&request->filter, series)) {
         text_add(hint, "there is ");
@@ -118,6 +191,8 @@ void explain_from_snapshot(struct text *hint, const struct request *request,
     const struct ctr_series *namesake = find_namesake(everything, &request->filter, selector);
     const char *nearest = selector ? nearest_name(everything, selector) : NULL;
 
+    if (namesake && selector && explain_label(hint, selector, everything))
+        return;
     if (namesake)
         explain_namesake(hint, request, selector, namesake);
     else if (nearest && is_category_of(selector->glob, nearest))
@@ -163,6 +238,26 @@ static bool explain_missing_option(struct text *line, const char *text,
     return true;
 }
 
+/* An arena goes when its program exits, and then only countd knows what was in it. */
+static bool countd_remembers(const struct request *request, const struct ctr_selector *selector)
+{
+    struct request one = {.filter = {.selectors = {(struct ctr_selector *)selector, 1},
+                                     .programs = request->filter.programs,
+                                     .labels = request->filter.labels,
+                                     .excluded = request->filter.excluded,
+                                     .kinds = request->filter.kinds}};
+    struct ctr_snapshot totals = {0};
+    struct ctr_error ignored;
+
+    if (!request_allows_countd(request) || request->pids.count)
+        return false;
+    client_snapshot(&one, REQUEST_TOTALS, (struct period){0}, &totals, &ignored);
+    bool found = totals.series_count > 0;
+
+    ctr_snapshot_release(&totals);
+    return found;
+}
+
 static int explain(struct text *line, const struct request *request,
                    const struct ctr_selector *selector, const struct gathering *all)
 {
@@ -172,10 +267,18 @@ static int explain(struct text *line, const struct request *request,
 
     if (selector && explain_missing_option(line, selector->text, everything))
         return EXIT_TROUBLE;
-    if (everything->origins)
+    if (selector && !ctr_snapshot_has_match(everything, selector) &&
+        countd_remembers(request, selector))
+        text_add(&hint, request->type == REQUEST_PRESENT
+                            ? "only processes that have ended had it: ctr-get --total, or -w, "
+                              "gives what they counted"
+                            : "countd has it, but not for that time");
+    else if (everything->origins)
         explain_from_snapshot(&hint, request, selector, everything);
     else if (!denied && !all->damaged)
         explain_emptiness(&hint, request);
+    if (selector && !hint.length && selector->text[span_outside_braces(selector->text, "/+")])
+        text_add(&hint, "arithmetic needs -x, and a space on either side of each operator");
     if (hint.length)
         text_printf(line, ": %s", hint.data);
     text_release(&hint);

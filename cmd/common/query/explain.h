@@ -19,4 +19,8 @@ void explain_from_snapshot(struct text *hint, const struct request *request,
                            const struct ctr_selector *selector,
                            const struct ctr_snapshot *everything);
 
+/* Adds "it has" and the keys of the labels that the selector's name has in a snapshot. */
+void explain_keys(struct text *hint, const struct ctr_selector *selector,
+                  const struct ctr_snapshot *snapshot);
+
 #endif

@@ -120,21 +120,6 @@ static int read_changes(struct history_reader *reader, const char *line, size_t 
     return sound ? 0 : ctr_fail(error, EPROTO, "the answer is not a history");
 }
 
-/* Merging adds up what two origins record, so the old one keeps only what says which it is. */
-static void keep_identity(struct ctr_origin *origin)
-{
-    *origin = (struct ctr_origin){
-        .arena = origin->arena,
-        .path = origin->path,
-        .source = origin->source,
-        .program = origin->program,
-        .uid = origin->uid,
-        .unpublished_name = {"", "", "", ""},
-        .state = CTR_STATE_DEAD,
-        .next = origin->next,
-    };
-}
-
 static int read_rest(struct history_reader *reader, const char *line, size_t length,
                      struct ctr_error *error)
 {
@@ -144,8 +129,9 @@ static int read_rest(struct history_reader *reader, const char *line, size_t len
 
     reader->awaits_snapshot = false;
     if (!result) {
+        /* The new origins say all that there is to say, and merging would add the old to them. */
         ctr_each_origin(origin, totals)
-            keep_identity(origin);
+            ctr_origin_keep_identity(origin);
         must_succeed(ctr_snapshot_borrow(totals, &rest));
         must_succeed(ctr_snapshot_copy_warnings(totals, &rest));
         must_succeed(ctr_snapshot_merge(totals, CTR_BY_PROGRAM_AND_USER));

@@ -147,7 +147,6 @@ void history_write(struct text *text, struct history_sample *sample, struct ctr_
         text_add_char(text, '{');
         for (size_t position = 0; json_add_snapshot_line_piece(text, &rest, &position);)
             continue;
-        text_add_char(text, '\n');
     }
     free(rest.series);
     ctr_snapshot_release(previous);

@@ -22,7 +22,13 @@ struct number {
 struct number statistic_number(struct ctr_statistic statistic, const struct ctr_series *series,
                                const struct ctr_reading *reading);
 
-/* The nearest double, or NAN for no number. */
-double number_as_real(struct number number);
+/* NAN for no number. */
+long double number_as_real(struct number number);
+
+/* A number as the reading of a derived series, which statistic_number() gives back. */
+ctr_value derived_value(struct number number);
+
+/* Whether a statistic is known to be a time. Most counters and gauges have no unit that we know. */
+bool holds_nanoseconds(struct ctr_statistic statistic, const struct ctr_series *series);
 
 #endif

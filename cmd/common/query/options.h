@@ -2,10 +2,10 @@
 #ifndef COMMON_QUERY_OPTIONS_H
 #define COMMON_QUERY_OPTIONS_H
 
-#include "common/base/options.h"
 #include "common/query/request.h"
+#include "common/query/takers.h"
 
-option_taker take_pid, take_program, take_label, take_selector, take_exclude, take_kinds;
+option_taker take_pid, take_keys, take_expression;
 
 /* clang-format off */
 #define PID_OPTION(request) \
@@ -28,13 +28,33 @@ option_taker take_pid, take_program, take_label, take_selector, take_exclude, ta
 #define PERIOD_OPTIONS(request) \
     {'w', "window", "DURATION", "over the last DURATION", take_duration, \
      &(request)->period.window}
+#define SPAN_OPTIONS(request) \
+    PERIOD_OPTIONS(request), \
+    {0, "since", "TIME", "from TIME on, such as 03:10, -2h or 'mark:deploy*'", take_string, \
+     &(request)->times.since, RELEASE_1_1}, \
+    {0, "until", "TIME", "up to TIME", take_string, &(request)->times.until, RELEASE_1_1}
+#define AT_OPTION(request) \
+    {0, "at", "TIME", "totals and gauges as they stood at TIME", take_string, \
+     &(request)->times.at, RELEASE_1_1}
+#define KIND_OPTION(request) \
+    {0, "kind", "KINDS", "only counter, gauge, histogram or timer", take_kinds, request, RELEASE_1_1}
+#define BY_OPTION(request) \
+    {0, "by", "KEYS", "add series up, but for the labels of these keys", take_keys, request, \
+     RELEASE_1_1}
+#define EXPR_OPTION(request) \
+    {'x', "expr", "EXPR", "a derived series, such as 'ratio = a / b'", take_expression, request, \
+     RELEASE_1_1}
 /* clang-format on */
 
 /*
- * Completes a request once its options are parsed: adds the selectors, which end with NULL or are
- * NULL, checks that the options agree, and sets the type that they call for. Dies of a mistake, as
- * parse_options() does.
+ * Completes a request once its options are parsed: adds the selectors, resolves its times, checks
+ * that the options agree, and sets the type that they call for. Dies of a mistake, as
+ * parse_options() does. selectors ends with NULL; a command that reads every series passes NULL.
  */
 void request_complete(struct request *request, char **selectors);
+
+/* For --total, after request_complete(): makes the request one for totals, or dies if it cannot be.
+ */
+void request_totals(struct request *request);
 
 #endif

@@ -4,7 +4,7 @@
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/values.h"
-#include "common/query/options.h"
+#include "common/query/takers.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -129,6 +129,7 @@ static int take_duration_or_zero(void *target, const char *value, struct ctr_err
 
 static const struct parameter parameters[] = {
     {"select", ANY_TYPE, MEMBER(filter.selectors), write_selectors, take_selector, true},
+    {"select", ANY_TYPE, MEMBER(filter.needed), write_selectors, take_selector, true},
     {"exclude", ANY_TYPE, MEMBER(filter.excluded), write_selectors, take_exclude, true},
     {"program", ANY_TYPE, MEMBER(filter.programs), write_words, take_program, true},
     {"label", ANY_TYPE, MEMBER(filter.labels), write_words, take_label, true},
@@ -185,5 +186,6 @@ int request_take_parameter(struct request *request, const char *key, const char 
             return ctr_fail(error, EINVAL, "%s=%.100s: %s", key, value, cause.text);
         return 0;
     }
-    return ctr_fail(error, ENOKEY, "%.100s: not a parameter of this route; see countd(8)", key);
+    return ctr_fail(error, ENOKEY, "%.100s: not a parameter of this route; see countd-http(7)",
+                    key);
 }

@@ -1,6 +1,7 @@
 /* Turns the times that were typed into a period. */
 #include "common/query/period.h"
 
+#include "common/base/list.h"
 #include "common/base/numbers.h"
 #include "common/base/times.h"
 #include "snapshot/selector.h"
@@ -63,7 +64,7 @@ static int resolve_time(const char *name, const char *text, struct time_referenc
     else
         result = parse_typed_time(text, reference.now, after, time, &cause);
     if (result)
-        return ctr_fail(error, EINVAL, "%s '%.100s': %s", name, text, cause.text);
+        return ctr_fail(error, EINVAL, "--%s '%.100s': %s", name, text, cause.text);
     /* 0 stands for a time that was not given. */
     if (*time < 1)
         *time = 1;
@@ -75,15 +76,15 @@ static int check_period(const struct period *period, int64_t now, struct ctr_err
     char since[NUMBER_SIZE], until[NUMBER_SIZE];
 
     if (period->at && (period_is_span(period) || period->ago))
-        return ctr_fail(error, EINVAL, "at names a moment, so it cannot go with a range");
+        return ctr_fail(error, EINVAL, "--at names a moment, so it cannot go with a range");
     if (period->window && period->since && period->until)
         return ctr_fail(error, EINVAL,
-                        "since and until leave no room for a window: give two of the three");
+                        "--since and --until leave no room for -w: give two of the three");
     if (period->since >= now)
-        return ctr_fail(error, EINVAL, "since is %s, which is not in the past",
+        return ctr_fail(error, EINVAL, "--since is %s, which is not in the past",
                         format_time(since, period->since));
     if (period->until && period->since >= period->until)
-        return ctr_fail(error, EINVAL, "since is %s, which is not before until, %s",
+        return ctr_fail(error, EINVAL, "--since is %s, which is not before --until, %s",
                         format_time(since, period->since), format_time(until, period->until));
     return 0;
 }
@@ -106,4 +107,21 @@ int period_resolve(struct period *period, const struct typed_times *typed, int64
         period->until = period->since + period->window;
     period->window = 0;
     return 0;
+}
+
+int64_t round_step(int64_t length, int64_t most_steps)
+{
+    static const int64_t steps[] = {
+        2 * SECOND, 5 * SECOND, 10 * SECOND, 15 * SECOND, 30 * SECOND, MINUTE,
+        2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 20 * MINUTE, 30 * MINUTE,
+        HOUR,       2 * HOUR,   3 * HOUR,    4 * HOUR,    6 * HOUR,    12 * HOUR,
+    };
+    int64_t least = length / most_steps;
+
+    if (least <= SECOND)
+        return 0;
+    for (size_t i = 0; i < LENGTH(steps); i++)
+        if (steps[i] >= least)
+            return steps[i];
+    return (least + DAY - 1) / DAY * DAY;
 }

@@ -2,8 +2,12 @@
 #ifndef COMMON_QUERY_PERIOD_H
 #define COMMON_QUERY_PERIOD_H
 
+#include "common/base/clock.h"
 #include "snapshot/error.h"
 #include "snapshot/snapshot.h"
+
+/* A window that reaches further back than any history does. */
+#define ALL_HISTORY (36500 * DAY)
 
 /* A member that is 0 was not given, so a zeroed period means now. */
 struct period {
@@ -40,5 +44,11 @@ bool typed_times_need_marks(const struct typed_times *typed);
  */
 int period_resolve(struct period *period, const struct typed_times *typed, int64_t now,
                    const struct ctr_snapshot *marks, struct ctr_error *error);
+
+/*
+ * The shortest round step, such as 5s, 15m or 1d, that cuts a length of time into no more than so
+ * many; or 0, for every sample, if a second would do.
+ */
+int64_t round_step(int64_t length, int64_t most_steps);
 
 #endif

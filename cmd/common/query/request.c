@@ -62,5 +62,7 @@ void request_release(struct request *request)
     free(request->pids.items);
     free(request->arenas.items);
     free(request->paths.items);
+    free(request->by.items);
+    free(request->expressions.items);
     *request = (struct request){0};
 }

@@ -7,6 +7,7 @@
 #define COMMON_QUERY_REQUEST_H
 
 #include "common/base/list.h"
+#include "common/query/expression.h"
 #include "common/query/period.h"
 #include "snapshot/filter.h"
 
@@ -37,9 +38,15 @@ struct request {
     struct typed_times times; /* until request_resolve_times() has put them in the period */
     bool rates; /* rates will be taken, so where gauges stood at the span's start is needed too */
 
-    /* How they are grouped. */
-    bool by_program; /* each program's processes are added up */
-    bool compact;    /* a history comes in the form of history.h */
+    /* How they are grouped. countd does only the first of this; the rest is done to its answer. */
+    bool by_program;      /* each program's processes are added up */
+    bool adds_labels;     /* each selector is added up to one number, not listed */
+    bool across_programs; /* that sum takes in all programs, not each apart */
+    bool several_names;   /* and may take in several names */
+    struct ctr_words by;  /* series are added up, but for the labels of these keys */
+    LIST(struct expression *) expressions;
+
+    bool compact; /* a history comes in the form of history.h */
 
     /* Who answers. With none of these it is the arenas for the present, and countd for the past. */
     struct ctr_words paths; /* these files and directories */

@@ -14,18 +14,25 @@ static bool has_statistic(const struct rows *rows, size_t first, struct ctr_stat
     return false;
 }
 
+static bool asks_for(const struct ctr_selector *selector, const struct row *row)
+{
+    if (!row->answer->selected)
+        return ctr_selector_matches(selector, row->series);
+    return ctr_selector_matches_name(selector, row->series->name) &&
+           ctr_selector_applies(selector, row->series->kind);
+}
+
 static void add_statistics(struct rows *rows, struct row row, const struct ctr_selectors *selectors)
 {
     size_t first = rows->count;
 
-    if (!selectors || !selectors->count) {
+    if (!selectors || !selectors->count || row.series->is_derived) {
         APPEND(rows, row);
         return;
     }
     each_pointer(selector, *selectors) {
         row.statistic = selector->statistic;
-        if (ctr_selector_matches(selector, row.series) &&
-            !has_statistic(rows, first, row.statistic))
+        if (asks_for(selector, &row) && !has_statistic(rows, first, row.statistic))
             APPEND(rows, row);
     }
 }
@@ -72,7 +79,7 @@ struct number row_during(const struct row *row)
 bool has_rate(struct ctr_statistic statistic, const struct ctr_series *series)
 {
     if (is_gauge(series))
-        return statistic.type == CTR_STAT_VALUE;
+        return statistic.type == CTR_STAT_VALUE && !series->is_derived;
     return ctr_statistic_accumulates(statistic, series->kind);
 }
 
@@ -98,6 +105,6 @@ struct number row_rate(const struct row *row)
         return (struct number){NUMBER_NONE};
     return (struct number){
         NUMBER_REAL,
-        .real = number_as_real(change) * SECOND / (double)row->answer->increase.window,
+        .real = (double)number_as_real(change) * SECOND / (double)row->answer->increase.window,
     };
 }

@@ -5,16 +5,11 @@
 #include "ctr-watch/screen/terminal.h"
 #include "format/name.h"
 
-#include <langinfo.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <wchar.h>
 
-#define BAR_STEPS 8
-
-static bool unicode;
 static attr_t styles[] = {
     [STYLE_PLAIN] = A_NORMAL,     [STYLE_DIM] = A_DIM,
     [STYLE_BOLD] = A_BOLD,        [STYLE_BAR] = A_BOLD | A_UNDERLINE,
@@ -24,18 +19,12 @@ static attr_t styles[] = {
 
 void paint_prepare(bool colour)
 {
-    unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
     if (!colour || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
         return;
     init_pair(STYLE_CHART, COLOR_CYAN, -1);
     init_pair(STYLE_NOTICE, COLOR_YELLOW, -1);
     styles[STYLE_CHART] |= COLOR_PAIR(STYLE_CHART);
     styles[STYLE_NOTICE] |= COLOR_PAIR(STYLE_NOTICE);
-}
-
-const char *glyph(const char *in_unicode, const char *in_ascii)
-{
-    return unicode ? in_unicode : in_ascii;
 }
 
 struct area cut_left(struct area *area, int width)
@@ -65,7 +54,8 @@ static wchar_t *widen(const char *text)
 
     for (size_t size; *text; text += MAX(size, 1), next++) {
         size = ctr_utf8_length(text);
-        if (!size || (size > 1 && !unicode) || mbtowc(next, text, size) < 0 || wcwidth(*next) < 0)
+        if (!size || (size > 1 && !locale_is_utf8()) || mbtowc(next, text, size) < 0 ||
+            wcwidth(*next) < 0)
             *next = L'?';
     }
     return wide;
@@ -121,17 +111,8 @@ void put_word(struct area *area, enum style style, const char *text)
     cut_left(area, add_text(*area, ALIGN_LEFT, text));
 }
 
-/* Each value has a foot, and each above low has more, so that a little differs from nothing. */
-static int bar_height(float value, float low, float high, int steps)
-{
-    if (isnan(value))
-        return 0;
-    return value <= low ? 1 : 1 + (int)ceil((double)(value - low) / (high - low) * (steps - 1));
-}
-
 void put_bars(struct area area, enum style style, const float *values, float low, float high)
 {
-    const wchar_t *blocks = unicode ? L" ▁▂▃▄▅▆▇█" : L" _.,:-=*#";
     /* One step short of the top, so that sparklines do not run into each other. */
     int steps = area.height * BAR_STEPS - 1;
 
@@ -140,21 +121,8 @@ void put_bars(struct area area, enum style style, const float *values, float low
 
         attrset(styles[height == 1 && style == STYLE_CHART ? STYLE_DIM : style]);
         for (int y = area.height; y--; height -= BAR_STEPS)
-            mvaddnwstr(area.top + y, area.left + x, &blocks[MAX(0, MIN(height, BAR_STEPS))], 1);
+            mvaddstr(area.top + y, area.left + x, bar_glyph(height));
     }
-}
-
-bool find_range(const float *values, int count, float *low, float *high)
-{
-    bool any = false;
-
-    *low = *high = 0;
-    for (int i = 0; i < count; i++) {
-        *low = fminf(*low, values[i]);
-        *high = fmaxf(*high, values[i]);
-        any |= !isnan(values[i]);
-    }
-    return any;
 }
 
 const char *cell_text(struct cell cell)

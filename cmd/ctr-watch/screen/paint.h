@@ -2,6 +2,7 @@
 #ifndef WATCH_PAINT_H
 #define WATCH_PAINT_H
 
+#include "common/print/bars.h"
 #include "common/print/table.h"
 
 enum style {
@@ -24,9 +25,6 @@ struct area {
 /* Call once the terminal is open. */
 void paint_prepare(bool colour);
 
-/* The first in a UTF-8 locale, and the second in any other. */
-const char *glyph(const char *unicode, const char *ascii);
-
 /* Cuts columns or lines off an area's start, and returns them. */
 struct area cut_left(struct area *area, int width);
 struct area cut_top(struct area *area, int height);
@@ -39,9 +37,6 @@ void put_word(struct area *area, enum style style, const char *text);
 
 /* Draws a bar for each column, from low to high over the area's height. NAN leaves a blank. */
 void put_bars(struct area area, enum style style, const float *values, float low, float high);
-
-/* The range of some values, taking in zero. False if all are NAN. */
-bool find_range(const float *values, int count, float *low, float *high);
 
 /* A cell as a terminal shows it, or "" for an empty one. It lasts until the next call. */
 const char *cell_text(struct cell cell);

@@ -1,0 +1,69 @@
+/* Chooses the characters of bars. */
+#include "common/print/bars.h"
+
+#include <langinfo.h>
+#include <locale.h>
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+bool locale_is_utf8(void)
+{
+    static bool known, unicode;
+
+    if (!known) {
+        setlocale(LC_CTYPE, "");
+        unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
+        known = true;
+    }
+    return unicode;
+}
+
+const char *glyph(const char *in_unicode, const char *in_ascii)
+{
+    return locale_is_utf8() ? in_unicode : in_ascii;
+}
+
+const char *bar_glyph(int steps)
+{
+    static const char *const unicode[BAR_STEPS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    static const char *const ascii[BAR_STEPS + 1] = {" ", "_", ".", ",", ":", "-", "=", "*", "#"};
+
+    steps = MAX(0, MIN(steps, BAR_STEPS));
+    return glyph(unicode[steps], ascii[steps]);
+}
+
+int bar_height(double value, double low, double high, int steps)
+{
+    if (isnan(value))
+        return 0;
+    if (value <= low)
+        return 1;
+    return value >= high ? steps : 1 + (int)ceil((value - low) / (high - low) * (steps - 1));
+}
+
+bool find_range(const float *values, size_t count, float *low, float *high)
+{
+    bool any = false;
+
+    *low = 0;
+    *high = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(values[i]))
+            continue;
+        *low = fminf(*low, values[i]);
+        *high = fmaxf(*high, values[i]);
+        any = true;
+    }
+    return any;
+}
+
+void text_add_sparkline(struct text *text, const float *values, size_t count)
+{
+    float low, high;
+
+    find_range(values, count, &low, &high);
+    /* One step short of the top, so that the sparklines of two rows do not run into each other. */
+    for (size_t i = 0; i < count; i++)
+        text_add(text, bar_glyph(bar_height(values[i], low, high, BAR_STEPS - 1)));
+}

@@ -1,0 +1,100 @@
+/* Collects lines of numbers, and prints them by columns that are made to fit the options. */
+#include "ctr-get/lines.h"
+
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/print/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_FIELDS (MAX_COLUMNS - 2) /* besides TIME and NOTE */
+
+struct item_column {
+    struct column column;
+    size_t item;
+};
+
+struct number_line *add_line(struct number_lines *lines, const struct get_options *options,
+                             int64_t time, const char *const *labels)
+{
+    size_t size = item_count(options) * sizeof(struct cell);
+    struct number_line line = {
+        .time = time,
+        .labels = must((void *)ctr_labels_copy(&lines->pool, labels)),
+        .numbers = memset(must(ctr_pool_alloc(&lines->pool, size)), 0, size),
+    };
+
+    APPEND(&lines->list, line);
+    return &lines->list.items[lines->list.count - 1];
+}
+
+bool add_group_line(struct number_lines *lines, const struct get_options *options, int64_t time,
+                    const struct groups *groups, const struct group *group)
+{
+    struct number_line *line = add_line(lines, options, time, group->labels);
+    bool filled = false;
+
+    for (size_t item = 0; item < item_count(options); item++) {
+        line->numbers[item] = number_cell(item_number(options, item, groups, group));
+        if (line->numbers[item].type != CELL_EMPTY)
+            filled = true;
+    }
+    return filled;
+}
+
+void check_line_width(const struct get_options *options)
+{
+    if (item_count(options) + options->request.by.count > MOST_FIELDS)
+        die("%s takes %d selectors, expressions and keys at most",
+            options->history ? "--history" : "--by", MOST_FIELDS);
+}
+
+static enum colour note_colour(const struct number_line *line)
+{
+    return line->gap || !line->note ? COLOUR_DIM : COLOUR_CYAN;
+}
+
+/* clang-format off */
+static CELL_GETTER(get_time, struct number_line, INTEGER_CELL(CELL_TIME, row->time))
+static CELL_GETTER(get_label, struct number_line, TEXT_CELL(ctr_label_value(row->labels, column->name)))
+static CELL_GETTER(get_number, struct number_line, row->numbers[((const struct item_column *)column)->item])
+static CELL_GETTER(get_note, struct number_line,
+                   (struct cell){.type = CELL_TEXT, .colour = note_colour(row), .text = row->note})
+
+static bool has_notes(const struct number_lines *lines)
+/* clang-format on */
+{
+    each_pointer(line, lines->list)
+        if (line->note)
+            return true;
+    return false;
+}
+
+void print_number_lines(struct get_options *options, const struct number_lines *lines)
+{
+    struct output output = options->output;
+    struct item_column columns[MAX_COLUMNS];
+    size_t count = 0;
+
+    if (options->history)
+        columns[count++] = (struct item_column){{"TIME", .get = get_time}};
+    each_item(key, options->request.by)
+        columns[count++] = (struct item_column){{key, .get = get_label}};
+    for (size_t item = 0; item < item_count(options); item++)
+        columns[count++] =
+            (struct item_column){{item_title(options, item), .get = get_number}, item};
+    if (output.format == FORMAT_TABLE && has_notes(lines))
+        columns[count++] = (struct item_column){{"NOTE", .get = get_note}};
+    for (size_t i = 0; i < count; i++)
+        output.shown[i] = &columns[i].column;
+    output.shown_count = count;
+    print_rows(&output, lines->list.items, lines->list.count, sizeof(*lines->list.items));
+}
+
+void number_lines_release(struct number_lines *lines)
+{
+    free(lines->list.items);
+    ctr_pool_release(&lines->pool);
+}

@@ -1,0 +1,37 @@
+/* ctr-get's lines of several fields: a time for --history, the labels of --by, and the numbers. */
+#ifndef CTR_GET_LINES_H
+#define CTR_GET_LINES_H
+
+#include "ctr-get/get.h"
+
+struct number_line {
+    int64_t time;
+    const char *const *labels;
+    struct cell *numbers; /* one for each item */
+    const char *note;     /* its marks as the format has them, or the length of a gap; or NULL */
+    bool gap;             /* it is no sample, but stands for missing ones */
+};
+
+/* A zeroed one is empty. */
+struct number_lines {
+    LIST(struct number_line) list;
+    struct ctr_pool pool;
+};
+
+/* Adds a line with no numbers yet, and a copy of the labels, which may be NULL. */
+struct number_line *add_line(struct number_lines *lines, const struct get_options *options,
+                             int64_t time, const char *const *labels);
+
+/* Adds a group's line. Returns whether it has any number. */
+bool add_group_line(struct number_lines *lines, const struct get_options *options, int64_t time,
+                    const struct groups *groups, const struct group *group);
+
+/* Dies unless the items and keys fit on one. */
+void check_line_width(const struct get_options *options);
+
+/* As a table or as tsv. */
+void print_number_lines(struct get_options *options, const struct number_lines *lines);
+
+void number_lines_release(struct number_lines *lines);
+
+#endif
