@@ -85,6 +85,20 @@ isolated() {
     same "$(cksum "$file")" "$before"
 }
 
+@test "a process that only reads a file is not its writer" {
+    needs python3
+    local mode
+    for mode in WRITE:live READ:dead; do
+        rm -f ready
+        start_writer python3 -Suc 'import mmap, os, shutil, signal, sys
+file = open(shutil.copyfile(sys.argv[1], "DzlCounters-%d" % os.getpid()), "r+b")
+mapping = mmap.mmap(file.fileno(), 0, access=getattr(mmap, "ACCESS_" + sys.argv[2]))
+print("ready")
+signal.pause()' "$CORPUS/dazzle" "${mode%:*}"
+        prints "${mode#*:}" ctr-ls -f "DzlCounters-$pid" --arenas -o state
+    done
+}
+
 @test "the MongoDB C driver's values are what the program did" {
     $CC -o shop "$FIXTURES/mongoc.c" -l:libmongoc-1.0.so.0 || skip "libmongoc is not installed"
     start_writer ./shop

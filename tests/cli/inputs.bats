@@ -133,6 +133,20 @@ END
     refuses 2 'zoneless: line 1: "time" must be a time such as' ctr-ls -f zoneless
 }
 
+@test "several snapshots together have the time of the latest" {
+    local hour
+    for hour in 10 11; do
+        snapshot "$(counter a 1)" | sed "1s/\"series/\"time\": \"2026-12-25T$hour:00:00Z\", &/" >$hour.json
+    done
+    contains "$(ctr-ls -f 11.json -f 10.json --json)" '"time": "2026-12-25T11:00:00.000000Z"'
+}
+
+@test "two users' totals of one program stay apart" {
+    snapshot "$(counter a '1, "uid": 60001')" "$(counter a '2, "uid": 60002')" >totals
+    prints 'a_total{program="web",user="60001"} 1
+a_total{program="web",user="60002"} 2' grep -v '^#' <(ctr-ls -f totals --format prometheus)
+}
+
 @test "a broken snapshot names the line and the cause" {
     snapshot "$(counter a 1)" "$(counter b 2)" "$(counter c 3)" >good
     sed '3s/,$//' good >comma

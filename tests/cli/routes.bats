@@ -106,6 +106,14 @@ fails() {
     contains "$(ask /v1/snapshot --head)" 'Content-Type: application/json'
 }
 
+@test "HEAD gets no byte of a body, on any route or with an error" {
+    start_countd
+    local route
+    for route in /v1/status /v1/totals /metrics /nowhere; do
+        prints '' curl -s -X HEAD --ignore-content-length --unix-socket "$(socket)" "localhost$route"
+    done
+}
+
 @test "TCP serves /metrics alone" {
     start program web counter cache hits add 7
     start_countd --listen 127.0.0.1:0
