@@ -116,7 +116,7 @@ static int hold(struct dl_phdr_info *object, size_t size, void *unused)
     return 1;
 }
 static void *walk(void *unused) { dl_iterate_phdr(hold, NULL); return NULL; }
-__attribute__((noinline)) static void child(void) { _exit(0); }
+__attribute__((noinline)) static void child(void) { __asm__(""); }
 int main(void)
 {
     pthread_t thread;
@@ -124,7 +124,7 @@ int main(void)
     pthread_create(&thread, NULL, walk, NULL);
     pthread_barrier_wait(&barrier);
     if (fork() == 0)
-        child();
+        child(), _exit(0);
     wait(NULL);
     pthread_barrier_wait(&barrier);
     return pthread_join(thread, NULL);
