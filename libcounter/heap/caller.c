@@ -5,6 +5,7 @@
 #include "profile/aside.h"
 #include "profile/label.h"
 #include "profile/site.h"
+#include "write/atomic.h"
 
 #include <libcounter.h>
 #include <string.h>
@@ -155,9 +156,10 @@ static inline struct ctr_heap_site *known_site(uintptr_t address)
     struct ctr_heap_site *site = ctr_site_find(address, 0);
     unsigned present = __atomic_load_n(&generation, __ATOMIC_RELAXED);
 
-    if (site && __atomic_load_n(&site->generation, __ATOMIC_ACQUIRE) == present)
-        return site;
-    return NULL;
+    if (unlikely(!site) ||
+        unlikely(__atomic_load_n(&site->generation, __ATOMIC_ACQUIRE) != present))
+        return NULL;
+    return site;
 }
 
 static struct ctr_heap_site *known_or_new_site(uintptr_t address)
@@ -263,7 +265,7 @@ static bool take_step(struct ctr_stack_frame *frame, int step)
 static inline const struct ctr_heap_counters *find_quickly(struct ctr_stack_frame frame)
 {
     for (struct ctr_heap_site *site; (site = known_site(frame.address));) {
-        if (__builtin_expect(counters_if_any(&site->counters) != NULL, 1))
+        if (counters_if_any(&site->counters))
             return &site->counters;
         if (!take_step(&frame, __atomic_load_n(&site->step, __ATOMIC_RELAXED)))
             break;
@@ -281,7 +283,7 @@ void ctr_heap_count(size_t size, const uintptr_t *frame, uintptr_t return_addres
 #endif
     const struct ctr_heap_counters *counters = find_quickly(caller);
 
-    if (__builtin_expect(!counters, 0))
+    if (unlikely(!counters))
         counters = find_slowly(return_address);
     if (counters) {
         ctr_counter_add(counters->allocations, 1);

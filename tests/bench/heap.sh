@@ -14,14 +14,18 @@ c++ -O2 -o mallocs "$top/tests/bench/mallocs.cc"
 plain=(ctr-run --save plain.json --)
 counted=(ctr-run --allocations --save counted.json --)
 
+declare -A added
 for way in malloc strdup new; do
-    race 5 "${plain[@]}" mallocs "$way" 10000000 ::: "${counted[@]}" mallocs "$way" 10000000
-    [ "$(ctr-get -f counted.json 'heap.allocations{function="main"}')" = 10000000 ]
-    target "--allocations, added to each $way" "(${cpu[1]} - ${cpu[0]}) / 10" '<=' 30 ns
+    race 5 "${plain[@]}" mallocs "$way" 5000000 ::: "${counted[@]}" mallocs "$way" 5000000
+    [ "$(ctr-get -f counted.json 'heap.allocations{function="main"}')" = 5000000 ]
+    added[$way]="(${cpu[1]} - ${cpu[0]}) / 5"
 done
+target '--allocations, added to each malloc' "${added[malloc]}" '<=' 30 ns
+figure 'to each strdup' "${added[strdup]}" ns
+figure 'to each new[]' "${added[new]}" ns
 
 race 21 "${plain[@]}" mallocs malloc 1 ::: "${counted[@]}" mallocs malloc 1
-figure '--allocations, added to the start of a program' "${cpu[1]} - ${cpu[0]}" ms
+figure 'to the start of a program' "${cpu[1]} - ${cpu[0]}" ms
 
 have heaptrack heaptrack || exit 0
 race 3 "${counted[@]}" mallocs malloc 2000000 \

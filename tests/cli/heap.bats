@@ -142,14 +142,17 @@ END
     cat >frames.c <<'END'
 #include <alloca.h>
 #include <stdlib.h>
+/* Each frame is filled with an address in first(), to mislead whoever looks in the wrong place. */
+static void *decoy;
+#define FUNCTION(name) __attribute__((noinline)) void name(int size)
+#define FILL void *volatile *room = alloca(8 * size + 8); for (int i = 0; i < size; i++) room[i] = decoy
 /* Names that start so are operator new's, and are looked through. */
-#define PASSING(name) __attribute__((noinline)) void name(int size)
-PASSING(_Znw_inner) { char *volatile room = alloca(size); free(malloc(1)); room = 0; }
-PASSING(_Znw_outer) { char *volatile room = alloca(size); _Znw_inner(size); room = 0; }
-PASSING(_Znw_fixed) { _Znw_outer(size); __asm__(""); }
-PASSING(_Znw_mixed) { char *volatile room = alloca(size); _Znw_fixed(size); room = 0; }
-PASSING(first) { _Znw_fixed(size); __asm__(""); }
-PASSING(second) { _Znw_mixed(size); __asm__(""); }
+FUNCTION(_Znw_inner) { FILL; free(malloc(1)); room[0] = 0; }
+FUNCTION(_Znw_outer) { FILL; _Znw_inner(size); room[0] = 0; }
+FUNCTION(_Znw_fixed) { if (!decoy) decoy = __builtin_return_address(0); _Znw_outer(size); __asm__(""); }
+FUNCTION(_Znw_mixed) { FILL; _Znw_fixed(size); room[0] = 0; }
+FUNCTION(first) { _Znw_fixed(size); __asm__(""); }
+FUNCTION(second) { _Znw_mixed(size); __asm__(""); }
 int main(void) { for (int i = 0; i < 200; i++) first(i * 37 % 500), second(i * 91 % 700); }
 END
     $CC -O2 -fno-builtin -o frames frames.c
