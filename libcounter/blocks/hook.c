@@ -4,6 +4,7 @@
 #include "profile/aside.h"
 #include "profile/label.h"
 #include "profile/site.h"
+#include "write/atomic.h"
 
 struct ctr_basic_block {
     struct ctr_site site;
@@ -30,7 +31,7 @@ __attribute__((aligned(64))) void __sanitizer_cov_trace_pc(void)
     void *address = __builtin_return_address(0);
     struct ctr_basic_block *block = ctr_site_find((uintptr_t)address, 0);
 
-    if (__builtin_expect(block != NULL, 1))
+    if (likely(block != NULL))
         ctr_counter_add(block->counter, 1);
     else
         ctr_run_aside(add_and_count, address);

@@ -5,6 +5,7 @@
  */
 #include "calls/edge.h"
 #include "profile/aside.h"
+#include "write/atomic.h"
 #include "write/handle.h"
 
 #define PRESERVING __attribute__((no_caller_saved_registers))
@@ -25,7 +26,7 @@ PRESERVING __attribute__((visibility("default"))) void __fentry__(void);
 static inline __attribute__((always_inline)) int add_quickly(struct ctr_counter *counter)
 {
     return ctr_rseq_add_(&counter->handle, 1, false) ||
-           __atomic_load_n(&counter->handle.state, __ATOMIC_RELAXED) == CTR_HANDLE_SINK;
+           load_relaxed(&counter->handle.state) == CTR_HANDLE_SINK;
 }
 
 static void add_in_library(void *counters)
@@ -59,13 +60,13 @@ PRESERVING void __fentry__(void)
     const uintptr_t *return_address = __builtin_dwarf_cfa();
     struct ctr_edge *edge = ctr_site_find((uintptr_t)function, *return_address);
 
-    if (__builtin_expect(!edge, 0)) {
+    if (unlikely(!edge)) {
         /* A nested function pushes its static chain before it calls the hook, and pops it after. */
         if (function[0] == POP_STATIC_CHAIN[0] && function[1] == POP_STATIC_CHAIN[1])
             return_address++;
         edge = ctr_site_find((uintptr_t)function, *return_address);
     }
-    if (__builtin_expect(!edge, 0))
+    if (unlikely(!edge))
         ctr_call_preserving((uintptr_t)function, *return_address, ctr_edge_count_new);
     else if (!add_quickly(edge->entries))
         ctr_call_preserving((uintptr_t)edge->entries, (uintptr_t)edge->calls, add_slowly);

@@ -96,14 +96,14 @@ static void define_counters(struct ctr_heap_counters *counters, const char *func
     struct ctr_counter *bytes =
         ctr_counter_define("Heap", "Bytes", "Bytes that the function asked for", labels);
 
-    __atomic_store_n(&counters->bytes, bytes, __ATOMIC_RELAXED);
-    /* Pairs with the acquire in counters_if_any(). */
-    __atomic_store_n(&counters->allocations, allocations, __ATOMIC_RELEASE);
+    store_relaxed(&counters->bytes, bytes);
+    /* Pairs with the load in counters_if_any(). */
+    publish(&counters->allocations, allocations);
 }
 
 static const struct ctr_heap_counters *counters_if_any(const struct ctr_heap_counters *counters)
 {
-    return __atomic_load_n(&counters->allocations, __ATOMIC_ACQUIRE) ? counters : NULL;
+    return follow(&counters->allocations) ? counters : NULL;
 }
 
 void ctr_heap_define_libc_counters(void)
@@ -114,26 +114,26 @@ void ctr_heap_define_libc_counters(void)
 
 void ctr_heap_forget_sites(void)
 {
-    __atomic_fetch_add(&generation, 1, __ATOMIC_RELAXED);
+    add_relaxed(&generation, 1);
 }
 
 static void name_site(struct ctr_heap_site *site)
 {
-    unsigned present = __atomic_load_n(&generation, __ATOMIC_RELAXED);
+    unsigned present = load_relaxed(&generation);
     struct ctr_location location = ctr_locate_call(site->site.address);
     char function[CTR_LABEL_SIZE];
 
     if (passes_requests_on(location)) {
-        __atomic_store_n(&site->counters.allocations, NULL, __ATOMIC_RELAXED);
+        store_relaxed(&site->counters.allocations, NULL);
         /* The stack may hold only such sites, and that before our constructor has run. */
         ctr_heap_define_libc_counters();
     } else {
         ctr_label_whole_function(function, location);
         define_counters(&site->counters, function);
     }
-    __atomic_store_n(&site->step, STEP_UNKNOWN, __ATOMIC_RELAXED);
-    /* Pairs with the acquire in known_site(). */
-    __atomic_store_n(&site->generation, present, __ATOMIC_RELEASE);
+    store_relaxed(&site->step, STEP_UNKNOWN);
+    /* Pairs with the load in known_site(). */
+    publish(&site->generation, present);
 }
 
 /* A site that is out of date is named again in place, or each dlclose would take more memory. */
@@ -154,10 +154,9 @@ static void learn_site(void *context)
 static inline struct ctr_heap_site *known_site(uintptr_t address)
 {
     struct ctr_heap_site *site = ctr_site_find(address, 0);
-    unsigned present = __atomic_load_n(&generation, __ATOMIC_RELAXED);
+    unsigned present = load_relaxed(&generation);
 
-    if (unlikely(!site) ||
-        unlikely(__atomic_load_n(&site->generation, __ATOMIC_ACQUIRE) != present))
+    if (unlikely(!site) || unlikely(follow(&site->generation) != present))
         return NULL;
     return site;
 }
@@ -204,8 +203,7 @@ static void record_step(struct ctr_heap_unwinding *unwinding, struct _Unwind_Con
     };
 
     if (unwinding->site)
-        __atomic_store_n(&unwinding->site->step, step_between(unwinding->frame, caller),
-                         __ATOMIC_RELAXED);
+        store_relaxed(&unwinding->site->step, step_between(unwinding->frame, caller));
     unwinding->frame = caller;
 }
 #else
@@ -267,7 +265,7 @@ static inline const struct ctr_heap_counters *find_quickly(struct ctr_stack_fram
     for (struct ctr_heap_site *site; (site = known_site(frame.address));) {
         if (counters_if_any(&site->counters))
             return &site->counters;
-        if (!take_step(&frame, __atomic_load_n(&site->step, __ATOMIC_RELAXED)))
+        if (!take_step(&frame, load_relaxed(&site->step)))
             break;
     }
     return NULL;

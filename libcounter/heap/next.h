@@ -5,6 +5,8 @@
 #ifndef CTR_HEAP_NEXT_H
 #define CTR_HEAP_NEXT_H
 
+#include "write/atomic.h"
+
 #include <spawn.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -42,7 +44,7 @@ bool ctr_next_look_up(void);
  */
 static inline bool ctr_next_is_ready(void)
 {
-    return __builtin_expect(ctr_next.are_found, true) || ctr_next_look_up();
+    return likely(ctr_next.are_found) || ctr_next_look_up();
 }
 
 #endif

@@ -3,6 +3,7 @@
  * they are saved it calls nothing in libc that could use them: hence the bare system calls.
  */
 #include "profile/aside.h"
+#include "write/atomic.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -45,7 +46,7 @@ static void ctr_call_on_stack(ctr_task *task, void *context, void *top)
 static void take_back_stacks(void)
 {
     for (int i = 0; i < STACK_COUNT; i++)
-        __atomic_store_n(&borrowers[i], 0, __ATOMIC_RELAXED);
+        store_relaxed(&borrowers[i], 0);
 }
 
 __attribute__((constructor)) static void note_construction(void)
@@ -61,7 +62,7 @@ __attribute__((constructor)) static void note_construction(void)
 static bool is_in_task(pid_t thread)
 {
     for (int i = 0; i < STACK_COUNT; i++)
-        if (__atomic_load_n(&borrowers[i], __ATOMIC_RELAXED) == thread)
+        if (load_relaxed(&borrowers[i]) == thread)
             return true;
     return false;
 }
@@ -73,9 +74,8 @@ static int borrow_stack(pid_t thread)
         for (int i = 0; i < STACK_COUNT; i++) {
             pid_t nobody = 0;
 
-            /* Pairs with the release in ctr_run_aside(). */
-            if (__atomic_compare_exchange_n(&borrowers[i], &nobody, thread, false, __ATOMIC_ACQUIRE,
-                                            __ATOMIC_RELAXED))
+            /* Pairs with the store in ctr_run_aside(). */
+            if (compare_and_swap(&borrowers[i], &nobody, thread))
                 return i;
         }
         syscall(SYS_sched_yield);
@@ -121,7 +121,7 @@ void ctr_run_aside(ctr_task *task, void *context)
     int stack = borrow_stack(thread);
 
     ctr_call_on_stack(run_on_spare_stack, &call, stacks[stack] + STACK_SIZE);
-    __atomic_store_n(&borrowers[stack], 0, __ATOMIC_RELEASE);
+    publish(&borrowers[stack], 0);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, blocked_before, NULL, sizeof(blocked_before));
     errno = saved_errno;
 }

@@ -1,5 +1,6 @@
 /* Maps a slab of memory at a time, and hands it out in pieces from the front. */
 #include "profile/memory.h"
+#include "write/atomic.h"
 
 #include <stdalign.h>
 #include <sys/mman.h>
@@ -31,7 +32,7 @@ static void *take_from_new_slab(size_t size)
     if (!slab)
         return NULL;
     slab->used = size;
-    __atomic_store_n(&current_slab, slab, __ATOMIC_RELEASE);
+    publish(&current_slab, slab);
     return slab->bytes;
 }
 
@@ -40,11 +41,11 @@ void *ctr_profile_allocate(size_t size)
     if (size > LARGEST_PIECE)
         return map_pages(size);
     size = (size + alignof(max_align_t) - 1) & -alignof(max_align_t);
-    /* Pairs with the release in take_from_new_slab(). */
-    struct ctr_slab *slab = __atomic_load_n(&current_slab, __ATOMIC_ACQUIRE);
+    /* Pairs with the store in take_from_new_slab(). */
+    struct ctr_slab *slab = follow(&current_slab);
 
     if (slab) {
-        size_t start = __atomic_fetch_add(&slab->used, size, __ATOMIC_RELAXED);
+        size_t start = add_relaxed(&slab->used, size);
 
         if (start <= sizeof(slab->bytes) - size)
             return slab->bytes + start;

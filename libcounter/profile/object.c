@@ -8,6 +8,7 @@
 #include "profile/aside.h"
 #include "profile/memory.h"
 #include "profile/symbols.h"
+#include "write/atomic.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -38,8 +39,7 @@ static struct ctr_object *add_object(const struct dl_phdr_info *loaded)
     memcpy(object->path, loaded->dlpi_name, path_size);
     object->image = ctr_image_map(loaded);
     /* Each failure puts the list's present head in object->next. */
-    while (!__atomic_compare_exchange_n(&objects, &object->next, object, true, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE))
+    while (!compare_and_swap(&objects, &object->next, object))
         continue;
     return object;
 }
@@ -55,8 +55,8 @@ static bool is_same_object(const struct ctr_object *object, const struct dl_phdr
 /* Finds an object in the list, or adds it. Returns NULL if there is no memory. */
 static struct ctr_object *object_for(const struct dl_phdr_info *loaded)
 {
-    /* Pairs with the release in add_object(). */
-    struct ctr_object *object = __atomic_load_n(&objects, __ATOMIC_ACQUIRE);
+    /* Pairs with the store in add_object(). */
+    struct ctr_object *object = follow(&objects);
 
     for (; object; object = object->next)
         if (is_same_object(object, loaded))
@@ -153,12 +153,12 @@ static bool find_loaded(uintptr_t address, struct dl_phdr_info *loaded)
 static const struct ctr_symbols *symbols_of(struct ctr_object *object,
                                             const struct dl_phdr_info *loaded)
 {
-    /* Pairs with the release below. */
-    const struct ctr_symbols *symbols = __atomic_load_n(&object->symbols, __ATOMIC_ACQUIRE);
+    /* Pairs with the store below. */
+    const struct ctr_symbols *symbols = follow(&object->symbols);
 
     if (!symbols) {
         symbols = ctr_symbols_index(&object->image, loaded);
-        __atomic_store_n(&object->symbols, symbols, __ATOMIC_RELEASE);
+        publish(&object->symbols, symbols);
     }
     return symbols;
 }

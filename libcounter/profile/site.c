@@ -2,6 +2,7 @@
 #include "profile/site.h"
 
 #include "profile/memory.h"
+#include "write/atomic.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -17,8 +18,7 @@ void *ctr_site_add(const struct ctr_site *draft, size_t size)
         return NULL;
     memcpy(site, draft, size);
     /* Each failure puts the bucket's present head in site->next. */
-    while (!__atomic_compare_exchange_n(bucket, &site->next, site, true, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE))
+    while (!compare_and_swap(bucket, &site->next, site))
         continue;
     return site;
 }

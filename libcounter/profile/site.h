@@ -7,6 +7,8 @@
 #ifndef CTR_PROFILE_SITE_H
 #define CTR_PROFILE_SITE_H
 
+#include "write/atomic.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -33,10 +35,10 @@ static inline __attribute__((always_inline)) struct ctr_site **ctr_site_bucket(u
 static inline __attribute__((always_inline)) void *ctr_site_find(uintptr_t address,
                                                                  uintptr_t caller)
 {
-    /* Pairs with the release in ctr_site_add(). */
-    struct ctr_site *site = __atomic_load_n(ctr_site_bucket(address, caller), __ATOMIC_ACQUIRE);
+    /* Pairs with the store in ctr_site_add(). */
+    struct ctr_site *site = follow(ctr_site_bucket(address, caller));
 
-    while (site && __builtin_expect(site->address != address || site->caller != caller, 0))
+    while (site && unlikely(site->address != address || site->caller != caller))
         site = site->next;
     return site;
 }
