@@ -104,3 +104,9 @@ labels_of() {
     prints 123456789012 ctr-get -f new.ticky 'ticky.closure.alloc{closure="M.f",type="fun,se"}'
     prints 40 ctr-get -f new.ticky 'ticky.closure.entries{closure="M.xs",type="infer"}'
 }
+
+@test "an empty type is no label, and an endless one is cut" {
+    prints '{closure="M.f"}' labels_of 'M.f{v r1} ()'
+    long=$(printf 'x%.0s' {1..255})
+    prints "{closure=\"M.f\",type=\"$long\"}" labels_of "M.f{v r1} ($long$long)"
+}

@@ -39,7 +39,7 @@ struct ticky_reader {
 struct ticky_closure {
     const char *module; /* "" if the name has it already */
     const char *name;
-    const char *type; /* such as "fun" or "thk,se", or NULL */
+    const char *type; /* such as "fun" or "thk,se"; "" if the row has none */
 };
 
 static bool is_heading(const char *line)
@@ -170,7 +170,7 @@ static char *take_parenthesised(char **rest)
 static struct ticky_closure parse_closure(char *rest)
 {
     char *name = next_field(&rest);
-    struct ticky_closure closure = {.module = "", .name = name};
+    struct ticky_closure closure = {.module = "", .name = name, .type = ""};
 
     /* The braces may hold a space, at which the name's field has then ended. */
     if (strstr(name, "{v") && !strchr(name, '}'))
@@ -183,21 +183,23 @@ static struct ticky_closure parse_closure(char *rest)
         closure.module = type;
         type = take_parenthesised(&rest);
     }
-    if (type)
+    if (type) {
         type[strcspn(type, ":")] = '\0';
-    closure.type = type;
+        closure.type = type;
+    }
     return closure;
 }
 
 static int add_closure(struct ticky_reader *reader, const struct ticky_closure *closure,
                        const ctr_value numbers[ROW_NUMBERS])
 {
-    char name[CTR_MAX_LABEL + 1];
-    const char *labels[] = {"closure", name, closure->type ? "type" : NULL, closure->type, NULL};
+    char name[CTR_MAX_LABEL + 1], type[CTR_MAX_LABEL + 1];
+    const char *labels[] = {"closure", name, *closure->type ? "type" : NULL, type, NULL};
     int result = 0;
 
     snprintf(name, sizeof(name), "%s%s%s", closure->module, *closure->module ? "." : "",
              closure->name);
+    snprintf(type, sizeof(type), "%s", closure->type);
     for (size_t i = 0; i < ARGUMENTS && !result; i++) {
         struct ctr_series series = {
             .category = "Ticky.Closure",
