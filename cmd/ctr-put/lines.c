@@ -2,8 +2,6 @@
 #include "ctr-put/lines.h"
 
 #include "common/base/message.h"
-#include "common/query/rules.h"
-#include "ctr-put/update.h"
 
 #include <errno.h>
 #include <string.h>
@@ -81,31 +79,28 @@ static char *bare(char *text)
     return text;
 }
 
-/* Cuts the first word off *text. Blanks inside a series' braces are part of the word. */
-static char *take_word(char **text)
+/* Cuts the first word off *text. A series' braces may hold blanks, so ask for those to be in it. */
+static char *take_word(char **text, bool with_braces)
 {
     char *word = *text + strspn(*text, BLANKS);
-    char *end = word + span_outside_braces(word, BLANKS);
+    char *brace = with_braces ? strrchr(word, '}') : NULL;
+    char *end = brace ? brace : word;
 
+    end += strcspn(end, BLANKS);
     *text = *end ? end + 1 : end;
     *end = '\0';
-    return bare(word);
+    return word;
 }
 
 static int put_update(struct put_target *target, enum put_verb verb, char *words,
                       struct ctr_error *error)
 {
-    struct ctr_pool pool = {0};
-    struct ctr_put put = {0};
-    int result = parse_series(&pool, take_word(&words), &put, error);
-    const char *amount = bare(words);
+    const char *series = bare(take_word(&words, true));
+    const char *text = bare(words);
+    struct put_amount amount;
+    int result = parse_put_amount(verb, *text ? text : NULL, &amount, error);
 
-    if (!result)
-        result = parse_update_amount(verb, *amount ? amount : NULL, &put, error);
-    if (!result)
-        result = target_update(target, &put, error);
-    ctr_pool_release(&pool);
-    return result;
+    return result ? result : target_update(target, series, &amount, error);
 }
 
 static int put_line(struct put_target *target, char *line, struct ctr_error *error)
@@ -114,9 +109,9 @@ static int put_line(struct put_target *target, char *line, struct ctr_error *err
 
     if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         line += strlen(BYTE_ORDER_MARK);
-    const char *word = take_word(&line);
+    const char *word = take_word(&line, false);
 
-    if (*word == '#' || (!*word && !*line))
+    if (*word == '#' || !*word)
         return 0;
     if (parse_verb(word, &verb, error))
         return -EINVAL;

@@ -5,7 +5,6 @@
 #include "common/spawn/child.h"
 #include "common/spawn/signals.h"
 #include "ctr-put/lines.h"
-#include "ctr-put/update.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +12,6 @@
 #define DEFAULT_PROGRAM "shell"
 
 static struct put_target target;
-static struct ctr_pool pool;
 
 static const struct command_option options[] = {
     {'P', "program", "NAME", "count as this program (default: $CTR_PROGRAM, or shell)", take_string,
@@ -49,27 +47,31 @@ static void check_options(void)
         die("a description has %d bytes at most", CTR_MAX_HELP);
 }
 
-static struct ctr_put series_operand(const char *operand)
+static void check_series(const char *operand)
 {
-    struct ctr_put put = {0};
+    struct ctr_pool pool = {0};
+    struct ctr_selector series;
     struct ctr_error error;
 
     if (!operand)
         die("a series must follow, such as files.copied");
-    if (parse_series(&pool, operand, &put, &error))
+    int result = parse_series(&pool, operand, &series, &error);
+
+    ctr_pool_release(&pool);
+    if (result)
         die("%s", error.text);
-    return put;
 }
 
 static int update(enum put_verb verb, char **operands)
 {
-    struct ctr_put put = series_operand(operands[0]);
+    struct put_amount amount;
     struct ctr_error error;
 
+    check_series(operands[0]);
     if (operands[1] && operands[2])
         die("'%s': one operand too many; options go before the verb", operands[2]);
-    if (parse_update_amount(verb, operands[1], &put, &error) ||
-        target_update(&target, &put, &error))
+    if (parse_put_amount(verb, operands[1], &amount, &error) ||
+        target_update(&target, operands[0], &amount, &error))
         die("%s", error.text);
     return EXIT_SUCCESS;
 }
@@ -99,7 +101,7 @@ static int time_command(char **operands)
     struct ctr_error error;
 
     trouble_status = EXIT_FAILED;
-    struct ctr_put put = series_operand(operands[0]);
+    check_series(operands[0]);
     struct child child = {.command = operands + 1};
 
     if (*child.command && !strcmp(*child.command, "--"))
@@ -110,9 +112,9 @@ static int time_command(char **operands)
     child_fork(&child);
     child_start(&child);
     child_wait(&child);
-    put.definition.kind = CTR_LAYOUT_TIMER;
-    put.amount = child.wall_time;
-    if (target_update(&target, &put, &error)) {
+    struct put_amount amount = {.kind = CTR_LAYOUT_TIMER, .digits = child.wall_time};
+
+    if (target_update(&target, operands[0], &amount, &error)) {
         warning("%s", error.text);
         if (child.status == 0)
             return EXIT_FAILED;

@@ -4,7 +4,6 @@
 #include "common/base/list.h"
 #include "common/format/input/decimal.h"
 #include "common/query/amount.h"
-#include "snapshot/selector.h"
 
 #include <errno.h>
 #include <string.h>
@@ -26,42 +25,38 @@ static int blame(const char *word, const char *cause, struct ctr_error *error)
     return ctr_fail(error, EINVAL, "'%.100s': %s", word, cause);
 }
 
-int parse_series(struct ctr_pool *pool, const char *text, struct ctr_put *put,
+int parse_series(struct ctr_pool *pool, const char *text, struct ctr_selector *series,
                  struct ctr_error *error)
 {
-    struct ctr_selector selector;
     struct ctr_error cause;
 
     if (*text == '-')
         return blame(text, "expected a series; options go before the verb", error);
-    if (ctr_selector_parse(pool, text, &selector, &cause))
+    if (ctr_selector_parse(pool, text, series, &cause))
         return blame(text, cause.text, error);
-    if (!selector.literal || selector.has_label_patterns ||
-        selector.statistic.type != CTR_STAT_VALUE)
+    if (!series->literal || series->has_label_patterns || series->statistic.type != CTR_STAT_VALUE)
         return blame(text, "expected one series, such as files.copied{disk=\"a\"}", error);
-    put->definition.title = selector.glob;
-    put->labels = selector.labels;
     return 0;
 }
 
 /* A value has as many of its nine decimals as fit in 64 bits beside its whole part. */
-static int take_value(const char *text, struct ctr_put *put, struct ctr_error *error)
+static int take_value(const char *text, struct put_amount *put, struct ctr_error *error)
 {
     ctr_value digits;
 
     if (!decimal_billionths(text, &digits))
         return blame(text, "expected a number, such as 42 or 0.75", error);
-    put->definition.kind = CTR_LAYOUT_VALUE;
+    put->kind = CTR_LAYOUT_VALUE;
     for (put->scale = CTR_LAYOUT_MAX_SCALE; digits != (int64_t)digits; put->scale--) {
         if (!put->scale)
             return blame(text, "the number is too large", error);
         digits /= 10;
     }
-    put->amount = (int64_t)digits;
+    put->digits = (int64_t)digits;
     return 0;
 }
 
-static int take_amount(enum put_verb verb, const char *text, struct ctr_put *put,
+static int take_amount(enum put_verb verb, const char *text, struct put_amount *put,
                        struct ctr_error *error)
 {
     struct amount amount;
@@ -81,18 +76,19 @@ static int take_amount(enum put_verb verb, const char *text, struct ctr_put *put
                             : "expected a whole number from 0, or a time such as 12ms or 0.25s",
                      error);
     if (is_add)
-        put->definition.kind = CTR_LAYOUT_COUNTER;
+        put->kind = CTR_LAYOUT_COUNTER;
     else
-        put->definition.kind = amount.unit == AMOUNT_TIME ? CTR_LAYOUT_TIMER : CTR_LAYOUT_HISTOGRAM;
-    put->amount = (int64_t)amount.whole;
+        put->kind = amount.unit == AMOUNT_TIME ? CTR_LAYOUT_TIMER : CTR_LAYOUT_HISTOGRAM;
+    put->digits = (int64_t)amount.whole;
     return 0;
 }
 
-int parse_update_amount(enum put_verb verb, const char *text, struct ctr_put *put,
-                        struct ctr_error *error)
+int parse_put_amount(enum put_verb verb, const char *text, struct put_amount *put,
+                     struct ctr_error *error)
 {
+    *put = (struct put_amount){0};
     if (!text && verb != VERB_ADD)
-        return ctr_fail(error, EINVAL, "%s: a number must follow", put->definition.title);
+        return ctr_fail(error, EINVAL, "a number must follow the series");
     if (verb == VERB_SET)
         return take_value(text, put, error);
     return take_amount(verb, text ? text : "1", put, error);

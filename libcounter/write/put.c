@@ -34,32 +34,34 @@ static bool observe(struct ctr_writer *writer, const struct ctr_series_parts *pa
     return true;
 }
 
-bool ctr_put_update(struct ctr_writer *writer, const struct ctr_put *put,
+bool ctr_put_define(struct ctr_writer *writer, const struct ctr_definition *definition,
+                    const char *const *labels, struct ctr_series_parts *series,
                     enum ctr_layout_reason *reason)
 {
-    struct ctr_series_parts parts;
     struct ctr_key key;
 
-    if (!ctr_key_make(&key, &put->definition, put->labels, reason))
+    if (!ctr_key_make(&key, definition, labels, reason))
         return false;
-    if (!ctr_trie_define(writer, &key, NULL, &parts, reason)) {
-        /* Readers would warn of a refusal for ever, which a mistake in one command does not merit.
-         */
-        if (*reason != CTR_LAYOUT_KIND_CLASH)
-            ctr_note_refusal(writer, &key, *reason);
-        return false;
-    }
-    if (key.kind == CTR_LAYOUT_VALUE) {
-        ctr_value_store(writer, &parts, put->amount, put->scale);
+    if (ctr_trie_define(writer, &key, NULL, series, reason))
+        return true;
+    /* Readers would warn of a refusal for ever, which a mistake in one command does not merit. */
+    if (*reason != CTR_LAYOUT_KIND_CLASH)
+        ctr_note_refusal(writer, &key, *reason);
+    return false;
+}
+
+bool ctr_put_update(struct ctr_writer *writer, const struct ctr_series_parts *series,
+                    int64_t amount, unsigned scale)
+{
+    if (series->record->kind == CTR_LAYOUT_VALUE) {
+        ctr_value_store(writer, series, amount, scale);
         return true;
     }
-    ctr_trie_list(writer, &parts);
-    if (key.kind == CTR_LAYOUT_COUNTER) {
-        add_relaxed(&parts.block->cells[1][parts.record->slot], put->amount);
-        return true;
-    }
-    *reason = CTR_LAYOUT_NO_ROOM;
-    return observe(writer, &parts, put->amount);
+    ctr_trie_list(writer, series);
+    if (series->record->kind != CTR_LAYOUT_COUNTER)
+        return observe(writer, series, amount);
+    add_relaxed(&series->block->cells[1][series->record->slot], amount);
+    return true;
 }
 
 bool ctr_put_mark(struct ctr_writer *writer, const char *text)

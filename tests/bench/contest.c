@@ -11,7 +11,12 @@
 
 #include "contest.h"
 
-enum { MOST_ENTRIES = 16, ROUNDS = 61, TURNS = 30000 };
+enum { MOST_ENTRIES = 16, ROUNDS = 61 };
+
+/* In each lap. A contest with slow entries asks for fewer. */
+#ifndef TURNS
+#define TURNS 30000
+#endif
 
 static struct entry {
     const struct contestant *contestant;
