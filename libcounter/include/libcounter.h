@@ -2,6 +2,11 @@
 #ifndef LIBCOUNTER_H
 #define LIBCOUNTER_H
 
+/* gcc's warning of a static handle in a C99 inline function has no other switch. */
+#if !defined(__clang__) && !defined(__cplusplus) && __INCLUDE_LEVEL__
+#pragma GCC system_header
+#endif
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,7 +34,7 @@
  */
 
 /* A static series' or family's handle, for the functions below. */
-#define CTR_HANDLE(id) (&ctr_id_##id)
+#define CTR_HANDLE(id) (&CTR_USE_(ctr_id_##id))
 
 /* Counters, gauges and process gauges. */
 #define CTR_INC(id) CTR_ADD_(ctr_id_##id, 1)
@@ -54,7 +59,7 @@
 #define CTR_CANCEL(span) ctr_span_cancel(&(span))
 #define CTR_SCOPE(id) CTR_SCOPE_HANDLE(CTR_AS_(ctr_timer, ctr_id_##id))
 #define CTR_SCOPE_HANDLE(timer)                                                                    \
-    __attribute__((__cleanup__(ctr_span_stop), __unused__)) struct ctr_span CTR_UNIQUE_(           \
+    __attribute__((__cleanup__(ctr_span_stop), __unused__)) CTR_STRUCT_ ctr_span CTR_UNIQUE_(      \
         ctr_scope_) = ctr_timer_start(timer)
 
 /* Makes the compiler compute value, and what it points to, by this point. */

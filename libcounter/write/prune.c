@@ -22,6 +22,9 @@
 /* What a user namespace shows for an owner that it has no name for. */
 #define OVERFLOW_UID 65534
 
+/* The inode number that the kernel gives the user namespace which it starts in. */
+#define FIRST_USER_NAMESPACE 0xeffffffdU
+
 #define HEARTBEAT_PREFIX "countd."
 
 struct ended_arena {
@@ -33,7 +36,8 @@ struct prune_scan {
     struct ctr_file *own;
     const char *program;
     size_t prefix_length;
-    uint32_t protected_flags; /* an arena with one of these stays */
+    uint32_t protected_flags;    /* an arena with one of these stays */
+    unsigned surveyed, siblings; /* files that the first pass saw, and the program's among them */
     unsigned files_left, spared_left;
     unsigned count;
     struct ended_arena newest[CTR_ENDED_TO_KEEP];
@@ -59,7 +63,11 @@ static enum countd_presence countd_of(const struct ctr_file *own, const char *di
     struct stat status;
 
     ctr_heartbeat_path(path, directory, user);
-    return lstat(path, &status) == 0 ? judge_heartbeat(own, &status, user) : COUNTD_ABSENT;
+    /* The call that gave own->created, since faketime shifts the times of some and not of others.
+     */
+    if (fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return COUNTD_ABSENT;
+    return judge_heartbeat(own, &status, user);
 }
 
 /* The owner's countd, or root's. */
@@ -152,7 +160,27 @@ static bool prune_sibling(struct prune_scan *scan, int directory, const char *na
     return is_candidate;
 }
 
-static bool visit_file(void *context, int directory, const char *name)
+static bool prune_file(void *context, int directory, const char *name)
+{
+    struct prune_scan *scan = context;
+
+    if (!is_sibling_name(scan, name))
+        scan->files_left--;
+    else if (!prune_sibling(scan, directory, name))
+        scan->spared_left--;
+    return scan->files_left && scan->spared_left;
+}
+
+static bool is_in_user_namespace(void)
+{
+    struct stat status;
+
+    return stat("/proc/self/ns/user", &status) == 0 && status.st_ino != FIRST_USER_NAMESPACE;
+}
+
+/* Only inside a user namespace can a heartbeat be found this way, so only there are all files read.
+ */
+static bool survey_file(void *context, int directory, const char *name)
 {
     struct prune_scan *scan = context;
 
@@ -160,11 +188,10 @@ static bool visit_file(void *context, int directory, const char *name)
         scan->own->has_countd = true;
         return false;
     }
-    if (!is_sibling_name(scan, name))
-        scan->files_left--;
-    else if (!prune_sibling(scan, directory, name))
-        scan->spared_left--;
-    return scan->files_left && scan->spared_left;
+    scan->surveyed++;
+    if (is_sibling_name(scan, name))
+        scan->siblings++;
+    return scan->surveyed != MAX_FILES || is_in_user_namespace();
 }
 
 /* Up to the dot before PID. */
@@ -199,5 +226,8 @@ void ctr_prune(struct ctr_file *own, const char *directory, const char *program)
 
     if (countd == COUNTD_STOPPED)
         scan.protected_flags |= CTR_LAYOUT_LEFT_FOR_COUNTD;
-    ctr_list_directory(directory, visit_file, &scan);
+    /* The first pass reads only names, and usually shows that there is nothing to prune. */
+    ctr_list_directory(directory, survey_file, &scan);
+    if (!own->has_countd && (scan.siblings > CTR_ENDED_TO_KEEP || is_full_scan))
+        ctr_list_directory(directory, prune_file, &scan);
 }

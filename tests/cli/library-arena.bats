@@ -138,6 +138,50 @@ heartbeat() {
     prints 8 count_arenas
 }
 
+@test "a job in a user namespace leaves its arena for the countd outside" {
+    unshare -U true || skip "there are no user namespaces"
+    unshare -U play counter a b
+    prints 0 count_arenas
+    heartbeat
+    touch "$CTR_DIR"/other.{1..300}
+    for _ in {1..11}; do unshare -U play counter a b; done
+    prints 11 count_arenas
+}
+
+@test "so does a job whose clock is faked" {
+    needs faketime
+    skip_if_sanitized "faketime's library cannot be loaded first"
+    heartbeat
+    faketime '2001-02-03 04:05' play counter a b
+    faketime -f +3d play counter a b
+    prints 2 count_arenas
+}
+
+@test "a start opens few files, however many arenas its program has" {
+    needs strace
+    skip_if_sanitized "the leak checker cannot be traced"
+    strace -o calls true || skip "processes cannot be traced here"
+    CTR_KEEP=1 CTR_SIZE=4K play mark kept
+    tee "$CTR_DIR"/ctr.play.{1..600}.copy <"$(echo "$CTR_DIR"/ctr.play.*)" >/dev/null
+    # One start in 256 does look at them all.
+    for _ in 1 2 3 4; do
+        strace -o calls play counter a b
+        (($(wc -l <calls) >= 400)) || return 0
+    done
+    false
+}
+
+@test "a program can choose its directory, unless CTR_DIR does" {
+    unshare -rm true || skip "there are no user namespaces"
+    mkdir chosen
+    CTR_KEEP=1 play counter a b directory chosen add 1
+    same "$(ls -A chosen)" ""
+    # shellcheck disable=SC2016 # the inner shell expands it
+    prints "" env -u CTR_DIR unshare -rm sh -ec 'play=$(command -v play); mount -t tmpfs none /dev/shm
+        "$play" counter a b value a v directory chosen set 2 counter a b add 3 crash || ls -A /dev/shm'
+    prints $'3\n2' ctr-get -f chosen a.b a.v
+}
+
 @test "a heartbeat that is a link, or that others can touch, is not believed" {
     name=$CTR_DIR/countd.$EUID.alive
     install -m 644 /dev/null "$CTR_DIR/busy"

@@ -18,6 +18,7 @@ CTR_DEFINE_COUNTER(counter, "Test", "Counter", "");
 CTR_DEFINE_GAUGE(gauge, "Test", "Gauge", "");
 CTR_DEFINE_HISTOGRAM(histogram, "Test", "Histogram", "");
 CTR_DEFINE_TIMER(timer, "Test", "Timer", "");
+${newer_kinds-}
 #ifdef __cplusplus
 extern "C"
 #endif
@@ -62,14 +63,17 @@ needs_shared_library() {
     done
 }
 
-@test "the wrong operation for a kind does not compile, even when disabled" {
+@test "the wrong operation for a kind, or number of labels, does not compile, even when disabled" {
+    newer_kinds='CTR_DEFINE_VALUE(value, "Test", "Value", "");
+        CTR_DEFINE_COUNTER_FAMILY(family, "Test", "Family", "", "a", "b");'
     for compiler in "${compilers[@]:0:2}"; do
         for flag in -UCTR_DISABLE -DCTR_DISABLE; do
             compile="$compiler $flag -I$SOURCE/libcounter/include -fsyntax-only -"
-            program 'CTR_DEC(gauge)' | $compile
+            program 'CTR_DEC(gauge); CTR_WITH(family, "x", "y")' | $compile
             for wrong in 'CTR_DEC(counter)' 'CTR_SUB(counter, 1)' 'CTR_SET(counter, 1)' \
                 'CTR_INC(histogram)' 'CTR_ADD(timer, 1)' 'CTR_OBSERVE(gauge, 1)' \
-                'CTR_START(histogram)' 'CTR_SCOPE(counter)' \
+                'CTR_START(histogram)' 'CTR_SCOPE(counter)' 'CTR_INC(value)' \
+                'CTR_SET_REAL(gauge, 1)' 'CTR_WITH(family, "x")' 'CTR_WITH(family, "x", "y", "z")' \
                 'struct ctr_span span = CTR_START(timer); CTR_STOP_AS(span, gauge)'; do
                 # shellcheck disable=SC2086
                 run -1 $compile < <(program "$wrong")
@@ -84,6 +88,8 @@ needs_shared_library() {
         $compiler "${include[@]}" -o macros "$SOURCE/tests/programs/macros.c" "${shared[@]}"
         CTR_KEEP=1 ./macros
         prints "8 5 9 6 0 1" eval 'ctr-get -a test.{counter,gauge,histogram:sum,timer,timer:open,failed} | xargs'
+        prints "9223372036854775807 0.75 0.5 2 3 1 1 6" \
+            eval 'ctr-get -a test.{whole,ratio,real,counters,gauges,histograms,timers,values} | xargs'
         rm "$CTR_DIR"/ctr.*
     done
 }
@@ -108,6 +114,61 @@ needs_shared_library() {
         prints $'8\n5' ctr-get -a test.{counter,gauge}
         rm "$CTR_DIR"/ctr.*
     done
+}
+
+@test "the macros are clean in a C99 inline function, and the header in C89 and C++98" {
+    local compiler
+    cat >source.c <<END
+#include <libcounter.h>
+CTR_DEFINE_COUNTER(hits, "Test", "Hits", "");
+CTR_DEFINE_TIMER_FAMILY(times, "Test", "Times", "", "key");
+inline void step(void) { CTR_SCOPE_HANDLE(CTR_WITH(times, "a")); CTR_INC(hits); }
+END
+    for compiler in "${compilers[@]}"; do
+        if [[ $compiler == *-xc ]]; then
+            $compiler "${include[@]}" -std=c99 -fsyntax-only source.c
+            $compiler "${include[@]}" -std=c99 -fsyntax-only -DCTR_DISABLE source.c
+            program 'CTR_INC(counter)' | $compiler "${include[@]}" -std=c89 -fsyntax-only -
+        else
+            program 'CTR_INC(counter)' | $compiler "${include[@]}" -std=c++98 -fsyntax-only -
+        fi
+    done
+}
+
+@test "the macros work in a C++20 module" {
+    needs clang++
+    cat >counting.cppm <<END
+module;
+#include <libcounter.h>
+export module counting;
+CTR_DEFINE_COUNTER(hits, "Test", "Hits", "");
+CTR_DEFINE_TIMER_FAMILY(times, "Test", "Times", "", "key");
+export void step() { CTR_SCOPE_HANDLE(CTR_WITH(times, "a")); CTR_INC(hits); }
+END
+    clang++ "${include[@]}" -std=c++20 -c counting.cppm
+}
+
+# That option puts a fence after the add. A signal that arrives there must not repeat the add.
+@test "counts are exact when the assembler adds a fence after each load" {
+    needs_shared_library
+    $CC -Wa,-mlfence-after-load=yes -c -xc /dev/null -o null.o || skip "the assembler has no such option"
+    { program 'CTR_INC(counter)' && cat; } >source.c <<END
+#include <signal.h>
+#include <sys/time.h>
+static volatile sig_atomic_t signals;
+static void note(int number) { signals += number / SIGALRM; }
+int main(void)
+{
+    int64_t steps = 0;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = note}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+    for (; signals < 1000; steps++)
+        step();
+    return ctr_counter_get(CTR_HANDLE(counter)) != steps;
+}
+END
+    $CC "${include[@]}" -Wa,-mlfence-after-load=yes -o built source.c "${shared[@]}"
+    ./built
 }
 
 @test "the linker drops an unused function that counts" {

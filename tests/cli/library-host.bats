@@ -111,6 +111,38 @@ needs_tracing() {
     ((lines[1] > 500 && lines[1] < 5000))
 }
 
+@test "a full file system raises no signal under qemu-user, which ignores madvise" {
+    needs "qemu-$(uname -m)"
+    skip_if_sanitized "QEMU cannot map their shadow memory"
+    on_tmpfs size=128k 'CTR_STRIPES=2 CTR_KEEP=1 "qemu-$(uname -m)" "$(command -v hostile)" grow
+        ctr-get -a host.many'
+    ((lines[1] > 500 && lines[1] < 5000))
+}
+
+@test "with no open-file-description locks, as under gVisor, an arena is live and then dead" {
+    needs_tracing
+    local old_kernel=(strace -o /dev/null -fe trace=fcntl -e inject=fcntl:error=EINVAL)
+    PLAY_NOTICES=$PWD spawn "${old_kernel[@]}" play counter a b add 3 process-gauge a held add 4 wait
+    eventually compgen -G '.waiting.*'
+    prints $'3\n4' "${old_kernel[@]}" ctr-get a.b a.held
+    prints live "${old_kernel[@]}" ctr-ls --arenas -o STATE
+    kill -KILL "$(compgen -G '.waiting.*' | cut -d. -f3)"
+    eventually prints dead "${old_kernel[@]}" ctr-ls --arenas -a -o STATE
+}
+
+@test "after ctr_settle it makes no system call, and without it a filter kills" {
+    skip_if_sanitized "their run-time makes system calls"
+    ulimit -c 0
+    run sandboxed unsettled
+    [ "$status" -ne 77 ] || skip "there is no seccomp here"
+    same "$(kill -l "$status")" SYS
+    rm "$CTR_DIR"/ctr.*
+    CTR_PREEMPT=1 CTR_STRIPES=2 sandboxed
+    prints '10 0.5 2 9000' eval 'ctr-get -a box.{sizes:sum,load,time,many} 2>/dev/null | xargs'
+    (($(ctr-get -a 'box.many{n="_other"}') > 0))
+    prints exited ctr-ls --arenas -a -P boxed -o STATE
+}
+
 @test "the arena is published where an unnamed file cannot be linked" {
     needs_tracing
     CTR_KEEP=1 prints 0 strace -o calls -e trace=linkat -e inject=linkat:error=EPERM hostile detach

@@ -72,3 +72,24 @@ left() {
     refuses 2 "ctr.web.1.x: " ctr-rm ctr.web.1.x
     refuses 2 "cannot go with" ctr-rm -P web ctr.web.1.x
 }
+
+@test "a lasting arena goes only when it or its program is named" {
+    ctr-put -P one add a.b
+    ctr-put -P two add a.b
+    ctr-put -P three add a.b
+    prints "" ctr-rm -v
+    left "one three two"
+    ctr-rm -P one
+    ctr-rm "$(ctr-ls --arenas -P two -o ARENA)"
+    left three
+    ctr-put -P one add a.b 5
+    prints 5 ctr-get -P one a.b
+}
+
+@test "a lasting arena stays while a running program writes to it" {
+    start program web value pool load set 1
+    refuses 2 "a running program is writing" ctr-rm -P web
+    stop "$pid"
+    ctr-rm -P web
+    left ""
+}

@@ -156,6 +156,12 @@ static void program(char **words)
     ctr_set_program(words[1]);
 }
 
+static void directory(char **words)
+{
+    if (ctr_set_directory(words[1]))
+        errx(2, "cannot move to %s", words[1]);
+}
+
 static void mark(char **words)
 {
     ctr_mark(words[1]);
@@ -211,12 +217,12 @@ static void tick(char **words)
 /* Says so by a file in $PLAY_NOTICES, then waits: SIGUSR1 goes on, and SIGTERM exits. */
 static void await(char **words)
 {
-    const char *directory = getenv("PLAY_NOTICES");
+    const char *notices = getenv("PLAY_NOTICES");
     char path[4096];
     int received;
 
-    if (directory) {
-        snprintf(path, sizeof(path), "%s/.waiting.%d", directory, getpid());
+    if (notices) {
+        snprintf(path, sizeof(path), "%s/.waiting.%d", notices, getpid());
         close(creat(path, 0666));
     }
     if (sigwait(&awaited, &received) || received == SIGTERM)
@@ -246,6 +252,7 @@ static const struct step {
     void (*take)(char **words);
 } steps[] = {
     {"program", 1, program},      /* NAME */
+    {"directory", 1, directory},  /* PATH */
     {"label", 2, label},          /* KEY VALUE */
     {"help", 1, give_help},       /* TEXT */
     {"counter", 2, define},       /* CATEGORY TITLE */

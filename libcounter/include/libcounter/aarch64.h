@@ -5,11 +5,12 @@
 #include "handle.h"
 
 /*
- * The same labels as in x86_64.h, with the rseq area's address in x15 and the CPU in w16. Every
- * failure goes by way of 4, because a conditional branch may not reach a cold part of the function.
+ * The same labels as in x86_64.h, but that 2 follows the store; with the rseq area's address in x15
+ * and the CPU in w16. Every failure goes by way of 4, because a conditional branch may not reach a
+ * cold part of the function.
  */
 #define CTR_RSEQ_BEGIN_                                                                            \
-    CTR_RSEQ_DESCRIPTOR_                                                                           \
+    CTR_RSEQ_DESCRIPTOR_("2f")                                                                     \
     "mrs x15, tpidr_el0\n\t"                                                                       \
     "add x15, x15, %[area]\n\t"                                                                    \
     "adrp x16, 3b\n\t"                                                                             \

@@ -4,6 +4,11 @@
 
 #include "handle.h"
 
+/* The stubs are static, and a C99 inline function that counts must go on compiling cleanly. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wstatic-in-inline"
+#endif
+
 #define CTR_STUB_                                                                                  \
     static __inline__ __attribute__((__always_inline__, __unused__, __no_instrument_function__))
 #define CTR_UNUSED_ __attribute__((__unused__))

@@ -7,9 +7,10 @@
 
 #include "handle.h"
 
-#define CTR_ADD_(object, amount) ctr_static_add_(&(object).handle, CTR_ADDS_AS_(object), amount)
+#define CTR_ADD_(object, amount)                                                                   \
+    ctr_static_add_(&CTR_USE_(object).handle, CTR_ADDS_AS_(object), amount)
 #define CTR_SUB_(object, amount)                                                                   \
-    ctr_static_add_(&(object).handle, CTR_SUBTRACTS_AS_(object), ctr_negate_(amount))
+    ctr_static_add_(&CTR_USE_(object).handle, CTR_SUBTRACTS_AS_(object), ctr_negate_(amount))
 
 #ifdef __cplusplus
 
@@ -70,25 +71,25 @@ template <class Number> inline void ctr_set_(ctr_value *value, const Number &num
 #else
 
 /* clang-format off */
-#define CTR_AS_(type, object) (__extension__ _Generic(&(object), struct type *: &(object)))
+#define CTR_AS_(type, object) (__extension__ _Generic(&CTR_USE_(object), struct type *: &CTR_USE_(object)))
 #define CTR_ADDS_AS_(object)                                                                       \
-    (__extension__ _Generic(&(object),                                                             \
+    (__extension__ _Generic(&CTR_USE_(object),                                                             \
         struct ctr_counter *: CTR_COUNTER_,                                                        \
         struct ctr_gauge *: CTR_GAUGE_,                                                            \
         struct ctr_process_gauge *: CTR_PROCESS_GAUGE_))
 #define CTR_SUBTRACTS_AS_(object)                                                                  \
-    (__extension__ _Generic(&(object),                                                             \
+    (__extension__ _Generic(&CTR_USE_(object),                                                             \
         struct ctr_gauge *: CTR_GAUGE_,                                                            \
         struct ctr_process_gauge *: CTR_PROCESS_GAUGE_))
 #define CTR_SET_(object, number)                                                                   \
-    (__extension__ _Generic(&(object),                                                             \
+    (__extension__ _Generic(&CTR_USE_(object),                                                             \
         struct ctr_gauge *: ctr_gauge_set,                                                         \
         struct ctr_process_gauge *: ctr_process_gauge_set,                                         \
         struct ctr_value *: _Generic((number),                                                     \
             float: ctr_value_set_real,                                                             \
             double: ctr_value_set_real,                                                            \
             long double: ctr_value_set_real,                                                       \
-            default: ctr_value_set)))(&(object), number)
+            default: ctr_value_set)))(&CTR_USE_(object), number)
 /* clang-format on */
 
 #endif

@@ -41,19 +41,19 @@
 #define CTR_FAMILY_SHAPE_(type, object, ...)                                                       \
     __attribute__((__unused__)) static const char *const ctr_keys_##object[] = {__VA_ARGS__,       \
                                                                                 CTR_NULL_};        \
-    typedef struct type ctr_member_##object
+    typedef CTR_STRUCT_ type ctr_member_##object
 
-#define CTR_KEY_COUNT_(object) (sizeof ctr_keys_##object / sizeof(const char *) - 1)
+#define CTR_KEY_COUNT_(object) (sizeof CTR_USE_(ctr_keys_##object) / sizeof(const char *) - 1)
 
 #ifdef CTR_DISABLE
 #define CTR_DEFINE_FAMILY_(type, kind, object, category, title, help, ...)                         \
     CTR_FAMILY_SHAPE_(type, object, __VA_ARGS__);                                                  \
-    __attribute__((__unused__)) static struct ctr_family object
+    __attribute__((__unused__)) static CTR_STRUCT_ ctr_family object
 #else
 #define CTR_DEFINE_FAMILY_(type, kind, object, category, title, help, ...)                         \
     CTR_FAMILY_SHAPE_(type, object, __VA_ARGS__);                                                  \
-    static const struct ctr_definition ctr_text_##object = {category, title, help, kind};          \
-    static struct ctr_family object = {CTR_NULL_, &ctr_text_##object, ctr_keys_##object};          \
+    static const CTR_STRUCT_ ctr_definition ctr_text_##object = {category, title, help, kind};     \
+    static CTR_STRUCT_ ctr_family object = {CTR_NULL_, &ctr_text_##object, ctr_keys_##object};     \
     __attribute__((__constructor__)) static void ctr_bind_##object(void)                           \
     {                                                                                              \
         ctr_handle_bind_family(&(object));                                                         \
@@ -74,16 +74,19 @@ inline Member *ctr_with_(ctr_family *family, const char *const (&values)[count])
 #define CTR_WITH_(object, ...)                                                                     \
     (ctr_with_<ctr_member_##object, CTR_KEY_COUNT_(object)>(&(object), {__VA_ARGS__}))
 #else
-/* Does not compile unless the counts are equal. The compiler's message then names the field. */
+/* C99 has no static assertion. The compiler's message names the array whose size is negative. */
+/* clang-format off */
 #define CTR_CHECK_COUNT_(keys, values)                                                             \
-    (void)sizeof(struct {                                                                          \
-        unsigned one_label_value_for_each_key : sizeof(values) / sizeof(char *) == (keys) ? 1      \
-                                                                                          : -1;    \
+    __extension__({                                                                                \
+        __attribute__((__unused__)) typedef char                                                   \
+            ctr_with_needs_one_value_for_each_key[sizeof(values) / sizeof(char *) == (keys) ? 1 : -1]; \
     })
+/* clang-format on */
 
 #define CTR_WITH_(object, ...)                                                                     \
     (CTR_CHECK_COUNT_(CTR_KEY_COUNT_(object), ((const char *const[]){__VA_ARGS__})),               \
-     (ctr_member_##object *)ctr_handle_with(&(object), (const char *const[]){__VA_ARGS__}))
+     (ctr_member_##object *)ctr_handle_with(&CTR_USE_(object),                                     \
+                                            (const char *const[]){__VA_ARGS__}))
 #endif
 
 #endif

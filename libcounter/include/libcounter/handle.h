@@ -91,17 +91,39 @@ struct ctr_family {
     extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __nothrow__,               \
                                      __artificial__, __no_instrument_function__))
 
-#define CTR_PASTE_(a, b) a##b
-#define CTR_JOIN_(a, b) CTR_PASTE_(a, b)
-#define CTR_UNIQUE_(prefix) CTR_JOIN_(prefix, __COUNTER__)
-
+/* In a C++20 module, clang takes "struct ctr_counter" for a new declaration of the module's own. */
 #ifdef __cplusplus
+#define CTR_STRUCT_
 #define CTR_NULL_ __null
 #define CTR_CAST_(type, pointer) static_cast<type>(pointer)
 #else
+#define CTR_STRUCT_ struct
 #define CTR_NULL_ ((void *)0)
 #define CTR_CAST_(type, pointer) ((type)(pointer))
 #endif
+
+/*
+ * Turn off clang's pedantic warnings for what lies between them. One is for __COUNTER__. The other
+ * is for a static handle in a C99 inline function, where it does no harm: each file's handle leads
+ * to the same series.
+ */
+#ifdef __clang__
+#define CTR_QUIET_                                                                                 \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wpedantic\"")            \
+        _Pragma("clang diagnostic ignored \"-Wstatic-in-inline\"")
+#define CTR_END_QUIET_ _Pragma("clang diagnostic pop")
+#else
+#define CTR_QUIET_
+#define CTR_END_QUIET_
+#endif
+
+#define CTR_USE_(object) (CTR_QUIET_(object) CTR_END_QUIET_)
+
+#define CTR_PASTE_(a, b) a##b
+#define CTR_JOIN_(a, b) CTR_PASTE_(a, b)
+/* clang-format off */
+#define CTR_UNIQUE_(prefix) CTR_QUIET_ CTR_JOIN_(prefix, __COUNTER__) CTR_END_QUIET_
+/* clang-format on */
 
 CTR_INLINE_ int64_t ctr_negate_(int64_t amount)
 {
@@ -114,11 +136,11 @@ CTR_INLINE_ int64_t ctr_negate_(int64_t amount)
 /* The constructor publishes a series that is never updated; an earlier update does not wait. */
 #ifdef CTR_DISABLE
 #define CTR_DEFINE_(type, kind, object, category, title, help)                                     \
-    __attribute__((__unused__)) static struct type object
+    __attribute__((__unused__)) static CTR_STRUCT_ type object
 #else
 #define CTR_DEFINE_(type, kind, object, category, title, help)                                     \
-    static const struct ctr_definition ctr_text_##object = {category, title, help, kind};          \
-    static struct type object = {CTR_UNBOUND_(&ctr_text_##object)};                                \
+    static const CTR_STRUCT_ ctr_definition ctr_text_##object = {category, title, help, kind};     \
+    static CTR_STRUCT_ type object = {CTR_UNBOUND_(&ctr_text_##object)};                           \
     __attribute__((__constructor__)) static void ctr_bind_##object(void)                           \
     {                                                                                              \
         ctr_handle_bind(&(object).handle);                                                         \

@@ -17,13 +17,13 @@ CTR_API_ void ctr_handle_bind_family(struct ctr_family *family);
 CTR_API_ void *ctr_handle_with(struct ctr_family *family, const char *const *values);
 
 /*
- * Label 3, a struct rseq_cs for the labels that follow. A section of its own, in the function's
- * COMDAT group ("?"), lets the linker drop it with the function.
+ * Label 3, a struct rseq_cs for a sequence from label 1 up to end. A section of its own, in the
+ * function's COMDAT group ("?"), lets the linker drop it with the function.
  */
-#define CTR_RSEQ_DESCRIPTOR_                                                                       \
+#define CTR_RSEQ_DESCRIPTOR_(end)                                                                  \
     ".pushsection .data.rel.ro.ctr_rseq.%=, \"aw?\", @progbits\n\t"                                \
     ".balign 32\n"                                                                                 \
-    "3:\t.quad 0, 1f, 2f - 1f, 4f\n\t"                                                             \
+    "3:\t.quad 0, 1f, " end " - 1f, 4f\n\t"                                                        \
     ".popsection\n\t"
 
 /* Each defines ctr_rseq_add_(), which returns 0 if it added nothing. */

@@ -5,9 +5,11 @@
 #include "handle.h"
 
 /*
- * In the rseq area, cpu_id is at 4 and rseq_cs at 8. A section runs from label 1 to label 2, and
- * its last instruction is its only store. If the thread is preempted or signalled in it, the kernel
- * resumes at 4, which must follow glibc's signature.
+ * In the rseq area, cpu_id is at 4 and rseq_cs at 8. A section starts at label 1, and its last
+ * instruction, at label 2, is its only store. The kernel is told that it ends one byte into that,
+ * because -mlfence-after-load adds an instruction after it, where an abort would count twice. If
+ * the thread is preempted or signalled in it, the kernel resumes at 4, which must follow glibc's
+ * signature.
  *
  * 4 is inside the function, where debuggers and unwinders know their way, and needs no jump around
  * it: CTR_NO_RSEQ_ is the signature, so the test for it serves. After an abort its flags are stale,
@@ -18,7 +20,7 @@
  * Each instruction is in both dialects, for -masm=intel.
  */
 #define CTR_RSEQ_BEGIN_                                                                            \
-    CTR_RSEQ_DESCRIPTOR_                                                                           \
+    CTR_RSEQ_DESCRIPTOR_("2f + 1")                                                                 \
     "{cmpq $0x53053053, %[area]|cmp %[area], 0x53053053}\n"                                        \
     "4:\tje %l[failed]\n\t"                                                                        \
     "{xorl %%ecx, %%ecx|xor ecx, ecx}\n\t"                                                         \
@@ -26,7 +28,7 @@
     "{movq %%rax, %%fs:8(%[area])|mov fs:[%[area] + 8], rax}\n"                                    \
     "1:\t{movl %%fs:4(%[area]), %%eax|mov eax, fs:[%[area] + 4]}\n\t"
 
-#define CTR_RSEQ_END_ "2:\t{movq %%rcx, %%fs:8(%[area])|mov fs:[%[area] + 8], rcx}"
+#define CTR_RSEQ_END_ "\t{movq %%rcx, %%fs:8(%[area])|mov fs:[%[area] + 8], rcx}"
 
 CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
 {
@@ -59,11 +61,12 @@ CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_
     CTR_LOAD_(area, handle, rseq_offset, 0, is_static);
     CTR_LOAD_(cell, handle, cell, area, is_static);
     CTR_LOAD_(stripes, handle, stripes, area, is_static);
-    __asm__ goto(CTR_RSEQ_BEGIN_ "{cmpl %[stripes], %%eax|cmp eax, %[stripes]}\n\t"
-                                 "jae %l[failed]\n\t"
-                                 "{shll %[bits], %%eax|shl eax, %[bits]}\n\t"
-                                 "{addq %[amount], (%[cell], %%rax)|add qword ptr [%[cell] + rax], "
-                                 "%[amount]}\n" CTR_RSEQ_END_
+    __asm__ goto(CTR_RSEQ_BEGIN_
+                 "{cmpl %[stripes], %%eax|cmp eax, %[stripes]}\n\t"
+                 "jae %l[failed]\n\t"
+                 "{shll %[bits], %%eax|shl eax, %[bits]}\n"
+                 "2:\t{addq %[amount], (%[cell], %%rax)|add qword ptr [%[cell] + rax], "
+                 "%[amount]}\n" CTR_RSEQ_END_
                  :
                  : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell),
                    [stripes] "r"(stripes), [amount] "er"(amount)
