@@ -128,7 +128,7 @@ END
         if [[ $compiler == *-xc ]]; then
             $compiler "${include[@]}" -std=c99 -fsyntax-only source.c
             $compiler "${include[@]}" -std=c99 -fsyntax-only -DCTR_DISABLE source.c
-            program 'CTR_INC(counter)' | $compiler "${include[@]}" -std=c89 -fsyntax-only -
+            program 'CTR_INC(counter)' | $compiler "${include[@]}" -std=c89 -Wno-overlength-strings -fsyntax-only -
         else
             program 'CTR_INC(counter)' | $compiler "${include[@]}" -std=c++98 -fsyntax-only -
         fi

@@ -72,6 +72,7 @@ run_examples() {
 @test "the examples of ctr-foreign(5)" { run_examples ctr-foreign.5; }
 @test "the examples of ctr-get(1)" { run_examples ctr-get.1; }
 @test "the examples of ctr-ls(1)" { run_examples ctr-ls.1; }
+@test "the examples of ctr-put(1)" { run_examples ctr-put.1; }
 @test "the examples of ctr-rm(1)" { run_examples ctr-rm.1; }
 @test "the examples of ctr-run(1)" { run_examples ctr-run.1; }
 @test "the examples of ctr-snapshot(5)" { run_examples ctr-snapshot.5; }
