@@ -1,13 +1,14 @@
 /* countd: its options, and the one loop that drives sampling and serving. */
-#include "collect/heartbeat.h"
 #include "collect/sampler.h"
 #include "collect/squatter.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
+#include "common/base/numbers.h"
 #include "common/base/options.h"
 #include "http/server.h"
+#include "ledger/open.h"
 #include "read/find.h"
 
 #include <errno.h>
@@ -21,21 +22,26 @@
 /* After a change in the directory, so that a burst of short processes is collected in batches. */
 #define SETTLING_TIME (50 * MILLISECOND)
 
+#define MIN_MEMORY (INT64_C(16) << 20)
+
 enum { SAMPLING_PRIORITY, USUAL_PRIORITY, PRIORITIES };
 
 struct settings {
-    int64_t interval, size;
-    const char *store, *listen;
+    int64_t interval, size, memory;
+    const char *store;
     bool foreign;
+    struct server_settings server;
 };
 
 struct daemon {
     struct sampler sampler;
-    struct heartbeat heartbeat;
     struct server *server;
     struct event_base *base;
-    struct event *sample, *tend, *change, *collect, *terminate, *interrupt;
-    int64_t due; /* the next sample, by the monotonic clock */
+    struct event *sample, *tend, *change, *collect, *saved, *terminate, *interrupt;
+
+    /* The next sample. */
+    int64_t due, due_by_wall; /* the first is by the monotonic clock */
+    int64_t passed_over;      /* samples that would have been due before it */
 };
 
 static int take_interval(void *target, const char *value, struct ctr_error *error)
@@ -48,27 +54,38 @@ static int take_interval(void *target, const char *value, struct ctr_error *erro
     return result;
 }
 
-static int take_ring_size(void *target, const char *value, struct ctr_error *error)
+static int take_store_size(void *target, const char *value, struct ctr_error *error)
 {
     int64_t *size = target;
     int result = take_size(size, value, error);
 
-    if (result == 0 && (*size < MIN_RING_SIZE || *size > MAX_RING_SIZE))
+    if (result == 0 && (*size < MIN_STORE_SIZE || *size > MAX_STORE_SIZE))
         return ctr_fail(error, ERANGE, "not between 64K and 4G");
+    return result;
+}
+
+static int take_memory(void *target, const char *value, struct ctr_error *error)
+{
+    int64_t *memory = target;
+    int result = take_size(memory, value, error);
+
+    if (result == 0 && *memory < MIN_MEMORY)
+        return ctr_fail(error, ERANGE, "less than 16M");
     return result;
 }
 
 static struct settings read_settings(int argc, char **argv)
 {
-    struct settings settings = {.interval = SECOND, .size = 16 << 20};
+    struct settings settings = {.interval = SECOND, .size = 16 << 20, .memory = 512 << 20};
     const struct command_option options[] = {
         {'i', "interval", "DURATION", "time between samples (1s)", take_interval,
          &settings.interval},
-        {0, "size", "SIZE", "of the ring that holds history (16M)", take_ring_size, &settings.size},
+        {0, "size", "SIZE", "of history in the store (16M)", take_store_size, &settings.size},
+        {0, "memory", "SIZE", "the most memory to take (512M)", take_memory, &settings.memory,
+         .added = RELEASE_1_1},
         {0, "store", "FILE", "keep history and totals there, not in $CTR_DIR", take_string,
          &settings.store},
-        {0, "listen", "ADDRESS:PORT", "serve /metrics to Prometheus", take_string,
-         &settings.listen},
+        SERVER_OPTIONS(&settings.server),
         {0, "foreign", NULL, "sample other libraries' counters too", take_flag, &settings.foreign},
         {0},
     };
@@ -94,21 +111,43 @@ static void schedule(struct event *event, int64_t delay)
     event_add(event, &(struct timeval){microseconds / 1000000, microseconds % 1000000});
 }
 
-/* Samples keep to a fixed beat. One that is a whole interval late is missed, and not made up. */
+/* Schedules the sample that is due at a time on the wall clock, which now says wall. */
+static void schedule_sample(struct daemon *daemon, int64_t due, int64_t wall)
+{
+    daemon->due_by_wall = due;
+    daemon->due = monotonic_clock() + (due - wall);
+    schedule(daemon->sample, due - wall);
+}
+
+/* Samples fall on whole multiples of the interval. This finds one that is not too close to now. */
+static void find_the_beat(struct daemon *daemon)
+{
+    int64_t interval = daemon->sampler.interval, wall = wall_clock();
+
+    daemon->passed_over = 0;
+    schedule_sample(daemon, ((wall + interval / 2) / interval + 1) * interval, wall);
+}
+
+/* A sample that is a whole interval late is missed, and not made up. */
 static void on_sample(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
-    int64_t interval = daemon->sampler.interval;
-    int64_t began = monotonic_clock(), missed = (began - daemon->due) / interval, now;
+    int64_t interval = daemon->sampler.interval, began = monotonic_clock();
+    int64_t late = began - daemon->due, missed = late / interval;
+    int64_t step = wall_clock() - (daemon->due_by_wall + late); /* of the wall clock */
+    int64_t due = daemon->due_by_wall + missed * interval;
+    bool on_the_beat = llabs(step) < interval / 2;
 
-    sampler_sample(&daemon->sampler, missed);
-    daemon->due += (missed + 1) * interval;
-    now = monotonic_clock();
+    sampler_sample(&daemon->sampler, on_the_beat ? due : 0, daemon->passed_over + missed);
+    int64_t wall = wall_clock(), took = monotonic_clock() - began;
+
+    if (!on_the_beat || llabs(wall - due) > 2 * interval + took) {
+        find_the_beat(daemon);
+        return;
+    }
     /* A slow sample that overran waits for the next beat, or clients would never get a turn. */
-    if (now - began > interval / 2)
-        schedule(daemon->sample, interval - (now - daemon->due + interval) % interval);
-    else
-        schedule(daemon->sample, daemon->due - now);
+    daemon->passed_over = took > interval / 2 && wall > due ? (wall - due) / interval : 0;
+    schedule_sample(daemon, due + (daemon->passed_over + 1) * interval, wall);
 }
 
 static void on_collect(evutil_socket_t fd, short what, void *context)
@@ -117,15 +156,20 @@ static void on_collect(evutil_socket_t fd, short what, void *context)
 
     if (sampler_collect(&daemon->sampler))
         schedule(daemon->collect, MILLISECOND);
-    else if (daemon->sampler.discovery.inotify >= 0)
-        event_add(daemon->change, NULL);
 }
 
 static void on_change(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
 
-    schedule(daemon->collect, SETTLING_TIME);
+    discovery_take_events(&daemon->sampler.discovery);
+    if (!evtimer_pending(daemon->collect, NULL))
+        schedule(daemon->collect, SETTLING_TIME);
+}
+
+static void on_saved(evutil_socket_t fd, short what, void *sampler)
+{
+    sampler_follow_saver(sampler);
 }
 
 static void on_tend(evutil_socket_t fd, short what, void *context)
@@ -133,11 +177,9 @@ static void on_tend(evutil_socket_t fd, short what, void *context)
     struct daemon *daemon = context;
     struct ctr_error error;
 
-    /* While the directory is missing there is nothing to do but to try again. */
-    if (heartbeat_beat(&daemon->heartbeat, &error) == -EBUSY)
-        die("%s: %s", daemon->heartbeat.path, error.text);
+    if (sampler_tend(&daemon->sampler, &error) < 0)
+        die("%s: %s", daemon->sampler.heartbeat.path, error.text);
     server_check(daemon->server);
-    sampler_tend(&daemon->sampler);
     on_collect(fd, what, daemon);
 }
 
@@ -161,8 +203,8 @@ static void make_events(struct daemon *daemon)
     daemon->sample = must(evtimer_new(base, on_sample, daemon));
     daemon->collect = must(evtimer_new(base, on_collect, daemon));
     daemon->tend = must(event_new(base, -1, EV_PERSIST, on_tend, daemon));
-    daemon->change =
-        must(event_new(base, daemon->sampler.discovery.inotify, EV_READ, on_change, daemon));
+    daemon->change = must(event_new(base, daemon->sampler.discovery.inotify, EV_READ | EV_PERSIST,
+                                    on_change, daemon));
     daemon->terminate = must(evsignal_new(base, SIGTERM, on_signal, base));
     daemon->interrupt = must(evsignal_new(base, SIGINT, on_signal, base));
     event_priority_set(daemon->sample, SAMPLING_PRIORITY);
@@ -186,31 +228,26 @@ static const char *checked_directory(void)
 }
 
 /* A file that the user named is never overwritten unless it is a store. */
-static void open_store(struct store *store, const char *path, const struct settings *settings)
+static void open_ledger(struct ledger *ledger, const char *path, const struct settings *settings)
 {
+    struct store *store = &ledger->store;
     struct ctr_error error;
+    char size[NUMBER_SIZE];
     int result = settings->store ? 0 : evict_squatter(path, &error);
 
     if (result == 0)
-        result = store_open(store, path, settings->size, &error);
+        result = ledger_open(ledger, path, settings->size, settings->interval, &error);
     if (result == -EILSEQ && !settings->store)
-        ctr_error_format(&error, "damaged; its totals and history are lost");
-    else if (result < 0)
+        result = load_damaged(&error, "damaged; its totals and history are lost");
+    if (result < 0)
         die("%s: %s", path, error.text);
-    if (result == 0)
-        return;
-    store->keep_as = unforeseen_name(path, "damaged");
-    warning("%s: %s; the file will be kept as %s", path, error.text, store->keep_as);
-}
-
-/* A store that is out of room may find some later. One that cannot be made at all is a mistake. */
-static void check_store(struct store *store)
-{
-    struct ctr_error error;
-    int result = store_commit(store, &error);
-
-    if (result < 0 && result != -ENOSPC && result != -EDQUOT && result != -EFBIG)
-        die("%s: %s", store->path, error.text);
+    if (store->archive.size < (size_t)settings->size)
+        warning("%s: its file system has room for only %s of history", path,
+                format_size(size, (int64_t)store->archive.size));
+    if (result == LOADED_DAMAGED) {
+        store->file.keep_as = unforeseen_name(path, "damaged");
+        warning("%s: %s; the file will be kept as %s", path, error.text, store->file.keep_as);
+    }
 }
 
 static void start(struct daemon *daemon, const char *directory, const char *store,
@@ -222,27 +259,32 @@ static void start(struct daemon *daemon, const char *directory, const char *stor
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     ctr_arena_guard();
-    if (heartbeat_start(&daemon->heartbeat, directory, &error) < 0)
-        die("%s: %s", daemon->heartbeat.path, error.text);
-    open_store(&sampler->store, store, settings);
     sampler->interval = settings->interval;
-    discovery_start(&sampler->discovery, directory, settings->foreign, &sampler->store.ledger);
+    sampler->memory = settings->memory;
+    if (heartbeat_start(&sampler->heartbeat, directory, &error) < 0)
+        die("%s: %s", sampler->heartbeat.path, error.text);
+    open_ledger(&sampler->ledger, store, settings);
+    discovery_start(&sampler->discovery, directory, settings->foreign, &sampler->ledger);
     make_events(daemon);
-    if (server_start(daemon->base, sampler, settings->listen, &daemon->server, &error) < 0)
+    if (server_open(daemon->base, sampler, &settings->server, &daemon->server, &error) < 0)
         die("%s", error.text);
-    check_store(&sampler->store);
+    if (sampler_start(sampler, &error) < 0)
+        die("%s: %s", store, error.text);
 
-    sampler_sample(sampler, 0);
-    daemon->due = monotonic_clock() + sampler->interval;
-    schedule(daemon->sample, sampler->interval);
+    daemon->saved = must(event_new(daemon->base, saver_signal(sampler->ledger.store.saver),
+                                   EV_READ | EV_PERSIST, on_saved, sampler));
+    event_add(daemon->saved, NULL);
+    if (sampler->discovery.inotify >= 0)
+        event_add(daemon->change, NULL);
+    find_the_beat(daemon);
     schedule(daemon->tend, SECOND);
     schedule(daemon->collect, 0);
 }
 
 static void stop(struct daemon *daemon)
 {
-    struct event *events[] = {daemon->sample,  daemon->tend,      daemon->change,
-                              daemon->collect, daemon->terminate, daemon->interrupt};
+    struct event *events[] = {daemon->sample, daemon->tend,      daemon->change,   daemon->collect,
+                              daemon->saved,  daemon->terminate, daemon->interrupt};
 
     server_stop(daemon->server);
     sampler_finish(&daemon->sampler);
@@ -250,8 +292,8 @@ static void stop(struct daemon *daemon)
         event_free(events[i]);
     event_base_free(daemon->base);
     discovery_stop(&daemon->sampler.discovery);
-    store_close(&daemon->sampler.store);
-    heartbeat_stop(&daemon->heartbeat);
+    ledger_close(&daemon->sampler.ledger);
+    heartbeat_stop(&daemon->sampler.heartbeat);
 }
 
 int main(int argc, char **argv)

@@ -6,6 +6,8 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/format/foreign/foreign.h"
+#include "ledger/account.h"
+#include "ledger/claim.h"
 #include "read/find.h"
 
 #include <dirent.h>
@@ -44,13 +46,13 @@ static size_t descriptors_for_arenas(void)
 void discovery_start(struct discovery *discovery, const char *directory, bool foreign,
                      struct ledger *ledger)
 {
-    *discovery = (struct discovery){.directory = directory,
-                                    .foreign = foreign,
-                                    .ledger = ledger,
-                                    .quota.limit = descriptors_for_arenas(),
-                                    .inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
-                                    .watch = -1,
-                                    .needs_scan = true};
+    *discovery = (struct discovery){
+        .directory = directory,
+        .foreign = foreign,
+        .commons = {ledger, 0, descriptors_for_arenas(), directory_access(directory)},
+        .inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
+        .watch = -1,
+        .needs_scan = true};
     if (discovery->inotify < 0)
         warning("inotify: %s; scanning instead", strerror(errno));
 }
@@ -63,7 +65,7 @@ static struct user *user_of(struct discovery *discovery, uid_t uid)
         if (user->uid == uid)
             return user;
     made = allocate(1, sizeof(*made));
-    *made = (struct user){.uid = uid, .ledger = discovery->ledger, .quota = &discovery->quota};
+    *made = (struct user){.uid = uid, .commons = &discovery->commons};
     APPEND(&discovery->users, made);
     return made;
 }
@@ -108,20 +110,21 @@ static void retry(const struct discovery *discovery, struct source *source)
     source->news_since = discovery->news_since;
 }
 
-/* Whatever was reported of a path, what counts is what is there now. */
-static void notice(struct discovery *discovery, const char *path, bool foreign)
+/* Whatever was reported of a path, what counts is what is there now. NULL if nothing is. */
+static struct source *notice(struct discovery *discovery, const char *path, bool foreign)
 {
     struct source *source = find_source(discovery, path);
     struct stat status;
     bool exists = lstat(path, &status) == 0;
 
-    if (source && (!exists || source->inode != status.st_ino ||
-                   (source->user->uid != status.st_uid && !source->counted_at && !source->claim))) {
+    if (source &&
+        (!exists || source->inode != status.st_ino ||
+         (source->user->uid != status.st_uid && !source->counted_at.clock && !source->claim))) {
         discovery_unlist(discovery, source);
         source = NULL;
     }
     if (!exists)
-        return;
+        return NULL;
     if (!source)
         source = add_source(discovery, path, &status);
     source->access = (struct access){source->user->uid, status.st_gid, status.st_mode};
@@ -130,6 +133,7 @@ static void notice(struct discovery *discovery, const char *path, bool foreign)
     source->scanned = true;
     if (source->state == SOURCE_BAD || source->state == SOURCE_DEFERRED)
         retry(discovery, source);
+    return source;
 }
 
 static void notice_foreign(void *discovery, const char *path)
@@ -150,7 +154,9 @@ static void notice_name(struct discovery *discovery, const char *name, ino_t ino
     if (source && source->inode == inode && source->state != SOURCE_DEFERRED)
         source->scanned = true;
     else
-        notice(discovery, path, false);
+        source = notice(discovery, path, false);
+    if (source && !inode)
+        source_hold(source);
     free(path);
 }
 
@@ -211,7 +217,7 @@ static bool list_directory(struct discovery *discovery)
 static void drop_what_is_missing(struct discovery *discovery)
 {
     each_item(user, discovery->users) {
-        const struct account *account = ledger_find_account(discovery->ledger, user->uid);
+        const struct account *account = ledger_find_account(discovery->commons.ledger, user->uid);
 
         each_item(source, user->sources) {
             struct claim *claim = account ? account_find_claim(account, source_file(source)) : NULL;
@@ -222,8 +228,15 @@ static void drop_what_is_missing(struct discovery *discovery)
                 claim->present = true;
         }
     }
-    each_item(account, discovery->ledger->accounts)
+    each_item(account, discovery->commons.ledger->accounts)
         account_sweep_claims(account);
+}
+
+static void search_foreign(struct discovery *discovery)
+{
+    discovery->needs_search = false;
+    if (discovery->foreign)
+        foreign_find(0, notice_foreign, discovery);
 }
 
 static void scan(struct discovery *discovery)
@@ -237,8 +250,7 @@ static void scan(struct discovery *discovery)
     if (!list_directory(discovery))
         return;
     discovery->lost = false;
-    if (discovery->foreign)
-        foreign_find(0, notice_foreign, discovery);
+    search_foreign(discovery);
     /* A listing may miss a file that is renamed meanwhile. */
     read_events(discovery);
     drop_what_is_missing(discovery);
@@ -249,23 +261,33 @@ static int64_t earliest_news(const struct timeline *timeline)
 {
     struct moment now = timeline_now(timeline);
 
-    if (!timeline_newest(timeline))
+    if (!archive_newest(timeline->archive))
         return INT64_MAX;
-    return now.wall - (now.clock - timeline->last.clock) - BIRTH_MARGIN;
+    return now.wall - (now.clock - timeline_newest(timeline).clock) - BIRTH_MARGIN;
+}
+
+void discovery_take_events(struct discovery *discovery)
+{
+    discovery->news_since = earliest_news(&discovery->commons.ledger->store.timeline);
+    read_events(discovery);
 }
 
 void discovery_update(struct discovery *discovery)
 {
-    discovery->news_since = earliest_news(&discovery->ledger->timeline);
-    read_events(discovery);
+    discovery_take_events(discovery);
     if (discovery->needs_scan || discovery->watch < 0)
         scan(discovery);
+    else if (discovery->needs_search)
+        search_foreign(discovery);
 }
 
 void discovery_check(struct discovery *discovery)
 {
     struct stat status;
 
+    /* A directory that is missing for a moment has not changed its mode. */
+    if (access(discovery->directory, F_OK) == 0)
+        discovery->commons.directory = directory_access(discovery->directory);
     /* While countd holds files open in a removed directory, inotify does not report its end. */
     if (discovery->watch >= 0 &&
         (stat(discovery->directory, &status) < 0 || status.st_ino != discovery->watched)) {
@@ -274,6 +296,7 @@ void discovery_check(struct discovery *discovery)
     }
     if (monotonic_clock() - discovery->scanned_at >= SCAN_PERIOD)
         discovery->needs_scan = true;
+    discovery->needs_search = true;
 }
 
 void discovery_sweep(struct discovery *discovery)

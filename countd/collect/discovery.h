@@ -7,22 +7,22 @@
 struct discovery {
     const char *directory;
     bool foreign;
-    struct ledger *ledger;
-    struct quota quota;
-    struct {
-        struct user **items;
-        size_t count, capacity;
-    } users;
+    struct commons commons;
+    LIST(struct user *) users;
     void *sources_by_path;
     int inotify; /* or -1 */
     int watch;   /* or -1 */
     ino_t watched;
     int64_t news_since, scanned_at;
-    bool needs_scan, lost;
+    bool needs_scan, needs_search; /* of the directory; for other libraries' files */
+    bool lost;                     /* events may have been */
 };
 
 void discovery_start(struct discovery *discovery, const char *directory, bool foreign,
                      struct ledger *ledger);
+
+/* Opens new arenas at once, in case they are removed as soon as their process has ended. */
+void discovery_take_events(struct discovery *discovery);
 
 /* Takes in what has come and gone since the last call. New files are left waiting. */
 void discovery_update(struct discovery *discovery);

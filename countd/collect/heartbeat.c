@@ -2,41 +2,56 @@
 #include "collect/heartbeat.h"
 
 #include "collect/squatter.h"
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "format/lifetime.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static char *path_of(const char *directory, uid_t uid)
 {
-    return format_text("%s/" CTR_HEARTBEAT_FORMAT, directory, uid);
+    char *path = allocate(strlen(directory) + CTR_HEARTBEAT_NAME_SIZE, 1);
+
+    ctr_heartbeat_path(path, directory, uid);
+    return path;
 }
 
-static bool is_genuine(const struct stat *status, uid_t uid)
+/* 0 for a time that no countd can have set. */
+static int64_t nanoseconds_of(struct timespec time)
 {
-    return S_ISREG(status->st_mode) && status->st_uid == uid && status->st_nlink == 1 &&
-           !(status->st_mode & (S_IWGRP | S_IWOTH));
+    if (time.tv_sec < 0 || time.tv_sec >= INT64_MAX / SECOND)
+        return 0;
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+static int set_times(const struct heartbeat *heartbeat, long beat)
+{
+    struct timespec times[2] = {{heartbeat->stored_time / SECOND, heartbeat->stored_time % SECOND},
+                                {.tv_nsec = beat}};
+
+    return futimens(heartbeat->fd, times);
 }
 
 static int take(struct heartbeat *heartbeat, struct ctr_error *error)
 {
     struct stat status;
-    int fd, result = evict_squatter(heartbeat->path, error);
+    int result = evict_squatter(heartbeat->path, error);
 
     if (result < 0)
         return result;
-    if (lstat(heartbeat->path, &status) == 0 && !is_genuine(&status, geteuid()) &&
+    if (lstat(heartbeat->path, &status) == 0 && !ctr_heartbeat_is_genuine(&status, geteuid()) &&
         unlink(heartbeat->path) < 0)
         return ctr_fail_system(error, errno);
-    fd = open(heartbeat->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    int fd = open(heartbeat->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+
     if (fd < 0)
         return ctr_fail_system(error, errno);
-    if (fstat(fd, &status) < 0 || !is_genuine(&status, geteuid()))
+    if (fstat(fd, &status) < 0 || !ctr_heartbeat_is_genuine(&status, geteuid()))
         result = ctr_fail(error, EPERM, "not this user's file");
     else if (flock(fd, LOCK_EX | LOCK_NB) < 0)
         result = ctr_fail(error, EBUSY, "a countd is already running for this user and directory");
@@ -49,8 +64,18 @@ static int take(struct heartbeat *heartbeat, struct ctr_error *error)
 
 int heartbeat_start(struct heartbeat *heartbeat, const char *directory, struct ctr_error *error)
 {
+    struct stat status;
+
     *heartbeat = (struct heartbeat){path_of(directory, geteuid()), -1};
-    return heartbeat_beat(heartbeat, error);
+    if (lstat(heartbeat->path, &status) == 0 && ctr_heartbeat_is_genuine(&status, geteuid())) {
+        heartbeat->beat_time = nanoseconds_of(status.st_mtim);
+        heartbeat->stored_time = nanoseconds_of(status.st_atim);
+    }
+    int result = take(heartbeat, error);
+
+    if (result == 0 && set_times(heartbeat, UTIME_NOW) < 0)
+        return ctr_fail_system(error, errno);
+    return result;
 }
 
 static bool is_in_place(const struct heartbeat *heartbeat)
@@ -63,15 +88,24 @@ static bool is_in_place(const struct heartbeat *heartbeat)
 
 int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error)
 {
-    int result;
-
     if (heartbeat->fd >= 0 && !is_in_place(heartbeat)) {
         close(heartbeat->fd);
         heartbeat->fd = -1;
     }
-    if (heartbeat->fd < 0 && (result = take(heartbeat, error)) < 0)
+    int result = heartbeat->fd < 0 ? take(heartbeat, error) : 0;
+
+    if (result < 0)
         return result;
-    return futimens(heartbeat->fd, NULL) < 0 ? ctr_fail_system(error, errno) : 0;
+    heartbeat->beat_time = wall_clock();
+    return set_times(heartbeat, UTIME_NOW) < 0 ? ctr_fail_system(error, errno) : 0;
+}
+
+void heartbeat_set_stored_time(struct heartbeat *heartbeat, int64_t time)
+{
+    if (heartbeat->stored_time == time)
+        return;
+    heartbeat->stored_time = time;
+    set_times(heartbeat, UTIME_OMIT);
 }
 
 void heartbeat_stop(struct heartbeat *heartbeat)
@@ -81,13 +115,12 @@ void heartbeat_stop(struct heartbeat *heartbeat)
     free(heartbeat->path);
 }
 
-bool has_heartbeat(const char *directory, uid_t uid)
+int64_t heartbeat_stored_time(const char *directory, uid_t uid)
 {
     char *path = path_of(directory, uid);
     struct stat status;
-    bool fresh = lstat(path, &status) == 0 && is_genuine(&status, uid) &&
-                 status.st_mtime >= time(NULL) - CTR_HEARTBEAT_SECONDS;
+    bool beats = ctr_has_heartbeat(directory, uid) && lstat(path, &status) == 0;
 
     free(path);
-    return fresh;
+    return beats ? nanoseconds_of(status.st_atim) : INT64_MAX;
 }

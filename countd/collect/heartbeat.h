@@ -1,6 +1,10 @@
 /*
  * The file that tells exiting writers to leave their arenas to countd; see format/lifetime.h. Its
  * lock allows one countd for each user and directory.
+ *
+ * Its access time is the time of countd's last commit that is stored. From that, another user's
+ * countd can tell when it may remove an arena that both count, and the next countd can tell whether
+ * the store has gone back to an earlier state.
  */
 #ifndef COUNTD_COLLECT_HEARTBEAT_H
 #define COUNTD_COLLECT_HEARTBEAT_H
@@ -8,23 +12,32 @@
 #include "snapshot/error.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
+/* Times are by the wall clock. */
 struct heartbeat {
     char *path;
     int fd;
+    int64_t beat_time;   /* 0 if there was no file, until the first beat */
+    int64_t stored_time; /* or 0 */
 };
 
-/* Fails with -EBUSY if another countd has it. The error is about heartbeat->path. */
+/*
+ * Takes the file, and gives its times as the last countd left them. Fails with -EBUSY if another
+ * countd has it. The error is about heartbeat->path.
+ */
 int heartbeat_start(struct heartbeat *heartbeat, const char *directory, struct ctr_error *error);
 
 /* Makes the file again if it was removed, and fails as the start does. */
 int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error);
 
+void heartbeat_set_stored_time(struct heartbeat *heartbeat, int64_t time);
+
 /* Leaves the file, so that a restart loses nothing. */
 void heartbeat_stop(struct heartbeat *heartbeat);
 
-/* Whether that user's countd has run within the last minute. */
-bool has_heartbeat(const char *directory, uid_t uid);
+/* That of a user's countd; INT64_MAX if it has no heartbeat. */
+int64_t heartbeat_stored_time(const char *directory, uid_t uid);
 
 #endif

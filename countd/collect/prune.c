@@ -12,8 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Root's countd and the owner's both count an arena, so each gives the other this long. */
-#define COURTESY (5 * SECOND)
+/*
+ * Root's countd and the owner's both count an arena, so each leaves it until the other has stored
+ * what it had counted a little later still; but not for ever, in case the other is stuck.
+ */
+#define LEAST_COURTESY SECOND
+#define LONGEST_COURTESY (2 * CTR_HEARTBEAT_SECONDS * SECOND)
 
 /* For each user, while the store cannot be written. */
 enum { MAX_HELD = 1024 };
@@ -59,39 +63,59 @@ static void remove_file(struct discovery *discovery, struct source *source)
     }
 }
 
-static size_t count_doomed(const struct user *user)
+/* While the store cannot be written, the files that are past the limit go all the same. */
+static size_t count_surplus(const struct user *user, const struct save_progress *progress)
 {
-    size_t count = 0;
+    size_t doomed = 0;
 
+    if (!progress->failure)
+        return 0;
     each_item(source, user->sources)
-        count += source->state == SOURCE_DOOMED;
-    return count;
+        doomed += source->state == SOURCE_DOOMED;
+    return doomed > MAX_HELD ? doomed - MAX_HELD : 0;
 }
 
-static void remove_doomed(struct discovery *discovery, struct user *user, size_t count)
+/* How far the other countd that counts the user's arenas has stored; INT64_MAX if there is none. */
+static int64_t stored_by_other(const struct discovery *discovery, const struct user *user)
 {
     uid_t other = geteuid() == 0 ? user->uid : 0;
-    bool shared = other != geteuid() && has_heartbeat(discovery->directory, other);
-    int64_t counted_by = monotonic_clock() - (shared ? COURTESY : 0);
 
-    each_item(source, user->sources) {
-        if (count && source->state == SOURCE_DOOMED && source->counted_at <= counted_by) {
-            remove_file(discovery, source);
-            count--;
-        }
-    }
+    return other == geteuid() ? INT64_MAX : heartbeat_stored_time(discovery->directory, other);
 }
 
-void prune(struct discovery *discovery, bool stored)
+static bool prune_user(struct discovery *discovery, struct user *user,
+                       const struct save_progress *progress)
 {
-    each_item(user, discovery->users) {
-        size_t doomed, held = stored ? 0 : MAX_HELD;
+    int64_t now = timeline_now(&discovery->commons.ledger->store.timeline).clock, by_other = -1;
+    size_t surplus = count_surplus(user, progress);
+    bool some_wait = false;
 
+    each_item(source, user->sources) {
+        if (source->state != SOURCE_DOOMED || (source->commit > progress->serial && !surplus))
+            continue;
+        if (by_other < 0)
+            by_other = stored_by_other(discovery, user);
+        if (by_other - LEAST_COURTESY < source->counted_at.wall &&
+            now - source->counted_at.clock < LONGEST_COURTESY) {
+            some_wait = true;
+            continue;
+        }
+        if (source->commit > progress->serial)
+            surplus--;
+        remove_file(discovery, source);
+    }
+    return some_wait;
+}
+
+bool prune(struct discovery *discovery, const struct save_progress *progress)
+{
+    bool some_wait = false;
+
+    each_item(user, discovery->users) {
         if (user->needs_pruning)
             doom_older_dead(user);
-        doomed = count_doomed(user);
-        if (doomed > held)
-            remove_doomed(discovery, user, doomed - held);
+        some_wait |= prune_user(discovery, user, progress);
     }
     discovery_sweep(discovery);
+    return some_wait;
 }

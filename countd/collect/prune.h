@@ -5,9 +5,9 @@
 #include "collect/discovery.h"
 
 /*
- * stored says that the store has all that has been counted. Until it does the files stay, up to a
- * point, so that the next countd can count them if this one is killed.
+ * A file stays until the commit that has its end is stored, so that the next countd can count it if
+ * this one is killed. Returns whether some file still waits for another countd.
  */
-void prune(struct discovery *discovery, bool stored);
+bool prune(struct discovery *discovery, const struct save_progress *progress);
 
 #endif

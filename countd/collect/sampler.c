@@ -1,73 +1,128 @@
 /* Goes over the sources, each user's for a bounded time, and commits what that has changed. */
 #include "collect/sampler.h"
 
+#include "collect/lapses.h"
 #include "collect/prune.h"
 #include "common/base/clock.h"
-#include "common/base/list.h"
 #include "common/base/message.h"
-#include "query/access.h"
+#include "ledger/forget.h"
+#include "store/tiers.h"
 
+#include <errno.h>
 #include <libcounter.h>
-#include <time.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 CTR_DEFINE_TIMER(sample, "countd", "Sample", "Time to read all arenas and store one sample");
 CTR_DEFINE_COUNTER(missed, "countd", "Missed Samples", "Samples that were due, but not taken");
 CTR_DEFINE_COUNTER(unstored, "countd", "Store Errors", "Times that the store could not be written");
-CTR_DEFINE_COUNTER(forgotten, "countd", "Forgotten Programs", "Totals dropped to make room");
 
 /* Processor time for one user's files in one pass: a quarter of the interval, within these. */
 #define LEAST_TURN (50 * MILLISECOND)
 #define LONGEST_TURN (250 * MILLISECOND)
 #define FIRST_TURN (2 * SECOND)
 
-struct pass {
-    void (*visit)(struct source *);
-    const struct query *query; /* NULL for every source */
-    int64_t turn;
+/* The most of that which goes on listing the series of large arenas. */
+#define LISTING_SLICE (20 * MILLISECOND)
+
+enum {
+    /* An arena's first so many series are listed at once: at a sample, and for whoever waits. */
+    LISTED_AT_A_SAMPLE = 8192,
+    LISTED_ON_DEMAND = 131072,
+
+    BASE_MEMORY = 5 << 20, /* what countd takes with nothing to count */
+    WORTH_TRIMMING = 1 << 20,
 };
 
-static int64_t processor_time(void)
-{
-    struct timespec time;
+struct sampling_pass {
+    int64_t turn;
+    size_t unbudgeted;   /* see struct listing_limit */
+    bool only_urgent;    /* leave live arenas for the next sample */
+    source_test *wanted; /* or NULL, for all */
+    const void *context;
+};
 
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
+static bool is_in_pass(const struct sampling_pass *pass, struct source *source)
+{
+    if (source->state != SOURCE_WAITING && source->state != SOURCE_LIVE)
+        return false;
+    return !pass->wanted || pass->wanted(pass->context, source);
 }
 
-static bool is_in_pass(const struct pass *pass, const struct source *source)
-{
-    return (source->state == SOURCE_WAITING || source->state == SOURCE_LIVE) &&
-           (!pass->query || query_concerns(pass->query, source));
-}
-
-/* False if time ran out, in which case the next pass starts where this one stopped. */
-static bool take_turn(const struct pass *pass, struct user *user)
+/* False if something is left to do. If time ran out, the next pass starts where this stopped. */
+static bool take_turn(const struct sampling_pass *pass, struct user *user, int64_t slice)
 {
     size_t count = user->sources.count, first = user->next;
-    /* The processor's clock takes a system call, so it is only asked when the other says so. */
-    int64_t earliest_end = monotonic_clock() + pass->turn, end = processor_time() + pass->turn;
+    struct budget turn = budget_of(pass->turn);
+    struct listing_limit limit = {pass->unbudgeted, budget_of(slice)};
+    bool whole = true;
 
     for (size_t i = 0; i < count; i++) {
         struct source *source = user->sources.items[(first + i) % count];
 
         if (!is_in_pass(pass, source))
             continue;
-        if (monotonic_clock() > earliest_end && processor_time() > end) {
+        if (budget_is_spent(&turn)) {
             user->next = (first + i) % count;
             return false;
         }
-        pass->visit(source);
+        if (!pass->only_urgent || source_needs_reading(source))
+            source_read(source, &limit);
+        whole &= !source->intake.is_behind;
     }
-    return true;
+    return whole;
 }
 
-static bool run_pass(struct sampler *sampler, const struct pass *pass)
+/* What is left of the address space that countd may use, or SIZE_MAX. */
+static size_t address_space_left(void)
 {
+    struct rlimit limit;
+    char pages[32] = "";
+
+    if (getrlimit(RLIMIT_AS, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+        return SIZE_MAX;
+    FILE *file = fopen("/proc/self/statm", "re");
+
+    if (file) {
+        if (!fgets(pages, sizeof(pages), file))
+            *pages = '\0';
+        fclose(file);
+    }
+    size_t used = strtoull(pages, NULL, 10) * getpagesize();
+
+    return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
+}
+
+/* Tallies get what history leaves of the user's limit, and never all that a resource limit leaves.
+ */
+static void set_memory_limit(struct sampler *sampler)
+{
+    const struct archive *archive = &sampler->ledger.store.archive;
+    size_t for_history = archive->size + archive->size / 2;
+    size_t left = address_space_left();
+
+    if (for_history > sampler->memory / 2)
+        for_history = sampler->memory / 2;
+    size_t limit = sampler->memory - for_history - BASE_MEMORY;
+
+    if (left != SIZE_MAX && (archive->tally_bytes + left) / 2 < limit)
+        limit = (archive->tally_bytes + left) / 2;
+    sampler->ledger.memory_limit = limit;
+}
+
+static bool run_pass(struct sampler *sampler, const struct sampling_pass *pass)
+{
+    int64_t slice = sampler->interval / 4 < LISTING_SLICE ? sampler->interval / 4 : LISTING_SLICE;
     bool whole = true;
 
+    set_memory_limit(sampler);
     discovery_update(&sampler->discovery);
     each_item(user, sampler->discovery.users)
-        whole &= take_turn(pass, user);
+        whole &= take_turn(pass, user, slice);
     return whole;
 }
 
@@ -75,90 +130,154 @@ static int64_t usual_turn(const struct sampler *sampler)
 {
     int64_t turn = sampler->interval / 4;
 
-    return turn < LEAST_TURN ? LEAST_TURN : turn > LONGEST_TURN ? LONGEST_TURN : turn;
+    if (turn < LEAST_TURN)
+        return LEAST_TURN;
+    return turn < LONGEST_TURN ? turn : LONGEST_TURN;
 }
 
-static void commit(struct sampler *sampler)
-{
-    struct ctr_error error;
-
-    if (sampler->failed_at && monotonic_clock() - sampler->failed_at < SECOND)
-        return;
-    if (store_commit(&sampler->store, &error) == 0) {
-        if (sampler->failed_at)
-            warning("%s: written again, with nothing lost", sampler->store.path);
-        sampler->failed_at = 0;
-        return;
-    }
-    if (!sampler->failed_at)
-        warning("%s: %s; still sampling, in memory", sampler->store.path, error.text);
-    sampler->failed_at = monotonic_clock();
-    CTR_INC(unstored);
-}
-
-/* In this order, an arena is either still there or in the store, whenever countd is killed. */
-static void commit_and_prune(struct sampler *sampler)
-{
-    commit(sampler);
-    prune(&sampler->discovery, !sampler->failed_at);
-}
-
-void sampler_sample(struct sampler *sampler, int64_t missed)
+void sampler_sample(struct sampler *sampler, int64_t due, int64_t missed)
 {
     CTR_SCOPE(sample);
-    struct ledger *ledger = &sampler->store.ledger;
-    struct moment moment = timeline_now(&ledger->timeline);
-    int64_t turn = sampler->samples ? usual_turn(sampler) : FIRST_TURN;
+    struct store *store = &sampler->ledger.store;
+    struct moment moment = timeline_now(&store->timeline);
+    struct sampling_pass pass = {usual_turn(sampler), LISTED_AT_A_SAMPLE};
 
+    if (due)
+        moment.due = due;
+    if (!sampler->samples)
+        pass = (struct sampling_pass){FIRST_TURN, LISTED_ON_DEMAND};
     CTR_ADD(missed, missed);
-    moment.gap = missed > 0 || sampler->samples == 0;
-    run_pass(sampler, &(struct pass){source_read, NULL, turn});
-    ledger_record(ledger, moment);
-    commit_and_prune(sampler);
+    run_pass(sampler, &pass);
+    store_sample(store, moment, sampler->interval, missed > 0 || !sampler->samples);
+    store_commit(store);
+    sampler->read_at = moment;
     sampler->missed += missed;
     sampler->samples++;
 }
 
+static void log_failure(const struct sampler *sampler, int failure)
+{
+    const struct store *store = &sampler->ledger.store;
+    struct ctr_error error;
+
+    ctr_error_system(&error, failure);
+    if (sampler->ledger.was_migrated && !saver_progress(store->saver).serial)
+        warning("%s: cannot be migrated to version %d: %s; it is untouched, and countd samples in "
+                "memory until there is room for a second file of about its size",
+                store->file.path, STORE_VERSION, error.text);
+    else
+        warning("%s: %s; still sampling, in memory", store->file.path, error.text);
+}
+
+/* In this order, an arena is either still there or in the store, whenever countd is killed. */
+void sampler_follow_saver(struct sampler *sampler)
+{
+    struct store *store = &sampler->ledger.store;
+    eventfd_t signals;
+
+    eventfd_read(saver_signal(store->saver), &signals);
+    struct save_progress progress = saver_progress(store->saver);
+
+    CTR_ADD(unstored, (int64_t)(progress.failures - sampler->failures_seen));
+    if (progress.failure && !sampler->is_failing)
+        log_failure(sampler, progress.failure);
+    if (!progress.failure && sampler->is_failing)
+        warning("%s: written again, with nothing lost", store->file.path);
+    sampler->failures_seen = progress.failures;
+    sampler->is_failing = progress.failure != 0;
+    if (progress.serial)
+        heartbeat_set_stored_time(&sampler->heartbeat, progress.time);
+    sampler->awaits_other = prune(&sampler->discovery, &progress);
+}
+
+int sampler_start(struct sampler *sampler, struct ctr_error *error)
+{
+    struct ledger *ledger = &sampler->ledger;
+    bool has_gone_back = find_lapses_at_start(ledger, &sampler->heartbeat);
+
+    if (has_gone_back)
+        reset_for_scrapers(ledger);
+    int result = store_start(&ledger->store, error);
+
+    if (result < 0)
+        return result;
+    sampler_sample(sampler, 0, 0);
+    /* Again, or what live arenas have counted since the store's last commit would be a spike. */
+    if (has_gone_back)
+        reset_for_scrapers(ledger);
+    sampler->tended_at = monotonic_clock();
+    sampler_follow_saver(sampler);
+    return 0;
+}
+
 bool sampler_collect(struct sampler *sampler)
 {
-    bool whole = run_pass(sampler, &(struct pass){source_check, NULL, LEAST_TURN});
+    struct store *store = &sampler->ledger.store;
+    bool whole = run_pass(sampler, &(struct sampling_pass){LEAST_TURN, LISTED_AT_A_SAMPLE, true});
 
-    commit_and_prune(sampler);
+    if (store_has_changes(store))
+        store_commit(store);
     return !whole;
 }
 
-static void make_room(struct account *account)
+/* malloc keeps what has been freed, such as after a burst of processes, unless it is told not to.
+ */
+static void trim_heap(struct sampler *sampler)
 {
-    size_t forgotten = account_make_room(account);
+    const struct archive *archive = &sampler->ledger.store.archive;
+    size_t memory = archive->tally_bytes + archive->head_bytes;
 
-    CTR_ADD(forgotten, (int64_t)forgotten);
-    if (forgotten)
-        warning("user %u: too many programs or series; forgot the %zu that ended longest ago",
-                account->uid, forgotten);
-    if (account->refused && !account->refusal_told)
-        warning("user %u: too many series; new ones are not sampled", account->uid);
-    account->refusal_told = account->refused = account->refused && !forgotten;
+    if (memory > sampler->most_memory)
+        sampler->most_memory = memory;
+    if (memory + WORTH_TRIMMING > sampler->most_memory &&
+        sampler->trimmed_after == sampler->ledger.store.last_checkpoint)
+        return;
+    if (saver_progress(sampler->ledger.store.saver).serial >= sampler->ledger.store.last_checkpoint)
+        sampler->trimmed_after = sampler->ledger.store.last_checkpoint;
+    sampler->most_memory = memory;
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
-void sampler_tend(struct sampler *sampler)
+int sampler_tend(struct sampler *sampler, struct ctr_error *error)
 {
+    struct store *store = &sampler->ledger.store;
+    int64_t now = monotonic_clock();
+
+    /* While the directory is missing there is nothing to do but to try again. */
+    if (heartbeat_beat(&sampler->heartbeat, error) == -EBUSY)
+        return -EBUSY;
+    note_absence(&sampler->ledger, wall_clock() - (now - sampler->tended_at));
+    sampler->tended_at = now;
     discovery_check(&sampler->discovery);
-    store_check(&sampler->store);
-    each_item(account, sampler->store.ledger.accounts)
-        make_room(account);
+    ledger_tidy(&sampler->ledger);
+    trim_heap(sampler);
+    if (sampler->awaits_other) {
+        sampler_collect(sampler);
+        store_commit(store);
+    }
+    store_check(store);
+    return 0;
 }
 
-void sampler_refresh(struct sampler *sampler, const struct query *query)
+void sampler_refresh(struct sampler *sampler, source_test *wanted, const void *context)
 {
-    sampler->refreshed = timeline_now(&sampler->store.ledger.timeline);
-    run_pass(sampler, &(struct pass){source_read, query, LONGEST_TURN});
+    sampler->read_at = timeline_now(&sampler->ledger.store.timeline);
+    run_pass(sampler,
+             &(struct sampling_pass){LONGEST_TURN, LISTED_ON_DEMAND, false, wanted, context});
 }
 
 void sampler_finish(struct sampler *sampler)
 {
-    run_pass(sampler, &(struct pass){source_read, NULL, FIRST_TURN});
-    sampler->store.ledger.needs_checkpoint = true;
-    if (sampler->failed_at)
-        sampler->failed_at -= SECOND;
-    commit_and_prune(sampler);
+    run_pass(sampler, &(struct sampling_pass){FIRST_TURN, LISTED_ON_DEMAND});
+    store_finish(&sampler->ledger.store);
+    sampler_follow_saver(sampler);
+}
+
+size_t sampler_memory(const struct sampler *sampler)
+{
+    const struct archive *archive = &sampler->ledger.store.archive;
+
+    return BASE_MEMORY + archive->tally_bytes + archive->head_bytes + tiers_bytes(archive);
 }

@@ -5,8 +5,9 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/format/foreign/foreign.h"
+#include "ledger/account.h"
+#include "ledger/claim.h"
 #include "read/sampler.h"
-#include "store/program.h"
 
 #include <errno.h>
 #include <libcounter.h>
@@ -55,34 +56,98 @@ uint64_t source_file(const struct source *source)
     return source->foreign ? checksum(source->path, strlen(source->path)) : source->inode;
 }
 
-static void detach(struct source *source, enum ctr_state ending)
+struct access source_access(const struct source *source)
+{
+    static const struct access anywhere = {.mode = S_IRGRP | S_IROTH};
+
+    return access_within(source->access,
+                         source->foreign ? anywhere : source->user->commons->directory);
+}
+
+/* Unless countd is its own, a user may hold only as many descriptors as it leaves to others. */
+static bool is_within_quota(const struct user *user)
+{
+    const struct commons *commons = user->commons;
+    bool is_countds_own = user->uid != 0 && user->uid == geteuid();
+
+    return commons->open + (is_countds_own ? 0 : user->open) <= commons->open_limit;
+}
+
+static void close_arena(struct source *source)
+{
+    if (!source->intake.arena)
+        return;
+    intake_close(&source->intake);
+    source->user->open--;
+    source->user->commons->open--;
+}
+
+/* Any arena that it had open stays so, if this fails. */
+static int open_arena(struct source *source, struct ctr_error *error)
+{
+    struct ctr_arena *arena;
+    int result = ctr_arena_open(source->path, &arena, error);
+
+    if (result < 0)
+        return result;
+    const struct stat *status = ctr_arena_stat(arena);
+
+    if (status->st_ino != source->inode || status->st_uid != source->user->uid) {
+        ctr_arena_close(arena);
+        return ctr_fail(error, EAGAIN, "replaced");
+    }
+    close_arena(source);
+    source->intake.arena = arena;
+    source->user->open++;
+    source->user->commons->open++;
+    return 0;
+}
+
+void source_hold(struct source *source)
+{
+    struct ctr_error error;
+
+    if (source->state == SOURCE_WAITING && !source->foreign && open_arena(source, &error) == 0 &&
+        !is_within_quota(source->user))
+        close_arena(source);
+}
+
+/* The claim stays as it is, for another source to take up or for a scan to sweep away. */
+static void detach(struct source *source)
 {
     if (!source->claim)
         return;
-    claim_settle(source->claim, ending);
     source->claim->attached = false;
     source->claim = NULL;
-    source->user->open--;
-    source->user->quota->used--;
     CTR_DEC(live);
 }
 
-static void put_down(struct source *source, enum source_state state, enum ctr_state ending)
+static void settle(struct source *source, enum ctr_state ending)
 {
-    detach(source, ending);
-    feed_close(&source->feed);
+    if (source->claim)
+        claim_settle(source->claim, ending);
+    detach(source);
+}
+
+static void put_down(struct source *source, enum source_state state)
+{
+    detach(source);
+    close_arena(source);
     source->state = source->listed ? state : SOURCE_GONE;
 }
 
 static void finish_with(struct source *source, const struct ctr_origin *origin)
 {
-    bool removable = !source->foreign && !origin->kept && origin->state != CTR_STATE_LIVE &&
+    const struct store *store = &source->user->commons->ledger->store;
+    bool removable = !source->foreign && !origin->kept && !origin->lasting &&
+                     origin->state != CTR_STATE_LIVE &&
                      (geteuid() == 0 || geteuid() == source->user->uid);
 
     CTR_ADD(collected, source->claim != NULL);
-    put_down(source, removable && origin->state == CTR_STATE_EXITED ? SOURCE_DOOMED : SOURCE_ENDED,
-             origin->state);
-    source->counted_at = monotonic_clock();
+    settle(source, origin->state);
+    put_down(source, removable && origin->state == CTR_STATE_EXITED ? SOURCE_DOOMED : SOURCE_ENDED);
+    source->counted_at = timeline_now(&store->timeline);
+    source->commit = store->commits + store_has_changes(store);
     source->prunable = removable && origin->state == CTR_STATE_DEAD;
     if (source->prunable) {
         free(source->program);
@@ -94,80 +159,67 @@ static void finish_with(struct source *source, const struct ctr_origin *origin)
 
 static void fail(struct source *source, int code, const struct ctr_error *error)
 {
-    bool passing = code == -EMFILE || code == -ENFILE || code == -ENOMEM || code == -EAGAIN;
-    bool foreseen = code == -ENOENT || code == -EAGAIN ||
-                    (code == -EACCES && geteuid() != 0 && geteuid() != source->user->uid);
+    bool passing = code == EMFILE || code == ENFILE || code == ENOMEM || code == EAGAIN;
+    bool foreseen = code == ENOENT || code == EAGAIN ||
+                    (code == EACCES && geteuid() != 0 && geteuid() != source->user->uid);
 
+    source->failure = foreseen ? 0 : code;
     if (!foreseen)
         warn_once(source, error->text);
-    if (source->claim && (passing || (code != -ENOENT && ++source->failures < MAX_FAILURES)))
+    if (source->claim && (passing || (code != ENOENT && ++source->failures < MAX_FAILURES)))
         return;
     CTR_ADD(unreadable, !passing && !foreseen);
-    put_down(source, passing || code == -ENOENT ? SOURCE_DEFERRED : SOURCE_BAD,
-             code == -ENOENT ? CTR_STATE_EXITED : CTR_STATE_DEAD);
-}
-
-/* Unless countd is its own, a user may hold only as many descriptors as it leaves to others. */
-static bool has_room(const struct user *user)
-{
-    size_t left = user->quota->limit - user->quota->used;
-
-    return user->uid != 0 && user->uid == geteuid() ? left > 0 : left > user->open;
+    /* Another library removes its file when it is done. An arena that has gone may be back. */
+    if (code != ENOENT)
+        settle(source, CTR_STATE_DEAD);
+    else if (source->foreign)
+        settle(source, CTR_STATE_EXITED);
+    put_down(source, passing || code == ENOENT ? SOURCE_DEFERRED : SOURCE_BAD);
 }
 
 static struct program_key key_of(const struct source *source, const struct ctr_origin *origin)
 {
-    mode_t mode = source->access.mode & (S_IRGRP | S_IROTH);
+    struct access access = source_access(source);
 
-    return (struct program_key){origin->program, origin->source, mode ? source->access.gid : 0,
-                                mode};
+    return (struct program_key){origin->program, origin->source, access.mode ? access.gid : 0,
+                                access.mode};
 }
 
-static bool is_claim_on(const struct claim *claim, const struct ctr_origin *origin)
+static struct arena_identity identity_of(const struct source *source,
+                                         const struct ctr_origin *origin)
 {
-    return claim && claim->started == origin->started && claim->pid == origin->pid;
+    return (struct arena_identity){source_file(source), origin->started, origin->pid};
 }
 
+/* Another library's file is found by a search, some time after its program has started. */
 static struct claim *make_claim(const struct source *source, struct account *account,
                                 const struct ctr_origin *origin)
 {
-    struct occupant occupant = {source_file(source), origin->started, origin->pid, origin->arena};
     struct program_key key = key_of(source, origin);
-    struct claim *stale = account_find_claim(account, occupant.file);
     struct program *program = account_program(account, &key);
-    struct lane *lane;
+    struct arrival arrival = {identity_of(source, origin), origin->arena, origin->lasting,
+                              source->foreign || origin->started < source->news_since};
+    struct instance *instance = instance_resume(program, &arrival.identity);
 
-    if (stale)
-        claim_settle(stale, CTR_STATE_DEAD);
-    if ((lane = program_resume(program, &occupant)))
-        return account_claim(account, &occupant, lane);
-    lane = program_occupy(program, &occupant);
-    lane->inheriting = origin->started < source->news_since;
-    if (lane->inheriting)
-        lane->since = 0;
-    return account_claim(account, &occupant, lane);
+    return claim_for(instance ? instance : instance_start(program, &arrival));
 }
 
 /* Goes on from where an earlier countd left the arena, if one did. */
 static void attach(struct source *source, const struct ctr_origin *origin)
 {
-    struct user *user = source->user;
-    struct account *account = ledger_account(user->ledger, user->uid);
-    struct claim *claim = account_find_claim(account, source_file(source));
+    struct account *account = ledger_account(source->user->commons->ledger, source->user->uid);
+    struct arena_identity identity = identity_of(source, origin);
+    struct claim *claim = account_find_claim(account, identity.file);
+    bool is_known = claim && is_same_arena(&claim->identity, &identity);
 
     if (claim && claim->attached) {
-        put_down(source, SOURCE_DEFERRED, 0);
-    } else if (is_claim_on(claim, origin) && !claim->lane) {
+        put_down(source, SOURCE_DEFERRED);
+    } else if (is_known && !claim->instance) {
         finish_with(source, origin);
-    } else if (origin->state == CTR_STATE_LIVE && !has_room(user)) {
-        warn_once(source, "its user has too many live arenas; it is not sampled for now");
-        put_down(source, SOURCE_DEFERRED, 0);
     } else {
-        source->claim = is_claim_on(claim, origin) ? claim : make_claim(source, account, origin);
+        source->claim = is_known ? claim : make_claim(source, account, origin);
         source->claim->attached = true;
         source->state = SOURCE_LIVE;
-        user->open++;
-        user->quota->used++;
         CTR_INC(live);
     }
 }
@@ -176,43 +228,51 @@ static void attach(struct source *source, const struct ctr_origin *origin)
 static void follow_key(struct source *source, const struct ctr_origin *origin)
 {
     struct program_key key = key_of(source, origin);
-    struct lane *lane = source->claim->lane;
+    struct instance *instance = source->claim->instance;
 
-    if (program_has_key(lane->program, &key))
-        return;
-    source->claim->lane = lane_move(lane, account_program(lane->program->account, &key));
-    feed_move(&source->feed, source->claim->lane);
+    if (!program_has_key(instance->program, &key))
+        source->claim->instance = intake_move(&source->intake, instance,
+                                              account_program(instance->program->account, &key));
 }
 
-static int open_arena(struct source *source, struct ctr_error *error)
+/* A file that is not kept open, or is another library's, may have been taken over since. */
+static void attach_to_same_arena(struct source *source, const struct ctr_origin *origin)
 {
-    int result = ctr_arena_open(source->path, &source->feed.arena, error);
-    const struct stat *status = result < 0 ? NULL : ctr_arena_stat(source->feed.arena);
+    struct arena_identity identity = identity_of(source, origin);
 
-    if (status && (status->st_ino != source->inode || status->st_uid != source->user->uid))
-        return ctr_fail(error, EAGAIN, "replaced");
-    return result;
+    if (source->claim && !is_same_arena(&source->claim->identity, &identity) &&
+        (!source->foreign || origin->state == CTR_STATE_LIVE))
+        settle(source, CTR_STATE_EXITED);
+    if (!source->claim)
+        attach(source, origin);
 }
 
 /* Its state is asked first, so what is read of an ended arena is final. */
-static int read_arena(struct source *source, struct ctr_snapshot *scratch, struct ctr_error *error)
+static int read_arena(struct source *source, const struct listing_limit *limit,
+                      struct ctr_snapshot *scratch, struct ctr_error *error)
 {
     struct ctr_origin draft;
-    const struct stat *status;
-    int result = source->feed.arena ? 0 : open_arena(source, error);
+    int result = source->intake.arena ? 0 : open_arena(source, error);
 
-    if (result < 0 || (result = ctr_arena_describe(source->feed.arena, &draft, error)) < 0)
+    if (result == 0)
+        result = ctr_arena_describe(source->intake.arena, &draft, error);
+    if (result < 0)
         return result;
-    must(ctr_snapshot_add_origin(scratch, &draft));
-    status = ctr_arena_stat(source->feed.arena);
+    const struct ctr_origin *origin = must(ctr_snapshot_add_origin(scratch, &draft));
+    const struct stat *status = ctr_arena_stat(source->intake.arena);
+
     source->access.gid = status->st_gid;
     source->access.mode = status->st_mode;
-    if (!source->claim)
-        attach(source, scratch->origins);
+    attach_to_same_arena(source, origin);
     if (!source->claim)
         return 0;
-    follow_key(source, scratch->origins);
-    return feed_read(&source->feed, source->claim->lane, error);
+    follow_key(source, origin);
+    struct instance *instance = source->claim->instance;
+
+    for (unsigned refusal = 0; refusal < CTR_REFUSALS; refusal++)
+        instance_set_loss(instance, refusal, origin->unpublished[refusal]);
+    instance_set_loss(instance, LOSS_OBSERVATIONS, origin->lost);
+    return intake_read(&source->intake, instance, limit, error);
 }
 
 static int read_foreign(struct source *source, struct ctr_snapshot *scratch,
@@ -224,52 +284,63 @@ static int read_foreign(struct source *source, struct ctr_snapshot *scratch,
         return result;
     if (scratch->origins->uid != source->user->uid)
         return ctr_fail(error, ENOENT, "replaced");
-    /* Another process may have taken the file over. */
-    if (scratch->origins->state == CTR_STATE_LIVE && !is_claim_on(source->claim, scratch->origins))
-        detach(source, CTR_STATE_EXITED);
-    if (!source->claim)
-        attach(source, scratch->origins);
+    attach_to_same_arena(source, scratch->origins);
     if (source->claim)
-        feed_snapshot(scratch, source->claim->lane);
+        intake_snapshot(scratch, source->claim->instance);
     return 0;
 }
 
-void source_read(struct source *source)
+/* All that the source holds has been read. */
+static void conclude(struct source *source, const struct ctr_origin *origin)
+{
+    instance_catch_up(source->claim->instance);
+    if (origin->state != CTR_STATE_LIVE) {
+        finish_with(source, origin);
+    } else if (source->intake.arena && source->listed && !is_within_quota(source->user)) {
+        warn_once(source, "its user has too many live arenas to keep open; reading it is slower");
+        close_arena(source);
+    }
+}
+
+void source_read(struct source *source, const struct listing_limit *limit)
 {
     struct ctr_snapshot scratch = {0};
     struct ctr_error error;
-    int result = (source->foreign ? read_foreign : read_arena)(source, &scratch, &error);
+    int result = source->foreign ? read_foreign(source, &scratch, &error)
+                                 : read_arena(source, limit, &scratch, &error);
 
     if (result < 0) {
-        fail(source, result, &error);
-    } else if (source->claim) {
+        fail(source, -result, &error);
+    } else {
+        source->failure = 0;
         source->failures = 0;
-        source->claim->lane->inheriting = false;
-        if (scratch.origins->state != CTR_STATE_LIVE)
-            finish_with(source, scratch.origins);
+        if (source->claim && !source->intake.is_behind)
+            conclude(source, scratch.origins);
     }
     ctr_snapshot_release(&scratch);
 }
 
-void source_check(struct source *source)
+bool source_needs_reading(struct source *source)
 {
     struct ctr_error error;
 
-    if (source->state == SOURCE_WAITING ||
-        (!source->foreign && ctr_arena_state(source->feed.arena, &error) != CTR_STATE_LIVE))
-        source_read(source);
+    if (source->state == SOURCE_WAITING || source->intake.is_behind)
+        return true;
+    return source->intake.arena && ctr_arena_state(source->intake.arena, &error) != CTR_STATE_LIVE;
 }
 
 void source_unlist(struct source *source)
 {
     source->listed = false;
-    if (source->state != SOURCE_LIVE || source->foreign)
-        put_down(source, SOURCE_GONE, CTR_STATE_EXITED);
+    if (source->foreign)
+        settle(source, CTR_STATE_EXITED);
+    if (!source->intake.arena)
+        put_down(source, SOURCE_GONE);
 }
 
 void source_free(struct source *source)
 {
-    feed_close(&source->feed);
+    intake_close(&source->intake);
     free(source->program);
     free(source->path);
     free(source);

@@ -2,45 +2,42 @@
 #ifndef COUNTD_COLLECT_SOURCE_H
 #define COUNTD_COLLECT_SOURCE_H
 
-#include "collect/feed.h"
+#include "collect/access.h"
+#include "collect/intake.h"
 
 enum source_state {
-    SOURCE_WAITING,  /* to be opened */
-    SOURCE_DEFERRED, /* until the next scan: there is no room, or it is read under another name */
+    SOURCE_WAITING,  /* to be read for the first time */
+    SOURCE_DEFERRED, /* until the next scan: it cannot be opened now, or is read by another name */
     SOURCE_BAD,      /* until it changes */
     SOURCE_LIVE,
     SOURCE_ENDED,  /* counted to its end */
-    SOURCE_DOOMED, /* and to be removed, once the store says so */
+    SOURCE_DOOMED, /* and to be removed, once that is stored */
     SOURCE_GONE,
-};
-
-/* What decides who may see something. */
-struct access {
-    uid_t uid;
-    gid_t gid;
-    mode_t mode;
 };
 
 struct source {
     char *path;
     struct user *user;
-    struct access access;
+    struct access access; /* by the file's own mode */
     ino_t inode;
     size_t bytes; /* in use, when it was last noticed */
     enum source_state state;
     bool foreign;
-    bool listed;  /* path names it; a live arena is read all the same */
+    bool listed;  /* path names it; an arena that is open is read all the same */
     bool scanned; /* the scan under way has found it */
     bool warned;
+    int failure;        /* the errno of the last reading, if that has left something uncounted */
     unsigned failures;  /* in a row */
     int64_t news_since; /* if it started before this, what it has counted so far is no increase */
 
     struct claim *claim; /* while it is live */
-    struct feed feed;
+    struct intake intake;
 
     /* For pruning, once it has ended. */
     char *program;
-    int64_t started, counted_at;
+    int64_t started;
+    struct moment counted_at;
+    uint64_t commit; /* the store's, that has its end */
     bool prunable;
 };
 
@@ -49,16 +46,17 @@ struct sources {
     size_t count, capacity;
 };
 
-/* Each live arena takes a descriptor. */
-struct quota {
-    size_t used, limit;
+/* What all users' sources have in common. */
+struct commons {
+    struct ledger *ledger;
+    size_t open, open_limit; /* each arena that is open takes a descriptor */
+    struct access directory; /* see directory_access() */
 };
 
 /* Work is shared out by the files' owner. */
 struct user {
     uid_t uid;
-    struct ledger *ledger;
-    struct quota *quota;
+    struct commons *commons;
     struct sources sources;
     size_t next; /* where the last pass ran out of time */
     size_t open;
@@ -72,11 +70,17 @@ const char *source_name(const struct source *source);
 /* What claims know it by. */
 uint64_t source_file(const struct source *source);
 
-/* Reads a waiting or a live source into the ledger, and finds out what state it is in. */
-void source_read(struct source *source);
+/* Who may be shown it. */
+struct access source_access(const struct source *source);
 
-/* The same, but for a live arena only if it has ended. */
-void source_check(struct source *source);
+/* Opens a waiting arena, if it can, so that it can be read even if its file is removed first. */
+void source_hold(struct source *source);
+
+/* Reads a waiting or a live source into the ledger, and finds out what state it is in. */
+void source_read(struct source *source, const struct listing_limit *limit);
+
+/* Whether it has to be read now, or can wait for the next sample. */
+bool source_needs_reading(struct source *source);
 
 /* Its path no longer names it. */
 void source_unlist(struct source *source);

@@ -1,21 +1,14 @@
 /* Takes countd's names back from other users. */
 #include "collect/squatter.h"
 
-#include "common/base/clock.h"
-#include "common/base/memory.h"
 #include "common/base/message.h"
+#include "store/file.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-char *unforeseen_name(const char *path, const char *word)
-{
-    return format_text("%s.%s.%" PRId64, path, word, wall_clock());
-}
 
 int evict_squatter(const char *path, struct ctr_error *error)
 {

@@ -7,7 +7,4 @@
 /* Frees the name, with a warning, if another user's file has it. The error does not name it. */
 int evict_squatter(const char *path, struct ctr_error *error);
 
-/* path, the word and the time: a name that nobody has, or can foresee. The caller frees it. */
-char *unforeseen_name(const char *path, const char *word);
-
 #endif

@@ -2,30 +2,9 @@
 #ifndef COUNTD_QUERY_ANSWER_H
 #define COUNTD_QUERY_ANSWER_H
 
-#include "common/query/request.h"
-
-#include <sys/types.h>
+#include "query/query.h"
 
 struct sampler;
-
-/* Who asks. Root sees everything, so /metrics asks as uid 0. */
-struct viewer {
-    uid_t uid;
-    gid_t gid;
-    const gid_t *groups;
-    size_t group_count;
-};
-
-/* A request, and who makes it. */
-struct query {
-    struct viewer viewer;
-    struct request request;
-    /*
-     * Totals for Prometheus, which takes any fall for a reset. They leave out what forgotten series
-     * counted, and all but the newest stale series, and they count from 0 after a power cut.
-     */
-    bool for_scraper;
-};
 
 /*
  * Reads the arenas concerned, new ones included, so that an answer holds what was counted up to the
@@ -39,7 +18,8 @@ int answer_prepare(struct sampler *sampler, struct query *query, size_t *work,
 /*
  * Fills an empty snapshot, filtered and sorted, for any type of request but a history.
  *
- * Increases are by arena, with what ended processes counted under their program's name and no pid.
+ * Increases are by arena, with what ended processes counted under their program's name and no pid,
+ * unless the request is by program.
  * snapshot->window is the time really covered, which starts at a sample, and is above zero.
  * Totals have an origin for each program and user, and the marks made until their moment.
  */
@@ -55,7 +35,7 @@ struct history *history_open(struct sampler *sampler, const struct query *query)
 /*
  * Fills an empty snapshot with the next sample's totals, and the marks since the one before;
  * false at the end. elapsed is the monotonic time since that one, 0 for the first. gap says that
- * samples are missing between the two, as when the ring has overtaken a slow caller.
+ * samples are missing between the two, as when history has overtaken a slow caller.
  */
 bool history_next(struct history *history, struct ctr_snapshot *sample, int64_t *elapsed,
                   bool *gap);
@@ -74,7 +54,7 @@ void answer_descriptors(const struct sampler *sampler, struct descriptors *kept)
 struct status {
     int64_t interval;       /* nanoseconds */
     int64_t arenas, series; /* the live ones that the viewer may see */
-    int64_t size, used;     /* of the ring, in bytes */
+    int64_t size, used;     /* for history, in bytes */
     int64_t history;        /* how far back the viewer's history reaches, in nanoseconds */
     int64_t samples;        /* taken since countd started */
     int64_t missed;         /* due since then, but not taken */

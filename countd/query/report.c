@@ -1,222 +1,401 @@
-/* Works out increases and totals from the lanes. */
+/*
+ * Reads series at a span's edges. The sums and differences are libcounter/snapshot's, the same that
+ * the commands use on arenas that they read directly.
+ */
 #include "query/report.h"
 
-#include "common/base/list.h"
-#include "common/base/memory.h"
-#include "query/access.h"
+#include "ledger/instance.h"
+#include "ledger/share.h"
+#include "query/draft.h"
+#include "query/scope.h"
 #include "snapshot/merge.h"
-#include "store/program.h"
 
-#include <stdlib.h>
+/* Totals come with this many of each program's marks. */
+enum { MARKS_WITH_TOTALS = 256 };
 
-/* One program's part of an answer. Origins are added when they are first needed. */
-struct report {
-    const struct view *view;
-    const struct program_view *program;
-    struct ctr_snapshot *snapshot;
-    struct ctr_pool scratch;
-    struct ctr_origin *whole, **lanes;
-    enum ctr_state state; /* of the whole */
-};
-
-/* A series' readings from several lanes, added up. */
-struct total {
+/* Readings added up. A zeroed one has had none. */
+struct reading_sum {
     struct ctr_reading reading;
     bool exists;
 };
 
-/* That of a lane's arena, or of the program as a whole if lane is NULL. */
-static struct ctr_origin *origin_of(struct report *report, const struct lane *lane)
+static void add_row(struct program_draft *draft, const struct ctr_origin *origin,
+                    const struct series *series, struct ctr_reading reading)
 {
-    const struct program *program = report->program->program;
-    struct ctr_origin **origin = lane ? &report->lanes[lane->index] : &report->whole;
-    struct ctr_origin draft = {.source = program->key.source,
-                               .program = program->key.name,
-                               .uid = program->account->uid,
-                               .series_count = (int64_t)program->series.count,
-                               .state = report->state};
+    struct ctr_series row = series->definition;
 
-    if (*origin)
-        return *origin;
-    if (lane) {
-        draft.arena = lane->occupant.name;
-        draft.pid = lane->occupant.pid;
-        draft.started = lane->occupant.started;
-        draft.series_count = (int64_t)lane->bound.count;
-        draft.state = lane->state;
+    row.origin = origin;
+    row.reading = reading;
+    must(ctr_snapshot_add_series(draft->snapshot, &row));
+}
+
+/* It lasts until the scratch pool is released. */
+static struct ctr_reading reading_of(struct program_draft *draft, const struct series *series,
+                                     const struct numbers *numbers)
+{
+    struct held_reading held;
+
+    fields_to_reading(&series->definition, numbers, &held);
+    if (held.reading.distribution)
+        held.reading.distribution =
+            must(ctr_distribution_copy(&draft->scratch, &held.distribution));
+    if (held.reading.level)
+        held.reading.level = must(ctr_pool_copy(&draft->scratch, &held.level, sizeof(held.level)));
+    return held.reading;
+}
+
+/* Of two values, the newer counts. */
+static void add_up(struct program_draft *draft, const struct series *series,
+                   struct reading_sum *sum, struct ctr_reading more)
+{
+    if (sum->exists && !series->definition.is_value)
+        must_succeed(ctr_reading_add(&draft->scratch, &sum->reading, &more));
+    else if (!sum->exists || more.level->set_at >= sum->reading.level->set_at)
+        *sum = (struct reading_sum){more, true};
+}
+
+/* An instance's share at a sample, or the total if that is NULL. */
+static void read_numbers(const struct program_draft *draft, const struct series *series,
+                         const struct instance *instance, int64_t sample, struct numbers *numbers)
+{
+    if (instance)
+        share_read(draft->past, instance, series, sample, numbers);
+    else
+        past_read(draft->past, series->total, sample, numbers);
+}
+
+static struct ctr_reading read_count(struct program_draft *draft, const struct series *series,
+                                     const struct instance *instance, int64_t sample)
+{
+    struct numbers numbers;
+
+    read_numbers(draft, series, instance, sample, &numbers);
+    return reading_of(draft, series, &numbers);
+}
+
+static struct ctr_reading read_increase(struct program_draft *draft, const struct series *series,
+                                        const struct instance *instance)
+{
+    struct ctr_reading after = read_count(draft, series, instance, draft->span.through);
+    struct ctr_reading before = read_count(draft, series, instance, draft->span.after);
+
+    must_succeed(ctr_reading_subtract(&draft->scratch, &after, &before));
+    return after;
+}
+
+/* A primary's extremes are the total's, less the rest. They are not known if that has moved too. */
+static struct extremes find_extremes(const struct program_draft *draft, const struct series *series,
+                                     const struct instance *instance)
+{
+    bool is_primary = instance && instance == series->program->primary;
+    const struct tally *tally =
+        instance && !is_primary ? share_tally(instance, series) : series->total;
+    int64_t after = draft->span.after, through = draft->span.through;
+    struct extremes extremes = {0};
+    struct numbers numbers;
+
+    if (draft->is_increase) {
+        read_numbers(draft, series, instance, after, &numbers);
+        if (numbers_get(&numbers, GAUGE_HOLDERS))
+            extremes_include(&extremes, numbers_get(&numbers, GAUGE_LEVEL));
     }
-    return *origin = must(ctr_snapshot_add_origin(report->snapshot, &draft));
+    if (!is_primary) {
+        past_extremes(draft->past, tally, after, through, &extremes);
+        return extremes;
+    }
+    if (after < series->primary_after)
+        after = series->primary_after;
+    if (series->rest && series->rest->changed_after >= after && instance->state == CTR_STATE_LIVE)
+        return (struct extremes){0};
+    struct extremes of_total = {0};
+
+    past_extremes(draft->past, tally, after, through, &of_total);
+    tally_read(series->rest, &numbers);
+    if (instance->state != CTR_STATE_LIVE || !of_total.known)
+        return (struct extremes){0};
+    extremes_include(&extremes,
+                     wrapping_subtract(of_total.min, numbers_get(&numbers, GAUGE_LEVEL)));
+    extremes_include(&extremes,
+                     wrapping_subtract(of_total.max, numbers_get(&numbers, GAUGE_LEVEL)));
+    return extremes;
 }
 
-static void add_series(struct report *report, const struct lane *lane, const struct series *series,
-                       struct ctr_reading reading)
+/* The gauge at the span's end, if it is there. */
+static struct reading_sum read_gauge(struct program_draft *draft, const struct series *series,
+                                     const struct instance *instance)
 {
-    struct ctr_series draft = series->definition;
+    struct extremes extremes = {0};
+    struct numbers numbers;
 
-    draft.origin = origin_of(report, lane);
-    draft.reading = reading;
-    must(ctr_snapshot_add_series(report->snapshot, &draft));
+    if (draft->span.wants_extremes)
+        extremes = find_extremes(draft, series, instance);
+    read_numbers(draft, series, instance, draft->span.through, &numbers);
+    bool was_there = draft->span.wants_absent && extremes.known && !series->definition.is_value;
+    struct reading_sum gauge = {reading_of(draft, series, &numbers),
+                                numbers_get(&numbers, GAUGE_HOLDERS) || was_there};
+
+    if (extremes.known) {
+        struct ctr_level level = {extremes.min, extremes.max, true};
+
+        if (gauge.reading.level)
+            level.set_at = gauge.reading.level->set_at;
+        gauge.reading.level = must(ctr_pool_copy(&draft->scratch, &level, sizeof(level)));
+    }
+    return gauge;
 }
 
-static void add_up(struct report *report, struct total *total, struct ctr_reading reading)
+static void add_gauge(struct program_draft *draft, const struct series *series,
+                      const struct instance *instance, struct reading_sum *sum)
 {
-    if (total->exists) {
-        must_succeed(ctr_reading_add(&report->scratch, &total->reading, &reading));
+    struct reading_sum gauge = read_gauge(draft, series, instance);
+
+    if (gauge.exists)
+        add_up(draft, series, sum, gauge.reading);
+}
+
+static bool had_ended(const struct instance *instance, int64_t sample)
+{
+    return sample > instance->began_after && !instance_was_live(instance, sample);
+}
+
+/* A share stays as it was last read once its instance has ended. */
+static void add_ended_gauges(struct program_draft *draft, const struct series *series,
+                             struct reading_sum *sum)
+{
+    each_item(instance, draft->selected->instances) {
+        struct numbers numbers;
+
+        if (!had_ended(instance, draft->span.through) || !instance_has_series(instance, series))
+            continue;
+        share_read(draft->past, instance, series, NOW, &numbers);
+        if (numbers_get(&numbers, GAUGE_HOLDERS))
+            add_up(draft, series, sum, reading_of(draft, series, &numbers));
+    }
+}
+
+static struct reading_sum gauge_of_program(struct program_draft *draft, const struct series *series)
+{
+    struct reading_sum sum = read_gauge(draft, series, NULL);
+
+    if (draft->query->request.all)
+        add_ended_gauges(draft, series, &sum);
+    return sum;
+}
+
+/*
+ * A difference of two distributions has its extremes only to their bucket. For the part of it that
+ * is from instances which started within the span, their shares have them exactly.
+ */
+static void sharpen_extremes(struct program_draft *draft, const struct series *series,
+                             bool of_ended_only, struct ctr_reading *increase)
+{
+    struct reading_sum started = {0};
+
+    if (!increase->distribution || !increase->value || draft->span.through != NOW)
         return;
-    }
-    if (reading.distribution)
-        reading.distribution = must(ctr_distribution_copy(&report->scratch, reading.distribution));
-    *total = (struct total){reading, true};
+    each_item(instance, draft->selected->instances)
+        if (instance->began_after >= draft->span.after && instance_has_series(instance, series) &&
+            (!of_ended_only || instance->state != CTR_STATE_LIVE))
+            add_up(draft, series, &started, read_count(draft, series, instance, NOW));
+    if (!started.exists || started.reading.value > increase->value)
+        return;
+    struct ctr_reading parts = *increase;
+    struct ctr_distribution *sharper =
+        must(ctr_distribution_copy(&draft->scratch, increase->distribution));
+
+    must_succeed(ctr_reading_subtract(&draft->scratch, &parts, &started.reading));
+    must_succeed(ctr_reading_add(&draft->scratch, &parts, &started.reading));
+    sharper->min = parts.distribution->min;
+    sharper->max = parts.distribution->max;
+    increase->distribution = sharper;
 }
 
-/* whole_arena says that the increase is all that the lane's latest arena has counted. */
-static struct ctr_reading increase(struct report *report, const struct track_reading *after,
-                                   const struct track_reading *before, bool whole_arena)
+/* A series that no live process has, and that did not rise, is shown to those who ask for it. */
+static bool is_sought(const struct program_draft *draft, const struct series *series)
 {
-    struct ctr_distribution *rest;
+    const struct request *request = &draft->query->request;
 
-    if (!after->reading.distribution)
-        return (struct ctr_reading){
-            .value = ctr_value_subtract(after->reading.value, before->reading.value)};
-    rest = must(
-        ctr_distribution_subtract(&report->scratch, &after->distribution, &before->distribution));
-    if (whole_arena)
-        use_arena_extremes(rest, after);
-    return (struct ctr_reading){ctr_distribution_count(rest), rest};
+    return (request->all || request->filter.selectors.count) &&
+           draft->span.through > series->born_after;
 }
 
-/* Adds the row of the track's arena, if it gets one. What ended arenas counted goes to ended. */
-static bool window_track(struct report *report, const struct track *track, struct total *ended)
+static void increase_of_program(struct program_draft *draft, const struct series *series)
 {
-    const struct query *query = report->view->query;
-    const struct lane *lane = track->lane;
-    bool has_row = track->bound && (lane->state == CTR_STATE_LIVE || query->request.arenas.count);
-    struct track_reading now, then, base;
+    struct reading_sum sum;
 
-    track_read(track, cell_now, NULL, &now);
-    if (track->is_gauge) {
-        if (has_row)
-            add_series(report, lane, track->series, now.reading);
-        else if (query->request.all)
-            add_up(report, ended, now.reading);
-        return has_row;
-    }
-    track_read(track, cell_past, report->program->past, &then);
-    track_read(track, cell_base, NULL, &base);
-    bool whole_arena = then.reading.value == base.reading.value;
-
-    if (!has_row) {
-        add_up(report, ended, increase(report, &now, &then, whole_arena));
-    } else if (lane->since <= report->view->sample) {
-        add_series(report, lane, track->series, increase(report, &now, &then, whole_arena));
+    if (series->definition.kind == CTR_KIND_GAUGE) {
+        sum = gauge_of_program(draft, series);
     } else {
-        add_series(report, lane, track->series, increase(report, &now, &base, true));
-        if (!query->request.arenas.count && base.reading.value > then.reading.value)
-            add_up(report, ended, increase(report, &base, &then, false));
+        bool is_live = series->holders && draft->span.through > series->born_after;
+
+        sum.reading = read_increase(draft, series, NULL);
+        sum.exists = sum.reading.value || is_live || is_sought(draft, series);
+        sharpen_extremes(draft, series, false, &sum.reading);
     }
-    return has_row;
+    if (sum.exists)
+        add_row(draft, draft_whole_origin(draft), series, sum.reading);
 }
 
-/* A series that only ended arenas had, and that did not rise, is shown to those who ask for it. */
-static void window_series(struct report *report, const struct series *series)
+/* Adds a row for each instance that was live at the end, or was named. Returns their sum. */
+static struct reading_sum add_instance_rows(struct program_draft *draft,
+                                            const struct series *series)
 {
-    const struct query *query = report->view->query;
-    bool sought = query->request.all || (query->request.filter.selectors.count);
-    struct total ended = {0};
-    bool has_row = false;
+    bool named = query_names_arenas(draft->query);
+    int64_t end = draft->span.through;
+    struct reading_sum sum = {0};
 
-    for (const struct track *track = series->tracks; track; track = track->next)
-        if (view_covers(report->view, track))
-            has_row |= window_track(report, track, &ended);
-    if (ended.exists && (ended.reading.value || (sought && !has_row)))
-        add_series(report, NULL, series, ended.reading);
-}
+    if (!series->holders && end == NOW && !named)
+        return sum;
+    for (size_t i = 0; i < draft->selected->instances.count; i++) {
+        const struct instance *instance = draft->selected->instances.items[i];
+        struct reading_sum row = {.exists = true};
 
-static void total_track(struct report *report, const struct track *track, struct total *total)
-{
-    const struct view *view = report->view;
-    int64_t sample = view->sample ? view->sample : INT64_MAX;
-    struct track_reading then, base;
-
-    track_read(track, view->sample ? cell_past : cell_now, report->program->past, &then);
-    if (view->query->request.arenas.count && sample < track->lane->since)
-        return;
-    if (sample < track->born && !then.reading.value)
-        return;
-    if (track->is_gauge && !then.present && !request_wants_ended(&view->query->request))
-        return;
-    if (track->is_gauge || !view->query->request.arenas.count) {
-        add_up(report, total, then.reading);
-    } else {
-        track_read(track, cell_base, NULL, &base);
-        add_up(report, total, increase(report, &then, &base, true));
-    }
-}
-
-static void total_series(struct report *report, const struct series *series)
-{
-    struct total total = {0};
-
-    for (const struct track *track = series->tracks; track; track = track->next)
-        if (view_covers(report->view, track))
-            total_track(report, track, &total);
-    if (total.exists)
-        add_series(report, NULL, series, total.reading);
-}
-
-static bool covers_mark(const struct report *report, const struct mark *mark)
-{
-    const struct query *query = report->view->query;
-
-    if (!query->request.arenas.count)
-        return true;
-    each_item(lane, report->program->program->lanes)
-        if (lane->occupant.started == mark->started && query_covers_lane(query, lane))
-            return true;
-    return false;
-}
-
-static void add_marks(struct report *report, int64_t first, int64_t last)
-{
-    each_item(mark, report->program->program->marks) {
-        struct ctr_mark_entry draft = {.text = mark.text, .time = mark.time, .pid = mark.pid};
-
-        if (mark.sample >= first && mark.sample <= last && covers_mark(report, &mark)) {
-            draft.origin = origin_of(report, NULL);
-            must(ctr_snapshot_add_mark(report->snapshot, &draft));
+        if (!(named ? end > instance->began_after : instance_was_live(instance, end)) ||
+            end <= series->born_after || !instance_has_series(instance, series))
+            continue;
+        if (series->definition.kind == CTR_KIND_GAUGE)
+            row = read_gauge(draft, series, instance);
+        else
+            row.reading = read_increase(draft, series, instance);
+        if (row.exists) {
+            add_row(draft, draft_instance_origin(draft, i), series, row.reading);
+            add_up(draft, series, &sum, row.reading);
         }
     }
+    return sum;
 }
 
-static void report_program(struct report report, bool totals, int64_t first_mark)
+/* What the rows of instances leave of a gauge: in the past, that of processes no longer known. */
+static struct reading_sum rest_of_gauge(struct program_draft *draft, const struct series *series,
+                                        const struct reading_sum *rows)
 {
-    const struct program *program = report.program->program;
+    struct reading_sum rest = {0};
 
-    report.state = totals && program_end(program) == STILL_LIVE ? CTR_STATE_LIVE : CTR_STATE_EXITED;
-    report.lanes = allocate(program->lanes.count, sizeof(*report.lanes));
-    each_item(series, report.program->series) {
-        (totals ? total_series : window_series)(&report, series);
-        ctr_pool_release(&report.scratch);
+    if (draft->span.through != NOW && !(rows->exists && series->definition.is_value)) {
+        rest = read_gauge(draft, series, NULL);
+        rest.reading.value = ctr_value_subtract(rest.reading.value, rows->reading.value);
+        rest.exists &= !rows->exists || rest.reading.value;
     }
-    add_marks(&report, first_mark, totals && report.view->sample ? report.view->sample : INT64_MAX);
-    free(report.lanes);
+    if (draft->query->request.all)
+        add_ended_gauges(draft, series, &rest);
+    return rest;
 }
 
-static void report_view(const struct view *view, bool totals, int64_t first_mark,
-                        struct ctr_snapshot *snapshot)
+static void increase_by_arena(struct program_draft *draft, const struct series *series)
 {
-    for (size_t i = 0; i < view->account_count; i++)
-        each_item(program, view->accounts[i].programs)
-            report_program((struct report){view, &program, snapshot}, totals, first_mark);
+    struct reading_sum rows = add_instance_rows(draft, series), rest;
+
+    if (query_names_arenas(draft->query))
+        return;
+    if (series->definition.kind == CTR_KIND_GAUGE) {
+        rest = rest_of_gauge(draft, series, &rows);
+    } else {
+        rest.reading = read_increase(draft, series, NULL);
+        if (rows.exists)
+            must_succeed(ctr_reading_subtract(&draft->scratch, &rest.reading, &rows.reading));
+        if (rows.exists && rest.reading.distribution)
+            ((struct ctr_distribution *)rest.reading.distribution)->open = 0;
+        rest.exists = rest.reading.value || (!rows.exists && is_sought(draft, series));
+        sharpen_extremes(draft, series, true, &rest.reading);
+    }
+    if (rest.exists)
+        add_row(draft, draft_whole_origin(draft), series, rest.reading);
 }
 
-void report_window(const struct view *view, struct ctr_snapshot *snapshot)
+static struct reading_sum total_of_instances(struct program_draft *draft,
+                                             const struct series *series)
 {
-    report_view(view, false, view->sample + 1, snapshot);
+    int64_t sample = draft->span.through;
+    struct reading_sum sum = {0};
+
+    each_item(instance, draft->selected->instances) {
+        if (sample <= instance->began_after || !instance_has_series(instance, series))
+            continue;
+        if (series->definition.kind == CTR_KIND_GAUGE)
+            add_gauge(draft, series, instance, &sum);
+        else
+            add_up(draft, series, &sum, read_count(draft, series, instance, sample));
+    }
+    return sum;
 }
 
-void report_totals(const struct view *view, int64_t first_mark, struct ctr_snapshot *snapshot)
+static void total_of_series(struct program_draft *draft, const struct series *series)
 {
-    report_view(view, true, first_mark, snapshot);
+    struct reading_sum sum;
+
+    if (query_names_arenas(draft->query))
+        sum = total_of_instances(draft, series);
+    else if (series->definition.kind == CTR_KIND_GAUGE)
+        sum = gauge_of_program(draft, series);
+    else
+        sum = (struct reading_sum){read_count(draft, series, NULL, draft->span.through), true};
+    if (draft->query->for_scraper && series->baseline) {
+        struct numbers numbers;
+
+        tally_read(series->baseline, &numbers);
+        struct ctr_reading baseline = reading_of(draft, series, &numbers);
+
+        must_succeed(ctr_reading_subtract(&draft->scratch, &sum.reading, &baseline));
+    }
+    /* What an old arena brought is in the totals from before its series was born. */
+    if (sum.exists && (draft->span.through > series->born_after || sum.reading.value))
+        add_row(draft, draft_whole_origin(draft), series, sum.reading);
+}
+
+typedef void series_reporter(struct program_draft *draft, const struct series *series);
+
+static void report_programs(const struct selection *selection, struct program_draft common,
+                            series_reporter *report_series, size_t most_marks)
+{
+    const struct query *query = selection->query;
+
+    each_pointer(selected, selection->programs) {
+        struct program_draft draft = common;
+
+        draft.query = query;
+        draft.selected = selected;
+        each_item(series, selected->series) {
+            report_series(&draft, series);
+            ctr_pool_release(&draft.scratch);
+        }
+        if (query->for_scraper)
+            draft_whole_origin(&draft);
+        else if (selected->series.count || query->request.type == REQUEST_MARKS)
+            draft_add_marks(&draft, most_marks);
+        draft_finish(&draft);
+    }
+}
+
+void report_increases(const struct selection *selection, struct past *past, struct report_span span,
+                      struct ctr_snapshot *snapshot)
+{
+    const struct query *query = selection->query;
+    struct program_draft common = {
+        .past = past, .span = span, .is_increase = true, .snapshot = snapshot};
+    bool from_totals = query->request.by_program && !query_names_arenas(query);
+
+    report_programs(selection, common, from_totals ? increase_of_program : increase_by_arena,
+                    SIZE_MAX);
+    if (query->request.by_program)
+        must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER));
+    else
+        ctr_snapshot_sort(snapshot);
+}
+
+void report_totals(const struct selection *selection, struct past *past, struct report_span span,
+                   struct ctr_snapshot *snapshot)
+{
+    struct program_draft common = {.past = past, .span = span, .snapshot = snapshot};
+
+    report_programs(selection, common, total_of_series, span.after ? SIZE_MAX : MARKS_WITH_TOTALS);
+    must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER));
+}
+
+void report_marks(const struct selection *selection, struct past *past, struct report_span span,
+                  struct ctr_snapshot *snapshot)
+{
+    struct program_draft common = {.past = past, .span = span, .snapshot = snapshot};
+
+    report_programs(selection, common, total_of_series, SIZE_MAX);
     must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER));
 }

@@ -1,13 +1,29 @@
-/* Turns a view into a snapshot. */
+/* Turns a selection into a snapshot's origins, series and marks. */
 #ifndef COUNTD_QUERY_REPORT_H
 #define COUNTD_QUERY_REPORT_H
 
-#include "query/view.h"
+#include "query/selection.h"
 
-/* Increases from the view's sample until now, and the marks made since. */
-void report_window(const struct view *view, struct ctr_snapshot *snapshot);
+/* What is being reported. after and through are samples, and the second may be NOW. */
+struct report_span {
+    int64_t after, through;
+    bool wants_extremes; /* of gauges, over the samples after the first edge */
+    bool wants_absent;   /* a gauge that is gone by the end is given as 0, for its extremes */
+};
 
-/* Totals at the view's sample, or now if it has not been moved, with the marks from first_mark. */
-void report_totals(const struct view *view, int64_t first_mark, struct ctr_snapshot *snapshot);
+/* Increases over the span, gauges as they were at its end, and the marks made in it. */
+void report_increases(const struct selection *selection, struct past *past, struct report_span span,
+                      struct ctr_snapshot *snapshot);
+
+/*
+ * Totals at the span's end, and the marks made in it. With after at 0 those are the newest few of
+ * each program, however old.
+ */
+void report_totals(const struct selection *selection, struct past *past, struct report_span span,
+                   struct ctr_snapshot *snapshot);
+
+/* Every mark of the span, and no series. */
+void report_marks(const struct selection *selection, struct past *past, struct report_span span,
+                  struct ctr_snapshot *snapshot);
 
 #endif

@@ -1,4 +1,4 @@
-/* Writes and reads numbers, text and checksums. */
+/* Writes and reads numbers, text, compressed bytes and checksums. */
 #include "store/bytes.h"
 
 #include "common/base/memory.h"
@@ -6,55 +6,78 @@
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zstd.h>
 
-uint8_t *encode_number(uint8_t *out, ctr_magnitude number)
+enum {
+    WORTH_COMPRESSING = 96, /* bytes */
+    /* Counts are noise. A shorter repeat in them is chance, and costs more than it saves. */
+    SHORTEST_MATCH = 7,
+    GREATEST_RATIO = 32768, /* zstd's, so a frame that claims more is damaged */
+};
+
+/* How the bytes that put_compressed() wrote are to be read. */
+enum { STORED_PLAIN, STORED_BY_ZSTD };
+
+void buffer_grow(struct buffer *buffer, size_t size)
 {
-    for (; number >= 0x80; number >>= 7)
-        *out++ = (uint8_t)number | 0x80;
-    *out++ = (uint8_t)number;
-    return out;
-}
-
-uint8_t *encode_signed(uint8_t *out, ctr_value value)
-{
-    ctr_magnitude doubled = (ctr_magnitude)value << 1;
-
-    return encode_number(out, value < 0 ? ~doubled : doubled);
-}
-
-static uint8_t *make_room(struct buffer *buffer, size_t size)
-{
-    if (size >= buffer->capacity - buffer->count) {
-        buffer->capacity = 2 * (buffer->count + size) + 64;
-        buffer->items = must(realloc(buffer->items, buffer->capacity));
-    }
-    return buffer->items + buffer->count;
-}
-
-void put_bytes(struct buffer *buffer, const void *bytes, size_t size)
-{
-    if (size)
-        memcpy(make_room(buffer, size), bytes, size);
-    buffer->count += size;
-}
-
-void put_number(struct buffer *buffer, ctr_magnitude number)
-{
-    uint8_t *start = make_room(buffer, MAX_NUMBER_BYTES);
-
-    buffer->count += encode_number(start, number) - start;
+    if (size <= buffer->capacity - buffer->count)
+        return;
+    buffer->capacity = buffer->count + buffer->count / 2 + size + 16;
+    buffer->items = must(realloc(buffer->items, buffer->capacity));
 }
 
 void put_signed(struct buffer *buffer, ctr_value value)
 {
-    uint8_t *start = make_room(buffer, MAX_NUMBER_BYTES);
+    ctr_magnitude doubled = (ctr_magnitude)value << 1;
 
-    buffer->count += encode_signed(start, value) - start;
+    put_number(buffer, value < 0 ? ~doubled : doubled);
+}
+
+void put_bytes(struct buffer *buffer, const void *bytes, size_t size)
+{
+    if (!size)
+        return;
+    buffer_grow(buffer, size);
+    memcpy(buffer->items + buffer->count, bytes, size);
+    buffer->count += size;
 }
 
 void put_text(struct buffer *buffer, const char *text)
 {
     put_bytes(buffer, text, strlen(text) + 1);
+}
+
+void put_sized(struct buffer *buffer, const void *bytes, size_t size)
+{
+    put_number(buffer, size);
+    put_bytes(buffer, bytes, size);
+}
+
+/* False, with nothing written, if that would be no shorter. */
+static bool put_by_zstd(struct buffer *buffer, const struct buffer *plain)
+{
+    ZSTD_CCtx *context = must(ZSTD_createCCtx());
+    void *frame = must(malloc(plain->count));
+
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, SHORTEST_MATCH);
+    size_t size = ZSTD_compress2(context, frame, plain->count, plain->items, plain->count);
+
+    if (!ZSTD_isError(size)) {
+        put_number(buffer, STORED_BY_ZSTD);
+        put_sized(buffer, frame, size);
+    }
+    free(frame);
+    ZSTD_freeCCtx(context);
+    return !ZSTD_isError(size);
+}
+
+void put_compressed(struct buffer *buffer, const struct buffer *plain)
+{
+    if (plain->count >= WORTH_COMPRESSING && put_by_zstd(buffer, plain))
+        return;
+    put_number(buffer, STORED_PLAIN);
+    put_sized(buffer, plain->items, plain->count);
 }
 
 void reject(struct cursor *cursor)
@@ -63,12 +86,10 @@ void reject(struct cursor *cursor)
     cursor->bad = true;
 }
 
-static inline ctr_magnitude get_magnitude(struct cursor *cursor)
+ctr_magnitude get_long_magnitude(struct cursor *cursor)
 {
     ctr_magnitude number = 0;
 
-    if (has_more(cursor) && *cursor->next < 0x80)
-        return *cursor->next++;
     for (unsigned shift = 0; shift < 8 * sizeof(number) && has_more(cursor); shift += 7) {
         uint8_t byte = *cursor->next++;
 
@@ -76,16 +97,6 @@ static inline ctr_magnitude get_magnitude(struct cursor *cursor)
         if (byte < 0x80)
             return number;
     }
-    reject(cursor);
-    return 0;
-}
-
-uint64_t get_number(struct cursor *cursor, uint64_t max)
-{
-    ctr_magnitude number = get_magnitude(cursor);
-
-    if (number <= max)
-        return (uint64_t)number;
     reject(cursor);
     return 0;
 }
@@ -100,7 +111,7 @@ ctr_value get_signed(struct cursor *cursor)
 const char *get_text(struct cursor *cursor)
 {
     const uint8_t *text = cursor->next;
-    const uint8_t *end = has_more(cursor) ? memchr(text, 0, cursor->end - text) : NULL;
+    const uint8_t *end = memchr(text, 0, bytes_left(cursor));
 
     if (!end) {
         reject(cursor);
@@ -110,16 +121,48 @@ const char *get_text(struct cursor *cursor)
     return (const char *)text;
 }
 
-struct cursor get_bytes(struct cursor *cursor)
+struct cursor get_sized(struct cursor *cursor)
 {
     uint64_t size = get_number(cursor, UINT64_MAX);
 
-    if (size > (uint64_t)(cursor->end - cursor->next)) {
+    if (size > bytes_left(cursor)) {
         reject(cursor);
         size = 0;
     }
     cursor->next += size;
     return (struct cursor){cursor->next - size, cursor->next, cursor->bad};
+}
+
+static bool decompress(struct cursor frame, struct buffer *plain)
+{
+    static ZSTD_DCtx *context; /* making one takes longer than decompressing a page */
+    unsigned long long size = ZSTD_getFrameContentSize(frame.next, bytes_left(&frame));
+
+    if (size / GREATEST_RATIO > bytes_left(&frame))
+        return false;
+    if (!context)
+        context = must(ZSTD_createDCtx());
+    buffer_grow(plain, size);
+    if (ZSTD_decompressDCtx(context, plain->items, size, frame.next, bytes_left(&frame)) != size)
+        return false;
+    plain->count = size;
+    return true;
+}
+
+struct cursor get_compressed(struct cursor *cursor, struct buffer *room)
+{
+    uint64_t method = get_number(cursor, STORED_BY_ZSTD);
+    struct cursor stored = get_sized(cursor);
+
+    room->count = 0;
+    if (method == STORED_PLAIN)
+        put_bytes(room, stored.next, bytes_left(&stored));
+    else if (!decompress(stored, room))
+        reject(cursor);
+    struct cursor plain = cursor_over(room->items, room->count);
+
+    plain.bad = cursor->bad;
+    return plain;
 }
 
 uint64_t load_word(const uint8_t *bytes)

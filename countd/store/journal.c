@@ -1,201 +1,239 @@
-/* Writes the journal's records. replay.c reads them. */
+/* Writes checkpoints, and replays records. archive.c writes the records of single changes. */
 #include "store/journal.h"
 
-#include "common/base/list.h"
-#include "store/program.h"
-#include "store/track.h"
+#include "store/tiers.h"
 
-struct writer {
-    struct buffer *out;
-    bool everything;
+static void put_commit_record(struct buffer *out, struct commit commit)
+{
+    put_number(out, RECORD_COMMIT);
+    put_signed(out, commit.time);
+    put_number(out, commit.is_last);
+}
+
+struct buffer journal_entry(struct archive *archive, struct commit commit)
+{
+    archive_record_changes(archive);
+    struct buffer entry = archive->records;
+
+    archive->records = (struct buffer){0};
+    put_commit_record(&entry, commit);
+    return entry;
+}
+
+struct buffer journal_checkpoint(struct archive *archive, struct commit commit)
+{
+    struct buffer out = journal_entry(archive, commit);
+    uint64_t previous_id = 0;
+
+    out.count = 0;
+    put_number(&out, RECORD_ARCHIVE);
+    put_number(&out, archive->size);
+    put_number(&out, archive->last_id);
+    put_samples(&out, &archive->head);
+    each_item(stream, archive->streams)
+        put_stream_record(&out, stream);
+    each_item(tally, archive->tallies) {
+        if (tally->deleted)
+            continue;
+        put_create_record(&out, tally, previous_id);
+        put_number(&out, RECORD_STATE);
+        put_tally_state(&out, tally);
+        previous_id = tally->id;
+    }
+    put_commit_record(&out, commit);
+    return out;
+}
+
+#define MAX_ID (UINT64_C(1) << 62)
+
+struct replay {
+    struct archive *archive;
+    struct cursor in;
+    struct replayed *result;
+    enum record_type previous_type;
+    uint64_t
+        last_id; /* as a checkpoint gives it; later tallies than its last may have been deleted */
 };
 
-static void put_stream_end(struct buffer *out, const struct stream *stream)
+/* NULL, and the records are rejected, if there is none with that id. */
+static struct tally *find_tally(struct replay *replay, uint64_t id)
 {
-    put_number(out, stream->serial);
-    put_number(out, stream->used);
-    put_number(out, stream->last);
+    ssize_t position = archive_find(replay->archive, id);
+
+    if (position >= 0)
+        return replay->archive->tallies.items[position];
+    reject(&replay->in);
+    return NULL;
 }
 
-static void put_timeline(struct buffer *out, const struct timeline *timeline)
+static struct tally *get_tally(struct replay *replay)
 {
-    put_number(out, RECORD_TIMELINE);
-    put_stream_end(out, &timeline->stream);
-    put_number(out, timeline->last.clock);
-    put_number(out, timeline->last.wall);
-    put_number(out, timeline->boot);
-    put_signed(out, timeline->offset);
+    return find_tally(replay, get_number(&replay->in, MAX_ID));
 }
 
-/* Text is written only where it differs from that of the program's previous series. */
-static void put_shared_text(struct buffer *out, const char *text, const char *previous)
+static void replay_stream(struct replay *replay)
 {
-    put_number(out, text != previous);
-    if (text != previous)
-        put_text(out, text);
-}
+    enum stream_role role = get_number(&replay->in, STREAM_ROLES - 1);
+    uid_t uid = get_number(&replay->in, UINT32_MAX);
+    struct stream *stream = archive_stream(replay->archive, role, uid);
+    int64_t left = archive_newest(replay->archive);
 
-static void put_series(struct buffer *out, const struct program *program, size_t index)
-{
-    static const struct ctr_series none;
-    const struct ctr_series *series = &program->series.items[index]->definition;
-    const struct ctr_series *last = index ? &program->series.items[index - 1]->definition : &none;
-    size_t words = label_words(series->labels);
-
-    put_number(out, RECORD_SERIES);
-    put_number(out, series->kind);
-    put_shared_text(out, series->name, last->name);
-    put_shared_text(out, series->category, last->category);
-    put_shared_text(out, series->title, last->title);
-    put_shared_text(out, series->help, last->help);
-    put_number(out, words / 2);
-    for (size_t i = 0; i < words; i++)
-        put_text(out, series->labels[i]);
-}
-
-static void put_track(struct buffer *out, const struct track *track)
-{
-    const struct cells *cells = &track->lane->program->account->cells;
-
-    put_number(out, RECORD_TRACK);
-    put_number(out, track->series->index);
-    put_number(out, track->lane->index);
-    put_number(out, track->born);
-    put_number(out, track->bound);
-    put_number(out, track->parts.count);
-    each_item(part, track->parts) {
-        const struct cell *cell = &cells->items[part.cell];
-
-        put_number(out, part.role);
-        put_number(out, part.cell);
-        put_signed(out, cell->value);
-        put_signed(out, wrapping_subtract(cell->value, cell->recorded));
-        put_signed(out, cell->base);
+    for (unsigned tier = 0; tier < TIERS; tier++) {
+        left = (int64_t)get_number(&replay->in, left);
+        stream->left[tier] = left;
     }
 }
 
-static void put_identity(struct buffer *out, uint64_t file, int64_t started, int64_t pid)
+static void replay_create(struct replay *replay)
 {
-    put_number(out, file);
-    put_signed(out, started);
-    put_signed(out, pid);
-}
+    struct archive *archive = replay->archive;
+    uint64_t skipped = get_number(&replay->in, MAX_ID - archive->last_id);
+    size_t stream = get_number(&replay->in, archive->streams.count);
+    bool is_gauge = get_number(&replay->in, 1);
+    struct cursor description = get_sized(&replay->in);
 
-static void put_lane(struct buffer *out, const struct lane *lane)
-{
-    put_number(out, RECORD_LANE);
-    put_number(out, lane->index);
-    put_identity(out, lane->occupant.file, lane->occupant.started, lane->occupant.pid);
-    put_text(out, lane->occupant.name);
-    put_number(out, lane->state);
-    put_number(out, lane->since);
-    put_number(out, lane->until);
-    put_number(out, lane->marks_seen);
-}
-
-static void put_lane_changes(const struct writer *writer, struct lane *lane)
-{
-    put_lane(writer->out, lane);
-    each_item(track, lane->unsaved_tracks) {
-        if (!writer->everything)
-            put_track(writer->out, track);
-        track->unsaved = false;
+    if (replay->in.bad || archive->last_id + skipped == MAX_ID) {
+        reject(&replay->in);
+        return;
     }
-    lane->unsaved_tracks.count = 0;
-    lane->unsaved = false;
+    archive->last_id += skipped;
+    tally_create(archive, stream ? archive->streams.items[stream - 1] : NULL, is_gauge,
+                 description.next, bytes_left(&description));
 }
 
-static void put_mark(struct buffer *out, const struct mark *mark)
+static void replay_delete(struct replay *replay)
 {
-    put_number(out, RECORD_MARK);
-    put_signed(out, mark->time);
-    put_signed(out, mark->pid);
-    put_signed(out, mark->started);
-    put_number(out, mark->sample);
-    put_text(out, mark->text);
+    tally_delete(replay->archive, get_tally(replay));
 }
 
-static void put_program(const struct writer *writer, struct program *program)
+static void replay_stamp(struct replay *replay)
 {
-    struct buffer *out = writer->out;
-    size_t marks = writer->everything ? program->marks.count : program->unsaved_marks;
+    struct tally *tally = get_tally(replay);
 
-    put_number(out, RECORD_PROGRAM);
-    put_text(out, program->key.name);
-    put_text(out, program->key.source);
-    put_number(out, program->key.gid);
-    put_number(out, program->key.mode);
-    for (size_t i = writer->everything ? 0 : program->saved_series; i < program->series.count; i++)
-        put_series(out, program, i);
-    each_item(lane, program->lanes)
-        if (writer->everything || lane->unsaved)
-            put_lane_changes(writer, lane);
-    for (size_t i = program->marks.count - marks; i < program->marks.count; i++)
-        put_mark(out, &program->marks.items[i]);
-    program->saved_series = program->series.count;
-    program->unsaved_marks = 0;
-    program->unsaved = false;
+    if (tally)
+        tally_set_stamp(replay->archive, tally, get_number(&replay->in, UINT64_MAX));
 }
 
-static void put_all_tracks(struct buffer *out, const struct program *program)
+static void replay_changes(struct replay *replay)
 {
-    each_item(series, program->series)
-        for (const struct track *track = series->tracks; track; track = track->next)
-            put_track(out, track);
-}
+    struct cursor tags = get_sized(&replay->in);
+    struct cursor amounts = get_sized(&replay->in);
+    uint64_t id = 0;
 
-static void put_receipts(struct buffer *out, const struct claims *claims)
-{
-    each_item(claim, *claims) {
-        if (!claim->lane) {
-            put_number(out, RECORD_RECEIPT);
-            put_identity(out, claim->file, claim->started, claim->pid);
+    while (has_more(&tags)) {
+        struct numbers change, before;
+
+        id += (uint64_t)get_signed(&tags);
+        struct tally *tally = find_tally(replay, id);
+
+        numbers_clear(&change);
+        add_packed_apart(&change, &tags, &amounts);
+        if (!tally || tags.bad || amounts.bad) {
+            reject(&replay->in);
+            return;
         }
+        if (tally->stream)
+            tally_read_pending(replay->archive, tally, &before);
+        else
+            tally_read(tally, &before);
+        numbers_subtract_all(&change, &before);
+        tally_add(replay->archive, tally, &change);
     }
 }
 
-/* The frame comes first: a track's record already includes it. */
-static void put_account(const struct writer *writer, struct account *account)
+static void replay_backdate(struct replay *replay)
 {
-    struct buffer *out = writer->out;
+    struct tally *tally = get_tally(replay);
+    struct numbers change;
 
-    put_number(out, RECORD_ACCOUNT);
-    put_number(out, account->uid);
-    put_number(out, account->cells.count);
-    put_stream_end(out, &account->stream);
-    if (account->frame_unsaved && !writer->everything) {
-        put_number(out, RECORD_FRAME);
-        put_number(out, account->frame.count);
-        put_bytes(out, account->frame.items, account->frame.count);
+    numbers_clear(&change);
+    add_packed_apart(&change, &replay->in, &replay->in);
+    if (tally)
+        tally_backdate(replay->archive, tally, &change);
+}
+
+static void replay_note(struct replay *replay)
+{
+    struct tally *tally = get_tally(replay);
+    uint64_t rank = get_number(&replay->in, UINT64_MAX);
+    struct cursor content = get_sized(&replay->in);
+
+    if (tally && tally->stream)
+        tally_add_note(replay->archive, tally, rank, content);
+}
+
+/* Blocks that were sealed after the checkpoint are not in the file, and are made again here. */
+static void replay_sample(struct replay *replay)
+{
+    int64_t newest = archive_newest(replay->archive);
+    int64_t distance = (int64_t)get_number(&replay->in, MAX_SAMPLE / 2);
+
+    if (!distance || newest + distance > MAX_SAMPLE / 2) {
+        reject(&replay->in);
+        return;
     }
-    each_item(program, account->programs) {
-        if (writer->everything || program->unsaved)
-            put_program(writer, program);
-        if (writer->everything)
-            put_all_tracks(out, program);
+    archive_end_sample(replay->archive, newest + distance);
+    tiers_seal(replay->archive);
+}
+
+static void replay_commit(struct replay *replay)
+{
+    replay->result->commit.time = (int64_t)get_signed(&replay->in);
+    replay->result->commit.is_last = get_number(&replay->in, 1);
+}
+
+static void replay_archive(struct replay *replay)
+{
+    struct archive *archive = replay->archive;
+    struct sample_list head;
+
+    replay->result->size = get_number(&replay->in, SIZE_MAX);
+    replay->last_id = get_number(&replay->in, MAX_ID);
+    get_samples(&replay->in, &head);
+    if (replay->in.bad || archive->last_id || archive_newest(archive) ||
+        head.count == MAX_BLOCK_SAMPLES || head.before > MAX_SAMPLE / 2 ||
+        samples_through(&head, MAX_SAMPLE / 2) < head.count)
+        reject(&replay->in);
+    else
+        archive->head = head;
+}
+
+static void replay_state(struct replay *replay)
+{
+    const struct tallies *all = &replay->archive->tallies;
+
+    if (replay->previous_type == RECORD_CREATE)
+        get_tally_state(&replay->in, replay->archive, all->items[all->count - 1]);
+    else
+        reject(&replay->in);
+}
+
+bool journal_replay(struct archive *archive, struct cursor records, struct replayed *replayed)
+{
+    static void (*const replayers[])(struct replay *) = {
+        [RECORD_STREAM] = replay_stream,   [RECORD_CREATE] = replay_create,
+        [RECORD_DELETE] = replay_delete,   [RECORD_STAMP] = replay_stamp,
+        [RECORD_CHANGES] = replay_changes, [RECORD_BACKDATE] = replay_backdate,
+        [RECORD_NOTE] = replay_note,       [RECORD_SAMPLE] = replay_sample,
+        [RECORD_COMMIT] = replay_commit,   [RECORD_ARCHIVE] = replay_archive,
+        [RECORD_STATE] = replay_state,
+    };
+    struct replay replay = {archive, records, replayed};
+
+    while (has_more(&replay.in)) {
+        enum record_type type = get_number(&replay.in, LENGTH(replayers) - 1);
+
+        if (replayers[type])
+            replayers[type](&replay);
+        else
+            reject(&replay.in);
+        replay.previous_type = type;
+        /* Each change wrote its record again. */
+        archive->records.count = 0;
     }
-    put_receipts(out, writer->everything ? &account->claims : &account->unsaved_claims);
-    account->unsaved_claims.count = 0;
-    account->unsaved = account->frame_unsaved = false;
-}
-
-static void put_ledger(const struct writer *writer, struct ledger *ledger)
-{
-    if (writer->everything || ledger->sample_unsaved)
-        put_timeline(writer->out, &ledger->timeline);
-    each_item(account, ledger->accounts)
-        if (writer->everything || account->unsaved)
-            put_account(writer, account);
-    ledger->sample_unsaved = false;
-}
-
-void journal_checkpoint(struct ledger *ledger, struct buffer *out)
-{
-    put_ledger(&(struct writer){out, true}, ledger);
-    ledger->needs_checkpoint = false;
-}
-
-void journal_changes(struct ledger *ledger, struct buffer *out)
-{
-    put_ledger(&(struct writer){out, false}, ledger);
+    archive_record_changes(archive);
+    archive->records.count = 0;
+    if (replay.last_id > archive->last_id)
+        archive->last_id = replay.last_id;
+    return !replay.in.bad;
 }

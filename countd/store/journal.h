@@ -1,33 +1,29 @@
 /*
- * The ledger, but for the ring, as records: a checkpoint of everything, then an entry for each
- * batch of changes. Totals rest on the journal alone, so they do not care what the ring has lost.
+ * The archive, but for its blocks, as records: a checkpoint of everything, and then an entry for
+ * each commit. Tallies' present numbers rest on these alone, so no total needs any block.
  */
 #ifndef COUNTD_STORE_JOURNAL_H
 #define COUNTD_STORE_JOURNAL_H
 
-#include "store/ledger.h"
+#include "store/archive.h"
 
-/* Each record concerns the account and the program that were last named in its entry. */
-enum record_type {
-    RECORD_TIMELINE = 1,
-    RECORD_ACCOUNT,
-    RECORD_FRAME,
-    RECORD_PROGRAM,
-    RECORD_SERIES,
-    RECORD_LANE,
-    RECORD_TRACK,
-    RECORD_MARK,
-    RECORD_RECEIPT,
+/* What a checkpoint and each entry end with. */
+struct commit {
+    int64_t time; /* by the wall clock; all that had been counted by then is in it */
+    bool is_last; /* countd stopped cleanly after it */
 };
 
-/* Each adds its records to a buffer, and takes the ledger to be saved. */
-void journal_checkpoint(struct ledger *ledger, struct buffer *out);
-void journal_changes(struct ledger *ledger, struct buffer *out);
+/* Each takes over the archive's pending records, and returns a buffer to free. */
+struct buffer journal_checkpoint(struct archive *archive, struct commit commit);
+struct buffer journal_entry(struct archive *archive, struct commit commit);
 
-/* Applies one entry. False if it makes no sense, in which case a part may have been applied. */
-bool journal_replay(struct ledger *ledger, struct cursor *entry);
+/* What replaying has found out. */
+struct replayed {
+    struct commit commit; /* the last */
+    size_t size;          /* the archive's, when the checkpoint was written */
+};
 
-/* Works out, after the last entry, what the journal leaves unsaid. */
-void journal_finish_replay(struct ledger *ledger);
+/* Applies records. No byte is trusted. False if they make no sense; some may have been applied. */
+bool journal_replay(struct archive *archive, struct cursor records, struct replayed *replayed);
 
 #endif

@@ -1,172 +1,260 @@
-/* Reads a store's file, keeping what is whole. */
-#include "store/store.h"
+/* Reads the header, then the checkpoint, then the blocks that it lists, then the journal. */
+#include "store/load.h"
 
-#include "common/base/list.h"
-#include "common/base/memory.h"
-#include "store/journal.h"
+#include "common/base/numbers.h"
+#include "store/tiers.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-struct layout {
-    uint64_t blocks, journal, journal_size, spare;
-};
+enum { VERSION_1_WORDS = 7 };
 
-/* Returns how much could be read, and zeroes the rest. */
-static size_t read_at(int fd, uint8_t *bytes, size_t size, uint64_t offset)
-{
-    size_t done = 0;
-    ssize_t got;
-
-    memset(bytes, 0, size);
-    while (done < size && (got = pread(fd, bytes + done, size - done, (off_t)(offset + done))) > 0)
-        done += got;
-    return done;
-}
+#define MAX_OFFSET (UINT64_C(1) << 56)
 
 static bool has_magic(const uint8_t *header)
 {
-    return memcmp(header + HEADER_MAGIC, STORE_MAGIC, 8) == 0;
+    return memcmp(header, STORE_MAGIC, 8) == 0;
+}
+
+static uint64_t version_of(const uint8_t *header)
+{
+    return load_word(header + 8 * HEADER_VERSION);
+}
+
+static unsigned words_of(const uint8_t *header)
+{
+    return version_of(header) == 1 ? VERSION_1_WORDS : HEADER_WORDS;
 }
 
 static bool is_whole(const uint8_t *header)
 {
-    return has_magic(header) && load_word(header + HEADER_VERSION) == STORE_VERSION &&
-           is_sealed(header + HEADER_SEAL, HEADER_SIZE - HEADER_SEAL);
+    return has_magic(header) && version_of(header) >= 1 && version_of(header) <= STORE_VERSION &&
+           is_sealed(header + 8 * HEADER_SEAL, 8 * (words_of(header) - HEADER_SEAL));
 }
 
-static int read_header(int fd, struct layout *layout, struct ctr_error *error)
+int load_header(const struct store_file *file, uint64_t words[HEADER_WORDS],
+                struct ctr_error *error)
 {
-    uint8_t block[BLOCK_SIZE];
-    const uint8_t *header = block, *copy = block + HEADER_COPY;
-    uint64_t version;
+    uint8_t first[HEADER_ROOM] = {0};
+    const uint8_t *header = first, *copy = first + HEADER_COPY;
 
-    read_at(fd, block, sizeof(block), 0);
+    memset(words, 0, HEADER_WORDS * sizeof(*words));
+    if (pread(file->fd, first, sizeof(first), 0) < 0)
+        return ctr_fail_system(error, errno);
     if (!is_whole(header) && (is_whole(copy) || !has_magic(header)))
         header = copy;
-    version = load_word(header + HEADER_VERSION);
     if (!has_magic(header))
         return ctr_fail(error, EILSEQ, "not a countd store");
-    if (version > STORE_VERSION)
+    if (version_of(header) > STORE_VERSION)
         return ctr_fail(error, ENOTSUP, "a version %" PRIu64 " store, which needs a newer countd",
-                        version);
+                        version_of(header));
     if (is_whole(header))
-        *layout = (struct layout){
-            load_word(header + HEADER_BLOCKS), load_word(header + HEADER_JOURNAL),
-            load_word(header + HEADER_JOURNAL_SIZE), load_word(header + HEADER_SPARE)};
-    return 0;
+        for (unsigned word = 0; word < words_of(header); word++)
+            words[word] = load_word(header + 8 * word);
+    return (int)version_of(header);
 }
 
-/* As much of that part of the file as is there. The caller frees it. */
-static struct buffer read_part(int fd, uint64_t file_size, uint64_t offset, uint64_t size)
-{
-    uint64_t there = offset < file_size ? file_size - offset : 0;
-    struct buffer part = {.capacity = there < size ? there : size};
+struct load {
+    struct archive *archive;
+    struct store_file *file;
+    struct replayed *replayed;
+    uint64_t unread; /* bytes of the file that no block has claimed */
+    size_t damaged_blocks;
+    bool used_spare;
+};
 
-    part.items = allocate(part.capacity, 1);
-    part.count = read_at(fd, part.items, part.capacity, offset);
+/* The block that the next entry of the checkpoint's list names, or NULL if that is not whole. */
+static struct block *read_block(struct load *load, struct cursor *list)
+{
+    struct cursor sum = get_sized(list);
+    struct extents place = {0};
+    struct buffer bytes = {0};
+    struct block *block = NULL;
+
+    for (uint64_t pieces = get_number(list, bytes_left(list)); pieces; pieces--) {
+        struct extent piece = {.offset = get_number(list, MAX_OFFSET)};
+
+        piece.size = get_number(list, MAX_OFFSET);
+        if (piece.size > load->unread)
+            continue;
+        struct buffer part = file_read(load->file, piece);
+
+        load->unread -= piece.size;
+        put_bytes(&bytes, part.items, part.count);
+        free(part.items);
+        APPEND(&place, piece);
+        APPEND(&load->file->used, piece);
+    }
+    if (bytes.count && bytes_left(&sum) == 8 &&
+        load_word(sum.next) == checksum(bytes.items, bytes.count))
+        block = block_from_bytes(bytes);
+    else
+        free(bytes.items);
+    if (block)
+        block->place = place;
+    else
+        free(place.items);
+    return block;
+}
+
+static bool follows_others(const struct stream *stream, const struct block *block)
+{
+    if (!stream->blocks.count)
+        return true;
+    const struct block *previous = stream->blocks.items[stream->blocks.count - 1];
+
+    return block->before >= previous->last && block->tier <= previous->tier;
+}
+
+/* Older blocks are no use without a later one, since a tally that is not in them may be in that. */
+static void read_blocks(struct load *load, struct cursor list)
+{
+    const struct archive *archive = load->archive;
+
+    while (has_more(&list) && archive->streams.count) {
+        struct stream *stream =
+            archive->streams.items[get_number(&list, archive->streams.count - 1)];
+        int64_t last = (int64_t)get_number(&list, archive->head.before);
+        struct block *block = read_block(load, &list);
+
+        if (block && block->last == last && follows_others(stream, block)) {
+            stream_add_block(stream, block);
+        } else {
+            block_release(block);
+            stream_drop_through(stream, last);
+            load->damaged_blocks++;
+        }
+    }
+}
+
+/* Empty if it is not whole. The caller frees it. */
+static struct buffer read_sealed(struct load *load, uint64_t offset, uint64_t size)
+{
+    struct buffer part = file_read(load->file, (struct extent){offset, size});
+
+    if (part.count < size || size < 8 || !is_sealed(part.items, part.count))
+        part.count = 0;
+    else
+        APPEND(&load->file->used, (struct extent){offset, size});
     return part;
 }
 
-/* The size of the entry at that offset, or 0 if it is not whole. */
-static size_t entry_size(const struct buffer *part, size_t offset)
+static bool read_checkpoint(struct load *load, const uint64_t header[HEADER_WORDS])
 {
-    uint64_t length;
+    uint64_t size = header[HEADER_CHECKPOINT_SIZE];
+    struct buffer first = read_sealed(load, header[HEADER_CHECKPOINT], size);
+    struct buffer spare = read_sealed(load, header[HEADER_SPARE], size);
+    const struct buffer *checkpoint = first.count ? &first : &spare;
+    struct buffer list_room = {0}, records_room = {0};
+    bool whole = checkpoint->count > 0;
 
-    if (part->count < offset + ENTRY_HEAD)
-        return 0;
-    length = load_word(part->items + offset + 8);
-    if (length > part->count - offset - ENTRY_HEAD ||
-        !is_sealed(part->items + offset, ENTRY_HEAD + length))
-        return 0;
-    return ENTRY_HEAD + length;
-}
+    load->used_spare = !first.count || !spare.count;
+    if (whole) {
+        struct cursor in = cursor_over(checkpoint->items + 8, checkpoint->count - 8);
+        struct cursor list = get_compressed(&in, &list_room);
 
-/* Returns its size, or 0 if it is not whole. */
-static size_t replay_entry(struct ledger *ledger, const struct buffer *part, size_t offset)
-{
-    size_t size = entry_size(part, offset);
-    struct cursor records;
-
-    if (!size)
-        return 0;
-    records = (struct cursor){part->items + offset + ENTRY_HEAD, part->items + offset + size};
-    return journal_replay(ledger, &records) ? size : 0;
-}
-
-/* Returns the size of the entries that are whole, up to the first that is not. */
-static size_t read_journal(struct ledger *ledger, int fd, const struct layout *layout,
-                           uint64_t file_size, bool *used_spare)
-{
-    struct buffer journal = read_part(fd, file_size, layout->journal, layout->journal_size);
-    struct buffer spare = {0};
-    size_t whole = 0;
-
-    *used_spare = !entry_size(&journal, 0);
-    if (*used_spare)
-        spare = read_part(fd, file_size, layout->spare, layout->journal - layout->spare);
-    for (size_t size = replay_entry(ledger, *used_spare ? &spare : &journal, 0); size;
-         size = replay_entry(ledger, &journal, whole))
-        whole += size;
-    free(journal.items);
+        whole = journal_replay(load->archive, get_compressed(&in, &records_room), load->replayed);
+        read_blocks(load, list);
+    }
+    free(first.items);
     free(spare.items);
-    journal_finish_replay(ledger);
+    free(list_room.items);
+    free(records_room.items);
     return whole;
 }
 
-/* Returns how many blocks are damaged. */
-static size_t read_ring(struct ledger *ledger, int fd, const struct layout *layout)
+enum entry_state { ENTRY_WHOLE, ENTRY_CUT_SHORT, ENTRY_SPOILT };
+
+/* Moves past the entry that starts at an offset of the file, and gives what follows its seal. */
+static enum entry_state get_entry(struct cursor *in, uint64_t salt, uint64_t offset,
+                                  struct cursor *entry)
 {
-    struct blocks found = {0};
-    uint8_t image[BLOCK_SIZE];
-    size_t damaged;
+    if (bytes_left(in) < ENTRY_SEAL)
+        return ENTRY_CUT_SHORT;
+    uint64_t expected = load_word(in->next);
 
-    for (uint64_t i = 1; i <= layout->blocks && read_at(fd, image, BLOCK_SIZE, i * BLOCK_SIZE);
-         i++) {
-        struct block *block = block_decode(image);
+    in->next += ENTRY_SEAL;
+    *entry = *in;
+    get_magnitude(in); /* how it is compressed */
+    struct cursor stored = get_sized(in);
 
-        if (block && timeline_accepts(&ledger->timeline, block))
-            APPEND(&found, block);
-        else
-            free(block);
-    }
-    damaged = layout->blocks - found.count;
-    ring_restore(&ledger->ring, &found);
-    return damaged;
+    entry->end = in->next;
+    /* A power cut may leave zeros where an entry was to go. */
+    if (!has_more(&stored))
+        return ENTRY_CUT_SHORT;
+    if (expected != entry_seal(salt, offset, entry->next, bytes_left(entry)))
+        return ENTRY_SPOILT;
+    return ENTRY_WHOLE;
 }
 
-int store_load(struct ledger *ledger, int fd, struct ctr_error *error)
+/*
+ * False if it is damaged. A kill may leave a last entry that is cut short, or, right after a
+ * checkpoint, whatever lay where the new journal starts. Neither is damage.
+ */
+static bool read_journal(struct load *load)
 {
-    struct layout layout = {0};
-    struct stat status;
-    size_t whole, damaged;
-    bool used_spare;
-    int result;
+    struct store_file *file = load->file;
+    struct buffer bytes = file_read(file, (struct extent){file->journal.offset, UINT64_MAX});
+    struct buffer room = {0};
+    struct cursor in = cursor_over(bytes.items, bytes.count), entry;
+    enum entry_state state;
+    bool sound = true;
 
-    if (fstat(fd, &status) < 0)
-        return ctr_fail_system(error, errno);
-    if (status.st_size == 0)
-        return 0;
-    if ((result = read_header(fd, &layout, error)) < 0)
-        return result;
-    whole = read_journal(ledger, fd, &layout, status.st_size, &used_spare);
-    damaged = whole ? read_ring(ledger, fd, &layout) : 0;
+    while ((state = get_entry(&in, file->salt, file->journal.offset + file->journal.size,
+                              &entry)) == ENTRY_WHOLE) {
+        sound = journal_replay(load->archive, get_compressed(&entry, &room), load->replayed);
+        if (!sound)
+            break;
+        file->journal.size = bytes.count - bytes_left(&in);
+    }
+    if (state == ENTRY_SPOILT) {
+        uint64_t next = file->journal.offset + bytes.count - bytes_left(&in);
 
-    if (!whole)
-        ctr_error_format(error, "damaged; its totals and history are lost");
-    else if (whole < layout.journal_size)
-        ctr_error_format(error, "damaged; what was counted after sample %" PRId64 " is lost",
-                         timeline_newest(&ledger->timeline));
-    else if (damaged)
-        ctr_error_format(error, "%zu damaged block%s; totals are whole, but older history is lost",
-                         damaged, damaged == 1 ? "" : "s");
-    else if (used_spare)
-        ctr_error_format(error, "damaged, but nothing is lost");
-    else
-        return 0;
-    return 1;
+        sound = !file->journal.size && get_entry(&in, file->salt, next, &entry) != ENTRY_WHOLE;
+    }
+    free(bytes.items);
+    free(room.items);
+    return sound;
+}
+
+int load_archive(struct archive *archive, struct store_file *file, struct replayed *replayed,
+                 struct ctr_error *error)
+{
+    off_t file_size = file->fd < 0 ? 0 : lseek(file->fd, 0, SEEK_END);
+    struct load load = {archive, file, replayed, file_size};
+    uint64_t header[HEADER_WORDS];
+    char time[NUMBER_SIZE];
+
+    if (file_size <= 0)
+        return LOADED_WHOLE;
+    int version = load_header(file, header, error);
+
+    if (version < 0)
+        return version;
+    if (version == 1)
+        return LOADED_NOTHING_OF_VERSION_1;
+    file->salt = header[HEADER_SALT];
+    file->checkpoint_size = header[HEADER_CHECKPOINT_SIZE];
+    file->journal.offset = header[HEADER_JOURNAL];
+
+    if (!read_checkpoint(&load, header))
+        return load_damaged(error, "damaged; its totals and history are lost");
+    if (!read_journal(&load))
+        return load_damaged(error, "damaged; what was counted after %s is lost",
+                            format_time(time, replayed->commit.time));
+    if (load.damaged_blocks)
+        return load_damaged(error,
+                            "%zu damaged block%s; totals are whole, but older history is lost",
+                            load.damaged_blocks, load.damaged_blocks == 1 ? "" : "s");
+    if (load.used_spare)
+        return load_damaged(error, "damaged, but nothing is lost");
+
+    /* What a kill left after the last whole entry must not be found after a later one. */
+    uint64_t end = file->journal.offset + file->journal.size;
+
+    file->is_current = end <= (uint64_t)file_size && ftruncate(file->fd, (off_t)end) == 0;
+    return LOADED_WHOLE;
 }

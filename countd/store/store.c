@@ -1,248 +1,183 @@
-/* Writes a ledger to its file, so that a kill at any instruction leaves a whole one. */
+/* Decides when history is trimmed, and whether a commit is an entry or a checkpoint. */
 #include "store/store.h"
 
-#include "collect/squatter.h"
-#include "common/base/list.h"
-#include "common/base/memory.h"
-#include "store/journal.h"
+#include "common/base/clock.h"
+#include "store/tiers.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <malloc.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* A new checkpoint is due once the entries after the last outweigh it by this much. */
-enum { JOURNAL_SLACK = 64 << 10 };
+enum {
+    JOURNAL_PART = 16, /* of the store's size, which the journal may take before a checkpoint */
+    LONGEST_JOURNAL = 8 << 20,
+    MAX_WAITING_BYTES = 32 << 20,
+    HEAD_SHRINKAGE = 4,  /* about how many times smaller a head gets when it is sealed */
+    RETRY_SLOWNESS = 20, /* a checkpoint that keeps failing gets a twentieth of countd's time */
+};
 
-static int check_and_lock(int fd, struct ctr_error *error)
+/* The rest of a small file system is left for checkpoints, the journal and other files. */
+static void fit_file_system(struct store *store)
 {
-    struct stat status;
+    struct archive *archive = &store->archive;
+    uint64_t room = file_room(&store->file) / 2;
 
-    if (fstat(fd, &status) < 0)
-        return ctr_fail_system(error, errno);
-    if (!S_ISREG(status.st_mode))
-        return ctr_fail(error, EINVAL, "not a regular file");
-    if (status.st_uid != geteuid())
-        return ctr_fail(error, EPERM, "belongs to another user");
-    if (flock(fd, LOCK_EX | LOCK_NB) < 0)
-        return errno == EWOULDBLOCK ? ctr_fail(error, EBUSY, "in use by another countd")
-                                    : ctr_fail_system(error, errno);
-    return 0;
+    if (room < tiers_bytes(archive))
+        room = tiers_bytes(archive);
+    if (room < MIN_STORE_SIZE)
+        room = MIN_STORE_SIZE;
+    if (archive->size > room)
+        archive->size = room;
 }
 
-int store_open(struct store *store, const char *path, int64_t ring_size, struct ctr_error *error)
+int store_open(struct store *store, const char *path, size_t size, struct ctr_error *error)
 {
-    int result = 0;
+    *store = (struct store){.archive.size = size};
+    int result = file_open(&store->file, path, size, error);
 
-    *store = (struct store){.path = path};
-    ledger_init(&store->ledger, ring_size / BLOCK_SIZE);
-    store->fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (store->fd < 0 && errno == ELOOP)
-        result = ctr_fail(error, ELOOP, "a symbolic link; name the file itself");
-    else if (store->fd < 0 && errno != ENOENT)
-        result = ctr_fail_system(error, errno);
-    else if (store->fd >= 0 && (result = check_and_lock(store->fd, error)) == 0)
-        result = store_load(&store->ledger, store->fd, error);
-    timeline_resume(&store->ledger.timeline);
+    if (result == 0)
+        result = load_archive(&store->archive, &store->file, &store->loaded, error);
+    if (size < store->loaded.size)
+        tiers_trim(&store->archive, size);
+    fit_file_system(store);
+    timeline_open(&store->timeline, &store->archive);
     return result;
 }
 
-/* Like the other steps of a commit, gives false with errno. */
-static bool write_at(int fd, const uint8_t *bytes, size_t size, uint64_t offset)
+/* A store that is over its size, as after a migration, shrinks as fast as samples come. */
+void store_sample(struct store *store, struct moment moment, int64_t interval, bool after_gap)
 {
-    for (ssize_t written; size; bytes += written, size -= written, offset += written)
-        if ((written = pwrite(fd, bytes, size, (off_t)offset)) < 0)
-            return false;
-    return true;
+    struct archive *archive = &store->archive;
+    size_t before = tiers_bytes(archive), goal = archive->size - store->reserved;
+
+    timeline_append(&store->timeline, moment, interval, after_gap);
+    if (!tiers_seal(archive))
+        return;
+    size_t after = tiers_bytes(archive);
+    size_t added = after > before ? after - before : 0;
+
+    if (before > goal + added)
+        goal = before - added;
+    tiers_trim(archive, goal);
+    store->just_sealed = true;
 }
 
-/* A block is one page, which a kill cannot leave half written. */
-static bool write_blocks(int fd, const struct blocks *blocks, bool all)
+bool store_has_changes(const struct store *store)
 {
-    size_t first = all ? 0 : blocks->count;
-    uint8_t image[BLOCK_SIZE];
+    return store->archive.records.count || store->archive.unsaved.count;
+}
 
-    while (first && blocks->items[first - 1]->unsaved)
-        first--;
-    for (size_t i = first; i < blocks->count; i++) {
-        struct block *block = blocks->items[i];
+static void submit_checkpoint(struct store *store, struct commit commit)
+{
+    int64_t began = monotonic_clock();
+    struct save_job job = {SAVE_CHECKPOINT, store->commits, commit.time,
+                           journal_checkpoint(&store->archive, commit)};
 
-        block_encode(block, image);
-        if (!write_at(fd, image, sizeof(image), (block->slot + UINT64_C(1)) * BLOCK_SIZE))
-            return false;
-        block->unsaved = false;
+    each_item(stream, store->archive.streams)
+        each_item(block, stream->blocks)
+            APPEND(&job.blocks, (struct stream_block){stream->index, block_hold(block)});
+    saver_submit(store->saver, job);
+    store->last_checkpoint = store->commits;
+    store->entries_dropped = false;
+    store->retry_at = began + SECOND / 2 + RETRY_SLOWNESS * (monotonic_clock() - began);
+}
+
+/* Just after a seal the heads are empty, so a checkpoint then is at its smallest. */
+static bool journal_is_long(const struct store *store, const struct save_progress *progress)
+{
+    uint64_t limit = store->archive.size / JOURNAL_PART;
+
+    if (limit > LONGEST_JOURNAL)
+        limit = LONGEST_JOURNAL;
+    if (limit < 2 * progress->checkpoint_size)
+        limit = 2 * progress->checkpoint_size;
+    return progress->journal_size > (store->just_sealed ? limit : 2 * limit);
+}
+
+static bool checkpoint_is_due(const struct store *store, const struct save_progress *progress)
+{
+    if (progress->needs_checkpoint || store->entries_dropped)
+        return !progress->waiting && (!progress->failure || monotonic_clock() >= store->retry_at);
+    return progress->serial >= store->last_checkpoint && journal_is_long(store, progress);
+}
+
+static void make_commit(struct store *store, enum save_type type, bool is_last)
+{
+    struct save_progress progress = saver_progress(store->saver);
+    struct commit commit = {wall_clock(), is_last};
+
+    store->commits++;
+    if (checkpoint_is_due(store, &progress)) {
+        submit_checkpoint(store, commit);
+    } else {
+        struct buffer records = journal_entry(&store->archive, commit);
+
+        /* A large checkpoint may be waiting too, and is no sign that the disk is too slow. */
+        if (progress.waiting_bytes > MAX_WAITING_BYTES + store->archive.tally_bytes / 2)
+            store->entries_dropped = true;
+        if (store->entries_dropped || (progress.needs_checkpoint && !progress.waiting))
+            free(records.items);
+        else
+            saver_submit(store->saver,
+                         (struct save_job){type, store->commits, commit.time, records});
     }
-    return true;
+    store->just_sealed = false;
 }
 
-static bool write_ring(int fd, const struct ring *ring, bool all)
+int store_start(struct store *store, struct ctr_error *error)
 {
-    each_item(stream, ring->streams)
-        if (!write_blocks(fd, &stream->blocks, all))
-            return false;
-    return true;
-}
+    bool is_new = !store->file.is_current;
 
-static bool write_header(struct store *store, int fd, uint64_t spare, uint64_t journal,
-                         uint64_t journal_size)
-{
-    uint8_t header[HEADER_COPY + HEADER_SIZE] = STORE_MAGIC;
-
-    store_word(header + HEADER_VERSION, STORE_VERSION);
-    store_word(header + HEADER_BLOCKS, store->ledger.ring.count);
-    store_word(header + HEADER_JOURNAL, journal);
-    store_word(header + HEADER_JOURNAL_SIZE, journal_size);
-    store_word(header + HEADER_SPARE, spare);
-    seal(header + HEADER_SEAL, HEADER_SIZE - HEADER_SEAL);
-    memcpy(header + HEADER_COPY, header, HEADER_SIZE);
-    if (!write_at(fd, header, sizeof(header), 0))
-        return false;
-    store->spare = spare;
-    store->journal = journal;
-    store->journal_size = journal_size;
-    return true;
-}
-
-static struct buffer make_entry(struct ledger *ledger,
-                                void (*describe)(struct ledger *, struct buffer *))
-{
-    struct buffer entry = {0};
-
-    put_bytes(&entry, (uint8_t[ENTRY_HEAD]){0}, ENTRY_HEAD);
-    describe(ledger, &entry);
-    store_word(entry.items + 8, entry.count - ENTRY_HEAD);
-    seal(entry.items, entry.count);
-    return entry;
-}
-
-static bool write_changes(struct store *store)
-{
-    struct buffer entry = make_entry(&store->ledger, journal_changes);
-    bool done =
-        entry.count == ENTRY_HEAD ||
-        (write_at(store->fd, entry.items, entry.count, store->journal + store->journal_size) &&
-         write_header(store, store->fd, store->spare, store->journal,
-                      store->journal_size + entry.count));
-
-    free(entry.items);
-    return done;
-}
-
-static uint64_t whole_blocks(uint64_t size)
-{
-    return (size + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
-}
-
-/*
- * Every total rests on the checkpoint, so it is written twice, with no block in common. The two go
- * before the old ones if there is room, and else after the journal.
- */
-static bool write_checkpoint(struct store *store, int fd)
-{
-    struct buffer entry = make_entry(&store->ledger, journal_checkpoint);
-    uint64_t spare = (store->ledger.ring.capacity + UINT64_C(1)) * BLOCK_SIZE;
-    uint64_t room = whole_blocks(entry.count), place;
-    bool done;
-
-    if (store->current && spare + 2 * room > store->spare)
-        spare = whole_blocks(store->journal + store->journal_size);
-    place = spare + room;
-    done = write_at(fd, entry.items, entry.count, spare) &&
-           write_at(fd, entry.items, entry.count, place) && fdatasync(fd) == 0 &&
-           write_header(store, fd, spare, place, entry.count) && fdatasync(fd) == 0 &&
-           ftruncate(fd, (off_t)(place + entry.count)) == 0;
-    store->checkpoint_size = entry.count;
-    free(entry.items);
-#ifdef __GLIBC__
-    malloc_trim(0); /* or countd would keep that much for good */
-#endif
-    return done;
-}
-
-static bool update_file(struct store *store)
-{
-    if (!write_ring(store->fd, &store->ledger.ring, false))
-        return false;
-    if (store->ledger.needs_checkpoint ||
-        store->journal_size > 2 * store->checkpoint_size + JOURNAL_SLACK)
-        return write_checkpoint(store, store->fd);
-    return write_changes(store);
-}
-
-/* The usual name reuses the room of a draft that a kill left. Another user may have taken it. */
-static int open_draft(const char *path, char **draft)
-{
-    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
-    int fd;
-
-    *draft = format_text("%s.new", path);
-    unlink(*draft);
-    fd = open(*draft, flags, 0600);
-    if (fd >= 0 || errno != EEXIST)
-        return fd;
-    free(*draft);
-    *draft = unforeseen_name(path, "new");
-    return open(*draft, flags, 0600);
-}
-
-static bool keep_old_file(struct store *store)
-{
-    if (store->keep_as && link(store->path, store->keep_as) < 0 && errno != ENOENT)
-        return false;
-    free(store->keep_as);
-    store->keep_as = NULL;
-    return true;
-}
-
-static bool replace_file(struct store *store)
-{
-    char *draft;
-    int fd = open_draft(store->path, &draft), cause;
-
-    store->current = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
-                     write_ring(fd, &store->ledger.ring, true) && write_checkpoint(store, fd) &&
-                     keep_old_file(store) && rename(draft, store->path) == 0;
-    cause = errno;
-    if (store->current) {
-        if (store->fd >= 0)
-            close(store->fd);
-        store->fd = fd;
-    } else if (fd >= 0) {
-        unlink(draft);
-        close(fd);
-    }
-    free(draft);
-    errno = cause;
-    return store->current;
-}
-
-int store_commit(struct store *store, struct ctr_error *error)
-{
-    if (store->current ? update_file(store) : replace_file(store))
+    store->saver = saver_start(&store->file, store->loaded.commit.time);
+    if (!store->saver)
+        return ctr_fail_system(error, errno);
+    /* Until this is on disk, a power cut would leave a store that says that it was closed. */
+    make_commit(store, SAVE_ENTRY_AND_SYNC, false);
+    if (!is_new)
         return 0;
-    store->ledger.needs_checkpoint = true;
-    return ctr_fail_system(error, errno);
+    saver_wait(store->saver);
+    int failure = saver_progress(store->saver).failure;
+
+    if (!failure || failure == ENOSPC || failure == EDQUOT || failure == EFBIG)
+        return 0;
+    return ctr_fail_system(error, failure);
+}
+
+void store_commit(struct store *store)
+{
+    make_commit(store, SAVE_ENTRY, false);
 }
 
 void store_check(struct store *store)
 {
-    struct stat ours, named;
+    struct save_progress progress = saver_progress(store->saver);
 
-    if (store->current && fstat(store->fd, &ours) == 0)
-        store->current = lstat(store->path, &named) == 0 && named.st_ino == ours.st_ino &&
-                         named.st_dev == ours.st_dev &&
-                         (uint64_t)ours.st_size >= store->journal + store->journal_size;
+    if (checkpoint_is_due(store, &progress))
+        store_commit(store);
+    else if (!progress.waiting)
+        saver_submit(store->saver, (struct save_job){SAVE_NOTHING});
+}
+
+void store_finish(struct store *store)
+{
+    saver_wait(store->saver);
+    make_commit(store, SAVE_ENTRY_AND_SYNC, true);
+    saver_wait(store->saver);
+    if (saver_progress(store->saver).serial == store->commits)
+        return;
+    /* The file may only now have been found to be gone, or the disk may have room again. */
+    store->retry_at = 0;
+    make_commit(store, SAVE_ENTRY_AND_SYNC, true);
+    saver_wait(store->saver);
+}
+
+size_t store_used(const struct store *store)
+{
+    return tiers_bytes(&store->archive) + store->archive.head_bytes / HEAD_SHRINKAGE;
 }
 
 void store_close(struct store *store)
 {
-    if (store->fd >= 0)
-        close(store->fd);
-    ledger_release(&store->ledger);
-    free(store->keep_as);
+    saver_stop(store->saver);
+    file_close(&store->file);
+    archive_release(&store->archive);
 }

@@ -18,3 +18,9 @@ arenas_of() {
 history_of() {
     "${@:2}" ctr-get --history "$1" | awk '$2 != "-" { print $2 }'
 }
+
+# Whether some samples have left the first tier. Without jq, which is slow to start.
+has_merged() {
+    [[ $(ask /v1/status) =~ \"reach\":\ ([0-9]+).*\"reach\":\ ([0-9]+) ]] &&
+        ((BASH_REMATCH[2] > BASH_REMATCH[1]))
+}

@@ -18,6 +18,7 @@ start_on_fixture() {
     refuses 2 "not between 1ms and 1d" countd -i 1us
     refuses 2 "soon" countd -i soon
     refuses 2 "not between 64K and 4G" countd --size 1K
+    refuses 2 "less than 16M" countd --memory 1M
     refuses 2 "start: unexpected operand" countd start
     refuses 2 "missing/store: no such file" countd --store missing/store
     refuses 2 "/dev/null: not a regular file" countd --store /dev/null
@@ -46,8 +47,8 @@ start_on_fixture() {
     echo precious >notes
     refuses 2 "notes: not a countd store" countd --store notes
     same "$(cat notes)" precious
-    printf 'ctrstore\2\0\0\0\0\0\0\0' >newer
-    refuses 2 "newer: a version 2 store" countd --store newer
+    printf 'ctrstore\3\0\0\0\0\0\0\0' >newer
+    refuses 2 "newer: a version 3 store" countd --store newer
 }
 
 @test "a version 1 store is read" {
@@ -72,19 +73,19 @@ start_on_fixture() {
     ask '/v1/history?select=job.work' | tail -n 1 | holds .gap
 }
 
-@test "once the ring has wrapped, totals are whole, history is its newest part, and the file stays small" {
+@test "in a full store totals are whole, old samples are merged, and the file stays small" {
     start_countd -i 1ms --size 64K
     play counter job work add 5
     sampled 2
-    play counter job work add 7
-    eventually prints 12 pick '/v1/totals?select=job.work&ago=1d' '.series[0].value'
+    start counter job work add 7 histogram job size tick 1 1000
+    eventually has_merged
     restart_countd KILL --size 64K
     prints 12 ctr-get --total job.work
-    same "$(history_of job.work | uniq)" 12
-    (($(stat -c %s "$CTR_DIR/countd.$EUID.store") < 200000))
+    prints 12 ctr-get -w 1d job.work
+    (($(stat -c %s "$CTR_DIR/countd.$EUID.store") < 128 * 1024))
 }
 
-@test "a damaged block loses history, but no total" {
+@test "a damaged block of version 1 loses history, but no total" {
     for block in 1 2; do
         cp "$SOURCE/tests/fixtures/version-1.store" store
         spoil store $((block * 4096 + 100))
@@ -108,24 +109,20 @@ word_at() {
     od -An -tu8 --endian=little -j "$2" -N 8 "$1" | xargs
 }
 
-@test "a damaged or cut checkpoint loses nothing, and each damaged file is kept as it was" {
+@test "a damaged checkpoint or spare loses nothing, and each damaged file is kept as it was" {
     start_countd --store store
     play counter job work add 5
     eventually prints 0 arenas_of play
     stop "$countd_pid"
-    for place in 8 40 cut; do
-        if [ "$place" = cut ]; then
-            truncate -s -1 store
-        else
-            spoil store $(($(word_at store 32) + place))
-        fi
-        cp store "before.$place"
+    for word in 32 40; do
+        spoil store $(($(word_at store "$word") + 8))
+        cp store "before.$word"
         start_countd --store store
         contains "$(tail -n 1 countd.log)" "store: damaged, but nothing is lost; the file will be kept"
         prints 5 ctr-get --total job.work
         stop "$countd_pid"
     done
-    cmp <(cat before.{8,40,cut}) <(cat store.damaged.*)
+    cmp <(cat before.{32,40}) <(cat store.damaged.*)
 }
 
 @test "what follows a damaged checkpoint is still read" {

@@ -33,7 +33,7 @@ load countd
     start_countd
     start counter job work
     stop "$countd_pid"
-    for call in pwrite64:{1..12} unlink:{1..5} rename:1 ftruncate:1; do
+    for call in pwrite64:{1..6} unlink:{1..3}; do
         when=${call#*:} call=${call%:*}
         # Some architectures have only unlinkat and renameat.
         call="/^$call"
@@ -41,7 +41,7 @@ load countd
         play counter job work add 10
         total=$((total + 11))
         # strace ends as countd did, so 137 shows that the kill happened.
-        run -137 timeout 30 strace -o /dev/null -e trace="$call" \
+        run -137 timeout 30 strace -f -o /dev/null -e trace="$call" \
             -e inject="$call:signal=KILL:when=$when" countd -i 5ms
     done
     start_countd

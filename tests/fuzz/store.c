@@ -1,147 +1,225 @@
 /*
- * Loads a store, asks it every kind of query, and samples on. Checksums would stop a fuzzer, so
- * the input is the file's parts, each a type, a size and bytes, and they are sealed here.
+ * Loads a store of either version, asks it every kind of query, samples on, and loads what that
+ * writes. Checksums would stop a fuzzer, so the input is the file's parts, each a type, a size and
+ * bytes, and they are sealed here. With a block or an entry of version 1, that is the version.
  */
 #include "fuzz.h"
 
-#include "common/base/list.h"
-#include "query/report.h"
-#include "store/journal.h"
-#include "store/store.h"
+#include "../programs/simulation.h"
+#include "common/base/message.h"
+#include "store/tiers.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-enum part_type { ENTRY, BLOCK, HEADER, DAMAGE };
-enum { MAX_BLOCKS = 24 };
+enum part_type { OLD_ENTRY, OLD_BLOCK, HEADER, DAMAGE, CHECKPOINT, BLOCK, ENTRY, PART_TYPES };
+enum { PAGE = 4096, MAX_PARTS = 64 };
 
-static void add_entry(struct buffer *journal, const uint8_t *bytes, size_t size)
+struct fuzz_parts {
+    struct cursor of[PART_TYPES][MAX_PARTS];
+    size_t counts[PART_TYPES];
+};
+
+static void put_word(struct buffer *file, uint64_t word)
 {
-    size_t start = journal->count;
+    uint8_t bytes[8];
 
-    put_bytes(journal, (uint8_t[ENTRY_HEAD]){0}, ENTRY_HEAD);
-    put_bytes(journal, bytes, size);
-    store_word(journal->items + start + 8, size);
-    seal(journal->items + start, ENTRY_HEAD + size);
+    store_word(bytes, word);
+    put_bytes(file, bytes, sizeof(bytes));
 }
 
-static void add_block(struct buffer *file, const uint8_t *bytes, size_t size)
+static void put_rest(struct buffer *file, struct cursor part)
 {
-    uint8_t image[BLOCK_SIZE] = {0};
-
-    memcpy(image + 8, bytes, size < BLOCK_SIZE - 8 ? size : BLOCK_SIZE - 8);
-    seal(image, BLOCK_SIZE);
-    if (file->count <= MAX_BLOCKS * BLOCK_SIZE)
-        put_bytes(file, image, BLOCK_SIZE);
+    put_bytes(file, part.next, bytes_left(&part));
 }
 
-static void add_journal(struct buffer *file, const struct buffer *journal, struct cursor changes)
+/* Uncompressed, so that the fuzzer's changes reach the records. */
+static void put_plain(struct buffer *file, struct cursor part)
 {
-    store_word(file->items + HEADER_VERSION, STORE_VERSION);
-    store_word(file->items + HEADER_BLOCKS, file->count / BLOCK_SIZE - 1);
-    store_word(file->items + HEADER_JOURNAL, file->count);
-    store_word(file->items + HEADER_JOURNAL_SIZE, journal->count);
-    store_word(file->items + HEADER_SPARE, file->count - BLOCK_SIZE);
-    for (size_t i = 0; i < HEADER_SIZE && has_more(&changes); i++)
-        file->items[HEADER_SIZE - 1 - i] ^= *changes.next++;
-    seal(file->items + HEADER_SEAL, HEADER_SIZE - HEADER_SEAL);
-    put_bytes(file, journal->items, journal->count);
+    put_number(file, 0);
+    put_sized(file, part.next, bytes_left(&part));
+}
+
+static void add_version_1(struct buffer *file, const struct fuzz_parts *parts, uint64_t *header)
+{
+    for (size_t i = 0; i < parts->counts[OLD_BLOCK]; i++) {
+        struct cursor part = parts->of[OLD_BLOCK][i];
+        uint8_t image[PAGE] = {0};
+
+        memcpy(image + 8, part.next, bytes_left(&part) < PAGE - 8 ? bytes_left(&part) : PAGE - 8);
+        seal(image, PAGE);
+        put_bytes(file, image, PAGE);
+    }
+    size_t journal = file->count;
+
+    for (size_t i = 0; i < parts->counts[OLD_ENTRY]; i++) {
+        size_t start = file->count;
+
+        put_word(file, 0);
+        put_word(file, bytes_left(&parts->of[OLD_ENTRY][i]));
+        put_rest(file, parts->of[OLD_ENTRY][i]);
+        seal(file->items + start, file->count - start);
+    }
+    memcpy(header + HEADER_VERSION,
+           (uint64_t[]){1, 0, parts->counts[OLD_BLOCK], journal, file->count - journal,
+                        journal - PAGE},
+           6 * sizeof(*header));
+}
+
+/* A block's part starts with its stream's index and its last sample. */
+static void add_version_2(struct buffer *file, const struct fuzz_parts *parts, uint64_t *header)
+{
+    struct buffer list = {0};
+
+    for (size_t i = 0; i < parts->counts[BLOCK]; i++) {
+        struct cursor part = parts->of[BLOCK][i];
+
+        put_number(&list, get_magnitude(&part));
+        put_number(&list, get_magnitude(&part));
+        put_number(&list, 8);
+        put_word(&list, checksum(part.next, bytes_left(&part)));
+        put_number(&list, 1);
+        put_number(&list, file->count);
+        put_number(&list, bytes_left(&part));
+        put_rest(file, part);
+    }
+    size_t start = file->count;
+
+    put_word(file, 0);
+    put_plain(file, cursor_over(list.items, list.count));
+    put_plain(file, parts->counts[CHECKPOINT] ? parts->of[CHECKPOINT][0] : cursor_over(NULL, 0));
+    seal(file->items + start, file->count - start);
+    memcpy(header + HEADER_VERSION,
+           (uint64_t[]){2, 0, 0, start, start, file->count - start, file->count},
+           7 * sizeof(*header));
+    for (size_t i = 0; i < parts->counts[ENTRY]; i++) {
+        start = file->count;
+        put_word(file, 0);
+        put_plain(file, parts->of[ENTRY][i]);
+        store_word(file->items + start, entry_seal(0, start, file->items + start + ENTRY_SEAL,
+                                                   file->count - start - ENTRY_SEAL));
+    }
+    free(list.items);
 }
 
 static struct buffer make_file(struct cursor input)
 {
-    struct buffer file = {0}, journal = {0};
-    struct cursor header = {0}, damage = {0};
+    static struct fuzz_parts parts;
+    struct buffer file = {0};
+    uint64_t header[HEADER_WORDS] = {0};
 
-    put_bytes(&file, (uint8_t[BLOCK_SIZE]){STORE_MAGIC}, BLOCK_SIZE);
+    memset(parts.counts, 0, sizeof(parts.counts));
     while (has_more(&input)) {
-        enum part_type type = *input.next++ % 4;
-        struct cursor part = get_bytes(&input);
+        enum part_type type = *input.next++ % PART_TYPES;
+        struct cursor part = get_sized(&input);
 
-        if (type == ENTRY)
-            add_entry(&journal, part.next, part.end - part.next);
-        else if (type == BLOCK)
-            add_block(&file, part.next, part.end - part.next);
-        else
-            *(type == HEADER ? &header : &damage) = part;
+        if (parts.counts[type] < MAX_PARTS)
+            parts.of[type][parts.counts[type]++] = part;
     }
-    add_journal(&file, &journal, header);
-    while (has_more(&damage))
-        file.items[get_number(&damage, UINT64_MAX) % file.count] ^= 0x55;
-    free(journal.items);
+    bool is_old = parts.counts[OLD_ENTRY] || parts.counts[OLD_BLOCK];
+    size_t size = 8 * (HEADER_WORDS - is_old);
+
+    put_bytes(&file, (uint8_t[PAGE]){STORE_MAGIC}, PAGE);
+    (is_old ? add_version_1 : add_version_2)(&file, &parts, header);
+    for (unsigned word = HEADER_VERSION; word < HEADER_WORDS; word++)
+        store_word(file.items + 8 * word, header[word]);
+    for (size_t i = 0; parts.counts[HEADER] && i < size && has_more(&parts.of[HEADER][0]); i++)
+        file.items[size - 1 - i] ^= *parts.of[HEADER][0].next++;
+    seal(file.items + 8 * HEADER_SEAL, size - 8 * HEADER_SEAL);
+    while (parts.counts[DAMAGE] && has_more(&parts.of[DAMAGE][0]))
+        file.items[get_number(&parts.of[DAMAGE][0], UINT64_MAX) % file.count] ^= 0x55;
     return file;
 }
 
-static void ask(const struct ledger *ledger, const struct query *query)
+static void ask(struct simulation *simulation, struct request request)
 {
-    int64_t newest = timeline_newest(&ledger->timeline);
+    static const enum request_type types[] = {REQUEST_TOTALS, REQUEST_INCREASE, REQUEST_MARKS};
+    struct query query = {.request = request};
     struct ctr_snapshot snapshot = {0};
-    struct view view;
+    int64_t elapsed;
+    bool gap;
 
-    view_open(&view, ledger, query);
-    report_totals(&view, 0, &snapshot);
-    ctr_snapshot_release(&snapshot);
-    int64_t start = view_window_start(&view, ledger->timeline.last.clock, 1000000000);
-    int64_t samples[] = {start, view_oldest(&view), newest};
-
-    for (size_t i = 0; i < 3; i++) {
-        timeline_moment(&ledger->timeline, samples[i]);
-        view_move(&view, samples[i]);
-        report_window(&view, &snapshot);
-        ctr_snapshot_release(&snapshot);
-        report_totals(&view, samples[i], &snapshot);
+    for (size_t i = 0; i < LENGTH(types); i++) {
+        query.request.type = types[i];
+        answer_snapshot(&simulation->sampler, &query, &snapshot);
         ctr_snapshot_release(&snapshot);
     }
-    view_close(&view);
+    query.request.type = REQUEST_HISTORY;
+    struct history *history = history_open(&simulation->sampler, &query);
+
+    for (int lines = 0; lines < 8 && history_next(history, &snapshot, &elapsed, &gap); lines++)
+        ctr_snapshot_release(&snapshot);
+    history_close(history);
+}
+
+static void ask_everything(struct simulation *simulation)
+{
+    struct period all = {.window = INT64_MAX / 2, .ago = INT64_MAX / 2};
+    struct period stepped = {
+        .since = 1, .step = MINUTE, .at = simulation->sampler.read_at.wall - 1};
+    const char *names[] = {"arena"};
+
+    ask(simulation,
+        (struct request){.all = true, .foreign = true, .processes = true, .period = all});
+    ask(simulation, (struct request){.by_program = true, .period = stepped});
+    ask(simulation, (struct request){.arenas = {names, 1}, .by_program = true, .period = stepped});
+    simulation_status(simulation);
 }
 
 /* Whatever was loaded, what countd then writes must be readable. */
-static void check_checkpoint(struct ledger *ledger)
+static void check_checkpoint(struct archive *archive)
 {
-    struct buffer records = {0};
-    struct ledger copy = {0};
+    struct buffer records = journal_checkpoint(archive, (struct commit){0});
+    struct archive copy = {.size = MIN_STORE_SIZE};
 
-    journal_checkpoint(ledger, &records);
-    ledger_init(&copy, MIN_RING_SIZE / BLOCK_SIZE);
-    if (!journal_replay(&copy, &(struct cursor){records.items, records.items + records.count}))
+    if (!journal_replay(&copy, cursor_over(records.items, records.count), &(struct replayed){0}))
         abort();
-    ledger_release(&copy);
+    archive_release(&copy);
     free(records.items);
 }
 
-static void use(struct ledger *ledger)
+static void use(struct simulation *simulation)
 {
-    const char *names[] = {"arena"};
+    struct ledger *ledger = &simulation->sampler.ledger;
 
-    check_checkpoint(ledger);
-    timeline_resume(&ledger->timeline);
-    for (int i = 0; i < 32; i++)
-        ledger_record(ledger, timeline_now(&ledger->timeline));
-    ask(ledger, &(struct query){.request = {.all = true, .foreign = true}});
-    ask(ledger, &(struct query){.request.arenas = {names, 1}});
-    each_item(account, ledger->accounts)
-        account_sweep_claims(account);
-    ask(ledger, &(struct query){0});
+    simulation->sampler.interval = SECOND;
+    simulation->sampler.read_at = timeline_newest(&ledger->store.timeline);
+    for (int i = 0; i < 2; i++) {
+        simulation_wait(simulation, SECOND);
+        simulation_sample(simulation, false);
+        ask_everything(simulation);
+        check_checkpoint(&ledger->store.archive);
+        each_item(account, ledger->accounts)
+            account_sweep_claims(account);
+        tiers_trim(&ledger->store.archive, tiers_bytes(&ledger->store.archive) / 2);
+    }
+    ledger->memory_limit = 0;
+    ledger_tidy(ledger);
+}
+
+static void ignore_message(const char *text)
+{
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (!size)
-        return 0;
-    struct buffer file = make_file((struct cursor){data, data + size});
-    struct ledger ledger = {0};
+    struct buffer file = make_file(cursor_over(data, size));
+    struct simulation simulation = {0};
+    char path[] = "/dev/shm/store-fuzz.XXXXXX";
     struct ctr_error error;
-    int fd = memfd_create("store", MFD_CLOEXEC);
+    int fd = mkstemp(path);
 
     if (write(fd, file.items, file.count) != (ssize_t)file.count)
         abort();
-    ledger_init(&ledger, MIN_RING_SIZE / BLOCK_SIZE);
-    if (store_load(&ledger, fd, &error) >= 0)
-        use(&ledger);
-    ledger_release(&ledger);
     close(fd);
     free(file.items);
+    message_sink = ignore_message;
+    int result = ledger_open(&simulation.sampler.ledger, path, MIN_STORE_SIZE, SECOND, &error);
+
+    unlink(path);
+    if (result >= 0)
+        use(&simulation);
+    ledger_close(&simulation.sampler.ledger);
     return 0;
 }

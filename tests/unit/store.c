@@ -1,71 +1,90 @@
 /*
- * Holds countd's store against a plain model: processes and series come and go, the ring wraps,
- * samples are missed, and countd is killed and restarted with other sizes.
+ * Holds countd's ledger and store against a plain model, which keeps every total at every sample.
+ * Processes come and go, in bursts too; labels churn; samples are missed; and countd is stopped and
+ * killed. The store is small, so that samples pass through every tier and out of the last.
  */
 #include "unit.h"
 
-#include "common/base/list.h"
-#include "common/base/memory.h"
-#include "query/report.h"
-#include "store/program.h"
-#include "store/store.h"
+#include "../programs/simulation.h"
+#include "common/base/message.h"
+#include "snapshot/labels.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { PROGRAMS = 4, PROCESSES = 6, SERIES = 48, SAMPLES = 2500, SIZES = 5 };
+enum { PROGRAMS = 3, SLOTS = 14, USUAL_SLOTS = 4, SERIES = 6, SIZES = 4, SAMPLES = 9000 };
+enum { A_GAUGE = 1, A_HISTOGRAM = 2, CHURNING = 5 }; /* series; the others are plain counters */
 
-static const int64_t sizes[SIZES] = {0, 7, 1000, 123456789, INT64_MAX}; /* what is observed */
-static const char *const program_names[PROGRAMS] = {"0", "1", "2", "3"};
-static const char *const no_labels[] = {NULL};
+static const int64_t sizes[SIZES] = {0, 7, 123456789, INT64_MAX}; /* what is observed */
+static const char *const digits[] = {"0", "1", "2", "3", "4", "5"};
 
-/* A counter's or a gauge's value, or how often a histogram observed each size. */
-typedef ctr_value numbers[SIZES];
+/* For each series a value, or how often it observed each size. A gauge has its holders second. */
+struct model_counts {
+    int64_t of[SERIES][SIZES];
+};
 
-struct process {
-    struct lane *lane; /* NULL if there is none */
+struct model_process {
+    struct claim *claim; /* NULL if the slot is free */
     uint64_t file;
     unsigned program, defined;
-    numbers series[SERIES];
+    char name[24];
+    struct model_counts counts;
 };
 
-struct totals {
-    numbers series[PROGRAMS][SERIES];
-    struct moment moment;
+struct model_sample {
+    struct model_counts programs[PROGRAMS];
+    int64_t time;
+    size_t marks;                      /* made before it */
+    uint64_t files[USUAL_SLOTS];       /* of the processes then */
+    int64_t first_counts[USUAL_SLOTS]; /* their series 0 */
 };
 
-static struct world {
-    uint64_t seed, files;
-    char path[64];
-    struct store store;
-    struct process processes[PROCESSES];
-    struct totals ended, *samples;
-    int64_t newest;
-} world;
+static struct model {
+    struct simulation simulation;
+    uint64_t seed;
+    char *path;
+    struct model_process processes[SLOTS];
+    struct model_sample ended, *samples;
+    size_t count, marks;
+    size_t checked[TIERS]; /* ranges, by the tier that they start in */
+    bool after_gap;
+} model;
 
 static unsigned below(unsigned limit)
 {
-    return next_random(&world.seed) % limit;
+    return next_random(&model.seed) % limit;
+}
+
+static struct ledger *the_ledger(void)
+{
+    return &model.simulation.sampler.ledger;
 }
 
 static enum ctr_kind kind_of(unsigned series)
 {
-    return series % 6 == 1   ? CTR_KIND_GAUGE
-           : series % 6 == 2 ? CTR_KIND_HISTOGRAM
-                             : CTR_KIND_COUNTER;
+    if (series == A_GAUGE)
+        return CTR_KIND_GAUGE;
+    return series == A_HISTOGRAM ? CTR_KIND_HISTOGRAM : CTR_KIND_COUNTER;
 }
 
-static struct account *account_of(const struct process *process)
+static int64_t sum_of(const int64_t counts[SIZES])
 {
-    return ledger_account(&world.store.ledger, process->program % 2);
+    int64_t sum = 0;
+
+    for (size_t i = 0; i < SIZES; i++)
+        sum += counts[i] * (sizes[i] % 1000003);
+    return sum;
 }
 
-static void set_histogram(struct track *track, const numbers counts)
+static void read_series(const struct model_process *process, unsigned index)
 {
+    const int64_t *counts = process->counts.of[index];
+    struct instance *instance = process->claim->instance;
     struct ctr_bucket buckets[SIZES];
-    struct ctr_distribution distribution = {.buckets = buckets};
+    struct ctr_distribution distribution = {.buckets = buckets, .sum = sum_of(counts)};
+    struct ctr_reading reading = {counts[0], index == A_HISTOGRAM ? &distribution : NULL};
 
     for (size_t i = 0; i < SIZES; i++) {
         if (!counts[i])
@@ -73,293 +92,383 @@ static void set_histogram(struct track *track, const numbers counts)
         if (!distribution.bucket_count)
             distribution.min = sizes[i];
         distribution.max = sizes[i];
-        distribution.sum += counts[i] * (sizes[i] % 1000003);
         buckets[distribution.bucket_count++] =
             (struct ctr_bucket){ctr_bucket_of(sizes[i]), counts[i]};
     }
-    track_set_distribution(track, &distribution);
+    const char *label = index == CHURNING ? process->name : NULL;
+
+    share_update(instance, simulation_define(instance, kind_of(index), digits[index], label),
+                 &reading);
 }
 
-static void read_process(const struct process *process)
-{
-    for (unsigned i = 0; i < process->defined; i++) {
-        char name[16];
-        struct ctr_series definition = {.name = name, .labels = no_labels, .kind = kind_of(i)};
-
-        definition.category = definition.title = definition.help = "";
-        snprintf(name, sizeof(name), "%u", i);
-        if (definition.kind == CTR_KIND_HISTOGRAM)
-            set_histogram(lane_bind(process->lane, &definition), process->series[i]);
-        else
-            track_set_value(lane_bind(process->lane, &definition), process->series[i][0]);
-    }
-}
-
-static void add_process(struct totals *totals, const struct process *process, bool gauges)
+static void read_process(const struct model_process *process)
 {
     for (unsigned i = 0; i < process->defined; i++)
-        for (size_t j = 0; j < SIZES && (gauges || kind_of(i) != CTR_KIND_GAUGE); j++)
-            totals->series[process->program][i][j] += process->series[i][j];
+        read_series(process, i);
+    instance_catch_up(process->claim->instance);
 }
 
-static struct totals totals_now(void)
+static void add_process(struct model_sample *sample, const struct model_process *process,
+                        bool gauge)
 {
-    struct totals totals = world.ended;
-
-    for (size_t i = 0; i < PROCESSES; i++)
-        if (world.processes[i].lane)
-            add_process(&totals, &world.processes[i], true);
-    return totals;
+    for (unsigned i = 0; i < process->defined; i++)
+        for (size_t j = 0; j < SIZES && (gauge || i != A_GAUGE); j++)
+            sample->programs[process->program].of[i][j] += process->counts.of[i][j];
 }
 
-static void work(struct process *process)
+static struct model_sample present(void)
 {
-    if (process->defined < SERIES && below(4) == 0)
+    struct model_sample now = model.ended;
+
+    now.time = model.simulation.sampler.read_at.wall;
+    now.marks = model.marks;
+    for (size_t i = 0; i < SLOTS; i++) {
+        const struct model_process *process = &model.processes[i];
+
+        if (process->claim)
+            add_process(&now, process, true);
+        if (process->claim && i < USUAL_SLOTS) {
+            now.files[i] = process->file;
+            now.first_counts[i] = process->counts.of[0][0];
+        }
+    }
+    return now;
+}
+
+static void work(struct model_process *process)
+{
+    if (process->defined < SERIES && below(2))
         process->defined += 1 + below(SERIES - process->defined);
+    process->counts.of[A_GAUGE][1] = 1;
     for (unsigned i = 0; i < process->defined; i++) {
         if (below(3))
             continue;
-        if (kind_of(i) == CTR_KIND_HISTOGRAM)
-            process->series[i][below(SIZES)] += below(5);
-        else if (kind_of(i) == CTR_KIND_GAUGE)
-            process->series[i][0] = (int64_t)next_random(&world.seed) >> (4 + below(60));
+        if (i == A_HISTOGRAM)
+            process->counts.of[i][below(SIZES)] += below(5);
+        else if (i == A_GAUGE)
+            process->counts.of[i][0] = (int64_t)next_random(&model.seed) >> (6 + below(58));
         else
-            process->series[i][0] += below(9) ? below(100) : next_random(&world.seed) >> 20;
+            process->counts.of[i][0] += below(9) ? below(100) : next_random(&model.seed) >> 24;
     }
 }
 
-/* One in eight is older than history, and so has always had what it comes with. */
-static void start_process(struct process *process)
+/* Now and then one is older than history, and so has always had what it comes with. */
+static void start_process(struct model_process *process)
 {
-    *process = (struct process){.file = ++world.files, .program = below(PROGRAMS)};
-    struct program_key key = {program_names[process->program], "libcounter"};
-    struct occupant occupant = {process->file, 1, 1, "arena"};
+    bool is_old = below(40) == 0;
 
-    process->lane = program_occupy(account_program(account_of(process), &key), &occupant);
-    account_claim(account_of(process), &occupant, process->lane);
-    process->lane->inheriting = below(8) == 0;
+    *process = (struct model_process){.program = below(PROGRAMS)};
+    process->file = model.simulation.files + 1;
+    snprintf(process->name, sizeof(process->name), "arena.%llu", (unsigned long long)process->file);
+    process->claim = simulation_start(&model.simulation, process->program % 2,
+                                      digits[process->program], process->name, is_old);
     work(process);
     read_process(process);
-    if (process->lane->inheriting) {
-        process->lane->since = 0;
-        for (int64_t sample = 1; sample <= world.newest; sample++)
-            add_process(&world.samples[sample], process, false);
+    for (size_t i = 0; is_old && i < model.count; i++) {
+        size_t slot = process - model.processes;
+
+        add_process(&model.samples[i], process, false);
+        if (slot < USUAL_SLOTS) {
+            model.samples[i].files[slot] = process->file;
+            model.samples[i].first_counts[slot] = process->counts.of[0][0];
+        }
     }
-    process->lane->inheriting = false;
 }
 
-static void end_process(struct process *process)
+static void end_process(struct model_process *process)
 {
-    claim_settle(account_find_claim(account_of(process), process->file), CTR_STATE_EXITED);
-    add_process(&world.ended, process, false);
-    process->lane = NULL;
+    claim_settle(process->claim, below(3) ? CTR_STATE_EXITED : CTR_STATE_DEAD);
+    add_process(&model.ended, process, false);
+    process->claim = NULL;
 }
 
-static void commit(void)
+/* The files of ended processes have been removed. */
+static void sweep_claims(void)
 {
-    struct ctr_error error;
-
-    if (store_commit(&world.store, &error) < 0)
-        ck_abort_msg("%s", error.text);
+    for (struct model_process *each = model.processes; each < model.processes + SLOTS; each++)
+        if (each->claim)
+            each->claim->present = true;
+    each_item(account, the_ledger()->accounts)
+        account_sweep_claims(account);
 }
 
-static void open_store(void)
-{
-    struct ctr_error error;
-
-    if (store_open(&world.store, world.path, MIN_RING_SIZE << below(3), &error))
-        ck_abort_msg("%s", error.text);
-}
-
-/* What was read after the last commit is lost with countd, and must be read again. */
+/* What was read after the last commit is lost with a killed countd, endings too, and is read again.
+ */
 static void restart(void)
 {
-    commit();
-    for (struct process *each = world.processes; each < world.processes + PROCESSES; each++) {
-        if (each->lane) {
-            work(each);
-            read_process(each);
-        }
-    }
-    store_close(&world.store);
-    open_store();
-    for (struct process *each = world.processes; each < world.processes + PROCESSES; each++) {
-        if (each->lane) {
-            each->lane = account_find_claim(account_of(each), each->file)->lane;
-            read_process(each);
-        }
-    }
-}
+    bool clean = below(2);
 
-static void step(void)
-{
-    for (struct process *each = world.processes; each < world.processes + PROCESSES; each++) {
-        if (!each->lane && below(10) == 0)
-            start_process(each);
-        if (!each->lane)
+    store_commit(&the_ledger()->store);
+    for (struct model_process *each = model.processes; each < model.processes + SLOTS; each++) {
+        if (!each->claim)
             continue;
         work(each);
         read_process(each);
-        if (below(25) == 0)
-            end_process(each);
+        if (!clean && below(2))
+            claim_settle(each->claim, CTR_STATE_EXITED);
+    }
+    simulation_close(&model.simulation, clean);
+    simulation_open(&model.simulation, model.path, MIN_STORE_SIZE + below(3) * 8192);
+    ck_assert(the_ledger()->was_cut_off == !clean);
+    for (struct model_process *each = model.processes; each < model.processes + SLOTS; each++) {
+        if (!each->claim)
+            continue;
+        each->claim =
+            account_find_claim(ledger_account(the_ledger(), each->program % 2), each->file);
+        read_process(each);
+    }
+    model.after_gap = true;
+}
+
+static void let_processes_run(void)
+{
+    bool burst = below(200) == 0;
+
+    for (size_t i = 0; i < SLOTS; i++) {
+        struct model_process *process = &model.processes[i];
+        unsigned life = i < USUAL_SLOTS ? 8 << (3 * i) : 3;
+
+        if (!process->claim && (burst || (i < USUAL_SLOTS && below(10) == 0)))
+            start_process(process);
+        if (!process->claim)
+            continue;
+        work(process);
+        read_process(process);
+        if (below(300) == 0) {
+            instance_add_mark(process->claim->instance, &(struct ctr_mark_entry){.text = "mark"});
+            model.marks++;
+        }
+        if (below(life) == 0)
+            end_process(process);
     }
 }
 
+/* Gaps are many and long, so that a few thousand samples span weeks. */
 static void take_sample(void)
 {
-    struct moment moment = {.gap = below(50) == 0, .wall = below(1000000)};
+    int64_t seconds = below(12) ? 1 : 2 + below(below(3) ? 200 : 9000);
+    int64_t late = model.simulation.sampler.read_at.wall % SECOND;
 
-    moment.clock = world.samples[world.newest].moment.clock + (moment.gap ? 60000 : 1000);
-    world.samples[++world.newest] = totals_now();
-    world.samples[world.newest].moment = moment;
-    ledger_record(&world.store.ledger, moment);
+    simulation_wait(&model.simulation, seconds * SECOND - late + below(900) * 1000);
+    model.samples[model.count++] = present();
+    simulation_sample(&model.simulation, model.after_gap || seconds > 1);
+    simulation_wait(&model.simulation, MILLISECOND);
+    model.after_gap = false;
 }
 
-static struct totals totals_of(struct ctr_snapshot *snapshot)
+static int compare_with_sample(const void *time, const void *sample)
 {
-    struct totals totals = {0};
+    int64_t a = *(const int64_t *)time, b = ((const struct model_sample *)sample)->time;
+
+    return (a > b) - (a < b);
+}
+
+static const struct model_sample *sample_at(int64_t time)
+{
+    const struct model_sample *found =
+        bsearch(&time, model.samples, model.count, sizeof(*found), compare_with_sample);
+
+    ck_assert_msg(found, "no sample was taken at %lld", (long long)time);
+    return found;
+}
+
+static bool is_incomplete(const struct ctr_snapshot *snapshot)
+{
+    for (const struct ctr_warning *warning = snapshot->warnings; warning; warning = warning->next)
+        if (warning->incomplete)
+            return true;
+    return false;
+}
+
+static struct model_sample counts_in(const struct ctr_snapshot *snapshot)
+{
+    struct model_sample found = {0};
 
     ctr_each_series(series, snapshot) {
         const struct ctr_distribution *distribution = series->reading.distribution;
-        ctr_value *counts =
-            totals.series[series->origin->program[0] - '0'][strtol(series->name, NULL, 10)];
-        ctr_value sum = 0;
+        int64_t *counts = found.programs[*series->origin->program - '0'].of[*series->name - '0'];
+        int64_t observed[SIZES] = {0};
 
-        counts[0] += distribution ? 0 : series->reading.value;
-        for (size_t i = 0, size = 0; distribution && i < distribution->bucket_count; i++) {
+        if (!distribution) {
+            counts[0] += (int64_t)series->reading.value;
+            continue;
+        }
+        for (size_t i = 0, size = 0; i < distribution->bucket_count; i++) {
             while (size < SIZES - 1 && ctr_bucket_of(sizes[size]) != distribution->buckets[i].index)
                 size++;
-            counts[size] += distribution->buckets[i].count;
-            sum += distribution->buckets[i].count * (sizes[size] % 1000003);
+            observed[size] = distribution->buckets[i].count;
+            counts[size] += observed[size];
         }
-        if (distribution && distribution->sum != sum)
-            ck_abort_msg("the sum of histogram %s is not that of its buckets", series->name);
+        if (distribution->sum != sum_of(observed))
+            ck_abort_msg("a histogram's sum is not that of its buckets");
     }
-    ctr_snapshot_release(snapshot);
-    return totals;
+    return found;
 }
 
-static void expect(struct ctr_snapshot *snapshot, const struct totals *expected, const char *what)
+/* The churning series may be wrong only in an answer that says so. before may be NULL. */
+static void expect(const struct ctr_snapshot *snapshot, const struct model_sample *before,
+                   const struct model_sample *after, bool may_lack_churn)
 {
-    struct totals actual = totals_of(snapshot);
+    struct model_sample actual = counts_in(snapshot);
 
-    ck_assert_msg(memcmp(actual.series, expected->series, sizeof(actual.series)) == 0,
-                  "wrong %s after sample %lld", what, (long long)world.newest);
+    for (unsigned program = 0; program < PROGRAMS; program++) {
+        for (unsigned i = 0; i < (may_lack_churn ? CHURNING : SERIES); i++) {
+            for (unsigned j = 0; j < (i == A_GAUGE ? 1 : SIZES); j++) {
+                int64_t expected = after->programs[program].of[i][j];
+
+                if (before && i != A_GAUGE)
+                    expected -= before->programs[program].of[i][j];
+                if (actual.programs[program].of[i][j] != expected)
+                    ck_abort_msg("after %zu samples, series %u of %u is %lld, not %lld",
+                                 model.count, i, program,
+                                 (long long)actual.programs[program].of[i][j], (long long)expected);
+            }
+        }
+    }
 }
 
-static void check_past(struct view *view, int64_t sample)
+static void expect_extremes(const struct ctr_snapshot *snapshot, const struct model_sample *first,
+                            const struct model_sample *last)
 {
-    const struct totals *then = &world.samples[sample];
-    struct moment moment = timeline_moment(&world.store.ledger.timeline, sample);
-    struct totals increases = totals_now();
+    for (unsigned program = 0; program < PROGRAMS; program++) {
+        struct extremes expected = {0}, actual = {0};
+
+        for (const struct model_sample *sample = first; sample <= last; sample++)
+            if (sample->programs[program].of[A_GAUGE][1])
+                extremes_include(&expected, sample->programs[program].of[A_GAUGE][0]);
+        ctr_each_series(series, snapshot)
+            if (series->kind == CTR_KIND_GAUGE && *series->origin->program == *digits[program])
+                actual =
+                    (struct extremes){series->reading.level->min, series->reading.level->max, true};
+        ck_assert(actual.known == expected.known);
+        ck_assert(actual.min == expected.min && actual.max == expected.max);
+    }
+}
+
+static struct ctr_snapshot ask(struct request request)
+{
     struct ctr_snapshot snapshot = {0};
 
-    ck_assert(moment.clock == then->moment.clock && moment.wall == then->moment.wall &&
-              moment.gap == then->moment.gap);
-    view_move(view, sample);
-    report_totals(view, 0, &snapshot);
-    expect(&snapshot, then, "past totals");
-    for (size_t program = 0; program < PROGRAMS; program++)
-        for (unsigned i = 0; i < SERIES; i++)
-            for (size_t j = 0; j < SIZES && kind_of(i) != CTR_KIND_GAUGE; j++)
-                increases.series[program][i][j] -= then->series[program][i][j];
-    report_window(view, &snapshot);
-    expect(&snapshot, &increases, "window");
+    answer_snapshot(&model.simulation.sampler, &(struct query){.request = request}, &snapshot);
+    return snapshot;
 }
 
-/* Returns the oldest sample. */
-static int64_t check(void)
+static void check_range(const struct model_sample *first, const struct model_sample *last)
 {
-    struct query everything = {0};
-    struct ctr_snapshot snapshot = {0};
-    struct totals now = totals_now();
-    struct view view;
+    struct period period = {.since = first->time, .until = last->time};
+    struct ctr_snapshot answer =
+        ask((struct request){REQUEST_INCREASE, .period = period, .by_program = true});
 
-    view_open(&view, &world.store.ledger, &everything);
-    report_totals(&view, 0, &snapshot);
-    expect(&snapshot, &now, "totals");
-    int64_t oldest = view_oldest(&view);
-
-    ck_assert(oldest == 1 || world.newest - oldest > 50);
-    check_past(&view, oldest + below(world.newest - oldest + 1));
-    check_past(&view, world.newest);
-    check_past(&view, oldest);
-    view_close(&view);
-    return oldest;
+    ck_assert(answer.since == first->time && answer.time == last->time);
+    expect(&answer, first, last, is_incomplete(&answer));
+    expect_extremes(&answer, first, last);
+    ck_assert_uint_eq(answer.mark_count, last->marks - first->marks);
+    ctr_snapshot_release(&answer);
+    answer = ask((struct request){REQUEST_TOTALS, .period.at = first->time});
+    expect(&answer, NULL, first, is_incomplete(&answer));
+    ctr_snapshot_release(&answer);
 }
 
-static void begin(uint64_t seed)
+/* Single processes' history is shorter, so the window may start elsewhere than was asked. */
+static void check_by_arena(const struct model_sample *first)
 {
-    world = (struct world){.seed = seed, .path = "/dev/shm/store-test.XXXXXX"};
-    world.samples = allocate(SAMPLES + 1, sizeof(*world.samples));
-    ck_assert_int_eq(close(mkstemp(world.path)), 0);
-    open_store();
+    struct ctr_snapshot answer =
+        ask((struct request){REQUEST_INCREASE, .period.since = first->time});
+    struct model_sample now = present();
+
+    first = sample_at(answer.since);
+    expect(&answer, first, &now, is_incomplete(&answer));
+    for (size_t slot = 0; slot < USUAL_SLOTS; slot++) {
+        int64_t expected = now.first_counts[slot], actual = 0;
+
+        if (first->files[slot] == now.files[slot])
+            expected -= first->first_counts[slot];
+        ctr_each_series(series, &answer)
+            if (*series->name == '0' && series->origin->pid &&
+                series->origin->pid == (int64_t)now.files[slot])
+                actual = (int64_t)series->reading.value;
+        ck_assert_int_eq(actual, expected);
+    }
+    ctr_snapshot_release(&answer);
 }
 
-static void end(void)
+/* Picks one of the samples that a tier still has for every user. */
+static const struct model_sample *pick_in_tier(const struct status *status, unsigned tier)
 {
-    store_close(&world.store);
-    unlink(world.path);
-    free(world.samples);
+    int64_t now = model.simulation.sampler.read_at.wall;
+    int64_t newest = tier ? status->tiers[tier - 1].reach : 0;
+    int64_t age =
+        status->tiers[tier].reach - below(1000) * ((status->tiers[tier].reach - newest) / 1000);
+    struct ctr_snapshot answer = ask((struct request){REQUEST_TOTALS, .period.at = now - age});
+    const struct model_sample *sample = sample_at(answer.time);
+
+    ctr_snapshot_release(&answer);
+    return sample;
 }
 
-START_TEST(totals_windows_and_history_match_a_plain_model)
+static void check(void)
 {
-    begin(_i);
-    while (world.newest < SAMPLES) {
-        step();
-        if (!world.newest || below(3))
+    struct ctr_snapshot totals = ask((struct request){REQUEST_TOTALS});
+    struct model_sample now = present();
+    struct status status = simulation_status(&model.simulation);
+
+    expect(&totals, NULL, &now, false);
+    ctr_snapshot_release(&totals);
+    for (unsigned tier = 0; tier < TIERS; tier++) {
+        if (tier && status.tiers[tier].reach == status.tiers[tier - 1].reach)
+            continue;
+        const struct model_sample *first = pick_in_tier(&status, tier);
+        const struct model_sample *last = pick_in_tier(&status, below(2) ? tier : 0);
+
+        check_by_arena(first);
+        if (first < last) {
+            check_range(first, last);
+            model.checked[tier]++;
+        }
+    }
+}
+
+static void ignore_message(const char *text)
+{
+}
+
+START_TEST(totals_and_ranges_match_a_plain_model_in_every_tier)
+{
+    model = (struct model){.seed = _i, .path = format_text("%s/store", getenv("CTR_DIR"))};
+    model.samples = allocate(SAMPLES, sizeof(*model.samples));
+    model.simulation.sampler.read_at.wall = 1800000000 * SECOND;
+    message_sink = ignore_message;
+    simulation_open(&model.simulation, model.path, MIN_STORE_SIZE);
+    while (model.count < SAMPLES) {
+        let_processes_run();
+        if (!model.count || below(4))
             take_sample();
-        if (below(8))
-            commit();
-        if (below(60) == 0)
+        if (below(8) == 0) {
+            sweep_claims();
+            ledger_tidy(the_ledger());
+            store_commit(&the_ledger()->store);
+        }
+        if (below(400) == 0)
             restart();
-        if (below(40) == 0)
+        if (below(100) == 0)
             check();
     }
-    ck_assert_int_gt(check(), 1);
-    end();
-}
-END_TEST
+    int64_t whole = model.simulation.sampler.read_at.wall - model.samples[0].time;
 
-START_TEST(past_its_limit_a_user_loses_the_programs_that_ended_longest_ago)
-{
-    begin(0);
-    struct account *account = ledger_account(&world.store.ledger, 7);
-    struct ctr_series definition = {.name = "a.b", .labels = no_labels, .kind = CTR_KIND_COUNTER};
-
-    definition.category = definition.title = definition.help = "";
-    for (int i = 0; i <= MAX_PROGRAMS; i++) {
-        char *name = format_text("%d", i);
-        struct program *program = account_program(account, &(struct program_key){name, ""});
-        struct lane *lane = program_occupy(program, &(struct occupant){i, 1, 1, name});
-
-        track_set_value(lane_bind(lane, &definition), i + 1);
-        if (i > 0)
-            lane_vacate(lane, CTR_STATE_EXITED);
-        ledger_record(&world.store.ledger, (struct moment){.clock = i});
-        free(name);
-    }
-    size_t forgotten = account_make_room(account);
-
-    commit();
-    store_close(&world.store);
-    open_store();
-    account = ledger_account(&world.store.ledger, 7);
-    ck_assert_uint_gt(forgotten, 0);
-    ck_assert_uint_eq(account->programs.count, MAX_PROGRAMS + 1 - forgotten);
-    ck_assert_uint_eq(account->cells.spares.count, forgotten);
-    each_item(program, account->programs) {
-        size_t number = strtoul(program->key.name, NULL, 10);
-
-        ck_assert(number == 0 || number > forgotten);
-    }
-    end();
+    for (unsigned tier = 0; tier < TIERS; tier++)
+        ck_assert_uint_ge(model.checked[tier], 10);
+    ck_assert_int_lt(simulation_status(&model.simulation).history, whole);
+    ck_assert_int_gt(
+        program_field(the_ledger()->accounts.items[0]->programs.items[0], PROGRAM_FORGOTTEN_UNTIL),
+        0);
+    simulation_close(&model.simulation, true);
+    unlink(model.path);
+    free(model.path);
+    free(model.samples);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, totals_windows_and_history_match_a_plain_model, 1, 5);
-    tcase_add_test(tests, past_its_limit_a_user_loses_the_programs_that_ended_longest_ago);
+    tcase_add_loop_test(tests, totals_and_ranges_match_a_plain_model_in_every_tier, 1, 4);
 }

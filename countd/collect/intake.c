@@ -1,0 +1,210 @@
+/* Lists an arena's new series, and reports to the ledger those that have changed. */
+#include "collect/intake.h"
+
+#include "format/name.h"
+#include "ledger/forget.h"
+#include "ledger/instance.h"
+#include "ledger/series.h"
+#include "ledger/share.h"
+#include "read/sampler.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Values are compared in batches of this many, most of which have not changed. */
+enum { BATCH = 64 };
+
+static bool has_too_many_labels(const struct ctr_series *definition)
+{
+    size_t words = 0;
+
+    while (definition->labels[words])
+        words++;
+    return words > 2 * CTR_MAX_LABELS;
+}
+
+/* NULL if there is no room. A series that the instance has already needs none. */
+static struct series *admit(struct instance *instance, const struct ctr_series *definition)
+{
+    if (!has_too_many_labels(definition) && program_make_room(instance->program))
+        return share_open(instance, definition);
+    struct series *known = series_find(instance->program, definition);
+
+    return known && instance_has_series(instance, known) ? known : NULL;
+}
+
+struct intake_listing {
+    struct intake *intake;
+    struct instance *instance;
+    const struct listing_limit *limit;
+    struct ctr_snapshot scratch; /* mends text as every other reader does */
+};
+
+static int list_series(void *context, size_t index, const struct ctr_series *draft)
+{
+    struct intake_listing *listing = context;
+    struct intake *intake = listing->intake;
+
+    if (listing->scratch.series_count == BATCH) {
+        ctr_snapshot_release(&listing->scratch);
+        if (index >= listing->limit->unbudgeted && budget_is_spent(&listing->limit->budget))
+            return -ETIME;
+    }
+    struct series *series =
+        admit(listing->instance, must(ctr_snapshot_add_series(&listing->scratch, draft)));
+
+    APPEND(&intake->series, series);
+    if (!series)
+        intake->refused++;
+    else if (ctr_has_distribution(draft->kind) || draft->is_value)
+        APPEND(&intake->watched, (struct watched_series){index});
+    return 0;
+}
+
+static int read_catalog(struct intake *intake, struct instance *instance,
+                        const struct listing_limit *limit, struct ctr_error *error)
+{
+    struct intake_listing listing = {intake, instance, limit};
+    size_t capacity = intake->series.capacity;
+    int result = ctr_arena_catalog(intake->arena, list_series, &listing, error);
+
+    ctr_snapshot_release(&listing.scratch);
+    if (intake->series.capacity > capacity) {
+        capacity = intake->series.capacity;
+        intake->values = must(reallocarray(intake->values, capacity, sizeof(int64_t)));
+        intake->previous = must(reallocarray(intake->previous, capacity, sizeof(int64_t)));
+    }
+    instance_set_loss(instance, LOSS_NOT_COUNTED, (int64_t)intake->refused);
+    intake->is_behind = result == -ETIME;
+    return intake->is_behind ? 0 : result;
+}
+
+/* A counter only rises, so what looks negative has passed 63 bits. */
+static void report_value(const struct intake *intake, struct instance *instance, size_t index)
+{
+    struct series *series = intake->series.items[index];
+    struct ctr_reading reading = {intake->values[index]};
+
+    if (!series || ctr_has_distribution(series->definition.kind) || series->definition.is_value)
+        return;
+    if (series->definition.kind == CTR_KIND_COUNTER)
+        reading.value = (uint64_t)intake->values[index];
+    share_update(instance, series, &reading);
+}
+
+static int read_values(struct intake *intake, struct instance *instance, struct ctr_error *error)
+{
+    int64_t *values = intake->values, *previous = intake->previous;
+    size_t known = intake->read_before;
+    int result = ctr_arena_sample(intake->arena, values, error);
+
+    if (result < 0)
+        return result;
+    for (size_t first = 0; first < known; first += BATCH) {
+        size_t end = first + BATCH < known ? first + BATCH : known;
+
+        if (memcmp(values + first, previous + first, (end - first) * sizeof(*values)) == 0)
+            continue;
+        for (size_t i = first; i < end; i++)
+            if (values[i] != previous[i])
+                report_value(intake, instance, i);
+    }
+    for (size_t i = known; i < intake->series.count; i++)
+        report_value(intake, instance, i);
+    intake->read_before = intake->series.count;
+    intake->values = previous;
+    intake->previous = values;
+    return 0;
+}
+
+static bool has_same_summary(const struct ctr_distribution *a, const struct ctr_distribution *b)
+{
+    return a->sum == b->sum && a->min == b->min && a->max == b->max && a->last == b->last &&
+           a->open == b->open && a->below_floor == b->below_floor && a->preempted == b->preempted;
+}
+
+static int read_watched(struct intake *intake, struct instance *instance,
+                        struct watched_series *watched, struct ctr_error *error)
+{
+    struct series *series = intake->series.items[watched->index];
+    struct watched_series now = {watched->index, true};
+    struct ctr_bucket buckets[CTR_BUCKETS];
+    bool is_value = series->definition.is_value;
+    int result;
+
+    if (is_value)
+        result = ctr_arena_value(intake->arena, now.index, &now.value, &now.set_at, error);
+    else
+        result = ctr_arena_distribution(intake->arena, now.index, &now.summary, buckets, error);
+    if (result < 0)
+        return result;
+    if (!is_value)
+        now.value = ctr_distribution_count(&now.summary);
+    if (watched->was_read && now.value == watched->value && now.set_at == watched->set_at &&
+        has_same_summary(&now.summary, &watched->summary))
+        return 0;
+    struct ctr_level level = {.set_at = now.set_at};
+
+    share_update(instance, series,
+                 &(struct ctr_reading){now.value, is_value ? NULL : &now.summary, &level});
+    now.summary.buckets = NULL;
+    *watched = now;
+    return 0;
+}
+
+static int take_mark(void *instance, const struct ctr_mark_entry *draft)
+{
+    instance_add_mark(instance, draft);
+    return 0;
+}
+
+int intake_read(struct intake *intake, struct instance *instance, const struct listing_limit *limit,
+                struct ctr_error *error)
+{
+    uint64_t marks_seen = instance->marks_seen;
+    int result = read_catalog(intake, instance, limit, error);
+
+    if (result == 0)
+        result = read_values(intake, instance, error);
+    for (size_t i = 0; result == 0 && i < intake->watched.count; i++)
+        result = read_watched(intake, instance, &intake->watched.items[i], error);
+    if (result == 0)
+        result = ctr_arena_marks(intake->arena, &marks_seen, take_mark, instance, error);
+    instance_set_marks_seen(instance, marks_seen);
+    return result;
+}
+
+struct instance *intake_move(struct intake *intake, struct instance *instance,
+                             struct program *program)
+{
+    intake->read_before = 0;
+    each_pointer(watched, intake->watched)
+        watched->was_read = false;
+    return instance_move(instance, program, intake->series.items, intake->series.count);
+}
+
+void intake_close(struct intake *intake)
+{
+    ctr_arena_close(intake->arena);
+    free(intake->series.items);
+    free(intake->values);
+    free(intake->previous);
+    free(intake->watched.items);
+    *intake = (struct intake){0};
+}
+
+void intake_snapshot(const struct ctr_snapshot *snapshot, struct instance *instance)
+{
+    int64_t refused = 0;
+
+    ctr_each_series(read, snapshot) {
+        struct series *series = admit(instance, read);
+
+        if (series)
+            share_update(instance, series, &read->reading);
+        else
+            refused++;
+    }
+    instance_set_loss(instance, LOSS_NOT_COUNTED, refused);
+}

@@ -1,0 +1,50 @@
+/* Carries an open arena's numbers into an instance, at a cost that follows what has changed. */
+#ifndef COUNTD_COLLECT_INTAKE_H
+#define COUNTD_COLLECT_INTAKE_H
+
+#include "collect/budget.h"
+#include "ledger/ledger.h"
+#include "read/arena.h"
+
+/* A series that has to be read by itself, and enough of its last reading to see a change. */
+struct watched_series {
+    size_t index;
+    bool was_read;
+    ctr_value value; /* a value, or a distribution's count */
+    int64_t set_at;
+    struct ctr_distribution summary; /* with no buckets */
+};
+
+struct intake {
+    struct ctr_arena *arena;
+    struct series_list series; /* by the arena's index; NULL where there was no room */
+    size_t refused;            /* how many of those there are */
+    size_t read_before;        /* the series from this index on have not been read yet */
+    bool is_behind;            /* the arena has more series than have been listed */
+    int64_t *values, *previous;
+    LIST(struct watched_series) watched;
+};
+
+/*
+ * Taking in a new series costs a hundred times what reading a known one does. So that a huge arena
+ * holds nothing up, its series past the first few are only listed while a budget lasts.
+ */
+struct listing_limit {
+    size_t unbudgeted;
+    struct budget budget;
+};
+
+int intake_read(struct intake *intake, struct instance *instance, const struct listing_limit *limit,
+                struct ctr_error *error);
+
+/* Follows the arena to another program. Returns its new instance. */
+struct instance *intake_move(struct intake *intake, struct instance *instance,
+                             struct program *program);
+
+/* Closes the arena too, and leaves the intake zeroed. */
+void intake_close(struct intake *intake);
+
+/* The slow way, for a file that can only be read whole. */
+void intake_snapshot(const struct ctr_snapshot *snapshot, struct instance *instance);
+
+#endif

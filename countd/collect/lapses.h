@@ -1,0 +1,20 @@
+/* Works out what countd may have missed, says so in the log, and has answers say so too. */
+#ifndef COUNTD_COLLECT_LAPSES_H
+#define COUNTD_COLLECT_LAPSES_H
+
+#include "collect/heartbeat.h"
+#include "ledger/ledger.h"
+
+/*
+ * For a ledger that has just been opened, with the heartbeat as it was found. Returns whether
+ * totals that the last countd served may have been lost.
+ */
+bool find_lapses_at_start(struct ledger *ledger, const struct heartbeat *heartbeat);
+
+/* countd has not run since that time, by the wall clock. A short absence loses nothing. */
+void note_absence(struct ledger *ledger, int64_t since);
+
+/* Makes scrapers see all counts start again from 0, which they take for a reset and no spike. */
+void reset_for_scrapers(struct ledger *ledger);
+
+#endif

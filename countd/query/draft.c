@@ -1,0 +1,192 @@
+/* Makes a program's origins and marks. */
+#include "query/draft.h"
+
+#include "ledger/account.h"
+#include "ledger/events.h"
+#include "query/scope.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t count_of(const struct numbers *numbers, unsigned field)
+{
+    return numbers_get_within(numbers, field, 0, INT64_MAX);
+}
+
+static void set_losses(struct ctr_origin *origin, const int64_t losses[LOSSES])
+{
+    memcpy(origin->unpublished, losses, sizeof(origin->unpublished));
+    origin->lost = losses[LOSS_OBSERVATIONS];
+    origin->not_counted = losses[LOSS_NOT_COUNTED];
+}
+
+/*
+ * A series that an instance lost is missing for as long as that instance lives. So a span is
+ * affected by all but what was lost by instances that had ended before it.
+ */
+static void find_losses(const struct program_draft *draft, const struct numbers *at_end,
+                        int64_t losses[LOSSES])
+{
+    struct numbers at_start;
+
+    numbers_clear(&at_start);
+    if (draft->is_increase)
+        past_read(draft->past, draft->selected->program->tally, draft->span.after, &at_start);
+    for (unsigned loss = 0; loss < LOSSES; loss++) {
+        unsigned over = loss == LOSS_OBSERVATIONS ? PROGRAM_LOSSES : PROGRAM_ENDED_LOSSES;
+
+        losses[loss] = count_of(at_end, PROGRAM_LOSSES + loss) - count_of(&at_start, over + loss);
+    }
+}
+
+static void add_up_own_losses(const struct selected_program *selected, int64_t losses[LOSSES])
+{
+    for (unsigned loss = 0; loss < LOSSES; loss++) {
+        losses[loss] = 0;
+        each_item(instance, selected->instances)
+            __builtin_add_overflow(losses[loss], instance->losses[loss], &losses[loss]);
+    }
+}
+
+static struct ctr_origin origin_of_program(const struct program *program)
+{
+    return (struct ctr_origin){.source = program->key.source,
+                               .program = program->key.name,
+                               .uid = program->account->uid,
+                               .series_count = (int64_t)program->series.count};
+}
+
+static struct ctr_origin describe_whole(const struct program_draft *draft)
+{
+    const struct program *program = draft->selected->program;
+    struct ctr_origin origin = origin_of_program(program);
+    bool holds_live = !draft->is_increase || draft->query->request.by_program;
+    int64_t losses[LOSSES];
+    struct numbers at_end;
+
+    origin.state = holds_live && program_is_live(program) ? CTR_STATE_LIVE : CTR_STATE_EXITED;
+    past_read(draft->past, program->tally, draft->span.through, &at_end);
+    origin.live_processes = count_of(&at_end, PROGRAM_LIVE);
+    origin.dead_processes = count_of(&at_end, PROGRAM_DEAD);
+    if (query_names_arenas(draft->query))
+        add_up_own_losses(draft->selected, losses);
+    else
+        find_losses(draft, &at_end, losses);
+    set_losses(&origin, losses);
+    return origin;
+}
+
+struct ctr_origin *draft_whole_origin(struct program_draft *draft)
+{
+    if (!draft->whole) {
+        struct ctr_origin origin = describe_whole(draft);
+
+        draft->whole = must(ctr_snapshot_add_origin(draft->snapshot, &origin));
+    }
+    return draft->whole;
+}
+
+/* Its losses are with the program's, so that merging origins counts them once. */
+struct ctr_origin *draft_instance_origin(struct program_draft *draft, size_t index)
+{
+    const struct instance *instance = draft->selected->instances.items[index];
+
+    if (!draft->of_instances)
+        draft->of_instances = allocate(draft->selected->instances.count, sizeof(void *));
+    if (!draft->of_instances[index]) {
+        struct ctr_origin origin = origin_of_program(instance->program);
+
+        origin.arena = instance->name;
+        origin.pid = instance->identity.pid;
+        origin.started = instance->identity.started;
+        origin.series_count = (int64_t)instance->series.count;
+        origin.state = instance->state;
+        origin.lasting = instance->lasting;
+        draft->of_instances[index] = must(ctr_snapshot_add_origin(draft->snapshot, &origin));
+    }
+    return draft->of_instances[index];
+}
+
+struct mark_listing {
+    const struct program_draft *draft;
+    struct ctr_snapshot found; /* keeps the text, but has no origins */
+};
+
+static bool covers_event(const struct program_draft *draft, const struct program_event *event)
+{
+    if (event->is_old && draft->span.after)
+        return false;
+    if (!query_names_arenas(draft->query))
+        return true;
+    each_item(instance, draft->selected->instances)
+        if (instance->run == event->run)
+            return true;
+    return false;
+}
+
+static void list_event(void *context, const struct program_event *event)
+{
+    struct mark_listing *listing = context;
+    struct ctr_mark_entry mark = {NULL, event->text, event->time, event->pid, event->type};
+
+    if (covers_event(listing->draft, event))
+        must(ctr_snapshot_add_mark(&listing->found, &mark));
+}
+
+typedef void event_lister(struct past *, const struct program *, int64_t, int64_t, event_visitor *,
+                          void *);
+
+static void add_events(struct program_draft *draft, event_lister *list, size_t most)
+{
+    struct mark_listing listing = {draft};
+    const struct ctr_snapshot *found = &listing.found;
+
+    list(draft->past, draft->selected->program, draft->span.after, draft->span.through, list_event,
+         &listing);
+    for (size_t i = found->mark_count > most ? found->mark_count - most : 0; i < found->mark_count;
+         i++) {
+        struct ctr_mark_entry mark = found->marks[i];
+
+        mark.origin = draft_whole_origin(draft);
+        must(ctr_snapshot_add_mark(draft->snapshot, &mark));
+    }
+    ctr_snapshot_release(&listing.found);
+}
+
+void draft_add_marks(struct program_draft *draft, size_t most)
+{
+    add_events(draft, program_list_marks, most);
+    if (draft->query->request.processes)
+        add_events(draft, program_list_processes, most);
+}
+
+static bool has_ever_lost(const struct program *program)
+{
+    struct numbers numbers;
+
+    tally_read(program->tally, &numbers);
+    for (unsigned loss = 0; loss < LOSSES; loss++)
+        if (numbers_get(&numbers, PROGRAM_LOSSES + loss))
+            return true;
+    return false;
+}
+
+static bool tells_of_loss(const struct ctr_origin *origin)
+{
+    for (unsigned refusal = 0; refusal < CTR_REFUSALS; refusal++)
+        if (origin->unpublished[refusal])
+            return true;
+    return origin->lost || origin->not_counted;
+}
+
+void draft_finish(struct program_draft *draft)
+{
+    if (!draft->whole && has_ever_lost(draft->selected->program)) {
+        struct ctr_origin origin = describe_whole(draft);
+
+        if (tells_of_loss(&origin))
+            draft_whole_origin(draft);
+    }
+    free(draft->of_instances);
+    ctr_pool_release(&draft->scratch);
+}

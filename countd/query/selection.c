@@ -1,0 +1,120 @@
+/* Picks programs, instances and series. */
+#include "query/selection.h"
+
+#include "ledger/account.h"
+#include "ledger/series.h"
+#include "ledger/share.h"
+#include "query/scope.h"
+
+#include <stdlib.h>
+
+/* A scraper gets this many of a program's stale series, or twice as many as it has had live. */
+enum { STALE_SERIES_SCRAPED = 2000 };
+
+static bool is_in_some_instance(const struct selected_program *selected,
+                                const struct series *series)
+{
+    each_item(instance, selected->instances)
+        if (instance_has_series(instance, series))
+            return true;
+    return false;
+}
+
+/* A remainder rises only when a series is forgotten, which is no increase and no traffic. */
+static bool wants_remainders(const struct query *query)
+{
+    return !query->for_scraper && !query_names_arenas(query) &&
+           query->request.type != REQUEST_INCREASE;
+}
+
+static void select_remainder(const struct query *query, struct selected_program *selected,
+                             const struct series *remainder)
+{
+    const struct ctr_filter *filter = &query->request.filter;
+
+    if (!ctr_filter_wants_name(filter, remainder->definition.name))
+        return;
+    selected->has_remainder = true;
+    if (!wants_remainders(query))
+        return;
+    if (ctr_filter_wants(filter, &remainder->definition))
+        APPEND(&selected->series, remainder);
+    else
+        selected->hides_remainder = true;
+}
+
+static int compare_newest_first(const void *left, const void *right)
+{
+    const struct tally *a = (*(struct series *const *)left)->total;
+    const struct tally *b = (*(struct series *const *)right)->total;
+
+    if (a->stamp != b->stamp)
+        return a->stamp < b->stamp ? 1 : -1;
+    return (a->id < b->id) - (a->id > b->id);
+}
+
+static void drop_older_stale_series(struct selected_program *selected)
+{
+    size_t peak = program_field(selected->program, PROGRAM_PEAK), kept = 0;
+    size_t limit = 2 * peak > STALE_SERIES_SCRAPED ? 2 * peak : STALE_SERIES_SCRAPED;
+    LIST(const struct series *) stale = {0};
+
+    each_item(series, selected->series)
+        if (series_is_stale(series))
+            APPEND(&stale, series);
+    if (stale.count > limit) {
+        qsort(stale.items, stale.count, sizeof(*stale.items), compare_newest_first);
+        each_item(series, selected->series)
+            if (!series_is_stale(series) || compare_newest_first(&series, &stale.items[limit]) < 0)
+                selected->series.items[kept++] = series;
+        selected->series.count = kept;
+    }
+    free(stale.items);
+}
+
+static void select_series(const struct query *query, struct selected_program *selected)
+{
+    each_item(series, selected->program->series) {
+        if (series->is_remainder)
+            select_remainder(query, selected, series);
+        else if (ctr_filter_wants(&query->request.filter, &series->definition) &&
+                 (!query_names_arenas(query) || is_in_some_instance(selected, series)))
+            APPEND(&selected->series, series);
+    }
+    if (query->for_scraper)
+        drop_older_stale_series(selected);
+}
+
+static void select_program(struct selection *selection, const struct program *program)
+{
+    const struct query *query = selection->query;
+    struct selected_program selected = {program};
+
+    each_item(instance, program->instances)
+        if (query_covers_instance(query, instance))
+            APPEND(&selected.instances, instance);
+    if (query_names_arenas(query) && !selected.instances.count)
+        return;
+    if (query->request.type != REQUEST_MARKS)
+        select_series(query, &selected);
+    APPEND(&selection->programs, selected);
+}
+
+void selection_open(struct selection *selection, const struct ledger *ledger,
+                    const struct query *query)
+{
+    *selection = (struct selection){ledger, query, ledger->generation};
+    each_item(account, ledger->accounts)
+        each_item(program, account->programs)
+            if (query_covers_program(query, program))
+                select_program(selection, program);
+}
+
+void selection_close(struct selection *selection)
+{
+    each_pointer(selected, selection->programs) {
+        free(selected->series.items);
+        free(selected->instances.items);
+    }
+    free(selection->programs.items);
+}
