@@ -11,6 +11,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+/* Only glibc declares it. */
+CTR_INTERPOSED void *pvalloc(size_t size);
+
 /* Returns the block. It is always inlined, so that the frame is that of malloc or its like. */
 static inline __attribute__((always_inline)) void *counted(void *block, size_t size)
 {
