@@ -102,6 +102,8 @@ tools_read_programs() {
     ctr-run --save run.json -- ./shared
     prints 3 ctr-get -f run.json cache.hits
     ctr-diff --limit 'cache.hits==3' run.json run.json
+    ctr-run --allocations --save heap.json -- ls
+    (($(ctr-get -f heap.json heap.allocations) > 0))
     contains "$(ctr-watch -a -i 10ms -c 1 cache.hits)" cache.hits
 }
 
