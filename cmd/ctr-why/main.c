@@ -1,0 +1,144 @@
+/* ctr-why: the series that left their usual behaviour in some range of time. */
+#include "common/base/clock.h"
+#include "common/base/list.h"
+#include "common/base/message.h"
+#include "common/print/report.h"
+#include "common/query/options.h"
+#include "ctr-why/show.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define USUAL_RANGE (5 * MINUTE)
+/* A cause may come a little before its effect was seen, so --at starts this part of a range early.
+ */
+#define EARLY_PART 5
+/* A terminal gets no more rows than this, so that the first do not scroll away. */
+#define SCREENFUL 20
+
+static struct request request;
+static struct output output = {.columns = suspect_columns, .formats = FORMATS_USUAL};
+static int64_t top;
+
+static const struct command_option options[] = {
+    {0, "at", "TIME", "the range starts a little before TIME", take_string, &request.times.at},
+    SPAN_OPTIONS(&request),
+    FILTER_OPTIONS(&request),
+    KIND_OPTION(&request),
+    BY_OPTION(&request),
+    EXPR_OPTION(&request),
+    {'n', "top", "COUNT", "the highest scores, even if they do not stand out", take_count, &top},
+    FORMAT_OPTIONS(&output, "table, tsv or json"),
+    COLUMN_OPTIONS(&output),
+    SORT_OPTION(&output),
+    {0},
+};
+
+/* To other commands --at is a moment, which excludes a range, so the window is set aside. */
+static void complete_with_at(char **selectors)
+{
+    int64_t length = request.period.window ? request.period.window : USUAL_RANGE;
+
+    if (request.times.since || request.times.until)
+        die("--at places the range, so it excludes --since and --until: -w gives its length");
+    request.period.window = 0;
+    request_complete(&request, selectors);
+
+    int64_t since = MAX(1, request.period.at - length / EARLY_PART);
+
+    request.period = (struct period){.since = since};
+    if (length < wall_clock() - since)
+        request.period.until = since + length;
+}
+
+static void complete_request(char **selectors)
+{
+    if (request.times.at) {
+        complete_with_at(selectors);
+    } else {
+        if (!request.period.window && !request.times.since)
+            request.period.window = USUAL_RANGE;
+        request_complete(&request, selectors);
+    }
+    request.by_program = true;
+}
+
+/* Returns the exit status for when there is no series at all. */
+static int report_unmatched_selectors(const struct recording *recording)
+{
+    int status = EXIT_NO_MATCH;
+
+    if (!request.filter.selectors.count && !recording->subjects.count)
+        return report_no_match(&request, NULL);
+    each_pointer(selector, request.filter.selectors) {
+        bool matched = false;
+
+        each_item(subject, recording->subjects)
+            if (ctr_selector_matches_name(selector, subject->series.name))
+                matched = true;
+        if (!matched)
+            status = report_no_match(&request, selector);
+    }
+    return status;
+}
+
+static size_t count_to_show(const struct suspects *suspects, size_t outstanding)
+{
+    if (top)
+        return MIN((size_t)top, suspects->count);
+    return output.format == FORMAT_TABLE ? MIN(outstanding, SCREENFUL) : outstanding;
+}
+
+static int explain(const struct evidence_of_change *evidence)
+{
+    struct suspects suspects = {0};
+    size_t outstanding = 0, series = evidence->recording.subjects.count;
+    int unmatched_status = report_unmatched_selectors(&evidence->recording);
+
+    rank_changes(&suspects, &evidence->recording);
+    while (outstanding < suspects.count && stands_out(&suspects.items[outstanding]))
+        outstanding++;
+    size_t shown = count_to_show(&suspects, outstanding);
+
+    show_suspects(&output, evidence, suspects.items, shown);
+    flush_stdout();
+    if (!top && shown < outstanding)
+        warning("%zu more stand out: -n %zu shows them all", outstanding - shown, outstanding);
+    if (series && !outstanding)
+        warning("nothing stands out among %zu series%s", series,
+                suspects.count && !top ? ": -n 5 shows the nearest" : "");
+    show_marks(&output, &evidence->marks);
+    free(suspects.items);
+    if (!series)
+        return unmatched_status;
+    return outstanding ? EXIT_SUCCESS : EXIT_NO_MATCH;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct command command = {
+        .usage = "[options] [SELECTOR...]",
+        .summary = "Show what changed in a range of time: the last 5 minutes, unless told.",
+        .options = options,
+        .more_help = COLUMN_HELP(suspect_columns),
+        .manual = "ctr-why(1)",
+    };
+    static struct evidence_of_change evidence;
+    struct ctr_error error;
+
+    complete_request(parse_options(&command, argc, argv));
+    output.default_columns = SUSPECT_COLUMNS;
+    if (output_format(&output) == FORMAT_TABLE)
+        output.default_columns = SUSPECT_COLUMNS ",HISTORY";
+    output_prepare(&output);
+
+    int result = gather_evidence(&evidence, &request, &error);
+
+    report_warnings(&evidence.warnings);
+    if (result)
+        die("%s", error.text);
+    int status = explain(&evidence);
+
+    evidence_release(&evidence);
+    return finish(status);
+}

@@ -1,0 +1,250 @@
+/* ctr-why's columns, its JSON, and its list of marks. */
+#include "ctr-why/show.h"
+
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/base/numbers.h"
+#include "common/format/json.h"
+#include "common/format/names.h"
+#include "common/print/bars.h"
+#include "common/print/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* The sparkline has only this many of the baseline's last steps, so as to fit beside a name. */
+#define SPARKLINE_BASELINE 12
+/* More starts and exits than this are only counted, lest they bury the deaths and the marks. */
+#define MOST_STARTS_AND_EXITS 10
+
+struct suspect_row {
+    const struct ctr_series *series;
+    struct ctr_statistic statistic;
+    double before, during; /* or NAN */
+    double score;
+    struct text sparkline;
+};
+
+static struct cell amount_cell(const struct suspect_row *row, double amount)
+{
+    if (isnan(amount))
+        return (struct cell){CELL_EMPTY};
+    if (holds_nanoseconds(row->statistic, row->series) && fabs(amount) < (double)INT64_MAX)
+        return INTEGER_CELL(CELL_DURATION, llround(amount));
+    return REAL_CELL(CELL_REAL, amount);
+}
+
+/* Infinite for a rise from nothing. A series that is absent counts as 0. */
+static double percent_change(const struct suspect_row *row)
+{
+    double before = isnan(row->before) ? 0 : row->before;
+    double during = isnan(row->during) ? 0 : row->during;
+
+    return during == before ? 0 : 100 * (during - before) / fabs(before);
+}
+
+static struct cell get_change(const void *row, const struct column *column)
+{
+    double percent = percent_change(row);
+
+    if (!isfinite(percent))
+        return TEXT_CELL("new");
+    return (struct cell){.type = CELL_PERCENT, .signed_ = true, .real = round(10 * percent) / 10};
+}
+
+#define GETTER(name, ...) static CELL_GETTER(get_##name, struct suspect_row, __VA_ARGS__)
+
+/* clang-format off */
+GETTER(program, TEXT_CELL(row->series->origin->program))
+GETTER(name, (struct cell){.type = CELL_NAME, .colour = COLOUR_CYAN, .series = row->series,
+                           .statistic = row->statistic})
+GETTER(kind, TEXT_CELL(ctr_kind_name(row->series->kind)))
+GETTER(before, amount_cell(row, row->before))
+GETTER(during, amount_cell(row, row->during))
+/* Rounded down, so that what shows as 1 stands out. */
+GETTER(score, REAL_CELL(CELL_REAL, floor(10 * row->score) / 10))
+GETTER(history, TEXT_CELL(row->sparkline.data))
+GETTER(help, (struct cell){.type = CELL_TEXT, .colour = COLOUR_DIM, .text = row->series->help})
+
+const struct column suspect_columns[] = {
+    {"PROGRAM", "the program's name", get_program},
+    {"NAME", "the series, and the statistic that moved", get_name},
+    {"KIND", "counter, gauge, histogram or timer", get_kind},
+    {"BEFORE", "the statistic before the range; for a count, its rate", get_before},
+    {"DURING", "the same in the range", get_during},
+    {"CHANGE", "from one to the other, in percent", get_change},
+    {"SCORE", "how unusual that is; from 1 up it stands out", get_score},
+    {"HISTORY", "a sparkline: the time before, a line, and the range", get_history, .spare = 1},
+    {"HELP", "what it counts", get_help},
+    {0},
+};
+/* clang-format on */
+
+static void draw_sparkline(struct text *text, const struct recording *recording,
+                           const struct suspect *suspect)
+{
+    size_t count = recording_steps(recording), baseline = recording->periods[BASELINE].steps.count;
+    size_t first = baseline - MIN(baseline, SPARKLINE_BASELINE);
+    double *values = allocate(count, sizeof(*values));
+    double low = 0, high = 0;
+
+    recording_values(recording, suspect->subject, suspect->statistic, values);
+    for (size_t i = first; i < count; i++) {
+        if (!isfinite(values[i]))
+            continue;
+        low = fmin(low, values[i]);
+        high = fmax(high, values[i]);
+    }
+    for (size_t i = first; i < count; i++) {
+        if (i == baseline)
+            text_add(text, glyph("│", "|"));
+        text_add(text, bar_glyph(bar_height(values[i], low, high, BAR_STEPS - 1)));
+    }
+    free(values);
+}
+
+static struct suspect_row row_of(const struct recording *recording, const struct suspect *suspect)
+{
+    const struct subject *subject = suspect->subject;
+    struct suspect_row row = {
+        .series = &subject->series,
+        .statistic = subject->statistics[suspect->statistic],
+        .before = recording_summary(recording, subject, suspect->statistic, BASELINE),
+        .during = recording_summary(recording, subject, suspect->statistic, RANGE),
+        .score = suspect->score,
+    };
+
+    draw_sparkline(&row.sparkline, recording, suspect);
+    return row;
+}
+
+static void add_json_row(struct text *text, const struct suspect_row *row)
+{
+    char statistic[CTR_STATISTIC_SIZE];
+
+    ctr_statistic_name(row->statistic, statistic);
+    text_add_char(text, '{');
+    json_add_text(text, "program", row->series->origin->program);
+    json_add_text(text, "name", row->series->name);
+    json_add_labels(text, row->series->labels);
+    json_add_text(text, "kind", ctr_kind_name(row->series->kind));
+    json_add_text(text, "statistic", *statistic ? statistic : NULL);
+    json_add_bool(text, "rate", is_recorded_as_rate(row->statistic, row->series));
+    json_add_real(text, "before", row->before);
+    json_add_real(text, "during", row->during);
+    json_add_real(text, "percent", percent_change(row));
+    json_add_real(text, "score", row->score);
+    text_add_char(text, '}');
+}
+
+static void add_json_warnings(struct text *text, const struct ctr_snapshot *warnings)
+{
+    text_add(text, ",\n \"warnings\": [");
+    for (const struct ctr_warning *each = warnings->warnings; each; each = each->next) {
+        text_add(text, each == warnings->warnings ? "\n  {" : ",\n  {");
+        json_add_text(text, "text", each->text);
+        json_add_bool(text, "incomplete", each->incomplete);
+        text_add_char(text, '}');
+    }
+    text_add_char(text, ']');
+}
+
+static void print_json(FILE *file, const struct evidence_of_change *evidence,
+                       const struct suspect_row *rows, size_t count)
+{
+    const struct recording *recording = &evidence->recording;
+    struct text text = {0};
+
+    text_add(&text, "{\"format\": \"ctr-why\", \"version\": 1");
+    json_add_time(&text, "baseline_since", recording->periods[BASELINE].since);
+    json_add_time(&text, "since", recording->periods[RANGE].since);
+    json_add_time(&text, "until", recording->periods[RANGE].until);
+    json_add_value(&text, "series_count", (ctr_value)recording->subjects.count);
+    text_add(&text, ",\n \"changes\": [");
+    for (size_t i = 0; i < count; i++) {
+        text_add(&text, i ? ",\n  " : "\n  ");
+        add_json_row(&text, &rows[i]);
+    }
+    text_add(&text, "],\n \"marks\": [");
+    for (size_t i = 0; i < evidence->marks.mark_count; i++) {
+        text_add(&text, i ? ",\n  " : "\n  ");
+        json_add_mark(&text, &evidence->marks.marks[i]);
+    }
+    text_add_char(&text, ']');
+    add_json_warnings(&text, &evidence->warnings);
+    text_add(&text, "}\n");
+    text_write(&text, file);
+    text_release(&text);
+}
+
+static void print_title(FILE *file, const struct recording *recording)
+{
+    const struct recorded_period *range = &recording->periods[RANGE];
+    char length[NUMBER_SIZE], since[NUMBER_SIZE], before[NUMBER_SIZE];
+
+    fprintf(file, "%s from %s, against the %s before\n\n",
+            format_duration(length, (double)(range->until - range->since)),
+            format_time(since, range->since),
+            format_duration(before, (double)(range->since - recording->periods[BASELINE].since)));
+}
+
+void show_suspects(struct output *output, const struct evidence_of_change *evidence,
+                   const struct suspect *suspects, size_t count)
+{
+    struct suspect_row *rows = allocate(count, sizeof(*rows));
+
+    for (size_t i = 0; i < count; i++)
+        rows[i] = row_of(&evidence->recording, &suspects[i]);
+    sort_rows(output, rows, count, sizeof(*rows));
+    if (output->format == FORMAT_TABLE && output->headings != HEADINGS_OFF)
+        print_title(output->file, &evidence->recording);
+    if (output->format == FORMAT_JSON)
+        print_json(output->file, evidence, rows, count);
+    else
+        print_rows(output, rows, count, sizeof(*rows));
+    for (size_t i = 0; i < count; i++)
+        text_release(&rows[i].sparkline);
+    free(rows);
+}
+
+static void print_mark_line(const struct output *output, struct text *line)
+{
+    if (output->format == FORMAT_TABLE)
+        fprintf(output->file, "%s\n", line->data);
+    else
+        warning("mark: %s", line->data);
+    text_clear(line);
+}
+
+void show_marks(const struct output *output, const struct ctr_snapshot *marks)
+{
+    size_t counts[CTR_MARK_DEATH + 1] = {0};
+    struct text line = {0};
+
+    if (output->format == FORMAT_JSON || !marks->mark_count)
+        return;
+    if (output->format == FORMAT_TABLE)
+        fputc('\n', output->file);
+    for (size_t i = 0; i < marks->mark_count; i++)
+        counts[marks->marks[i].type]++;
+    bool crowded = counts[CTR_MARK_START] + counts[CTR_MARK_EXIT] > MOST_STARTS_AND_EXITS;
+
+    for (size_t i = 0; i < marks->mark_count; i++) {
+        const struct ctr_mark_entry *mark = &marks->marks[i];
+
+        if (crowded && (mark->type == CTR_MARK_START || mark->type == CTR_MARK_EXIT))
+            continue;
+        text_add_mark(&line, mark);
+        if (mark->type != CTR_MARK_TEXT)
+            text_printf(&line, " (pid %lld)", (long long)mark->pid);
+        print_mark_line(output, &line);
+    }
+    if (crowded) {
+        text_printf(&line, "%zu processes started and %zu exited: --json lists them",
+                    counts[CTR_MARK_START], counts[CTR_MARK_EXIT]);
+        print_mark_line(output, &line);
+    }
+    text_release(&line);
+}
