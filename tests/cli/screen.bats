@@ -60,6 +60,45 @@ is_restored() {
     shows 'reverse the order'
 }
 
+@test "long names keep the parts in which they differ" {
+    local steps=() method place
+    for method in GET PUT; do
+        for place in orders people; do
+            steps+=(label backend eu-west-1.internal.example label method "$method"
+                label route "/api/v1/$place/settings/notifications/email" counter HTTP 'Upstream Requests')
+        done
+    done
+    start program proxy "${steps[@]}"
+    watch_in 80 24 '-P proxy'
+    shows 'http[^|]*GET[^|]*orders[^|]*\|[^|]*GET[^|]*people[^|]*\|[^|]*PUT[^|]*orders[^|]*\|[^|]*PUT[^|]*people'
+}
+
+@test "the heading says whether P99 is of all time or of the window" {
+    watch_in 100 24
+    shows 'RATE +P99 EVER +HISTORY'
+    terminal respawn-pane -k ctr-watch -i 100ms -w 1s --direct
+    shows 'over the last.*RATE +P99 +HISTORY'
+}
+
+@test "a derived series has a row and a sparkline" {
+    watch_in 100 24 "-x 'share = cache.hits / (cache.hits + cache.misses)'"
+    shows '1/1.*web +share +0\.10[0-9]* +[▁▂▃▄▅▆▇]{3,}\|'
+}
+
+@test "the history zooms out, moves back, and returns to now" {
+    start_countd -i 20ms
+    eventually eval 'ctr-get --history cache.hits | awk "END { exit NR <= 200 }"'
+    watch_in 100 24 cache.hits
+    press '<'
+    shows 'history by 100ms.*█.*[0-9]{2}:[0-9]{2}:[0-9]{2}\|q quit'
+    press '>' z
+    shows 'history by 1s.*/s .*█.*now\|'
+    press z Left
+    shows 'history by 10s.*countd: .*history'
+    press n
+    hides 'history by'
+}
+
 @test "a pause holds the screen still" {
     watch_in 100 24
     press p
@@ -95,7 +134,7 @@ is_restored() {
     terminal resize-window -x 34 -y 10
     shows '\|NAME +VALUE +RATE\|cache.hits +1,2[0-9,]{6} +[0-9.]+\|'
     terminal resize-window -x 100 -y 24
-    shows 'PROGRAM +NAME +VALUE +RATE +P99 +HISTORY'
+    shows 'PROGRAM +NAME +VALUE +RATE +P99 EVER +HISTORY'
 }
 
 @test "outside a UTF-8 locale the screen is ASCII" {

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 
 #define AXIS_WIDTH 10
 #define STATISTIC_WIDTH 9
@@ -54,7 +55,7 @@ static void draw_help(const struct screen_row *row, struct area *area)
 static void draw_point_label(const struct screen_row *row, float point, struct area area)
 {
     char number[NUMBER_SIZE], label[NUMBER_SIZE + 4];
-    bool time = ctr_statistic_is_time(row->row.statistic, row->row.series->kind);
+    bool time = holds_nanoseconds(row->row.statistic, row->row.series);
     bool rate = ctr_statistic_accumulates(row->row.statistic, row->row.series->kind);
 
     snprintf(label, sizeof(label), "%s%s ",
@@ -63,15 +64,48 @@ static void draw_point_label(const struct screen_row *row, float point, struct a
     put_text(area, STYLE_DIM, ALIGN_RIGHT, label);
 }
 
-static void draw_history(const struct screen_view *view, const struct screen_row *row,
-                         struct area area)
+/* Local time, with the date if the chart reaches further back than half a day. */
+static const char *format_moment(char text[NUMBER_SIZE], int64_t time, int64_t earliest)
 {
+    time_t seconds = time / SECOND;
+    struct tm parts;
+
+    strftime(text, NUMBER_SIZE, wall_clock() - earliest > DAY / 2 ? "%F %R" : "%T",
+             localtime_r(&seconds, &parts));
+    return text;
+}
+
+/* The first label stands under the first point, which is further right while history is short. */
+static void draw_time_axis(struct screen_view *view, struct area line)
+{
+    const struct trails *trails = shown_trails(view);
+    int count = (int)MIN(trails->newest, line.width);
+    int64_t first = trails_time(trails, count - 1), last = trails_time(trails, 0);
+    char number[NUMBER_SIZE], start[NUMBER_SIZE + 4], end[NUMBER_SIZE] = "now";
+
+    if (view->past.end) {
+        format_moment(start, first, first);
+        format_moment(end, last, first);
+    } else {
+        snprintf(start, sizeof(start), "-%s",
+                 format_duration(number, (double)MAX(0, last - first)));
+    }
+    if (count > (int)(strlen(start) + strlen(end) + 1)) {
+        cut_left(&line, line.width - count);
+        put_word(&line, STYLE_DIM, start);
+    }
+    if (line.width >= (int)strlen(end))
+        put_text(line, STYLE_DIM, ALIGN_RIGHT, end);
+}
+
+static void draw_history(struct screen_view *view, const struct screen_row *row, struct area area)
+{
+    struct trails *trails = shown_trails(view);
     struct area axis = cut_left(&area, AXIS_WIDTH);
     float points[TRAIL_POINTS], low, high;
-    char reach[NUMBER_SIZE], label[NUMBER_SIZE + 4];
 
     area.width = MIN(area.width, TRAIL_POINTS);
-    trail_points(&view->trails, row->trail, points, area.width);
+    trail_points(trails, trail_of(trails, &row->row), points, area.width);
     if (area.height < 3 || !find_range(points, area.width, &low, &high))
         return;
     if (high > low)
@@ -79,16 +113,7 @@ static void draw_history(const struct screen_view *view, const struct screen_row
     cut_top(&axis, area.height - 2);
     draw_point_label(row, low, axis);
     put_bars(cut_top(&area, area.height - 1), STYLE_CHART, points, low, high);
-    /* The label stands under the first point, which is further right while the history is short. */
-    int count = (int)MIN(view->trails.newest, area.width);
-
-    cut_left(&area, area.width - count);
-    snprintf(label, sizeof(label), "-%s",
-             format_duration(reach, (double)trails_reach(&view->trails, count)));
-    if (count > AXIS_WIDTH)
-        put_word(&area, STYLE_DIM, label);
-    if (area.width >= (int)strlen("now"))
-        put_text(area, STYLE_DIM, ALIGN_RIGHT, "now");
+    draw_time_axis(view, area);
 }
 
 /* How buckets map to columns. Each bar has equally many, or the steps would show as teeth. */
@@ -215,11 +240,11 @@ static void draw_observations(const struct screen_row *row, struct area area)
     draw_distribution(row, reading->distribution, area);
 }
 
-void draw_details(const struct screen_view *view, const struct screen_row *row, struct area area)
+void draw_details(struct screen_view *view, const struct screen_row *row, struct area area)
 {
     draw_title(row, cut_top(&area, 1));
     draw_help(row, &area);
-    if (ctr_has_distribution(row->row.series->kind))
+    if (ctr_has_distribution(row->row.series->kind) && !view->past.step)
         draw_observations(row, area);
     else
         draw_history(view, row, area);

@@ -29,14 +29,17 @@ static const struct key_help all_keys[] = {
     {"d", "hide or show the details"},
     {"Space p", "pause or go on"},
     {"+ -", "lengthen or shorten the interval"},
+    {"z Z", "zoom the history out or in"},
+    {"Left Right < >", "move it back or forward"},
+    {"n", "return it to now"},
     {"^L", "redraw"},
     {"? h", "show this page"},
     {"q", "quit"},
 };
 
 static const struct key_help usual_keys[] = {
-    {"q", "quit"},    {"?", "keys"}, {"/", "filter"},  {"s", "sort"},
-    {"r", "reverse"}, {"i", "idle"}, {"d", "details"}, {"p", "pause"},
+    {"q", "quit"}, {"?", "keys"},    {"/", "filter"}, {"s", "sort"}, {"r", "reverse"},
+    {"i", "idle"}, {"d", "details"}, {"p", "pause"},  {"z", "zoom"},
 };
 
 static void draw_keys(struct area area)
@@ -94,8 +97,11 @@ static void draw_status(const struct screen_view *view, struct area line)
         put_remark(&line, STYLE_NOTICE, view->filter.data);
     }
     put_duration(&line, "every", watch->interval);
-    if (watch->request.period.window)
-        put_duration(&line, "over the last", watch->answer.increase.window);
+    if (watch->answer.windowed)
+        put_duration(&line, watch->request.period.until ? "over" : "over the last",
+                     watch->answer.increase.window);
+    if (view->past.step)
+        put_duration(&line, "history by", view->past.step);
     if ((int)strftime(clock, sizeof(clock), "%T", localtime_r(&seconds, &parts)) <= line.width)
         put_text(line, STYLE_DIM, ALIGN_RIGHT, clock);
 }

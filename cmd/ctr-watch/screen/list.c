@@ -1,7 +1,10 @@
 /* Draws the list of series, with as many columns as the terminal has room for. */
+#include "common/base/list.h"
 #include "common/base/numbers.h"
+#include "ctr-watch/screen/shorten.h"
 #include "ctr-watch/screen/view.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -23,7 +26,9 @@ static const char *field_text(const struct screen_row *row, int field)
     case NAME:
         return row->trail->name;
     case VALUE:
-        return row->row.present ? cell_text(watch_cell(&row->row, "VALUE")) : "ended";
+        if (!row->row.present && !row->row.series->is_derived)
+            return "ended";
+        return cell_text(watch_cell(&row->row, "VALUE"));
     case RATE:
         return cell_text(watch_cell(&row->row, "RATE"));
     case P99:
@@ -31,6 +36,12 @@ static const char *field_text(const struct screen_row *row, int field)
     default:
         return "";
     }
+}
+
+/* Without a window, P99 is that of a whole life, unlike the rate beside it. */
+static const char *heading_of(const struct screen_view *view, int field)
+{
+    return field == P99 && !view->watch->answer.windowed ? "P99 EVER" : headings[field];
 }
 
 /* What the fields would like. A heading needs one more column, for the arrow of the order. */
@@ -46,7 +57,7 @@ static void measure(const struct screen_view *view, size_t last, int widths[FIEL
         for (int field = PROGRAM; field <= VALUE; field++)
             widths[field] = MAX(widths[field], (int)text_width(field_text(row, field)));
         if (ctr_has_distribution(row->row.series->kind))
-            widths[P99] = NUMBER_WIDTH;
+            widths[P99] = MAX(NUMBER_WIDTH, (int)strlen(heading_of(view, P99)) + 1);
     }
     widths[PROGRAM] = MIN(widths[PROGRAM], MOST_PROGRAM_WIDTH);
 }
@@ -102,36 +113,67 @@ static void draw_headings(const struct screen_view *view, const int widths[FIELD
 
     put_text(line, STYLE_BAR, ALIGN_LEFT, "");
     for (int field = 0; field < FIELDS; field++) {
-        snprintf(heading, sizeof(heading), "%s%s", headings[field],
+        snprintf(heading, sizeof(heading), "%s%s", heading_of(view, field),
                  order_arrow(view->output, field));
         put_text(cut_field(&line, widths[field]), STYLE_BAR, align_of(field), heading);
     }
 }
 
-static void draw_sparkline(const struct screen_view *view, const struct screen_row *row,
-                           struct area area)
+static void draw_sparkline(struct screen_view *view, const struct screen_row *row, struct area area)
 {
+    struct trails *trails = shown_trails(view);
     float points[TRAIL_POINTS], low, high;
 
-    trail_points(&view->trails, row->trail, points, area.width);
+    trail_points(trails, trail_of(trails, &row->row), points, area.width);
     find_range(points, area.width, &low, &high);
     put_bars(area, STYLE_CHART, points, low, high);
 }
 
-static void draw_row(const struct screen_view *view, size_t index, const int widths[FIELDS],
-                     struct area line)
+static enum style style_of(const struct screen_view *view, size_t index)
+{
+    if (index == view->cursor)
+        return STYLE_SELECTED;
+    if (view->trails.newest && trail_is_idle(&view->trails, view->rows.items[index].trail))
+        return STYLE_DIM;
+    return STYLE_PLAIN;
+}
+
+static void draw_row(struct screen_view *view, size_t index, const struct ctr_words *names,
+                     const int widths[FIELDS], struct area line)
 {
     const struct screen_row *row = &view->rows.items[index];
-    bool idle = view->trails.newest && trail_is_idle(&view->trails, row->trail);
-    enum style style = index == view->cursor ? STYLE_SELECTED : idle ? STYLE_DIM : STYLE_PLAIN;
+    enum style style = style_of(view, index);
     struct area text = line;
+    struct text name = {0};
 
-    /* Reversed, a sparkline would hang from the top. */
-    text.width -= widths[HISTORY] ? spare_width(widths, line.width) + widths[HISTORY] + 1 : 0;
+    /* The selection's colours stop short of the sparkline, which reversed would hang from the top.
+     */
+    if (widths[HISTORY])
+        text.width -= spare_width(widths, line.width) + widths[HISTORY] + 1;
     put_text(text, style, ALIGN_LEFT, "");
+    text_add_shortened(&name, row->trail->name, names, widths[NAME]);
     for (int field = 0; field < HISTORY; field++)
-        put_text(cut_field(&line, widths[field]), style, align_of(field), field_text(row, field));
+        put_text(cut_field(&line, widths[field]), style, align_of(field),
+                 field == NAME ? name.data : field_text(row, field));
     draw_sparkline(view, row, cut_field(&line, widths[HISTORY]));
+    text_release(&name);
+}
+
+static void draw_rows(struct screen_view *view, size_t last, const int widths[FIELDS],
+                      struct area area)
+{
+    struct ctr_words names = {0};
+    struct rows in_sight = {0};
+
+    for (size_t i = view->first; i < last; i++) {
+        APPEND(&names, view->rows.items[i].trail->name);
+        APPEND(&in_sight, view->rows.items[i].row);
+    }
+    past_fetch(&view->past, view->watch, &in_sight);
+    for (size_t i = view->first; i < last; i++)
+        draw_row(view, i, &names, widths, cut_top(&area, 1));
+    free(names.items);
+    free(in_sight.items);
 }
 
 static void scroll_to_cursor(struct screen_view *view)
@@ -166,6 +208,5 @@ void draw_list(struct screen_view *view, struct area area)
     draw_headings(view, widths, heading);
     if (!view->rows.count)
         put_text(area, STYLE_DIM, ALIGN_LEFT, why_empty(view));
-    for (size_t i = view->first; i < last; i++)
-        draw_row(view, i, widths, cut_top(&area, 1));
+    draw_rows(view, last, widths, area);
 }

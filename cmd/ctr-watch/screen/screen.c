@@ -15,7 +15,10 @@ bool screen_open(void)
 
 static void show_answer(struct screen_view *view)
 {
-    trails_extend(&view->trails, &view->watch->answer, &view->watch->rows);
+    const struct watch *watch = view->watch;
+
+    if (watch->answer.increase.window)
+        trails_add_point(&view->trails, watch->answer.present.time, &watch->rows);
     view_update(view);
     view_draw(view);
 }
@@ -25,8 +28,8 @@ static bool take_keys(struct screen_view *view)
 {
     wint_t key;
 
-    for (int sort; (sort = get_wch(&key)) != ERR;) {
-        if (!view_take_key(view, sort == KEY_CODE_YES ? -(int)key : (int)key))
+    for (int type; (type = get_wch(&key)) != ERR;) {
+        if (!view_take_key(view, type == KEY_CODE_YES ? -(int)key : (int)key))
             return false;
         view_draw(view);
     }
@@ -41,7 +44,7 @@ void screen_run(struct watch *watch, struct output *output)
     /* countd may take a moment over its history, so the values come first. */
     show_answer(&view);
     trails_release(&view.trails);
-    trails_recall(&view.trails, watch);
+    recall_recent(&view.trails, watch);
     show_answer(&view);
     /* With a long interval, the first rates would be long in coming. */
     if (!watch->answer.increase.window)
@@ -59,5 +62,6 @@ void screen_run(struct watch *watch, struct output *output)
     free(view.rows.items);
     text_release(&view.filter);
     trails_release(&view.trails);
+    past_leave(&view.past);
     terminal_close();
 }

@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -93,6 +94,16 @@ void terminal_close(void)
     }
 }
 
+/* curses misses a change of size that comes while it is dealing with the one before. */
+static void follow_size(void)
+{
+    struct winsize size;
+
+    if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col &&
+        !getenv("LINES") && !getenv("COLUMNS") && is_term_resized(size.ws_row, size.ws_col))
+        resizeterm(size.ws_row, size.ws_col);
+}
+
 bool terminal_wait(int64_t until, int other)
 {
     struct pollfd events[] = {{STDIN_FILENO, POLLIN}, {other, POLLIN}};
@@ -100,6 +111,7 @@ bool terminal_wait(int64_t until, int other)
 
     if (!ending_signal)
         ppoll(events, LENGTH(events), &(struct timespec){.tv_nsec = MAX(left, 0)}, NULL);
+    follow_size();
     /* A hang-up ends the same way whether its signal comes first, later or never. */
     if (events[0].revents & ~POLLIN)
         ending_signal = SIGHUP;

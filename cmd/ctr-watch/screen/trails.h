@@ -23,11 +23,9 @@ struct trails {
     int64_t times[TRAIL_POINTS];
 };
 
-/* Fills empty trails from countd's history, if one runs. */
-void trails_recall(struct trails *trails, struct watch *watch);
-
-/* Adds a point to each row's trail, if the rows' answer has a span. */
-void trails_extend(struct trails *trails, const struct answer *answer, const struct rows *rows);
+/* Adds a point to each row's trail, and a blank to all others. The rows' answer must have a span.
+ */
+void trails_add_point(struct trails *trails, int64_t time, const struct rows *rows);
 
 /* The row's trail, which is made if it is new. */
 struct trail *trail_of(struct trails *trails, const struct row *row);
@@ -35,8 +33,8 @@ struct trail *trail_of(struct trails *trails, const struct row *row);
 /* The last count points, oldest first, with NAN where there is none. */
 void trail_points(const struct trails *trails, const struct trail *trail, float *points, int count);
 
-/* The nanoseconds that the last count points reach back. */
-int64_t trails_reach(const struct trails *trails, int count);
+/* The time of the point so many before the newest, or of the oldest if there are fewer. */
+int64_t trails_time(const struct trails *trails, int back);
 
 bool trail_is_idle(const struct trails *trails, const struct trail *trail);
 

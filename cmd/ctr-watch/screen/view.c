@@ -61,6 +61,11 @@ void view_update(struct screen_view *view)
     move_cursor(view, 0);
 }
 
+struct trails *shown_trails(struct screen_view *view)
+{
+    return view->past.step ? &view->past.trails : &view->trails;
+}
+
 static void next_order(struct screen_view *view)
 {
     static const char *const names[] = {"RATE", "VALUE", "P99", "NAME", "PROGRAM"};
@@ -174,6 +179,21 @@ static void take_command(struct screen_view *view, int key)
     case '-':
         change_interval(view->watch, key == '+');
         break;
+    case 'z':
+    case 'Z':
+        past_zoom(&view->past, view->watch, key == 'z');
+        break;
+    case '<':
+    case -KEY_LEFT:
+        past_move(&view->past, view->watch, true);
+        break;
+    case '>':
+    case -KEY_RIGHT:
+        past_move(&view->past, view->watch, false);
+        break;
+    case 'n':
+        past_leave(&view->past);
+        break;
     case '?':
     case 'h':
         view->show_keys = true;
@@ -188,8 +208,11 @@ static void take_command(struct screen_view *view, int key)
 
 bool view_take_key(struct screen_view *view, int key)
 {
-    if (key == -KEY_RESIZE)
+    /* The terminal may have wrapped or cut what was there, in ways that curses cannot know. */
+    if (key == -KEY_RESIZE) {
+        clearok(curscr, TRUE);
         return true;
+    }
     terminal_forget_message();
     if (view->show_keys) {
         view->show_keys = false;

@@ -4,7 +4,7 @@
 
 #include "ctr-watch/columns.h"
 #include "ctr-watch/screen/paint.h"
-#include "ctr-watch/screen/trails.h"
+#include "ctr-watch/screen/recall.h"
 
 struct screen_row {
     struct row row;
@@ -15,6 +15,7 @@ struct screen_view {
     struct watch *watch;
     struct output *output; /* holds the order */
     struct trails trails;
+    struct past past;
 
     struct text filter;
     bool typing, paused, hide_idle, hide_details, show_keys;
@@ -30,11 +31,14 @@ void view_update(struct screen_view *view);
 /* Acts on a character, or on one of curses' KEY_ codes made negative. False means quit. */
 bool view_take_key(struct screen_view *view, int key);
 
+/* The trails that charts show: the past's if the user has gone there, or else the live ones. */
+struct trails *shown_trails(struct screen_view *view);
+
 /* Draws the whole screen. */
 void view_draw(struct screen_view *view);
 
 /* Its parts. The list scrolls to keep the cursor in sight. */
 void draw_list(struct screen_view *view, struct area area);
-void draw_details(const struct screen_view *view, const struct screen_row *row, struct area area);
+void draw_details(struct screen_view *view, const struct screen_row *row, struct area area);
 
 #endif
