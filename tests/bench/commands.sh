@@ -32,6 +32,8 @@ echo 1 >"$shared/small"
 race 1000 ctr-get bench.series_0 ::: cat "$shared/small"
 figure "ctr-get of one series among 330" "${wall[0]}" ms
 target "ctr-get / cat" "${wall[0]} / ${wall[1]}" '<=' 1.5
+race 1000 ctr-check 'bench.series_0 >= 0' ::: ctr-get bench.series_0
+target "ctr-check / ctr-get" "${wall[0]} / ${wall[1]}" '<=' 1.5
 against_varnishstat
 
 writer 100000

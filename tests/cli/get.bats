@@ -75,6 +75,44 @@ end_window() {
     same "$(xargs <answer)" '321 4'
 }
 
+@test "a direct window follows a program that changes its name" {
+    local command commands=('ctr-get jobs.done' 'ctr-get -P new jobs.done' 'ctr-ls -o value' 'ctr-diff -o delta')
+    for command in "${commands[@]}"; do
+        start program old counter Jobs Done add 1000000 wait program new add 7
+        writer=$pid
+        # shellcheck disable=SC2086
+        begin_window $command --direct -w 500ms
+        resume "$writer"
+        end_window
+        same "$command: $(<answer)" "$command: 7"
+        stop "$writer"
+    done
+}
+
+@test "a direct window has a process that starts and exits within it, or says that it was missed" {
+    start counter Jobs Done
+    spawn ctr-get --direct -w 3s jobs.done >answer 2>warnings
+    window_pid=$pid
+    eventually grep -q poll "/proc/$window_pid/wchan"
+    start program seen counter Jobs Done add 5
+    eventually grep -q ctr.seen "/proc/$window_pid/maps"
+    kill -STOP "$window_pid"
+    stop "$pid"
+    play program unseen counter Jobs Done add 70
+    end_window
+    same "$(<answer)" 5
+    same "$(<warnings)" 'ctr-get: unseen: a process ended before it could be read, so its counts are missing: countd would have kept them'
+}
+
+@test "a sum that lacks unpublished series says so, and another program's does not" {
+    start program whole counter Jobs Done add 1
+    CTR_SIZE=256K start program crowded many 20000
+    refuses 0 'series not published' ctr-get --sum 'many.*'
+    ctr-get -j --sum 'many.*' | holds .incomplete
+    run -0 ctr-get jobs.done
+    same "$output" 1
+}
+
 @test "--rate reads twice, and divides by the time between" {
     start counter Jobs Done add 5000000 wait add 1000
     writer=$pid

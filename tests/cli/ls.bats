@@ -211,3 +211,17 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     refuses 2 '255 bytes at most' ctr-ls "$(printf 'a%.0s' {1..256})"
     refuses 2 'nowhere: no such file' env CTR_DIR=nowhere ctr-ls
 }
+
+@test "WRITER is a live pid, when the process that made the arena has gone" {
+    start counter A B
+    prints "$pid"$'\t'"$pid" ctr-ls -o pid,writer
+    stop "$pid"
+    PLAY_NOTICES=$PWD spawn play counter A B fork wait
+    eventually compgen -G '.waiting.*'
+    worker=$(pgrep -P "$pid")
+    stop "$pid" KILL
+    start_countd
+    eventually ctr-get --total a.b
+    prints "$pid"$'\t'"$worker" ctr-ls -o pid,writer a.b
+    prints "$worker" ctr-ls --arenas -o writer a.b
+}

@@ -94,7 +94,7 @@ is_restored() {
     press '>' z
     shows 'history by 1s.*/s .*█.*now\|'
     press z Left
-    shows 'history by 10s.*countd: .*history'
+    shows 'history by 10s.*countd: .* is outside'
     press n
     hides 'history by'
 }

@@ -143,6 +143,20 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t0'
     same "$(uniq lines | xargs)" '0 7 0 1 0'
 }
 
+@test "a window takes no memory for series that stand still" {
+    skip_if_sanitized "freed memory is held back"
+    local options peaks=()
+    start many 20000
+    for options in '' '-w 600ms'; do
+        # shellcheck disable=SC2086
+        spawn ctr-watch --direct -i 10ms -o value $options >lines
+        eventually awk 'END { exit NR < 25 * 20000 }' lines
+        peaks+=("$(awk '/^VmHWM/ { print $2 }' "/proc/$pid/status")")
+        stop "$pid"
+    done
+    ((peaks[1] < peaks[0] * 3 / 2)) || same "${peaks[1]} KiB" "about ${peaks[0]} KiB"
+}
+
 @test "with countd, a window reaches back to before the watch began" {
     start_countd -i 50ms
     start program web counter Cache Hits wait add 7

@@ -44,6 +44,8 @@ static void compare_sampled(struct ctr_arena *arena, const struct ctr_snapshot *
     struct ctr_bucket buckets[CTR_BUCKETS];
     struct ctr_distribution distribution;
     struct ctr_error error;
+    ctr_value billionths;
+    int64_t set_at;
     size_t count = 0;
 
     require(values && !ctr_arena_catalog(arena, check_limits, &count, &error));
@@ -54,6 +56,9 @@ static void compare_sampled(struct ctr_arena *arena, const struct ctr_snapshot *
         if (reading->distribution)
             require(!ctr_arena_distribution(arena, i, &distribution, buckets, &error) &&
                     ctr_distribution_count(&distribution) == reading->value);
+        else if (snapshot->series[i].is_value)
+            require(!ctr_arena_value(arena, i, &billionths, &set_at, &error) &&
+                    billionths == reading->value && set_at == reading->level->set_at);
         else
             require(values[i] == reading->value);
     }

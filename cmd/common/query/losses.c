@@ -45,7 +45,7 @@ static bool has_losses(const struct ctr_origin *origin)
 static bool may_have_lost_match(const struct ctr_snapshot *snapshot,
                                 const struct ctr_origin *origin, const struct ctr_filter *filter)
 {
-    if (!filter || !filter->selectors.count)
+    if (!filter || (!filter->selectors.count && !filter->needed.count))
         return true;
     for (int refusal = 0; refusal < CTR_REFUSALS; refusal++)
         if (*origin->unpublished_name[refusal] &&
@@ -56,6 +56,9 @@ static bool may_have_lost_match(const struct ctr_snapshot *snapshot,
             return true;
     each_pointer(selector, filter->selectors)
         if (!ctr_snapshot_has_match(snapshot, selector))
+            return true;
+    each_pointer(name, filter->needed)
+        if (!name->test_count && !ctr_snapshot_has_match(snapshot, name))
             return true;
     return false;
 }
