@@ -69,14 +69,15 @@ static void attach_arena(void *context, const char *path, struct ctr_arena *aren
                          const struct ctr_error *cause)
 {
     struct attachment *attachment = context;
-    struct ctr_origin origin;
     struct ctr_error error;
 
     /* A lasting arena never ends, and what is recorded in it is not this process's alone. */
-    if (arena && ctr_arena_describe(arena, &origin, &error) == 0 &&
-        (origin.state != CTR_STATE_LIVE || origin.lasting)) {
-        if (!origin.lasting)
-            attachment->ended++;
+    if (arena && ctr_arena_is_lasting(arena)) {
+        ctr_arena_close(arena);
+        return;
+    }
+    if (arena && ctr_arena_state(arena, &error) > CTR_STATE_LIVE) {
+        attachment->ended++;
         ctr_arena_close(arena);
         return;
     }

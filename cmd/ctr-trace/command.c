@@ -29,6 +29,11 @@ static void add_arena(void *context, const char *path, struct ctr_arena *arena,
 {
     struct ctr_error error;
 
+    /* A lasting arena does not record from its start, so its trace would always have a gap. */
+    if (arena && ctr_arena_is_lasting(arena)) {
+        ctr_arena_close(arena);
+        return;
+    }
     if (arena && !session_add(context, arena, &error))
         return;
     warning("%s: %s", basename(path), (arena ? &error : cause)->text);

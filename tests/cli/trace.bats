@@ -191,6 +191,19 @@ has_lines() {
     same "$(xargs <trace)" "span a.b mark after"
 }
 
+@test "a trace ends with its program, though the program's lasting arena goes on" {
+    start value a c set 1 timer a b wait span 0
+    spawn timeout 30 ctr-trace -p "$pid" -o NAME >trace 2>errors
+    arena=$(ctr-ls --arenas -o PID,PATH | awk '$1 > 0 { print $2 }')
+    eventually eval '(($(od -An -j64 -N8 -td8 "$arena")))'
+    resume "${started[0]}"
+    stop "${started[0]}"
+    wait "$pid"
+    same "$(<trace) $(<errors)" 'a.b '
+    run -0 ctr-trace -o NAME -- play value a c set 1 timer a b span 0
+    same "$output" a.b
+}
+
 @test "a program that names itself while it is traced is shown by each name in turn" {
     start program early timer a b wait span 0 wait program late span 0
     attach "$pid" -o PROGRAM
