@@ -78,6 +78,12 @@ is_empty() {
     run -4 env --ignore-signal=CHLD ctr-run --save out.json -- sh -c 'exit 4'
 }
 
+@test "a closed stdin or stdout is passed on closed, and nothing takes its place" {
+    run -1 bash -c 'exec timeout 30 ctr-run -r 2 --save out.json -- cat <&-'
+    contains "$output" 'Bad file descriptor'
+    refuses 125 'cannot save -: Bad file descriptor' bash -c 'exec ctr-run --save - -- true >&-'
+}
+
 @test "a command that cannot be run gives 126 or 127, and saves nothing" {
     touch plain
     refuses 127 'cannot run ./absent: No such file' ctr-run --save out.json -- ./absent
@@ -168,6 +174,21 @@ is_empty() {
     contains "$output" 'ctr.bad.1.abcd is left out'
     prints 1 saved a.b
     [ -e precious/file ]
+}
+
+@test "a lasting arena is totalled, is no outliving process, and starts afresh in each run" {
+    run -0 ctr-run -r 3 --save out.json -- sh -c 'ctr-put add files 2; ctr-put add files 3
+        ctr-put set load 9; play program shell value "" Load set 0.75'
+    same "$output" ''
+    prints $'5\n0.75' saved files load
+    holds '[.series[] | select(.program == "shell") | .runs[] | .real // .value] ==
+        [5, 5, 5, 0.75, 0.75, 0.75]' <out.json
+}
+
+@test "a run that did not set a value has no part in its median" {
+    ctr-run -r 3 --save out.json -- sh -c 'test -e ran || ctr-put set load 0.5; : >ran'
+    prints 0.5 saved load
+    prints $'0.5\t0.5' ctr-diff --unchanged -s load -o before,after out.json out.json
 }
 
 @test "ctr-run inside ctr-run has totals of its own" {

@@ -7,6 +7,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,11 @@ static void execute(const struct child *child)
         return;
     if (child->input && dup2(child->input, STDIN_FILENO) < 0)
         return;
-    if (child->output && dup2(child->output, STDOUT_FILENO) < 0)
+    int output = child->output;
+
+    if (output == DISCARD_OUTPUT)
+        output = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (output && dup2(output, STDOUT_FILENO) < 0)
         return;
     execvp(child->command[0], child->command);
 }
@@ -45,10 +50,22 @@ static _Noreturn void become_command(const struct child *child, int channel)
     _exit(EXIT_FAILED);
 }
 
+/*
+ * If standard input, output or error is closed, the next socket would take its number, and be read
+ * or written in its place. What stands in for it cannot be written to, and closes on exec.
+ */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 pid_t fork_with_channel(int *channel)
 {
     int ends[2];
 
+    reserve_standard_descriptors();
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
     pid_t pid = fork();

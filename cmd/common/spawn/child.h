@@ -15,6 +15,9 @@
 /* The exit statuses of env(1) and timeout(1). */
 enum { EXIT_STOPPED = 124, EXIT_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+/* For child.output. */
+#define DISCARD_OUTPUT (-1)
+
 struct child {
     /* The caller sets these. All but the command may be left zero. */
     char **command;

@@ -8,9 +8,9 @@
 
 struct meter {
     const struct kernel_event *event;
-    int counters[MAX_CORE_KINDS]; /* a descriptor for each of its codes */
     size_t count;
-    int checkpointed; /* a descriptor, or negative */
+    int counters[MAX_CORE_KINDS]; /* a descriptor for each of its codes */
+    int checkpointed;             /* a descriptor, or negative */
 };
 
 struct event_count {

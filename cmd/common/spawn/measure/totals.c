@@ -6,6 +6,7 @@
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -132,6 +133,7 @@ static void fill_runs(struct ctr_pool *pool, struct ctr_series *series,
                       const struct ctr_snapshot *runs, size_t count)
 {
     struct ctr_reading *readings = allocate(count, sizeof(*readings));
+    size_t known = 0;
 
     for (size_t i = 0; i < count; i++) {
         readings[i] = reading_in_run(&runs[i], series);
@@ -143,8 +145,14 @@ static void fill_runs(struct ctr_pool *pool, struct ctr_series *series,
     }
     series->runs = must(ctr_pool_copy(pool, readings, count * sizeof(*readings)));
     series->run_count = count;
-    qsort(readings, count, sizeof(*readings), compare_readings);
-    series->reading = readings[(count - 1) / 2];
+    /* A counter that a run did not define counted nothing, but a value that it did not set is not
+     * 0. */
+    for (size_t i = 0; i < count; i++)
+        if (!series->is_value || ctr_snapshot_find(&runs[i], series))
+            readings[known++] = readings[i];
+    assert(known > 0);
+    qsort(readings, known, sizeof(*readings), compare_readings);
+    series->reading = readings[(known - 1) / 2];
     free(readings);
 }
 
