@@ -1,11 +1,9 @@
 /* Takes a statistic out of two series' runs, and works out how it moved. */
 #include "ctr-diff/change.h"
 
-#include "common/base/list.h"
 #include "common/base/memory.h"
 
 #include <assert.h>
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,6 +18,10 @@ static bool value_in_run(const struct change *change, const struct ctr_series *s
 {
     const struct ctr_reading *reading = series->run_count ? &series->runs[run] : &series->reading;
 
+    /* A value that one of several runs did not set is saved as a 0 with no time. */
+    if (series->is_value && series->run_count && reading->value == 0 &&
+        !(reading->level && reading->level->set_at))
+        return false;
     if (!ctr_statistic_get(change->statistic, reading, value))
         return false;
     /* A listing shows a value that happens to be whole just as it shows a plain gauge. */
@@ -79,7 +81,8 @@ ctr_value scale_up(ctr_value value, int32_t scale)
     return product;
 }
 
-long double relative_difference(long double before, long double after)
+/* From -1 to 1. It orders changes as their percentages do, and has a place for one from zero. */
+static long double relative_difference(long double before, long double after)
 {
     return before == after ? 0 : (after - before) / (fabsl(after) + fabsl(before));
 }
@@ -99,9 +102,8 @@ void pair_runs(struct ctr_pool *pool, struct change *change)
 {
     const struct ctr_series *before = change->before.series, *after = change->after.series;
 
-    if (!before || !after)
+    if (!before || !after || count_runs(before) != count_runs(after))
         return;
-    assert(count_runs(before) == count_runs(after));
     struct run_pair *pairs = must(ctr_pool_alloc(pool, count_runs(after) * sizeof(*pairs)));
     unsigned count = 0;
 
@@ -123,19 +125,6 @@ bool has_changed(const struct change *change)
     bool had_number = change->before.run_count > 0, has_number = change->after.run_count > 0;
 
     return change->before.value != change->after.value || had_number != has_number;
-}
-
-/* Other counters and gauges may hold times too, but in units that only their authors know. */
-bool is_nanoseconds(const struct change *change)
-{
-    static const char *const names[] = {"run.*_time", "perf.*_clock", "*[._]ns"};
-
-    if (ctr_has_distribution(change->series->kind))
-        return ctr_statistic_is_time(change->statistic, change->series->kind);
-    for (size_t i = 0; i < LENGTH(names); i++)
-        if (fnmatch(names[i], change->series->name, 0) == 0)
-            return true;
-    return false;
 }
 
 bool is_additive(const struct change *change)
@@ -192,9 +181,9 @@ double side_spread(const struct side_values *side)
 
 struct cell change_cell(const struct change *change, ctr_value value)
 {
-    if (change->is_decimal)
-        return INTEGER_CELL(CELL_DECIMAL, value);
-    return INTEGER_CELL(is_nanoseconds(change) ? CELL_DURATION : CELL_INTEGER, value);
+    if (holds_nanoseconds(change->statistic, change->series))
+        return INTEGER_CELL(CELL_DURATION, change->is_decimal ? value / CTR_BILLION : value);
+    return INTEGER_CELL(change->is_decimal ? CELL_DECIMAL : CELL_INTEGER, value);
 }
 
 struct cell side_cell(const struct change *change, const struct side_values *side)

@@ -53,11 +53,7 @@ void pair_runs(struct ctr_pool *pool, struct change *change);
 ctr_value magnitude_of(ctr_value value);
 ctr_value scale_up(ctr_value value, int32_t scale);
 
-/* From -1 to 1: a measure of change that is the same, but for its sign, in either direction. */
-long double relative_difference(long double before, long double after);
-
 bool has_changed(const struct change *change);
-bool is_nanoseconds(const struct change *change);
 
 /* Whether the statistic of a sum of series is the sum of theirs. */
 bool is_additive(const struct change *change);

@@ -8,9 +8,6 @@
 #include "common/base/list.h"
 #include "snapshot/snapshot.h"
 
-/* JSON keeps times to this. */
-#define MICROSECOND 1000
-
 enum mismatch { MISMATCH_NONE, MISMATCH_RESTARTED, MISMATCH_ENDED, MISMATCH_FEWER };
 
 struct program_mismatch {

@@ -1,6 +1,7 @@
 /* Pairs the series of two snapshots, and makes each pair's rows and checks. */
 #include "ctr-diff/diff.h"
 
+#include "common/base/clock.h"
 #include "common/base/message.h"
 #include "common/query/explain.h"
 #include "ctr-diff/total.h"
@@ -39,7 +40,7 @@ static void require_checkable(const struct diff *diff, const struct limit *limit
         die("%scannot check '%s': %s %s%s", limit->place, limit->text, series->origin->program,
             mismatch_phrase(mismatch),
             mismatch == MISMATCH_FEWER ? "; --ignore-missing allows that" : "");
-    if (limit->bound.unit == AMOUNT_TIME && !is_nanoseconds(change))
+    if (limit->bound.unit == AMOUNT_TIME && !holds_nanoseconds(change->statistic, series))
         die("%scannot check '%s': %s is not known to be a time: %s", limit->place, limit->text,
             series->name,
             series->kind == CTR_KIND_TIMER ? "name a statistic, such as :p99"
@@ -308,7 +309,10 @@ static void rank_breaches(struct limit_result *result)
               worst_first);
 }
 
-/* A copy of an arena has no time, but the marks that it already held are past too. */
+/*
+ * A copy of an arena has no time, but the marks that it already held are past too. JSON keeps times
+ * only to the microsecond.
+ */
 static void find_marks(struct diff *diff)
 {
     const struct ctr_snapshot *before = &diff->sides.before, *after = &diff->sides.after;

@@ -12,7 +12,6 @@
 #include "snapshot/merge.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -130,9 +129,7 @@ int run_in_pairs(struct exec_plan *plan)
     measurement->commands[BEFORE] = split_command(&plan->pool, plan->lines[BEFORE]);
     measurement->commands[AFTER] = split_command(&plan->pool, plan->lines[AFTER]);
     measurement->child.keeps_trouble_status = true;
-    measurement->child.output = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    if (measurement->child.output < 0)
-        die("/dev/null: %s", strerror(errno));
+    measurement->child.output = DISCARD_OUTPUT;
     collector_start(measurement);
     int64_t start = monotonic_clock();
 

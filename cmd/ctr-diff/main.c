@@ -52,7 +52,10 @@ static const struct command_option options[] = {
      RELEASE_1_1},
     MEASURE_OPTIONS(&plan.measurement, RELEASE_1_1),
     REQUEST_OPTIONS(&request),
-    PERIOD_OPTIONS(&request),
+    SPAN_OPTIONS(&request),
+    KIND_OPTION(&request),
+    BY_OPTION(&request),
+    EXPR_OPTION(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json, markdown or junit"),
     COLUMN_OPTIONS(&output),
     SORT_OPTION(&output),
@@ -99,11 +102,11 @@ static void take_files(char **operands)
     }
 
     if (period_is_span(&request.period) && (before.count || request.paths.count))
-        die("-w compares now with the past, and takes no file");
+        die("a span of time (-w, --since or --until) takes no file");
     if (!period_is_span(&request.period) && !before.count)
         die("nothing to compare: name a file saved with ctr-ls --json, or give -w DURATION");
     if (period_is_span(&request.period) && require_success)
-        die("--require-success is for files saved by ctr-run, and cannot go with -w");
+        die("--require-success is for files saved by ctr-run, and cannot go with a span of time");
     if (plan.warmups || plan.measurement.repeats || plan.measurement.allocations ||
         plan.measurement.events.count)
         die("-r, -e, --warmup, --allocations and --stop-after are for running commands: add "
@@ -117,7 +120,8 @@ static void take_commands(char **operands)
         die("--exec takes two commands, each in quotes: 'BEFORE COMMAND' 'AFTER COMMAND'");
     if (period_is_span(&request.period) || request.paths.count || request.pids.count ||
         request.daemon || request.foreign)
-        die("--exec reads only what its commands count: -w, -f, -p, --daemon and --foreign cannot "
+        die("--exec reads only what its commands count: -w, --since, -f, -p, --daemon and "
+            "--foreign cannot "
             "go with it");
     plan.lines[0] = operands[0];
     plan.lines[1] = operands[1];
@@ -158,6 +162,7 @@ static int judge(void)
 {
     int status = EXIT_SUCCESS;
 
+    sides_shape(&diff.sides, &request);
     diff_compare(&diff);
     if (demangle)
         demangle_diff(&diff);
@@ -184,13 +189,15 @@ int main(int argc, char **argv)
 {
     char **operands = parse_arguments(argc, argv);
 
+    request_complete(&request, NULL);
+    if (request.rates)
+        die("-x: the two sides are totals, and have no rate()");
     if (exec)
         take_commands(operands);
     else
         take_files(operands);
     if (output_format(&output) == FORMAT_JUNIT && !diff.limits.count)
         die("--format junit reports on limits: give --limit or --limits");
-    request_complete(&request, NULL);
     output_prepare(&output);
     if (exec) {
         plan.measurement.report = judge_runs;

@@ -15,21 +15,22 @@ static long double allowed_after(ctr_value before, struct margin margin)
     return (long double)before + fabsl((long double)before) * margin.percent / 100 + margin.amount;
 }
 
-/* Differences are relative, or the pairs that ran under the most load would outweigh the rest. */
 static double test_pairs(const struct change *change, struct margin margin,
                          enum direction direction)
 {
-    long double *differences = allocate(change->pair_count, sizeof(*differences));
+    size_t count = change->pair_count;
+    long double *runs = allocate(count, sizeof(*runs));
+    long double *allowed = allocate(count, sizeof(*allowed));
 
-    for (unsigned i = 0; i < change->pair_count; i++) {
-        const struct run_pair *pair = &change->pairs[i];
-
-        differences[i] = direction * relative_difference(allowed_after(pair->before, margin),
-                                                         (long double)pair->after);
+    for (size_t i = 0; i < count; i++) {
+        runs[i] = (long double)change->pairs[i].after;
+        allowed[i] = allowed_after(change->pairs[i].before, margin);
     }
-    double p = signed_rank_test(differences, change->pair_count);
+    double p = direction == UPWARDS ? paired_test(runs, allowed, count)
+                                    : paired_test(allowed, runs, count);
 
-    free(differences);
+    free(runs);
+    free(allowed);
     return p;
 }
 

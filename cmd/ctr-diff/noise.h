@@ -1,6 +1,6 @@
 /*
  * Tells a real change from noise, by the runs of its two sides. A limit's verdict, the P column and
- * the confidence interval all come from the one test, so they cannot contradict each other.
+ * the confidence interval all come from the one test.
  */
 #ifndef CTR_DIFF_NOISE_H
 #define CTR_DIFF_NOISE_H

@@ -6,6 +6,7 @@
 #include "common/print/report.h"
 #include "common/query/ask.h"
 #include "common/query/losses.h"
+#include "common/query/shape.h"
 #include "read/arena.h"
 #include "snapshot/merge.h"
 
@@ -138,6 +139,34 @@ void sides_read(struct sides *sides, const struct ctr_words *before, struct requ
     find_mismatches(&sides->compatibility, &sides->before, &sides->after);
     must_succeed(ctr_snapshot_merge(&sides->before, CTR_BY_PROGRAM));
     must_succeed(ctr_snapshot_merge(&sides->after, CTR_BY_PROGRAM));
+}
+
+static int shape_side(struct ctr_snapshot *side, const struct request *request,
+                      struct ctr_error *error)
+{
+    struct answer answer = {.present = *side};
+    int result = answer_shape(&answer, request, false, error);
+
+    *side = answer.present;
+    answer.present = (struct ctr_snapshot){0};
+    answer_release(&answer);
+    return result;
+}
+
+void sides_shape(struct sides *sides, const struct request *request)
+{
+    struct ctr_error before_error, after_error;
+
+    if (!request->by.count && !request->expressions.count)
+        return;
+    int before = shape_side(&sides->before, request, &before_error);
+    int after = shape_side(&sides->after, request, &after_error);
+
+    /* If one side alone lacks what an expression needs, its series appears or vanishes. */
+    if (before && (after || before != -ENOENT))
+        die("%s", before_error.text);
+    if (after && after != -ENOENT)
+        die("%s", after_error.text);
 }
 
 void sides_release(struct sides *sides)

@@ -25,6 +25,9 @@ struct reading_rules {
 void sides_read(struct sides *sides, const struct ctr_words *before, struct request *request,
                 struct reading_rules rules);
 
+/* Applies the request's --by and -x to both sides. Dies in trouble. */
+void sides_shape(struct sides *sides, const struct request *request);
+
 /* Adds how a command that did not succeed ended, as in "exited with status 2". */
 void text_add_failure(struct text *text, struct ctr_ending ending);
 

@@ -1,6 +1,8 @@
 /* The two rank tests use the normal approximation, corrected for ties and for continuity. */
 #include "ctr-diff/significance.h"
 
+#include "common/base/memory.h"
+
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
@@ -77,6 +79,43 @@ double signed_rank_test(long double *differences, size_t count)
         }
     }
     return upper_tail(above_mean, variance);
+}
+
+struct scored_run {
+    long double value; /* first, for compare_reals() */
+    size_t pair;
+    int sign; /* of its score in its pair's difference */
+};
+
+double paired_test(const long double *runs, const long double *others, size_t count)
+{
+    size_t total = 2 * count;
+    struct scored_run *all = allocate(total, sizeof(*all));
+    long double *differences = allocate(count, sizeof(*differences));
+    long double score = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        all[2 * i] = (struct scored_run){runs[i], i, 1};
+        all[2 * i + 1] = (struct scored_run){others[i], i, -1};
+    }
+    qsort(all, total, sizeof(*all), compare_reals);
+
+    /* The step from rank k to the next is 1/k. Equal runs share the mean of their scores. */
+    for (size_t first = 0, end = 0; first < total; first = end) {
+        long double sum = 0;
+
+        for (; end < total && all[end].value == all[first].value; end++) {
+            sum += score;
+            score += 1.0L / (long double)(end + 1);
+        }
+        for (size_t i = first; i < end; i++)
+            differences[all[i].pair] += all[i].sign * sum / (long double)(end - first);
+    }
+    double p = signed_rank_test(differences, count);
+
+    free(all);
+    free(differences);
+    return p;
 }
 
 double sign_test(size_t above, size_t below)

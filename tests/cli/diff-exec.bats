@@ -37,8 +37,8 @@ counting() {
     counting new "${risen[@]}" "${risen[@]}"
     run -1 --separate-stderr ctr-diff --exec --limit 'a.b<=+5%' -s a.b --format table ./old ./new
     same "$(xargs <<<"$output")" 'PROGRAM NAME BEFORE AFTER DELTA PERCENT LOW HIGH LIMIT'\
-' play a.b 500 550 +50 +10% +8.995% +11% broken'
-    contains "$stderr" 'rose from 500 to 550 (+10.00%, likely +9.0% to +11.0%), 25 too high (p = 0.00'
+' play a.b 500 550 +50 +10% +8% +11% broken'
+    contains "$stderr" 'rose from 500 to 550 (+10.00%, likely +8.0% to +11.0%), 25 too high (p = 0.00'
     ctr-run -r 10 --save old.json -- ./old
     ctr-run -r 10 --save new.json -- ./new
     refuses 0 'within noise' ctr-diff --limit 'a.b<=+5%' old.json new.json
@@ -84,6 +84,12 @@ counting() {
         'echo complaint >&2; play counter A B add $(wc -c)' < <(seq 9)
     same "$output" $'play\ta.b\t9\t18\t9\t100'
     same "$stderr" $'complaint\ncomplaint'
+}
+
+@test "values keep their decimals" {
+    run -1 --separate-stderr ctr-diff --exec -r 2 -s score --limit 'score>=-0.1' \
+        'ctr-put set score 0.75' 'ctr-put set score 0.6'
+    same "$output" $'shell\tscore\t0.75\t0.6\t-0.15\t-20'
 }
 
 @test "a command that fails is trouble" {

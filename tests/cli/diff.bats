@@ -96,6 +96,22 @@ web zero 0 3 3 -' rows before after
     same "$stderr" ''
 }
 
+@test "a lasting arena compares against now, and has restarted only once it has been removed" {
+    ctr-put add files 2
+    ctr-put set load 0.5
+    ctr-ls >text
+    ctr-ls --json >json
+    ctr-put add files 1
+    ctr-put set load 0.25
+    for file in text json; do
+        run -0 rows --limit 'files<=+1' --limit 'load>=-0.25' $file
+        same "$output" $'shell files 2 3 1 50\nshell load 0.5 0.25 -0.25 -50'
+    done
+    ctr-rm -P shell >/dev/null
+    ctr-put add files 7
+    refuses 2 'shell has restarted' ctr-diff --limit 'files<=+9' json
+}
+
 @test "a process that joins is no restart" {
     start program web counter Cache Hits add 10
     ctr-ls --json >a
@@ -154,6 +170,32 @@ web zero 0 3 3 -' rows before after
     refuses 0 'whole lifetime' ctr-diff -w 10ms --direct --limit 'clang.parse<=5'
     run -0 ctr-diff -w 10ms --direct --limit 'clang.parse:sum<=+2ms' --limit 'clang.parse:open==0'
     same "$output" ''
+}
+
+@test "a range comes from countd too" {
+    start program web counter Cache Hits add 10 wait add 3
+    start_countd -i 50ms
+    sampled() { [ "$(rows -w 1h --unchanged -o before -s cache.hits)" = 10 ]; }
+    eventually sampled
+    since=@$EPOCHREALTIME
+    resume "$pid"
+    eventually prints 'web cache.hits 10 13 3 30' rows --since "${since/,/.}" -s cache.hits
+    refuses 2 'takes no file' ctr-diff --since -1m before
+}
+
+@test "series are chosen by kind, grouped and derived as in the other commands" {
+    listing() {
+        printf 'web 1 %s\n' "req{code=\"200\",route=\"a\"} counter $1" "level gauge $1" \
+            "req{code=\"500\",route=\"a\"} counter $2"
+    }
+    listing 90 10 >before
+    listing 150 50 >after
+    prints 'web req{route="a"} 100 200 100 100' rows --kind counter --by route before after
+    run -1 --separate-stderr rows -x 'errors = req{code~"5*"} / req' -s errors \
+        --limit 'errors<=+0.1' before after
+    same "$output" 'web errors 0.1 0.25 0.15 150'
+    refuses 2 'have no rate()' ctr-diff -x 'rate(req)' before after
+    refuses 2 'absent' ctr-diff -x 'req / absent' before after
 }
 
 @test "with no countd, a window names both ways out, and --direct waits" {

@@ -112,7 +112,7 @@ n<=1e6|must be like
 n<=5 n2<=6|must be like
 n<=5m|not known to be a time
 n:p99<=5|n is a gauge
-n{code="200"}<=5|there is n
+n{code="200"}<=5|has no label 'code'
 END
 }
 
@@ -372,4 +372,24 @@ functions() {
     ((${#output} < 65536))
     contains "$output" "  - and $((6001 - $(grep -c '^  - `' <<<"$output"))) more"
     contains "$output" '- `n06000==0`: **broken**'
+}
+
+@test "a value is compared with its decimals, even with a listing in which it is whole" {
+    echo 'web 0 load gauge 0.75' >before
+    echo 'web 0 load gauge 1' >after
+    prints $'web\tload\t0.75\t1\t0.25\t33.333' ctr-diff before after
+    ctr-diff --json before after | holds '.changes[] | [.before, .after, .delta] == [0.75, 1, 0.25]'
+    run -0 ctr-diff --limit 'load<=+0.25' --limit 'load==1' --limit 'load<=+33.4%' before after
+    refuses 1 'rose from 0.75 to 1 (+33.33%), 0.000000001 too high' \
+        ctr-diff --limit 'load<=+0.249999999' before after
+    refuses 1 '0.25 too low' ctr-diff --limit 'load>=1' after before
+    refuses 2 'never added up' ctr-diff --limit 'sum(load)<=1' before after
+}
+
+@test "a value that was not set is not taken for zero" {
+    echo 'web 0 n counter 1' >before
+    printf 'web 0 %s\n' 'n counter 1' 'load gauge 0.5' >after
+    prints $'web\tload\t-\t0.5\t-\t-' ctr-diff before after
+    refuses 1 'load is new, at 0.5' ctr-diff --limit 'load<=+5%' before after
+    run -0 ctr-diff --limit 'load<=0.5' before after
 }

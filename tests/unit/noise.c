@@ -122,6 +122,28 @@ START_TEST(pairs_see_through_a_load_that_comes_and_goes)
 }
 END_TEST
 
+/* One run in four waits for the processor, for up to twice as long as it works. */
+START_TEST(disturbed_pairs_do_not_outweigh_quiet_ones)
+{
+    long double runs[2][PAIRS];
+    uint64_t seed = 13;
+    int caught = 0, alarms = 0;
+
+    for (int trial = 0; trial < 4000; trial++) {
+        bool risen = trial % 2;
+
+        for (int side = 0; side < 2; side++)
+            for (int i = 0; i < PAIRS; i++)
+                runs[side][i] = draw(BELL, &seed) * (side && risen ? 1.18 : 1) *
+                                (uniform(&seed) < 0.25 ? 1 + 2 * uniform(&seed) : 1);
+        if (paired_test(runs[1], runs[0], PAIRS) <= SIGNIFICANCE_LEVEL)
+            *(risen ? &caught : &alarms) += 1;
+    }
+    ck_assert_int_le(alarms, 30);
+    ck_assert_int_ge(caught, 1400);
+}
+END_TEST
+
 /* The interval is of 98%, and its lower end is where a limit starts to break. */
 START_TEST(the_interval_holds_the_true_change_and_agrees_with_limits)
 {
@@ -169,6 +191,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, noise_alone_rarely_breaks_a_limit, 0, SHAPES);
     tcase_add_loop_test(tests, a_real_change_shows_through_noise, 0, SHAPES);
     tcase_add_loop_test(tests, pairs_see_through_a_load_that_comes_and_goes, 0, SHAPES);
+    tcase_add_test(tests, disturbed_pairs_do_not_outweigh_quiet_ones);
     tcase_add_test(tests, the_interval_holds_the_true_change_and_agrees_with_limits);
     tcase_add_test(tests, the_tests_agree_with_their_formulas);
 }
