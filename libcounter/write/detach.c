@@ -190,8 +190,11 @@ static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings
     munmap(file.header, file.mapped);
     file.header = writer->file.header;
     file.mapped = writer->file.mapped;
-    if (settings->directory == writer->settings.directory)
-        file.has_countd = writer->file.has_countd;
+    /* Only a recent sighting is passed on, or a server would leave arenas for a countd long gone.
+     */
+    file.has_countd = writer->file.has_countd &&
+                      settings->directory == writer->settings.directory &&
+                      file.created - writer->file.created <= CTR_HEARTBEAT_SECONDS;
     ctr_file_join(&file);
     writer->file = file;
     writer->settings = *settings;

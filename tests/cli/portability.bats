@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
-# Where there is no rseq: another C library, and a 32-bit machine. scripts/check-aarch64 does Arm.
+# Where there is no rseq: another C library, a 32-bit machine, and qemu-user.
+# scripts/check-aarch64 does Arm with rseq.
 
 load helpers
 
-# cross_build COMPILER OPTION...: the library, and ./exact linked with it.
+# cross_build COMPILER OPTION...: the library, and ./exact and ./play linked with it.
 cross_build() {
     needs "$1"
     skip_if_sanitized "this would repeat the same build"
@@ -16,8 +17,25 @@ cross_build() {
         CC="$1" CFLAGS='-O1 -pipe' CPPFLAGS= LDFLAGS= --disable-tools --disable-shared \
         --enable-werror "${@:2}"
     make -s -j"$(nproc)" -C "$build"
-    "$1" -O2 -static -pthread -I"$SOURCE/libcounter/include" -o exact \
-        "$SOURCE/tests/programs/exact.c" "$build/.libs/libcounter.a"
+    local name
+    for name in exact play; do
+        "$1" -O2 -static -pthread -I"$SOURCE/libcounter/include" -o $name \
+            "$SOURCE/tests/programs/$name.c" "$build/.libs/libcounter.a"
+    done
+}
+
+# has_every_kind [EMULATOR]: ./play shares a lasting arena with the native ctr-put, and its worker's
+# share goes with the worker.
+has_every_kind() {
+    ctr-put -P web set pool.limit 40
+    PLAY_NOTICES=$PWD spawn "$@" ./play program web value pool limit add 2 value pool load set 0.75 \
+        key code family counter http requests limit 1 with 200 add 3 with 200 add 3 with 500 add 1 \
+        process-gauge http open add 5 fork add 42 wait
+    eventually compgen -G '.waiting.*'
+    prints '42 0.75 6 47' eval "ctr-get pool.{limit,load} 'http.requests{code=200}' http.open | xargs"
+    prints 2 eval 'ctr-ls --arenas -P web | wc -l'
+    kill -KILL "$(compgen -G '.waiting.*' | cut -d. -f3)"
+    eventually prints 5 ctr-get http.open
 }
 
 # The program checks its own totals; the native tools must find the same in its arena.
@@ -34,6 +52,7 @@ counts_exactly() {
 @test "with musl, counts are exact and the native tools read them" {
     cross_build musl-gcc
     counts_exactly
+    has_every_kind
 }
 
 @test "on 32-bit x86, counts are exact and the native tools read them" {
@@ -42,4 +61,11 @@ counts_exactly() {
     ./nothing || skip "this machine does not run 32-bit x86 programs"
     cross_build i686-linux-gnu-gcc --host=i686-linux-gnu
     counts_exactly
+    has_every_kind
+}
+
+@test "on aarch64, families, values and process gauges work" {
+    needs qemu-aarch64
+    cross_build aarch64-linux-gnu-gcc --host=aarch64-linux-gnu
+    has_every_kind qemu-aarch64
 }

@@ -1,6 +1,7 @@
 /* Process gauges: what a process holds goes when it does, however that is. */
 #include "write.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -151,6 +152,34 @@ START_TEST(a_share_for_which_there_is_no_room_is_reported)
 }
 END_TEST
 
+START_TEST(a_reader_refuses_lists_that_loop_or_lead_nowhere)
+{
+    ctr_process_gauge_add(held(), 1);
+
+    uint32_t offset = ctr_own_header()->first_holder;
+    struct ctr_layout_holder *holder = ctr_part_at(ctr_own_writer, offset, sizeof *holder);
+    struct ctr_layout_share *share =
+        ctr_part_at(ctr_own_writer, holder->first_share, sizeof *share);
+    const struct {
+        uint32_t *word, value;
+    } damage[] = {
+        {&holder->next, offset},   {&holder->next, 1 << 30},
+        {&holder->first_share, 2}, {&share->next, holder->first_share},
+        {&share->block, 0},        {&share->slot, CTR_LAYOUT_SLOTS},
+    };
+    struct ctr_reader *reader;
+
+    for (size_t i = 0; i < sizeof damage / sizeof *damage; i++) {
+        uint32_t right = *damage[i].word;
+
+        *damage[i].word = damage[i].value;
+        ck_assert_int_eq(ctr_reader_open(own_path(), &reader), -EBADMSG);
+        *damage[i].word = right;
+    }
+    ck_assert_int_eq(read_own("test.held"), 1);
+}
+END_TEST
+
 enum { WORKERS = 8, KILLS = 5000, WARM_UP = 100 };
 
 /* Does what servers do to their workers. Only root can chroot and setuid. */
@@ -225,6 +254,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_share_outlives_the_thread_that_made_it, 0, 2);
     tcase_add_test(tests, a_child_of_a_bare_clone_has_a_share_of_its_own);
     tcase_add_loop_test(tests, detaching_takes_a_share_out_of_the_old_arena, 0, 2);
+    tcase_add_test(tests, a_reader_refuses_lists_that_loop_or_lead_nowhere);
     tcase_add_test(tests, a_share_for_which_there_is_no_room_is_reported);
     tcase_add_loop_test(
         tests, with_workers_killed_at_random_it_is_what_the_living_hold_and_does_not_grow, 0, 2);
