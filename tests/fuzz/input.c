@@ -22,7 +22,8 @@ static void write_and_read(const struct ctr_snapshot *snapshot)
     if (json_format.read(&input, &again, &error) || again.series_count != snapshot->series_count)
         abort();
     for (size_t i = 0; i < again.series_count; i++)
-        if (again.series[i].reading.value != snapshot->series[i].reading.value)
+        if (again.series[i].reading.value != snapshot->series[i].reading.value ||
+            again.series[i].is_value != snapshot->series[i].is_value)
             abort();
     ctr_snapshot_release(&again);
     text_release(&text);
