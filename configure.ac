@@ -59,6 +59,8 @@ CTR_OPTIONAL([ncursesw], [NCURSESW], [ctr-watch's full screen],
 CTR_OPTIONAL([libpfm], [LIBPFM], [processors' own event names in ctr-run],
   [AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
     [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([LIBPFM_LIBS], [-lpfm])])])])
+CTR_OPTIONAL([zlib], [ZLIB], [gzip for countd's /metrics],
+  [PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9], [found=yes], [:])])
 CTR_OPTIONAL([check], [CHECK], [the unit tests],
   [PKG_CHECK_MODULES([CHECK], [check], [found=yes], [:])])
 

@@ -152,12 +152,6 @@ static void on_first_turn(int fd, short events, void *context)
     notify_ready();
 }
 
-int server_start(struct event_base *base, struct sampler *sampler, const char *address,
-                 struct server **started, struct ctr_error *error)
-{
-    return server_open(base, sampler, &(struct server_settings){address}, started, error);
-}
-
 int server_open(struct event_base *base, struct sampler *sampler,
                 const struct server_settings *settings, struct server **started,
                 struct ctr_error *error)

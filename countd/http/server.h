@@ -19,10 +19,6 @@ int server_open(struct event_base *base, struct sampler *sampler,
                 const struct server_settings *settings, struct server **started,
                 struct ctr_error *error);
 
-/* The same, with no setting but the address. */
-int server_start(struct event_base *base, struct sampler *sampler, const char *address,
-                 struct server **started, struct ctr_error *error);
-
 /* Makes the socket again if it was removed, and reaps workers. Call it each second. */
 void server_check(struct server *server);
 

@@ -140,10 +140,53 @@ scrape_timeout_seconds_count{program="web"} 1
 up_time{program="web"} 3' grep -v _bucket <(samples)
 }
 
+@test "a value has its decimals, and a derived series may be infinite" {
+    start program web value pool load set 0.75 counter cache hits add 3 counter cache misses
+    contains "$(samples)" 'pool_load{program="web"} 0.75'
+    contains "$(ctr-ls --format prometheus -x 'ratio = cache.hits / cache.misses')" '"} +Inf'
+}
+
+@test "/metrics says how many of a program's processes live and have died, and what it lost" {
+    health() {
+        ask /metrics | sed -n "s/^countd_health_\(.*\){program=\"$1\".*} /\1=/p" | paste -sd ' '
+    }
+    start_countd -i 50ms
+    start program web counter cache hits add 1
+    start program web counter cache hits add 1
+    start program web counter cache hits add 1
+    contains "$(health countd)" warnings=0
+    stop "$pid" KILL
+    play program web counter cache hits add 1 gauge cache hits timer cache hits gauge cache hits2 \
+        counter cache hits2
+    eventually prints "dead_processes_total=1 live_processes=2 lost_observations_total=0 \
+uncounted_series_total=0 unpublished_series_total=3" health web
+}
+
 @test "a timer that was saved as text has a count, and no buckets or sum" {
     echo 'web 1 parse timer 5' >saved
     prints 'parse_seconds_bucket{program="web",le="+Inf"} 5
 parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format prometheus)
+}
+
+@test "--buckets keeps the default boundaries, and adds exact ones that reach an hour" {
+    start program web timer a time observe 1087 observe 1088 observe 3600000000000 \
+        histogram a size observe 2 observe 33 observe 34
+    ctr-ls --format prometheus >default
+    local count
+    for count in 1 16; do
+        start_countd --buckets $count
+        ask '/metrics?select=a.*' >$count.prom
+        stop "$countd_pid"
+        run -1 grep -vxFf $count.prom default
+        same "$(grep -c ^a_time_seconds_bucket $count.prom)" $((34 * count + 2))
+        same "$(sed 's/ [^ ]*$//' $count.prom | sort | uniq -d | grep ^a_)" ""
+    done
+    prints '0.000001023"} 0 0.000001087"} 1 0.000001151"} 2' \
+        paste -sd ' ' <(grep -o '0\.000001[01].*} .*' 16.prom)
+    prints '2"} 1 31"} 1 33"} 2 35"} 3' paste -sd ' ' <(grep -oP 'le="\K(2|31|33|35)".*' 16.prom)
+    contains "$(<1.prom)" 'le="2199.023255551"} 2'
+    contains "$(<1.prom)" 'le="4398.046511103"} 3'
+    refuses 2 '--buckets' countd --buckets 3
 }
 
 @test "/metrics ignores parameters that it does not know, and is filtered by those that it does" {
@@ -176,6 +219,20 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     for accepted in 'gzip;q=0' 'x-gzip2, identity'; do
         ask "$target" -H "Accept-Encoding: $accepted" | cmp - plain
     done
+}
+
+@test "protobuf is only for a scraper that prefers it, of a countd with --native-histograms" {
+    local protobuf='application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily'
+    answers() {
+        contains "$(ask /metrics -H "Accept: $2" -o body -w '%{content_type}')" "$1"
+    }
+    start_countd
+    answers text/plain "$protobuf"
+    stop "$countd_pid"
+    start_countd --native-histograms
+    answers protobuf "$protobuf;encoding=delimited;q=0.6,text/plain;version=0.0.4;q=0.5,*/*;q=0.1"
+    answers text/plain "text/plain;version=0.0.4;q=0.5,$protobuf;q=0.3"
+    answers text/plain '*/*'
 }
 
 @test "a scrape is worked out in another process, however small" {
@@ -222,6 +279,95 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     eventually prints 6 promql 'sum(a_x_y_total)'
     eventually prints "$(ask /metrics | grep -cv '^#')" \
         promql "count({job=\"${targets[1]}\", program=~\".+\"})"
+}
+
+# Steps for play. Each timer has 1,501 times that spread over two decades around its label, or are
+# all that time. A fixed sequence stands in for chance.
+timer_steps() {
+    awk 'BEGIN {
+        count = split("1e3 7e3 1e5 3e6 2.94e8 5e9 8e10 6e11", centres)
+        for (c = 1; c <= count; c++) {
+            printf "label ns %s timer spread time", centres[c]
+            for (i = 1; i <= 1501; i++) {
+                u = (i * 0.6180339887 + c / 9) % 1
+                printf " observe %.0f", centres[c] * exp(log(u / (1 - u)) / 5)
+            }
+            printf " label ns %s timer steady time observe %.0f\n", centres[c], centres[c]
+        }
+    }'
+}
+
+@test "Prometheus's quantiles are within 6% of ctr-get's, from 1 us to ten minutes" {
+    needs prometheus
+    local targets=() steps rank name interval=2s
+    read -rd '' -a steps < <(timer_steps) || true
+    own_countd native --native-histograms
+    start program web "${steps[@]}"
+    own_countd fine --buckets 16
+    start program web "${steps[@]}"
+    start_prometheus "${targets[@]}"
+    eventually prints 8 promql 'count(spread_time_seconds)'
+    eventually prints 8 promql 'count(spread_time_seconds_count)'
+    for rank in 50:0.5 99:0.99 99.9:0.999; do
+        ctr-ls -o name,value "*.time:p${rank%:*}" | sed 's/\.time{ns="/ /; s/"}[^\t]*//' >>ours
+        for name in {spread,steady}_time_seconds{,_bucket}; do
+            curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" \
+                --data-urlencode "query=histogram_quantile(${rank#*:}, $name)" |
+                grep -oP '"ns":"\K[^"]*|,"\K[^"]*(?="\])' | paste - - |
+                sed "s/^/${name%%_*} /; s/$/ $name $rank/"
+        done >theirs
+        awk 'NR == FNR { ours[$1, $2] = $3; next }
+            { error = 100 * ($3 * 1e9 / ours[$1, $2] - 1); print $0, error }
+            !(error > -6 && error < 6) { failed = 1 }
+            END { exit failed || FNR != 32 }' ours theirs
+    done
+}
+
+@test "Prometheus gets the same series, labels and values from protobuf as from text" {
+    needs prometheus
+    local targets=() options
+    for options in --buckets=1 --native-histograms; do
+        own_countd "${options#--}" $options
+        start_awkward
+        start program web histogram a size observe 0 observe 0 observe 1 observe 2 observe 1000 \
+            timer a idle gauge a level set -3 value a load set 0.75 gauge '' up set 0 timer scrape duration observe 5
+    done
+    start_prometheus "${targets[@]}"
+    local text="job=\"${targets[0]}\"" native="job=\"${targets[1]}\""
+    plain_series() {
+        curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" --data-urlencode \
+            "query={$1, program=~'we.*', __name__!~'.*_(bucket|sum|count)'}" |
+            jq -c '.data.result[] | select(.value) | [(.metric | del(.job, .instance)), .value[1]]' | sort
+    }
+    eventually prints 2 promql 'count(a_level)'
+    plain_series "$text" >from-text
+    (($(wc -l <from-text) > 20))
+    plain_series "$native" | diff from-text -
+    prints 0.75 promql "a_load{$native}"
+    prints 5 promql "histogram_count(a_size{$native})"
+    prints 1003 promql "histogram_sum(a_size{$native})"
+    prints 0.4 promql "histogram_fraction(-0.5, 0.5, a_size{$native})"
+    prints 0.8 promql "histogram_fraction(-0.5, 2, a_size{$native})"
+    prints 0 promql "histogram_count(a_idle_seconds{$native})"
+    prints 1 promql "histogram_count(exported_scrape_duration_seconds{$native})"
+    prints 2 promql 'count(up)'
+}
+
+@test "VictoriaMetrics takes every series" {
+    needs victoria-metrics
+    start_awkward
+    start_countd --listen 127.0.0.1:0 --buckets 4 --native-histograms
+    scrape_config "$(tcp_address)" >scrape.yml
+    spawn victoria-metrics -promscrape.config scrape.yml -storageDataPath data \
+        -httpListenAddr 127.0.0.1:0 -search.latencyOffset 1ms -search.disableCache 2>victoria.log
+    eventually address_of "$pid"
+    prometheus=$(address_of "$pid")
+    flushed() {
+        curl -sSf --noproxy '*' "http://$prometheus/internal/force_flush" && promql "$1"
+    }
+    eventually prints "$(ask /metrics | grep -c '^[^#].*program="we')" flushed 'count({program=~"we.*"})'
+    prints 6 promql 'sum(a_x_y_total)'
+    prints 1 promql 'lag_of_seconds_bucket{le="0.000000255"}'
 }
 
 @test "the manual's textfile recipe feeds node_exporter, across a restart and until countd stops" {

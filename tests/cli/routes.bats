@@ -25,7 +25,8 @@ fails() {
     prints "[\"ctr-status\",1,$countd_pid,50000000,true,null]" \
         pick /v1/status '[.format, .version, .pid, .interval, .stored, .listen]'
     prints true pick /v1/status '.arenas >= 2 and .series >= 5 and .history > 0 and
-        .used > 0 and .used <= .size and .size <= 1048576 and .missed >= 0'
+        .used > 0 and .used <= .size and .size <= 1048576 and .missed >= 0 and .stale == 0 and
+        .memory > 0 and .memory < .memory_limit and [.tiers[].step] == [5e7, 3e9, 18e10]'
 }
 
 @test "/v1/snapshot is what ctr-ls prints" {
@@ -75,6 +76,15 @@ fails() {
     prints true jq -s '.[0].elapsed == 0 and all(.[1:][]; .elapsed > 0)' history
     prints "$(wc -l <history)" jq -s length history
     tail -n 1 history | prints 123 ctr-get -f - cache.hits
+}
+
+@test "/v1/marks has marks and no series, and with processes=true their starts and ends too" {
+    start_countd -i 50ms
+    start program web counter cache hits add 1 mark deployed
+    sampled
+    stop "$pid" KILL
+    prints '[["deployed"],[]]' pick '/v1/marks?program=web' '[[.marks[].text], .series]'
+    eventually prints '["start",null,"death"]' pick '/v1/marks?program=web&processes=true' '[.marks[].event]'
 }
 
 @test "a mistake gets a JSON error that names it" {

@@ -81,12 +81,15 @@ static void add_histogram(struct text *text, const struct metric *metric, unsign
 void prometheus_add_samples(struct text *text, const struct metric *metric, unsigned buckets)
 {
     const struct ctr_series *series = metric->series;
+    ctr_value value = series->reading.value;
     char number[NUMBER_SIZE];
 
     if (ctr_has_distribution(series->kind))
         add_histogram(text, metric, buckets);
+    else if (series->is_derived && (value == CTR_VALUE_MAX || value == -CTR_VALUE_MAX))
+        add_line(text, metric, "", NULL, value > 0 ? "+Inf" : "-Inf");
     else if (series->is_value)
-        add_line(text, metric, "", NULL, format_billionths(number, series->reading.value));
+        add_line(text, metric, "", NULL, format_billionths(number, value));
     else
-        add_line(text, metric, "", NULL, format_value(number, series->reading.value));
+        add_line(text, metric, "", NULL, format_value(number, value));
 }
