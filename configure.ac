@@ -33,6 +33,17 @@ WARNINGS="$WARNINGS -Wno-unused-parameter -Wno-missing-field-initializers"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+# Intel processors from Skylake to Comet Lake run a jump slowly if it meets a 32-byte boundary.
+AC_MSG_CHECKING([for an option that aligns jumps])
+saved_CFLAGS=$CFLAGS
+for ALIGN_JUMPS in -Wa,-mbranches-within-32B-boundaries -mbranches-within-32B-boundaries ""; do
+  CFLAGS="$saved_CFLAGS -Werror $ALIGN_JUMPS"
+  AC_COMPILE_IFELSE([AC_LANG_SOURCE([int unused;])], [break])
+done
+CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([${ALIGN_JUMPS:-none}])
+AC_SUBST([ALIGN_JUMPS])
+
 AC_ARG_ENABLE([tools],
   [AS_HELP_STRING([--disable-tools], [build the library alone, which needs only libc])],
   [], [enable_tools=yes])
