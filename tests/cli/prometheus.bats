@@ -162,6 +162,21 @@ up_time{program="web"} 3' grep -v _bucket <(samples)
 uncounted_series_total=0 unpublished_series_total=3" health web
 }
 
+@test "/metrics counts its warnings, and starts with their text" {
+    start program web counter cache hits add 1
+    local web=$pid
+    start_countd -i 50ms
+    sampled
+    stop "$countd_pid"
+    stop "$web" KILL
+    rm "$CTR_DIR"/ctr.web.*
+    start_countd -i 50ms
+    sampled
+    ask /metrics >metrics
+    contains "$(sed -n 1p metrics)" '# warning: web: an arena was found gone at '
+    grep -x 'countd_health_warnings{program="countd"} 1' metrics
+}
+
 @test "a timer that was saved as text has a count, and no buckets or sum" {
     echo 'web 1 parse timer 5' >saved
     prints 'parse_seconds_bucket{program="web",le="+Inf"} 5
@@ -276,6 +291,9 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     prints 0 promql 'sum(resets(http_requests_total[1m]))'
     eventually prints 3 promql 'sum(clang_parse_seconds_count)'
     eventually prints 1 promql 'sum(clang_parse_seconds_bucket{le="0.000000255"})'
+    # The answer that Prometheus gives when it scrapes release 1.0.0.
+    prints 0.0010367785199999998 \
+        promql 'histogram_quantile(0.99, sum by (le) (clang_parse_seconds_bucket))'
     eventually prints 6 promql 'sum(a_x_y_total)'
     eventually prints "$(ask /metrics | grep -cv '^#')" \
         promql "count({job=\"${targets[1]}\", program=~\".+\"})"
