@@ -22,13 +22,18 @@ static inline uint32_t ctr_rseq_cpu(long area)
 
 static inline bool ctr_rseq_add_on(long area, uint32_t cpu, uint64_t *word, uint64_t amount)
 {
-    __asm__ goto(CTR_RSEQ_BEGIN_ "cmpl %[cpu], %%eax\n\t"
-                                 "jne %l[failed]\n"
-                                 "2:\taddq %[amount], %[word]\n" CTR_RSEQ_END_
+    /* clang-format off */
+    __asm__ goto(CTR_RSEQ_BEGIN_
+                 CTR_ALIGN_JUMP_(12)
+                 "cmpl %[cpu], %%fs:4(%[area])\n\t"
+                 "jne %l[failed]\n"
+                 "2:\taddq %[amount], %[word]"
                  :
                  : [area] "r"(area), [cpu] "r"(cpu), [word] "m"(*word), [amount] "er"(amount)
-                 : "rax", "rcx", "cc", "memory"
+                 : "rax", "cc", "memory"
                  : failed);
+    /* clang-format on */
+    ctr_rseq_clear_(area);
     return true;
 failed:
     ctr_rseq_clear_(area);

@@ -5,6 +5,13 @@
 #include "handle.h"
 
 /*
+ * Goes before a comparison and its jump, which together are at most this long. Intel processors
+ * from Skylake to Comet Lake decode such a pair anew each time if it meets a 32-byte boundary,
+ * which costs more than the no-op that moves it past one.
+ */
+#define CTR_ALIGN_JUMP_(bytes) ".p2align 5, , " #bytes "\n\t"
+
+/*
  * In the rseq area, cpu_id is at 4 and rseq_cs at 8. A section starts at label 1, and its last
  * instruction, at label 2, is its only store. The kernel is told that it ends one byte into that,
  * because -mlfence-after-load adds an instruction after it, where an abort would count twice. If
@@ -14,26 +21,29 @@
  * 4 is inside the function, where debuggers and unwinders know their way, and needs no jump around
  * it: CTR_NO_RSEQ_ is the signature, so the test for it serves. After an abort its flags are stale,
  * and it either fails or tries again; both are right. The xor makes it fail after an abort at 1,
- * which is where a debugger's single step would otherwise come back to for ever. Its zero then
- * clears rseq_cs, which is done on every way out, since this code may be unloaded.
+ * which is where a debugger's single step would otherwise come back to for ever.
  *
  * Each instruction is in both dialects, for -masm=intel.
  */
+/* clang-format off */
 #define CTR_RSEQ_BEGIN_                                                                            \
     CTR_RSEQ_DESCRIPTOR_("2f + 1")                                                                 \
-    "{cmpq $0x53053053, %[area]|cmp %[area], 0x53053053}\n"                                        \
+    CTR_ALIGN_JUMP_(13)                                                                            \
+    "{cmpl $0x53053053, %k[area]|cmp %k[area], 0x53053053}\n"                                      \
     "4:\tje %l[failed]\n\t"                                                                        \
-    "{xorl %%ecx, %%ecx|xor ecx, ecx}\n\t"                                                         \
+    "{xorl %%eax, %%eax|xor eax, eax}\n\t"                                                         \
     "{leaq 3b(%%rip), %%rax|lea rax, [rip + 3b]}\n\t"                                              \
     "{movq %%rax, %%fs:8(%[area])|mov fs:[%[area] + 8], rax}\n"                                    \
-    "1:\t{movl %%fs:4(%[area]), %%eax|mov eax, fs:[%[area] + 4]}\n\t"
+    "1:\t"
+/* clang-format on */
 
-#define CTR_RSEQ_END_ "\t{movq %%rcx, %%fs:8(%[area])|mov fs:[%[area] + 8], rcx}"
-
+/*
+ * Must follow a section on every way out. The kernel reads what rseq_cs points to at the thread's
+ * next preemption, and kills the process if dlclose() has unmapped that meanwhile.
+ */
 CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
 {
-    if (area != CTR_NO_RSEQ_)
-        __asm__ __volatile__("{movq $0, %%fs:8(%0)|mov qword ptr fs:[%0 + 8], 0}" : : "r"(area));
+    __asm__ __volatile__("{movq $0, %%fs:8(%0)|mov qword ptr fs:[%0 + 8], 0}" : : "r"(area));
 }
 
 /*
@@ -61,20 +71,25 @@ CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_
     CTR_LOAD_(area, handle, rseq_offset, 0, is_static);
     CTR_LOAD_(cell, handle, cell, area, is_static);
     CTR_LOAD_(stripes, handle, stripes, area, is_static);
+    /* clang-format off */
     __asm__ goto(CTR_RSEQ_BEGIN_
+                 "{movl %%fs:4(%[area]), %%eax|mov eax, fs:[%[area] + 4]}\n\t"
+                 CTR_ALIGN_JUMP_(9)
                  "{cmpl %[stripes], %%eax|cmp eax, %[stripes]}\n\t"
                  "jae %l[failed]\n\t"
                  "{shll %[bits], %%eax|shl eax, %[bits]}\n"
-                 "2:\t{addq %[amount], (%[cell], %%rax)|add qword ptr [%[cell] + rax], "
-                 "%[amount]}\n" CTR_RSEQ_END_
+                 "2:\t{addq %[amount], (%[cell], %%rax)|add qword ptr [%[cell] + rax], %[amount]}"
                  :
                  : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell),
                    [stripes] "r"(stripes), [amount] "er"(amount)
-                 : "rax", "rcx", "cc"
+                 : "rax", "cc"
                  : failed);
+    /* clang-format on */
+    ctr_rseq_clear_(area);
     return 1;
 failed:
-    ctr_rseq_clear_(area);
+    if (area != CTR_NO_RSEQ_)
+        ctr_rseq_clear_(area);
     return 0;
 }
 
