@@ -27,7 +27,7 @@ race 9 ./plain "${arguments[@]}" ::: ./counted "${arguments[@]}" \
     ::: ./profiled "${arguments[@]}" ::: ./portable "${arguments[@]}"
 
 figure 'calls in enough.c' "$calls / 1e6" million
-figure 'libcounter-calls / plain' "${cpu[1]} / ${cpu[0]}" x
+target 'libcounter-calls / plain' "${cpu[1]} / ${cpu[0]}" '<=' 1.3
 figure 'gprof / plain' "${cpu[2]} / ${cpu[0]}" x
 figure '-finstrument-functions hooks / plain' "${cpu[3]} / ${cpu[0]}" x
 figure 'libcounter-calls, added to each call' "(${cpu[1]} - ${cpu[0]}) * 1e6 / $calls" ns

@@ -1,5 +1,6 @@
 /* Times the contestants named, in turn, over many short rounds. Prints a line for each: its name,
- * nanoseconds a turn in a tight loop and behind a call, and the percentage of counts lost. */
+ * nanoseconds a turn in a tight loop and behind a call, and the percentage of counts lost.
+ * The median round counts; or the fastest if $FASTEST is set, which suits a busy machine. */
 #include <err.h>
 #include <pthread.h>
 #include <sched.h>
@@ -11,7 +12,7 @@
 
 #include "contest.h"
 
-enum { MOST_ENTRIES = 16, ROUNDS = 61 };
+enum { MOST_ENTRIES = 24, ROUNDS = 61 };
 
 /* In each lap. A contest with slow entries asks for fewer. */
 #ifndef TURNS
@@ -93,16 +94,17 @@ static int compare(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The mean over places of the median round. */
+/* The mean over places of the round that counts. */
 static double cost_of(struct entry *entry, enum shape shape)
 {
+    int rank = getenv("FASTEST") ? 0 : ROUNDS / 2;
     double sum = 0;
 
     for (int place = 0; place < PLACES; place++) {
         double *costs = entry->costs[place][shape];
 
         qsort(costs, ROUNDS, sizeof(*costs), compare);
-        sum += costs[ROUNDS / 2];
+        sum += costs[rank];
     }
     return sum / PLACES;
 }

@@ -22,3 +22,13 @@ rm short trace
 race 9 spans burst 400000 ::: CTR_TRACE=0 spans burst 400000 ::: CTR_TRACE=1000000 spans burst 400000
 figure "a recorded span costs the program" "(${cpu[1]} - ${cpu[0]}) / 0.4" ns
 figure "one that --longer-than leaves out" "(${cpu[2]} - ${cpu[0]}) / 0.4" ns
+
+# With the ring filled. The contest's rounds are short, so that all fall within those two seconds.
+compile contest -fno-unroll-loops -DTURNS=4000 "$top/tests/bench/contest-ours.c"
+CTR_TRACE=0 timeout 2 contest 1 libcounter-span two-clock-reads >costs || {
+    skipped "the machine is too busy to time a traced span before recording ends"
+    exit
+}
+{ read -r _ span _ && read -r _ clocks _; } <costs
+figure "a traced span, in a loop" "$span" ns
+target "traced span / two-clock-reads" "$span / $clocks" '<=' 2.6

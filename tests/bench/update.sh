@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What an increment, an observation and a span cost beside their peers, with gcc and with clang.
-# CC names another compiler, or just one; THREADS=1 leaves out the contest on every CPU.
+# CC names another compiler, or just one; THREADS=1 leaves out the contest on every CPU; FASTEST=1
+# takes the fastest round on one thread, not the median. PKG_CONFIG_PATH leads to unusual peers.
 . "$(dirname "$0")/lib.sh"
 
 here=$top/tests/bench
@@ -16,48 +17,69 @@ object() {
     "$1" "${include[@]}" -fno-unroll-loops -c -o "${objects[-1]}" "$here/$2" "${@:3}"
 }
 
+# packaged_peer COMPILER SOURCE MODULE PACKAGE [FLAG...]: builds a peer that pkg-config knows.
+packaged_peer() {
+    local flags
+    if ! pkg-config --exists "$3"; then
+        skipped "$3 is missing (package $4)"
+        return
+    fi
+    read -ra flags <<<"$(pkg-config --cflags "$3")"
+    object "$1" "$2" "${flags[@]}" "${@:5}"
+    read -ra flags <<<"$(pkg-config --libs "$3")"
+    # A directory that the linker must be told of is new to the loader too.
+    libraries+=("${flags[@]}" "${flags[@]/#-L/-Wl,-rpath,}")
+}
+
 # Builds the contest with one compiler and every peer that is installed.
 prepare() {
-    local objects=() libraries=() flags
-    object "$1" contest.c
+    local objects=() libraries=()
+    object "$1" contest.c -DTURNS=10000
     object "$1" contest-bare.c
     object "$1" contest-ours.c
-    if read -ra flags < <(pkg-config --cflags libdazzle-1.0 2>/dev/null); then
-        object "$1" contest-dazzle.c "${flags[@]}"
-        [ "$(uname -m)" != x86_64 ] || object "$1" contest-dazzle.c "${flags[@]}" -DDZL_HAVE_RDTSCP
-        libraries+=(-ldazzle-1.0)
-    else
-        skipped "libdazzle is missing (package libdazzle-1.0-dev)"
+    packaged_peer "$1" contest-dazzle.c libdazzle-1.0 libdazzle-1.0-dev
+    if [ "$(uname -m)" = x86_64 ] && pkg-config --exists libdazzle-1.0; then
+        packaged_peer "$1" contest-dazzle.c libdazzle-1.0 libdazzle-1.0-dev -DDZL_HAVE_RDTSCP
     fi
+    packaged_peer "$1" contest-prometheus.cc prometheus-cpp-core prometheus-cpp-dev
+    packaged_peer "$1" contest-tbb.cc tbb libtbb-dev -std=c++17
+    packaged_peer "$1" contest-hdr.c hdr_histogram "hdrhistogram-c, of conda-forge"
+    packaged_peer "$1" contest-folly.cc libfolly "folly, of conda-forge" -std=c++20 -DNDEBUG \
+        -DGLOG_USE_GLOG_EXPORT
+    ! pkg-config --exists libfolly || libraries+=(-lglog -lfmt)
     if printf '#include <pcp/%s.h>\n' pmapi mmv_stats | "$1" -E - &>/dev/null; then
         object "$1" contest-mmv.c
         libraries+=(-lpcp_mmv)
     else
         skipped "PCP MMV is missing (packages libpcp-mmv1-dev, libpcp3-dev)"
     fi
-    if pkg-config --exists prometheus-cpp-core; then
-        object "$1" contest-prometheus.cc
-        libraries+=(-lprometheus-cpp-core -lstdc++)
-    else
-        skipped "prometheus-cpp is missing (package prometheus-cpp-dev)"
-    fi
+    [[ ${libraries[*]} != *-l@(prometheus|tbb|folly)* ]] || libraries+=(-lstdc++)
     "$1" -pthread -o contest "${objects[@]}" "${libraries[@]}" "${link_shared[@]}"
+
+    "$1" "${include[@]}" -fno-unroll-loops -fPIC -shared -o libcontest.so \
+        "$here"/contest-{bare,ours}.c "${link_shared[@]}"
+    "$1" -pthread -o contest-in-library "${objects[0]}" -Wl,--no-as-needed "$scratch/libcontest.so"
 }
 
-# Prints the table, and leaves the costs on one thread in the arrays tight and called.
-compete() {
-    local names=(libcounter plain-add atomic-add pcp-mmv prometheus-cpp libdazzle libdazzle-rdtscp
-        libcounter-observe prometheus-observe libcounter-span two-clock-reads)
+# read_costs FILE: leaves a contest's costs in the arrays tight and called.
+read_costs() {
     local name in_loop in_call
-    contest 1 "${names[@]}" >one
-    if ((threads > 1)); then contest "$threads" "${names[@]}"; else cat one; fi >all
-    printf '%-22s %16s %25s\n' "$1, ns each" "1 thread" "$threads at once"
-    printf '%-22s %7s %8s %8s %8s %7s\n' "" loop call loop call lost
-    paste one all | awk '{ printf "%-22s %7.2f %8.2f %8.2f %8.2f %6s%%\n", $1, $2, $3, $6, $7, $8 }'
     tight=() called=()
     while read -r name in_loop in_call _; do
         tight[$name]=$in_loop called[$name]=$in_call
-    done <one
+    done <"$1"
+}
+
+# Prints the table, and leaves the costs on one thread in the file "one".
+compete() {
+    local names=(libcounter plain-add thread-local-add atomic-add folly onetbb pcp-mmv
+        prometheus-cpp libdazzle libdazzle-rdtscp libcounter-four plain-four libcounter-observe
+        hdr-observe prometheus-observe libcounter-span two-clock-reads)
+    contest 1 "${names[@]}" >one
+    if ((threads > 1)); then env -u FASTEST contest "$threads" "${names[@]}"; else cat one; fi >all
+    printf '%-22s %16s %25s\n' "$1, ns each" "1 thread" "$threads at once"
+    printf '%-22s %7s %8s %8s %8s %7s\n' "" loop call loop call lost
+    paste one all | awk '{ printf "%-22s %7.2f %8.2f %8.2f %8.2f %6s%%\n", $1, $2, $3, $6, $7, $8 }'
 }
 
 # faster COMPILER PEER OURS BOUND
@@ -65,17 +87,32 @@ faster() {
     [ -z "${tight[$2]-}" ] || target "$1: $2 / ours, in a loop" "${tight[$2]} / ${tight[$3]}" '>=' "$4"
 }
 
-judge() {
+# judge_floors WHERE: against the least that each job can cost.
+judge_floors() {
     target "$1: ours / plain-add, behind a call" \
-        "${called[libcounter]} / ${called[plain-add]}" '<=' 1.25
-    target "$1: ours / plain-add, in a loop" "${tight[libcounter]} / ${tight[plain-add]}" '<=' 2
+        "${called[libcounter]} / ${called[plain-add]}" '<=' 1.1
+    target "$1: four / plain-four, behind a call" \
+        "${called[libcounter-four]} / ${called[plain-four]}" '<=' 1.1
+    target "$1: ours / plain-add, in a loop" "${tight[libcounter]} / ${tight[plain-add]}" '<=' 1.5
+    target "$1: span / two-clock-reads, in a loop" \
+        "${tight[libcounter-span]} / ${tight[two-clock-reads]}" '<=' 1.35
+}
+
+judge_peers() {
+    local peer
+    target "$1: ours / thread-local-add, behind a call" \
+        "${called[libcounter]} / ${called[thread-local-add]}" '<=' 1.25
+    for peer in folly onetbb; do
+        faster "$1" $peer libcounter 1
+        [ -z "${called[$peer]-}" ] ||
+            target "$1: $peer / ours, behind a call" "${called[$peer]} / ${called[libcounter]}" '>=' 1
+    done
     faster "$1" atomic-add libcounter 2
     faster "$1" pcp-mmv libcounter 3
     faster "$1" prometheus-cpp libcounter 5
     faster "$1" libdazzle-rdtscp libcounter 15
+    faster "$1" hdr-observe libcounter-observe 1
     faster "$1" prometheus-observe libcounter-observe 4
-    target "$1: span / two-clock-reads, in a loop" \
-        "${tight[libcounter-span]} / ${tight[two-clock-reads]}" '<=' 1.5
     target "$1: our counts lost" "$(awk '/^libcounter/ { n += $4 } END { print n }' one all)" '==' 0 %
 }
 
@@ -103,7 +140,12 @@ for compiler in $compilers; do
     have "$compiler" "$compiler" || continue
     prepare "$compiler"
     compete "$compiler"
-    judge "$compiler"
+    read_costs one
+    judge_floors "$compiler"
+    judge_peers "$compiler"
+    contest-in-library 1 libcounter{,-four,-span} plain-{add,four} two-clock-reads >in-library
+    read_costs in-library
+    judge_floors "$compiler, .so"
     measure_size "$compiler"
     echo
 done
