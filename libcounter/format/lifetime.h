@@ -17,12 +17,11 @@
 #define CTR_FILE_PREFIX "ctr."
 
 /*
- * The heartbeat is how writers know that a countd is running. countd keeps a file for its effective
- * uid in $CTR_DIR, sets its modification time at least every CTR_HEARTBEAT_SECONDS / 4, and leaves
+ * The heartbeat is how writers know that a countd is running. countd keeps the file
+ * countd.UID.alive in $CTR_DIR, touches it at least four times in CTR_HEARTBEAT_SECONDS, and leaves
  * it behind when it stops. While an arena's owner or root has a heartbeat, writers remove nothing:
  * countd does, once it has counted an arena.
  */
-#define CTR_HEARTBEAT_FORMAT "countd.%u.alive"
 #define CTR_HEARTBEAT_SECONDS 60
 
 /* Writes the file's path, which takes at most CTR_HEARTBEAT_NAME_SIZE bytes more than directory. */

@@ -32,9 +32,10 @@ static struct family_state *chains[FAMILY_CHAINS];
 
 static struct family_state unpublished = {.overflow = &ctr_sink, .family.state = &unpublished};
 
+/* The keys are those of the state's family, but perhaps in another order. */
 static bool has_keys(const struct family_state *state, const char *const *keys)
 {
-    for (unsigned i = 0; i < state->cache.value_count; i++)
+    for (unsigned i = 0; keys[i]; i++)
         if (strcmp(state->keys[i], keys[i]) != 0)
             return false;
     return true;
@@ -54,7 +55,7 @@ static struct family_state *new_state(struct ctr_handle *overflow, struct ctr_la
     state->overflow_record = record;
     state->family.state = state;
     ctr_record_unpack(record, &state->definition, labels);
-    for (unsigned i = 0; i < record->label_count; i++)
+    for (unsigned i = 0; keys[i]; i++)
         state->keys[i] = ctr_find_label(labels, keys[i])[0];
     return state;
 }
@@ -82,11 +83,14 @@ static struct family_state *find_or_add_state(struct ctr_handle *overflow,
 static struct family_state *define_family(const struct ctr_definition *definition,
                                           const char *const *keys)
 {
+    static const char *const no_keys[] = {NULL};
     /* One more label than is allowed is passed on, so that the definition is refused for it. */
     const char *labels[2 * (CTR_MAX_LABELS + 1) + 1] = {NULL};
     struct ctr_series_parts parts;
 
-    for (size_t i = 0; keys && i <= CTR_MAX_LABELS && keys[i]; i++) {
+    if (!keys)
+        keys = no_keys;
+    for (size_t i = 0; i <= CTR_MAX_LABELS && keys[i]; i++) {
         labels[2 * i] = keys[i];
         labels[2 * i + 1] = CTR_OVERFLOW_LABEL;
     }

@@ -25,11 +25,11 @@ shell room.temperature gauge -3.25' listing PROGRAM,NAME,KIND,VALUE
 }
 
 @test "the program is named by -P, else by CTR_PROGRAM, and shares its values with C" {
-    CTR_PROGRAM=env ctr-put -P a/b add a.b
-    CTR_PROGRAM=env ctr-put -P a_b add a.b 2
-    CTR_PROGRAM=env ctr-put set a.v 1
-    play program env value a v add 6
-    prints $'a/b a.b 1\na_b a.b 2\nenv a.v 7' listing PROGRAM,NAME,VALUE
+    CTR_PROGRAM=job ctr-put -P a/b add a.b
+    CTR_PROGRAM=job ctr-put -P a_b add a.b 2
+    CTR_PROGRAM=job ctr-put set a.v 1
+    play program job value a v add 6
+    prints $'a/b a.b 1\na_b a.b 2\njob a.v 7' listing PROGRAM,NAME,VALUE
 }
 
 @test "a value keeps what fits of any number that a script may print" {

@@ -180,7 +180,11 @@ START_TEST(a_reader_refuses_lists_that_loop_or_lead_nowhere)
 }
 END_TEST
 
-enum { WORKERS = 8, KILLS = 5000, WARM_UP = 100 };
+enum { WORKERS = 8, WARM_UP = 100 };
+
+/* For each way of being watched. A fork is far slower under AddressSanitizer. */
+extern __attribute__((weak)) void __asan_init(void);
+#define KILLS (__asan_init ? 200 : 5000)
 
 /* Does what servers do to their workers. Only root can chroot and setuid. */
 static void confine(uint64_t choice)
