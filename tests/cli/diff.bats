@@ -152,8 +152,7 @@ web zero 0 3 3 -' rows before after
 @test "a window comes from countd, and spans a restart" {
     start program web counter Cache Hits add 10
     start_countd -i 50ms
-    sampled() { [ "$(rows -w 1h --unchanged -o before -s cache.hits)" = 10 ]; }
-    eventually sampled
+    eventually prints 10 rows -w 1h --unchanged -o before -s cache.hits
     stop "$pid"
     start program web counter Cache Hits add 3 mark again
     counted() { [ "$(rows -w 1h -s cache.hits)" = 'web cache.hits 10 13 3 30' ]; }
@@ -175,8 +174,7 @@ web zero 0 3 3 -' rows before after
 @test "a range comes from countd too" {
     start program web counter Cache Hits add 10 wait add 3
     start_countd -i 50ms
-    sampled() { [ "$(rows -w 1h --unchanged -o before -s cache.hits)" = 10 ]; }
-    eventually sampled
+    eventually prints 10 rows -w 1h --unchanged -o before -s cache.hits
     since=@$EPOCHREALTIME
     resume "$pid"
     eventually prints 'web cache.hits 10 13 3 30' rows --since "${since/,/.}" -s cache.hits

@@ -6,7 +6,9 @@ load helpers
 
 # recording PID: whether its arena's trace_until is set.
 recording() {
-    [ "$(od -An -j64 -N8 -td8 "$(ctr-ls --arenas -p "$1" -o PATH)" | xargs)" != 0 ]
+    local arena
+    arena=$(ctr-ls --arenas -p "$1" -o PATH | grep -F ".$1.")
+    [ "$(od -An -j64 -N8 -td8 "$arena" | xargs)" != 0 ]
 }
 
 not_recording() {
@@ -194,8 +196,7 @@ has_lines() {
 @test "a trace ends with its program, though the program's lasting arena goes on" {
     start value a c set 1 timer a b wait span 0
     spawn timeout 30 ctr-trace -p "$pid" -o NAME >trace 2>errors
-    arena=$(ctr-ls --arenas -o PID,PATH | awk '$1 > 0 { print $2 }')
-    eventually eval '(($(od -An -j64 -N8 -td8 "$arena")))'
+    eventually recording "${started[0]}"
     resume "${started[0]}"
     stop "${started[0]}"
     wait "$pid"
