@@ -158,8 +158,14 @@ START_TEST(a_reader_refuses_lists_that_loop_or_lead_nowhere)
 
     uint32_t offset = ctr_own_header()->first_holder;
     struct ctr_layout_holder *holder = ctr_part_at(ctr_own_writer, offset, sizeof *holder);
+
+    ck_assert_ptr_nonnull(holder);
+
     struct ctr_layout_share *share =
         ctr_part_at(ctr_own_writer, holder->first_share, sizeof *share);
+
+    ck_assert_ptr_nonnull(share);
+
     const struct {
         uint32_t *word, value;
     } damage[] = {
@@ -190,7 +196,7 @@ extern __attribute__((weak)) void __asan_init(void);
 static void confine(uint64_t choice)
 {
     if (choice & 1 && geteuid() == 0)
-        ck_assert_int_eq(chroot(getenv("CTR_DIR")), 0);
+        ck_assert_int_eq(chroot(ctr_own_writer->settings.directory), 0);
     if (choice & 2 && geteuid() == 0)
         ck_assert_int_eq(setuid(65534), 0);
     for (int fd = 3; choice & 4 && fd < 32; fd++)
