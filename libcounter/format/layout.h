@@ -55,7 +55,8 @@ enum ctr_layout_flag {
     CTR_LAYOUT_EXITED = 1 << 2,  /* once no longer live, it is "exited" and not "dead" */
     CTR_LAYOUT_LASTING = 1 << 3, /* it outlives its writers: see format/lifetime.h */
     CTR_LAYOUT_LEFT_FOR_COUNTD =
-        1 << 4, /* its last writer would have removed it, but for a heartbeat */
+        1 << 4,                  /* its last writer would have removed it, but for a heartbeat */
+    CTR_LAYOUT_SLOWEST = 1 << 5, /* each timer has a link to a table: see format/slowest.h */
 };
 
 /* The first four are those of enum ctr_kind. A reader skips a record of a kind new to it. */
@@ -174,7 +175,7 @@ struct ctr_layout_branch {
 struct ctr_layout_histogram {
     int64_t min;
     int64_t max;
-    uint32_t rows[]; /* ctr_layout_stripes() links, each 0 until that stripe observes */
+    uint32_t rows[]; /* ctr_layout_links() of them; a stripe's is 0 until it observes */
 };
 
 /*
@@ -188,7 +189,10 @@ struct ctr_layout_row {
     uint64_t preempted;   /* these are not */
     uint64_t last_stamp;  /* the timer's last is that of the row where this is greatest; 0: none */
     int64_t last;
-    uint64_t reserved[11];
+    /* Writers only: until the timers' clock reads slow_until, only a longer span is a slow one. */
+    int64_t slow_above;
+    uint64_t slow_until;
+    uint64_t reserved[9];
     uint64_t buckets[CTR_BUCKETS];
 };
 
@@ -294,11 +298,20 @@ static inline bool ctr_layout_has_histogram(unsigned kind)
     return kind == CTR_LAYOUT_HISTOGRAM || kind == CTR_LAYOUT_TIMER;
 }
 
+/* A histogram has a link for each stripe's row, and a timer may have one more. */
+static inline uint32_t ctr_layout_links(const struct ctr_layout_header *header, unsigned kind)
+{
+    bool has_table = kind == CTR_LAYOUT_TIMER && (header->flags & CTR_LAYOUT_SLOWEST);
+
+    return ctr_layout_stripes(header) + has_table;
+}
+
 /* The size of a record's part; 0 for a kind that has none. */
 static inline size_t ctr_layout_part_size(const struct ctr_layout_header *header, unsigned kind)
 {
     if (ctr_layout_has_histogram(kind))
-        return sizeof(struct ctr_layout_histogram) + ctr_layout_stripes(header) * sizeof(uint32_t);
+        return sizeof(struct ctr_layout_histogram) +
+               ctr_layout_links(header, kind) * sizeof(uint32_t);
     if (kind == CTR_LAYOUT_VALUE)
         return sizeof(struct ctr_layout_value);
     if (kind == CTR_LAYOUT_PROCESS_GAUGE)

@@ -90,3 +90,12 @@ size_t ctr_fold_name(char name[CTR_MAX_NAME + 1], const char *category, const ch
     name[length] = '\0';
     return length;
 }
+
+size_t ctr_fitting_length(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+
+    while (length > most - 3 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}

@@ -29,6 +29,9 @@ char *ctr_append_number(char *text, uint32_t number);
 /* The length of the well-formed UTF-8 character that starts the string text, or 0. */
 size_t ctr_utf8_length(const char *text);
 
+/* The length of as much of a string as fits in most bytes, ending on a whole UTF-8 character. */
+size_t ctr_fitting_length(const char *text, size_t most);
+
 /* Whether a well-formed character can drive a terminal: C0, DEL or C1. */
 static inline bool ctr_is_control(const char *text)
 {

@@ -56,6 +56,7 @@
 #define CTR_START(id) ctr_timer_start(CTR_AS_(ctr_timer, ctr_id_##id))
 #define CTR_STOP(span) ctr_span_stop(&(span))
 #define CTR_STOP_AS(span, id) ctr_span_stop_as(&(span), CTR_AS_(ctr_timer, ctr_id_##id))
+#define CTR_STOP_NOTED(span, note) ctr_span_stop_noted(&(span), note)
 #define CTR_CANCEL(span) ctr_span_cancel(&(span))
 #define CTR_SCOPE(id) CTR_SCOPE_HANDLE(CTR_AS_(ctr_timer, ctr_id_##id))
 #define CTR_SCOPE_HANDLE(timer)                                                                    \
@@ -167,6 +168,9 @@ CTR_API_ struct ctr_span ctr_timer_start(struct ctr_timer *timer);
 CTR_API_ int64_t ctr_span_stop(struct ctr_span *span);
 CTR_API_ int64_t ctr_span_stop_as(struct ctr_span *span, struct ctr_timer *timer);
 CTR_API_ void ctr_span_cancel(struct ctr_span *span);
+
+/* Stops it too. If it is among the timer's slowest, the first 95 bytes of note are kept with it. */
+CTR_API_ int64_t ctr_span_stop_noted(struct ctr_span *span, const char *note);
 
 /* Notes an event, with the time. The first 255 bytes of text are copied. */
 CTR_API_ void ctr_mark(const char *text);

@@ -74,9 +74,15 @@ __attribute__((noinline)) static int add_distribution(struct arena_capture *capt
     struct ctr_reading *reading = reading_of(capture, histogram->index);
     struct ctr_bucket buckets[CTR_BUCKETS];
     struct ctr_distribution distribution;
+    struct ctr_held_slowest slowest;
+    const struct ctr_filter *filter = capture->catalog.filter;
     int result = ctr_catalog_distribution(&capture->catalog, histogram, &distribution, buckets,
                                           capture->error);
 
+    if (!result && filter && filter->slowest) {
+        result = ctr_catalog_slowest(&capture->catalog, histogram, 0, &slowest, capture->error);
+        distribution.slowest = slowest.list;
+    }
     if (result)
         return result;
     reading->value = ctr_distribution_count(&distribution);

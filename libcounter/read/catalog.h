@@ -24,6 +24,7 @@ struct ctr_catalog_histogram {
     uint32_t offset;
     uint32_t open;          /* where a timer's first cell is; 0 for a histogram */
     uint16_t rows, buckets; /* how many of each ctr_catalog_claim() has counted for it */
+    uint16_t spans;         /* and how many of its slowest spans */
 };
 
 struct ctr_catalog_value {
@@ -65,6 +66,8 @@ int ctr_catalog_value(const struct ctr_catalog *catalog, const struct ctr_catalo
 int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_histogram *histogram,
                              struct ctr_distribution *distribution,
                              struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
+int ctr_catalog_slowest(struct ctr_catalog *catalog, struct ctr_catalog_histogram *timer,
+                        int64_t after, struct ctr_held_slowest *held, struct ctr_error *error);
 
 /* The last step of ctr_catalog_sample(): adds what living processes hold to process gauges. */
 int ctr_catalog_add_shares(struct ctr_catalog *catalog, int64_t *values, struct ctr_error *error);

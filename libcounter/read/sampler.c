@@ -70,6 +70,20 @@ int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
     return ctr_map_leave(outer, result, error);
 }
 
+int ctr_arena_slowest(struct ctr_arena *arena, size_t index, int64_t after,
+                      struct ctr_held_slowest *held, struct ctr_error *error)
+{
+    struct ctr_catalog *catalog = &arena->catalog;
+    struct ctr_catalog_histogram *timer =
+        find_by_index(index, catalog->histograms, catalog->histogram_count, sizeof *timer);
+
+    if (!timer)
+        return ctr_fail(error, EINVAL, "series %zu has no distribution", index);
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+
+    return ctr_map_leave(outer, ctr_catalog_slowest(catalog, timer, after, held, error), error);
+}
+
 /* False for a mark that is half written, or has been overwritten. */
 static bool copy_mark(const struct ctr_map *map, uint32_t offset, uint64_t number,
                       struct ctr_layout_mark *mark)

@@ -43,6 +43,20 @@ int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
                            struct ctr_distribution *distribution,
                            struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
 
+/* A list of slow spans, with room for all that it points to. */
+struct ctr_held_slowest {
+    struct ctr_slowest list;
+    struct ctr_slow_span spans[CTR_SLOWEST_PLACES];
+    struct ctr_layout_span copies[CTR_SLOWEST_PLACES];
+};
+
+/*
+ * Reads those of a listed timer's slowest spans that ended after a time, which is not negative.
+ * Their notes may be any bytes. A histogram has none, nor has a timer in an arena of release 1.0.0.
+ */
+int ctr_arena_slowest(struct ctr_arena *arena, size_t index, int64_t after,
+                      struct ctr_held_slowest *held, struct ctr_error *error);
+
 /* Gets a mark with no origin, on the same terms as a ctr_series_visitor. */
 typedef int ctr_mark_visitor(void *context, const struct ctr_mark_entry *draft);
 

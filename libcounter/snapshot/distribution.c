@@ -55,7 +55,7 @@ struct ctr_distribution *ctr_distribution_copy(struct ctr_pool *pool,
 {
     struct ctr_distribution *copy = ctr_pool_copy(pool, distribution, sizeof(*copy));
 
-    if (!copy)
+    if (!copy || !ctr_slowest_copy(pool, &copy->slowest))
         return NULL;
     copy->buckets = ctr_pool_copy(pool, copy->buckets, copy->bucket_count * sizeof(*copy->buckets));
     return copy->buckets ? copy : NULL;
@@ -79,11 +79,20 @@ static size_t combine(struct ctr_bucket *result, const struct ctr_distribution *
     return count;
 }
 
+/* Adds those of a list's spans that are not in another. */
+static void add_slowest(struct ctr_slowest *total, struct ctr_slowest more, struct ctr_slowest but)
+{
+    for (size_t i = 0; i < more.count; i++)
+        if (!ctr_slowest_has(but, &more.spans[i]))
+            ctr_slowest_insert(total, CTR_SLOWEST_PLACES, &more.spans[i]);
+}
+
 struct ctr_distribution *ctr_distribution_add(struct ctr_pool *pool,
                                               const struct ctr_distribution *a,
                                               const struct ctr_distribution *b)
 {
     struct ctr_bucket buckets[CTR_BUCKETS];
+    struct ctr_slow_span spans[CTR_SLOWEST_PLACES];
     struct ctr_distribution total = {
         .buckets = buckets,
         .bucket_count = combine(buckets, a, b, add_counts),
@@ -96,8 +105,11 @@ struct ctr_distribution *ctr_distribution_add(struct ctr_pool *pool,
         .preempted = a->preempted < 0   ? b->preempted
                      : b->preempted < 0 ? a->preempted
                                         : add_counts(a->preempted, b->preempted),
+        .slowest = {spans},
     };
 
+    add_slowest(&total.slowest, a->slowest, (struct ctr_slowest){0});
+    add_slowest(&total.slowest, b->slowest, a->slowest);
     return ctr_distribution_copy(pool, &total);
 }
 
@@ -123,6 +135,7 @@ struct ctr_distribution *ctr_distribution_subtract(struct ctr_pool *pool,
                                                    const struct ctr_distribution *before)
 {
     struct ctr_bucket buckets[CTR_BUCKETS];
+    struct ctr_slow_span spans[CTR_SLOWEST_PLACES];
     struct ctr_distribution rest = *after;
 
     rest.buckets = buckets;
@@ -133,5 +146,8 @@ struct ctr_distribution *ctr_distribution_subtract(struct ctr_pool *pool,
         rest.preempted = subtract_counts(after->preempted, before->preempted);
     if (rest.bucket_count && before->bucket_count)
         find_extremes(&rest, before);
+    rest.slowest = (struct ctr_slowest){spans};
+    if (rest.bucket_count)
+        add_slowest(&rest.slowest, after->slowest, before->slowest);
     return ctr_distribution_copy(pool, &rest);
 }

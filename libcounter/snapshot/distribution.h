@@ -3,6 +3,7 @@
 #define CTR_SNAPSHOT_DISTRIBUTION_H
 
 #include "snapshot/pool.h"
+#include "snapshot/slowest.h"
 #include "snapshot/value.h"
 
 #define CTR_UNKNOWN (-1)
@@ -20,6 +21,7 @@ struct ctr_distribution {
 
     /* A timer's. last and preempted may be CTR_UNKNOWN. */
     int64_t last, open, below_floor, preempted;
+    struct ctr_slowest slowest; /* empty unless a filter asked for them */
 };
 
 ctr_value ctr_distribution_count(const struct ctr_distribution *distribution);
@@ -36,7 +38,8 @@ struct ctr_distribution *ctr_distribution_add(struct ctr_pool *pool,
 
 /*
  * What was observed between two readings. min and max are exact where they moved, or where one
- * value was observed; otherwise they are known only to their bucket.
+ * value was observed; otherwise they are known only to their bucket. The slowest spans are
+ * those that the earlier reading lacks.
  */
 struct ctr_distribution *ctr_distribution_subtract(struct ctr_pool *pool,
                                                    const struct ctr_distribution *after,

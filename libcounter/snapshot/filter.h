@@ -22,6 +22,7 @@ struct ctr_filter {
     struct ctr_words programs;     /* globs; one must match, if there are any */
     struct ctr_words labels;       /* KEY=GLOB; all must match */
     unsigned kinds;                /* a bit for each that is wanted; 0 for all */
+    bool slowest;                  /* timers are to come with their slowest spans */
     struct ctr_pool pool;
 };
 

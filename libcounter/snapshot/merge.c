@@ -233,6 +233,10 @@ int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *befor
             continue;
         if (ctr_reading_subtract(&after->pool, &join.left->reading, &join.right->reading))
             return -ENOMEM;
+        /* The earlier snapshot may have been taken without its slowest spans. */
+        if (join.left->reading.distribution)
+            ctr_slowest_keep_after((struct ctr_slowest *)&join.left->reading.distribution->slowest,
+                                   before->time);
     }
     return 0;
 }

@@ -67,7 +67,7 @@ static void copy_blocks(struct arena_copy *copy, const uint32_t *old_link, uint3
     }
 }
 
-/* The rows stay where they are, empty, because this process has their addresses. */
+/* Its parts stay where they are, empty, because this process has the rows' addresses. */
 static void copy_histogram(struct arena_copy *copy, const struct ctr_layout_record *record)
 {
     const struct ctr_layout_histogram *old =
@@ -75,8 +75,8 @@ static void copy_histogram(struct arena_copy *copy, const struct ctr_layout_reco
     struct ctr_layout_histogram *histogram = new_part(copy, record->part);
 
     ctr_trie_empty_histogram(histogram);
-    for (uint32_t stripe = 0; old && stripe < ctr_layout_stripes(copy->header); stripe++)
-        histogram->rows[stripe] = follow_known(copy, &old->rows[stripe]);
+    for (uint32_t i = 0; old && i < ctr_layout_links(copy->header, record->kind); i++)
+        histogram->rows[i] = follow_known(copy, &old->rows[i]);
 }
 
 /* A value starts again as never set, so it is not listed. */

@@ -140,7 +140,7 @@ int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, 
     bool is_lasting = settings->flags & CTR_LAYOUT_LASTING;
     struct ctr_layout_header header = {
         .version = CTR_LAYOUT_VERSION,
-        .flags = settings->flags,
+        .flags = settings->flags | CTR_LAYOUT_SLOWEST,
         .id = random_id(),
         .start_time = ctr_system_time(CLOCK_REALTIME),
         .pid = is_lasting ? 0 : getpid(),

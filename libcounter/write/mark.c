@@ -18,16 +18,6 @@ struct ctr_layout_mark *ctr_mark_ring(struct ctr_writer *writer)
                              CTR_LAYOUT_MARKS * sizeof(struct ctr_layout_mark));
 }
 
-/* As much as fits, ending on a whole UTF-8 character. */
-static size_t fitting_length(const char *text)
-{
-    size_t length = strnlen(text, CTR_MAX_NAME);
-
-    while (length > CTR_MAX_NAME - 3 && (text[length] & 0xc0) == 0x80)
-        length--;
-    return length;
-}
-
 bool ctr_mark_add(struct ctr_writer *writer, const char *text, struct ctr_layout_mark *mark)
 {
     struct ctr_layout_header *header = ctr_header_of(writer);
@@ -35,7 +25,7 @@ bool ctr_mark_add(struct ctr_writer *writer, const char *text, struct ctr_layout
 
     *mark =
         (struct ctr_layout_mark){.pid = ctr_process_id(), .time = ctr_system_time(CLOCK_REALTIME)};
-    memcpy(mark->text, text, fitting_length(text));
+    memcpy(mark->text, text, ctr_fitting_length(text, CTR_MAX_NAME));
     if (!ring) {
         add_relaxed(&header->dropped, 1);
         return false;

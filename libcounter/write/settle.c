@@ -9,6 +9,7 @@
 #include "write/mark.h"
 #include "write/pin.h"
 #include "write/private.h"
+#include "write/slowest.h"
 #include "write/start.h"
 #include "write/system.h"
 #include "write/timer.h"
@@ -24,6 +25,11 @@ static bool prepare_series(struct ctr_writer *writer, const struct ctr_series_pa
     return !ctr_layout_has_histogram(parts->record->kind) || ctr_reserve_row(writer, parts->part);
 }
 
+static bool prepare_slowest(struct ctr_writer *writer, const struct ctr_series_parts *parts)
+{
+    return parts->record->kind != CTR_LAYOUT_TIMER || ctr_slowest_table(writer, parts->part);
+}
+
 /* Each step is taken even if an earlier one fails, so that as little as possible is lost. */
 static bool prepare_arena(struct ctr_writer *writer, size_t spare)
 {
@@ -31,6 +37,7 @@ static bool prepare_arena(struct ctr_writer *writer, size_t spare)
 
     failures += !ctr_trie_visit(writer, prepare_series);
     failures += !ctr_mark_ring(writer);
+    failures += !ctr_trie_visit(writer, prepare_slowest);
     failures += !ctr_reserve(writer, spare);
     failures += !ctr_holder_prepare();
     if (spare > ctr_header_of(writer)->size)

@@ -5,6 +5,7 @@
 
 #include "write/clock.h"
 #include "write/histogram.h"
+#include "write/slowest.h"
 #include "write/trace.h"
 
 #define COST_SAMPLES 128
@@ -35,8 +36,9 @@ struct ctr_span ctr_timer_start(struct ctr_timer *timer)
     return span;
 }
 
-static inline __attribute__((always_inline)) void
-observe(struct ctr_rows *rows, int64_t nanoseconds, bool below_floor, uint64_t now)
+static inline __attribute__((always_inline)) void observe(struct ctr_rows *rows,
+                                                          int64_t nanoseconds, bool below_floor,
+                                                          uint64_t now, const char *note)
 {
     struct ctr_layout_row *row = ctr_rows_observe(rows, nanoseconds, below_floor);
 
@@ -44,11 +46,12 @@ observe(struct ctr_rows *rows, int64_t nanoseconds, bool below_floor, uint64_t n
     if (likely(row)) {
         store_relaxed(&row->last, nanoseconds);
         store_relaxed(&row->last_stamp, now);
+        ctr_slowest_offer(rows, row, nanoseconds, now, note);
     }
 }
 
 static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
-                                                          struct ctr_timer *timer)
+                                                          struct ctr_timer *timer, const char *note)
 {
     uint64_t now = ctr_clock_ticks();
 
@@ -70,7 +73,7 @@ static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
     if (unlikely(preempted))
         ctr_rows_add(rows, offsetof(struct ctr_layout_row, preempted), 1);
     else
-        observe(rows, nanoseconds, nanoseconds <= cost, now);
+        observe(rows, nanoseconds, nanoseconds <= cost, now, note);
     if (ctr_trace_is_on(rows->header))
         ctr_trace_span(rows->record, span->start, nanoseconds, preempted);
     return nanoseconds;
@@ -78,12 +81,17 @@ static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
 
 int64_t ctr_span_stop(struct ctr_span *span)
 {
-    return stop(span, span->timer);
+    return stop(span, span->timer, NULL);
 }
 
 int64_t ctr_span_stop_as(struct ctr_span *span, struct ctr_timer *timer)
 {
-    return stop(span, timer);
+    return stop(span, timer, NULL);
+}
+
+int64_t ctr_span_stop_noted(struct ctr_span *span, const char *note)
+{
+    return stop(span, span->timer, note);
 }
 
 void ctr_span_cancel(struct ctr_span *span)
@@ -98,7 +106,7 @@ void ctr_timer_observe(struct ctr_timer *timer, int64_t nanoseconds)
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
 
     if (rows)
-        observe(rows, nanoseconds < 0 ? 0 : nanoseconds, false, ctr_clock_ticks());
+        observe(rows, nanoseconds < 0 ? 0 : nanoseconds, false, ctr_clock_ticks(), NULL);
 }
 
 /* Through pointers, as a program calls them, so that the compiler cannot make ours cheaper. */

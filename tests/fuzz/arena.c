@@ -38,6 +38,19 @@ static int check_limits(void *context, size_t index, const struct ctr_series *dr
     return 0;
 }
 
+static void compare_slowest(struct ctr_arena *arena, size_t index, struct ctr_slowest read)
+{
+    struct ctr_held_slowest held;
+    struct ctr_error error;
+
+    require(!ctr_arena_slowest(arena, index, 0, &held, &error) && held.list.count == read.count);
+    for (size_t i = 0; i < read.count; i++) {
+        require(held.spans[i].duration == read.spans[i].duration);
+        require(i == 0 || read.spans[i].duration <= read.spans[i - 1].duration);
+        require(strlen(held.spans[i].note) <= CTR_MAX_NOTE);
+    }
+}
+
 static void compare_sampled(struct ctr_arena *arena, const struct ctr_snapshot *snapshot)
 {
     int64_t *values = calloc(snapshot->series_count + 1, sizeof *values);
@@ -53,6 +66,8 @@ static void compare_sampled(struct ctr_arena *arena, const struct ctr_snapshot *
     for (size_t i = 0; i < count; i++) {
         const struct ctr_reading *reading = &snapshot->series[i].reading;
 
+        if (reading->distribution)
+            compare_slowest(arena, i, reading->distribution->slowest);
         if (reading->distribution)
             require(!ctr_arena_distribution(arena, i, &distribution, buckets, &error) &&
                     ctr_distribution_count(&distribution) == reading->value);
@@ -82,7 +97,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (ctr_arena_adopt(file_of(data, size), "arena", &arena, &error))
         return 0;
-    if (ctr_arena_read(arena, NULL, &snapshot, &error)) {
+    if (ctr_arena_read(arena, &(struct ctr_filter){.slowest = true}, &snapshot, &error)) {
         require(!snapshot.origins && !snapshot.series_count && !snapshot.mark_count);
     } else {
         compare_sampled(arena, &snapshot);

@@ -105,6 +105,12 @@ CTR_STUB_ int64_t ctr_span_stop_as(CTR_UNUSED_ struct ctr_span *span,
     return 0;
 }
 
+CTR_STUB_ int64_t ctr_span_stop_noted(CTR_UNUSED_ struct ctr_span *span,
+                                      CTR_UNUSED_ const char *note)
+{
+    return 0;
+}
+
 CTR_STUB_ void ctr_span_cancel(CTR_UNUSED_ struct ctr_span *span)
 {
 }
