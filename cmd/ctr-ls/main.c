@@ -1,5 +1,6 @@
 /* ctr-ls: a row for each series, or for each arena. */
 #include "histogram.h"
+#include "slowest.h"
 
 #include "common/base/list.h"
 #include "common/base/message.h"
@@ -17,7 +18,7 @@ static struct output output = {
     .default_columns = SERIES_COLUMNS,
     .formats = FORMATS_USUAL | 1U << FORMAT_PROMETHEUS,
 };
-static bool rate, sum, arenas, histogram;
+static bool rate, sum, arenas, histogram, slowest;
 
 static const struct command_option options[] = {
     {0, "rate", NULL, "increases per second, over 1s or the range", take_flag, &rate, RELEASE_1_1},
@@ -28,6 +29,7 @@ static const struct command_option options[] = {
     EXPR_OPTION(&request),
     {0, "arenas", NULL, "list arenas, ended ones too, in place of series", take_flag, &arenas},
     {0, "histogram", NULL, "draw each histogram and timer", take_flag, &histogram},
+    {0, "slowest", NULL, "list the slowest spans of each timer", take_flag, &slowest, RELEASE_1_1},
     REQUEST_OPTIONS(&request),
     KIND_OPTION(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json or prometheus"),
@@ -51,6 +53,32 @@ static void check_options(void)
     if (request.type == REQUEST_INCREASE && output.format == FORMAT_PROMETHEUS)
         die("a range such as -w and --format prometheus exclude each other: Prometheus needs "
             "totals");
+}
+
+/* Each span names its own process, so a program's processes need no lists of their own. */
+static void ask_for_slowest(void)
+{
+    const unsigned timers = 1U << CTR_KIND_TIMER;
+
+    if (arenas || histogram || rate || request.expressions.count ||
+        output.format == FORMAT_PROMETHEUS)
+        die("--slowest excludes --arenas, --histogram, --rate, -x and --format prometheus");
+    if (request.type == REQUEST_TOTALS)
+        die("a moment has no spans: for the minute before it, say -w 1m --until '%s'",
+            request.times.at);
+    if (request.filter.kinds && !(request.filter.kinds & timers))
+        die("only timers have spans, so --slowest excludes other kinds");
+    if (output.format == FORMAT_JSON && output.wanted_order)
+        die("in JSON each timer's spans come slowest first, so --slowest excludes --sort there");
+    request.filter.slowest = true;
+    request.filter.kinds = timers;
+    request.by_program = true;
+    if (request.type == REQUEST_PRESENT)
+        request.all = true;
+    output.columns = slowest_columns;
+    output.default_columns = SLOWEST_COLUMNS;
+    if (!output.wanted_order)
+        output.wanted_order = "DURATION";
 }
 
 static bool asks_for_series(void)
@@ -104,6 +132,8 @@ static int list(struct answer *answer)
         status = EXIT_SUCCESS;
     if (arenas) {
         print_arenas(snapshot);
+    } else if (slowest) {
+        print_slowest(&output, snapshot);
     } else if (!histogram) {
         print_answer(&output, answer, &request.filter.selectors);
     } else if (!draw_distributions(snapshot) && !status) {
@@ -136,6 +166,8 @@ int main(int argc, char **argv)
     }
     if (rate)
         output.default_columns = RATE_COLUMNS;
+    if (slowest)
+        ask_for_slowest();
     output_prepare(&output);
     /* Prometheus's format adds up processes itself, and keeps users apart. */
     if (sum && output.format != FORMAT_PROMETHEUS)

@@ -13,19 +13,14 @@
 struct ctr_layout_slowest *ctr_slowest_table(struct ctr_writer *writer,
                                              struct ctr_layout_histogram *shared);
 
-/* The rest of ctr_slowest_offer(). It keeps errno. */
+/* Whether a span that was observed in a row is worth ctr_slowest_keep(). now is in ticks. */
+static inline bool ctr_may_be_slowest(struct ctr_layout_row *row, int64_t nanoseconds, uint64_t now)
+{
+    return nanoseconds > load_relaxed(&row->slow_above) || now >= load_relaxed(&row->slow_until);
+}
+
+/* Keeps the span if it is among the slowest. note may be NULL. It keeps errno. */
 __attribute__((cold)) void ctr_slowest_keep(struct ctr_rows *rows, struct ctr_layout_row *row,
                                             int64_t nanoseconds, const char *note);
-
-/* For a span that has just been observed in that row. now is in ticks, and note may be NULL. */
-static inline __attribute__((always_inline)) void ctr_slowest_offer(struct ctr_rows *rows,
-                                                                    struct ctr_layout_row *row,
-                                                                    int64_t nanoseconds,
-                                                                    uint64_t now, const char *note)
-{
-    if (unlikely(nanoseconds > load_relaxed(&row->slow_above) ||
-                 now >= load_relaxed(&row->slow_until)))
-        ctr_slowest_keep(rows, row, nanoseconds, note);
-}
 
 #endif

@@ -46,7 +46,8 @@ static inline __attribute__((always_inline)) void observe(struct ctr_rows *rows,
     if (likely(row)) {
         store_relaxed(&row->last, nanoseconds);
         store_relaxed(&row->last_stamp, now);
-        ctr_slowest_offer(rows, row, nanoseconds, now, note);
+        if (unlikely(ctr_may_be_slowest(row, nanoseconds, now)))
+            ctr_slowest_keep(rows, row, nanoseconds, note);
     }
 }
 

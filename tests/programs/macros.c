@@ -82,6 +82,7 @@ int main(void)
     CTR_STOP(spans[once(0)]);
     CTR_STOP_AS(spans[once(1)], failed);
     CTR_CANCEL(spans[once(2)]);
+    CTR_STOP_NOTED(spans[once(2)], texts[once(0)]);
     CTR_MARK(texts[once(0)]);
     {
         CTR_SCOPE(timer);
@@ -92,6 +93,6 @@ int main(void)
         CTR_CONSUME(spans[0]);
         CTR_CONSUME(texts);
     }
-    return !use_newer_kinds() || evaluations != 20 ||
+    return !use_newer_kinds() || evaluations != 22 ||
            !ctr_counter_define("Test", "Counter", NULL, NULL);
 }

@@ -180,6 +180,14 @@ static void span(char **words)
     ctr_span_stop(&measured);
 }
 
+static void noted(char **words)
+{
+    struct ctr_span measured = ctr_timer_start(current.handle);
+
+    rest(words);
+    ctr_span_stop_noted(&measured, words[2]);
+}
+
 static void many(char **words)
 {
     char title[32];
@@ -269,6 +277,7 @@ static const struct step {
     {"observe", 1, add},          /* VALUE */
     {"set", 1, set},              /* VALUE */
     {"span", 1, span},            /* MILLISECONDS */
+    {"noted", 2, noted},          /* MILLISECONDS TEXT */
     {"many", 1, many},            /* COUNT: many.c0 at 0, many.c1 at 1, and so on */
     {"mark", 1, mark},            /* TEXT */
     {"tick", 2, tick},            /* MILLISECONDS AMOUNT: again and again, from a thread */

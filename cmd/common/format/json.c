@@ -212,6 +212,25 @@ static void add_buckets(struct text *text, const struct ctr_distribution *distri
     text_add_char(text, ']');
 }
 
+void json_add_slowest(struct text *text, struct ctr_slowest list)
+{
+    if (!list.count)
+        return;
+    text_add(text, ", \"slowest\": [");
+    for (size_t i = 0; i < list.count; i++) {
+        const struct ctr_slow_span *span = &list.spans[i];
+
+        text_add(text, i ? ", {" : "{");
+        json_add_value(text, "duration", span->duration);
+        json_add_time(text, "time", span->time);
+        json_add_value(text, "pid", span->pid);
+        json_add_value(text, "tid", span->tid);
+        json_add_text(text, "note", span->note);
+        text_add_char(text, '}');
+    }
+    text_add_char(text, ']');
+}
+
 /* "value" is whole, as readers of the first release require, and "real" has the decimals. */
 static void add_real(struct text *text, const struct ctr_reading *reading)
 {
@@ -243,6 +262,7 @@ static void add_reading(struct text *text, const struct ctr_series *series,
     if (reading->distribution) {
         add_statistics(text, series->kind, reading);
         add_buckets(text, reading->distribution);
+        json_add_slowest(text, reading->distribution->slowest);
     } else if (reading->level && reading->level->has_extremes) {
         add_extremes(text, reading->level, series->is_value);
     }

@@ -28,6 +28,7 @@ void json_add_bool(struct text *text, const char *key, bool value);
 void json_add_real(struct text *text, const char *key, double value); /* null unless finite */
 void json_add_time(struct text *text, const char *key, int64_t time); /* null for 0 */
 void json_add_labels(struct text *text, const char *const *labels);
+void json_add_slowest(struct text *text, struct ctr_slowest list); /* nothing, if it is empty */
 
 /* A mark, as a whole object. */
 void json_add_mark(struct text *text, const struct ctr_mark_entry *mark);

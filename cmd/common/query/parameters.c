@@ -138,7 +138,7 @@ static const struct parameter parameters[] = {
     {"foreign", ANY_TYPE, MEMBER(foreign), write_flag, take_boolean},
     {"kind", ANY_TYPE, MEMBER(filter.kinds), write_kinds, take_kinds, true},
     {"processes", ANY_TYPE, MEMBER(processes), write_flag, take_boolean},
-    {"slowest", ANY_TYPE, MEMBER(filter.slowest), write_flag, take_boolean},
+    {"slowest", TYPE(PRESENT) | TYPE(INCREASE), MEMBER(filter.slowest), write_flag, take_boolean},
     {"window", SPANS, MEMBER(period.window), write_duration, take_duration},
     {"since", SPANS, MEMBER(period.since), write_time, take_since, true},
     {"until", SPANS, MEMBER(period.until), write_time, take_until, true},

@@ -108,6 +108,30 @@ static void read_buckets(struct json_reader *reader, const json_t *array,
     distribution->bucket_count = count;
 }
 
+static struct ctr_slowest read_slowest(struct json_reader *reader, const json_t *array)
+{
+    struct json_stream *stream = &reader->stream;
+    struct ctr_slowest list = {0};
+
+    if (json_array_size(array))
+        list.spans = scratch(reader, CTR_SLOWEST_PLACES, sizeof(*list.spans));
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *record = json_array_get(array, i);
+        struct ctr_slow_span span = {
+            .time = get_time(stream, record, "time"),
+            .duration = get_count(stream, record, "duration", -1),
+            .pid = get_count(stream, record, "pid", 0),
+            .tid = get_count(stream, record, "tid", 0),
+            .note = get_text(stream, record, "note"),
+        };
+
+        if (span.duration < 0 || !span.time)
+            note_mistake(stream, "slowest", "objects with a duration and a time");
+        ctr_slowest_insert(&list, CTR_SLOWEST_PLACES, &span);
+    }
+    return list;
+}
+
 static const struct ctr_distribution *read_distribution(struct json_reader *reader,
                                                         const json_t *record, ctr_value count)
 {
@@ -122,6 +146,7 @@ static const struct ctr_distribution *read_distribution(struct json_reader *read
         .open = get_integer(stream, stats, "open", 0),
         .below_floor = get_integer(stream, stats, "below_floor", 0),
         .preempted = get_integer(stream, stats, "preempted", CTR_UNKNOWN),
+        .slowest = read_slowest(reader, get_array(stream, record, "slowest")),
     };
     read_buckets(reader, get_array(stream, record, "buckets"), distribution);
     if (has_field(stats, "sum"))
