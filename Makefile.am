@@ -3,7 +3,8 @@ ACLOCAL_AMFLAGS = -I .aux
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/libcounter/include -I$(srcdir)/libcounter \
 	-I$(srcdir)/cmd $(JANSSON_CFLAGS)
-AM_CFLAGS = -std=gnu11 $(WARNINGS) -fvisibility=hidden -ffunction-sections -fdata-sections
+AM_CFLAGS = -std=gnu11 $(WARNINGS) -fvisibility=hidden -ffunction-sections -fdata-sections \
+	$(ALIGN_JUMPS)
 AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
 
 bin_PROGRAMS =

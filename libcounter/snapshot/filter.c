@@ -29,9 +29,11 @@ static int add_word(struct ctr_filter *filter, struct ctr_words *list, const cha
 {
     const char **items = ctr_grow(list->items, list->count, &list->capacity, sizeof(*items));
 
-    if (items)
-        list->items = items;
-    if (!items || !(items[list->count] = ctr_pool_text(&filter->pool, text)))
+    if (!items)
+        return ctr_fail_system(error, ENOMEM);
+    list->items = items;
+    items[list->count] = ctr_pool_text(&filter->pool, text);
+    if (!items[list->count])
         return ctr_fail_system(error, ENOMEM);
     list->count++;
     return 0;

@@ -43,7 +43,7 @@ bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name);
 /* Whether any of them does. */
 bool ctr_selectors_match(const struct ctr_selectors *list, const struct ctr_series *series);
 
-/* All but the program's test. */
+/* Whether the filter wants a series, whatever program it is from. */
 bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *series);
 
 /* Drops the series that are not wanted, and the origins and marks of unwanted programs. */

@@ -22,9 +22,11 @@ const char *const *ctr_labels_copy(struct ctr_pool *pool, const char *const *lab
 
     if (!copy)
         return NULL;
-    for (size_t i = 0; i < count; i++)
-        if (!(copy[i] = ctr_pool_text(pool, labels[i])))
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = ctr_pool_text(pool, labels[i]);
+        if (!copy[i])
             return NULL;
+    }
     copy[count] = NULL;
     qsort(copy, count / 2, 2 * sizeof(*copy), compare_keys);
     return copy;

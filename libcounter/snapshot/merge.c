@@ -148,13 +148,20 @@ static void add_origin(struct ctr_origin *total, const struct ctr_origin *more)
 
 static void forget_process(struct ctr_origin *origin)
 {
-    origin->arena = origin->path = "";
-    origin->pid = origin->size = origin->series_count = origin->stripes = 0;
+    origin->arena = "";
+    origin->path = "";
+    origin->pid = 0;
+    origin->size = 0;
+    origin->series_count = 0;
+    origin->stripes = 0;
     origin->kept = false;
     origin->lasting = false;
 }
 
-/* Keeps the first origin of each group. Each of the others is dropped, and its next names that. */
+/*
+ * Adds each program's origins into its first. The others are marked as dropped, and their next is
+ * made to point to that first, for follow_merge().
+ */
 static void merge_origins(struct ctr_snapshot *snapshot, enum ctr_merge by)
 {
     ctr_each_origin(origin, snapshot)

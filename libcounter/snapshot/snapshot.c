@@ -13,9 +13,12 @@
 static const char *const kinds[] = {"", "counter", "gauge", "histogram", "timer", NULL};
 static const char *const states[] = {"", "live", "exited", "dead", NULL};
 
+/* Each own_ function replaces a draft's pointers by copies in the pool. False if memory runs out.
+ */
 static bool own_text(struct ctr_pool *pool, const char **text)
 {
-    return (*text = ctr_pool_text(pool, *text)) != NULL;
+    *text = ctr_pool_text(pool, *text);
+    return *text != NULL;
 }
 
 /* Neighbours often have the same category and help, and can share them. */
@@ -68,8 +71,12 @@ struct ctr_origin *ctr_snapshot_add_origin(struct ctr_snapshot *snapshot,
         if (!own_text(pool, &origin->unpublished_name[refusal]))
             return NULL;
     origin->next = NULL;
-    *(snapshot->last_origin ? &snapshot->last_origin->next : &snapshot->origins) = origin;
-    return snapshot->last_origin = origin;
+    if (snapshot->last_origin)
+        snapshot->last_origin->next = origin;
+    else
+        snapshot->origins = origin;
+    snapshot->last_origin = origin;
+    return origin;
 }
 
 struct ctr_series *ctr_snapshot_add_series(struct ctr_snapshot *snapshot,
@@ -84,10 +91,10 @@ struct ctr_series *ctr_snapshot_add_series(struct ctr_snapshot *snapshot,
     if (!all)
         return NULL;
     snapshot->series = all;
-    if (!own_text(pool, &series.name) || !own_text(pool, &series.title) ||
+    series.labels = ctr_labels_copy(pool, series.labels);
+    if (!series.labels || !own_text(pool, &series.name) || !own_text(pool, &series.title) ||
         !own_or_share(pool, &series.category, count ? all[count - 1].category : NULL) ||
         !own_or_share(pool, &series.help, count ? all[count - 1].help : NULL) ||
-        !(series.labels = ctr_labels_copy(pool, series.labels)) ||
         !own_reading(pool, &series.reading) || !own_runs(pool, &series))
         return NULL;
     all[count] = series;

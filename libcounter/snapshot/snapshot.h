@@ -127,7 +127,8 @@ struct ctr_snapshot {
     struct ctr_pool pool;
 };
 
-/* Once series are sorted their names lie in no order, so a walk fetches them ahead. */
+/* Sorting scatters series' names in memory, so a loop over series prefetches them this far ahead.
+ */
 #define CTR_FETCH_AHEAD 8
 
 static inline bool ctr_walk_goes_on(const struct ctr_snapshot *snapshot,

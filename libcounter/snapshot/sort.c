@@ -115,7 +115,9 @@ void ctr_snapshot_sort_origins(struct ctr_snapshot *snapshot)
     ctr_each_origin(origin, snapshot) {
         const struct ctr_origin *last = snapshot->last_origin;
 
-        origin->rank = last ? last->rank + !!ctr_origin_compare(last, origin) : 0;
+        origin->rank = last ? last->rank : 0;
+        if (last && ctr_origin_compare(last, origin) != 0)
+            origin->rank++;
         snapshot->last_origin = origin;
     }
 }
@@ -217,7 +219,7 @@ static bool is_sorted(const struct ctr_series *all, size_t count)
     return true;
 }
 
-/* Short of memory, it still sorts. */
+/* With no memory for the keys it falls back on qsort(), so that sorting cannot fail. */
 static void sort_series(struct ctr_series *all, size_t count)
 {
     struct radix_key *keys = calloc(count, 2 * sizeof(*keys));

@@ -32,10 +32,11 @@ static bool parse_rank(const char *text, uint32_t *rank)
 int ctr_statistic_parse(const char *word, struct ctr_statistic *statistic, struct ctr_error *error)
 {
     *statistic = (struct ctr_statistic){CTR_STAT_QUANTILE, 0};
-    if ((word[0] | 0x20) == 'p' && word[1] >= '0' && word[1] <= '9')
-        return parse_rank(word + 1, &statistic->rank)
-                   ? 0
-                   : ctr_fail(error, EINVAL, "a percentile is p0 to p100, with 4 decimals at most");
+    if ((word[0] == 'p' || word[0] == 'P') && word[1] >= '0' && word[1] <= '9') {
+        if (!parse_rank(word + 1, &statistic->rank))
+            return ctr_fail(error, EINVAL, "a percentile is p0 to p100, with 4 decimals at most");
+        return 0;
+    }
     for (statistic->type = CTR_STAT_COUNT; statistic->type < CTR_STAT_QUANTILE; statistic->type++)
         if (!strcasecmp(word, names[statistic->type]))
             return 0;
@@ -56,7 +57,9 @@ char *ctr_statistic_name(struct ctr_statistic statistic, char name[CTR_STATISTIC
 
     while (name[length - 1] == '0')
         length--;
-    name[length - (name[length - 1] == '.')] = '\0';
+    if (name[length - 1] == '.')
+        length--;
+    name[length] = '\0';
     return name;
 }
 
@@ -88,7 +91,7 @@ static ctr_value mean(const struct ctr_distribution *distribution)
     return count > 0 ? ctr_value_add(distribution->sum, count / 2) / count : 0;
 }
 
-/* Those that describe the values observed, of which there must be some. */
+/* A statistic that describes the observations, of which the distribution must have some. */
 static ctr_value describe(struct ctr_statistic statistic, const struct ctr_distribution *from)
 {
     switch (statistic.type) {
@@ -131,8 +134,12 @@ bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading 
         *value = from->below_floor;
         return true;
     case CTR_STAT_PREEMPTED:
-        return (*value = from->preempted) >= 0;
+        *value = from->preempted;
+        return *value >= 0;
     default:
-        return from->bucket_count && (*value = describe(statistic, from)) >= 0;
+        if (!from->bucket_count)
+            return false;
+        *value = describe(statistic, from);
+        return *value >= 0;
     }
 }

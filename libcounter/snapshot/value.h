@@ -18,19 +18,23 @@ typedef uint64_t ctr_magnitude;
 /* A value (see ctr_series.is_value) has nine decimals, and is held as this many times itself. */
 #define CTR_BILLION 1000000000
 
-/* These stop at the ends of the range. */
+/* Saturating arithmetic: a result past either end of the range is that end. */
 static inline ctr_value ctr_value_add(ctr_value a, ctr_value b)
 {
     ctr_value sum;
 
-    return !__builtin_add_overflow(a, b, &sum) ? sum : b > 0 ? CTR_VALUE_MAX : CTR_VALUE_MIN;
+    if (!__builtin_add_overflow(a, b, &sum))
+        return sum;
+    return b > 0 ? CTR_VALUE_MAX : CTR_VALUE_MIN;
 }
 
 static inline ctr_value ctr_value_subtract(ctr_value a, ctr_value b)
 {
     ctr_value rest;
 
-    return !__builtin_sub_overflow(a, b, &rest) ? rest : b < 0 ? CTR_VALUE_MAX : CTR_VALUE_MIN;
+    if (!__builtin_sub_overflow(a, b, &rest))
+        return rest;
+    return b < 0 ? CTR_VALUE_MAX : CTR_VALUE_MIN;
 }
 
 #endif

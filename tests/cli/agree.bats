@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Reading directly, asking countd and asking a real Prometheus give the same answers.
+# Reading directly and asking countd give the same answers.
 # shellcheck disable=SC2154 # the helpers set $pid
 load helpers
 load http

@@ -3,33 +3,13 @@
 # shellcheck disable=SC2154,SC2013 # start sets $pid, and no name has a space
 
 load helpers
-
-# Prints the commands of a page's literal blocks: "$ " starts one, and "> " or a final \ goes on.
-examples() {
-    sed -n '/^\.Bd -literal/,/^\.Ed/p' "$1" |
-        sed -e 's/\\-/-/g; s/\\&//g; s/\\(aq/'\''/g; s/\\(dq/"/g; s/\\e/\\/g' |
-        awk '/^\$ / || (open && /^>( |$)/) { $0 = substr($0, 3); going = 1 }
-            going { print; open = 1; going = /[\\|]$/; next }
-            { open = 0 }'
-}
+load manual
 
 start_web() {
     start program web counter Cache Hits add 900 tick 20 9 counter Cache Misses add 100 tick 20 1 \
         label code 200 counter HTTP Requests tick 20 5 label code 500 counter HTTP Requests add 1 \
         gauge ThreadPool 'Queued Tasks' set 3 histogram HTTP 'Body Bytes' add 1 tick 20 512 \
         timer Clang Parse span 1 tick 20 2000000 mark 'caches on'
-}
-
-# pkg-config and the loader find the build, as they would an installation.
-use_build_as_installed() {
-    local package
-    mkdir pkgconfig
-    for package in "$CTR_BUILD"/*.pc; do
-        sed -e "s|^libdir=.*|libdir=$CTR_BUILD/.libs|" \
-            -e "s|^includedir=.*|includedir=$SOURCE/libcounter/include|" \
-            "$package" >"pkgconfig/${package##*/}"
-    done
-    export PKG_CONFIG_PATH=$PWD/pkgconfig LD_LIBRARY_PATH=$CTR_BUILD/.libs
 }
 
 run_examples() {
@@ -43,9 +23,9 @@ run_examples() {
     pid=$pid timeout 120 bash -exo pipefail examples.sh 3>&- </dev/null
 }
 
-@test "every page that has examples is run here" {
+@test "every page that has examples has them run" {
     for page in "$SOURCE"/man/*.[1-8]; do
-        [ -z "$(examples "$page")" ] || grep -q "run_examples ${page##*/}" "$BATS_TEST_FILENAME"
+        [ -z "$(examples "$page")" ] || grep -q "examples .*${page##*/}" "$BATS_TEST_DIRNAME"/*.bats
     done
 }
 
@@ -84,7 +64,6 @@ run_examples() {
 @test "the examples of ctr_mark(3)" { run_examples ctr_mark.3; }
 @test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
 @test "the examples of libcounter-query(7)" { run_examples libcounter-query.7; }
-@test "the examples of libcounter(7)" { run_examples libcounter.7; }
 
 @test "README's program gives the listing shown" {
     skip_if_sanitized "a plain program cannot load the library"

@@ -57,6 +57,7 @@ char *format_billionths(char text[NUMBER_SIZE], ctr_value value)
     return text;
 }
 
+/* With at most so many decimals, no zeros at their end, and no sign on a zero. */
 static char *format_fixed(char text[NUMBER_SIZE], double value, int decimals, const char *unit)
 {
     snprintf(text, NUMBER_SIZE - 8, "%.*f", decimals, value);
@@ -65,7 +66,8 @@ static char *format_fixed(char text[NUMBER_SIZE], double value, int decimals, co
     if (strchr(text, '.')) {
         while (end[-1] == '0')
             end--;
-        end -= end[-1] == '.';
+        if (end[-1] == '.')
+            end--;
     }
     if (end - text == 2 && !memcmp(text, "-0", 2))
         end = mempcpy(text, "0", 1);
@@ -94,8 +96,11 @@ char *format_real(char text[NUMBER_SIZE], double value)
 static char *format_in_units(char text[NUMBER_SIZE], double value, const char *const *units,
                              const double *steps)
 {
-    for (; units[1] && __builtin_isfinite(value) && __builtin_fabs(value) >= *steps - 0.5; units++)
-        value /= *steps++;
+    for (; units[1] && __builtin_isfinite(value) && __builtin_fabs(value) >= *steps - 0.5;
+         units++) {
+        value /= *steps;
+        steps++;
+    }
     return format_fixed(text, value, decimals_for(value), *units);
 }
 
@@ -118,7 +123,7 @@ char *format_size(char text[NUMBER_SIZE], int64_t bytes)
                            (double[]){1024, 1024, 1024, 1024});
 }
 
-/* A trace has a million of these a second, so the date is worked out once for them all. */
+/* ctr-trace prints a million times a second, so the latest date is kept in place of strftime(). */
 char *format_time(char text[NUMBER_SIZE], int64_t time)
 {
     static char date[NUMBER_SIZE / 2];

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define HELP_COLUMN 27 /* where an option's description starts, in --help */
 #define MAX_OPTIONS 64
 #define FIRST_CODE 256 /* getopt gives a long option as this plus its index */
 
@@ -100,13 +101,13 @@ static void print_option(const struct command_option *option)
     int width = option->letter ? printf(" -%c, ", option->letter) : printf("     ");
 
     width += printf("--%s %s", option->name, option->argument ? option->argument : "");
-    printf("%*s %s\n", width < 27 ? 27 - width : 0, "", option->help);
+    printf("%*s %s\n", MAX(0, HELP_COLUMN - width), "", option->help);
 }
 
 static void print_help(const struct command *command, const struct option_parser *parser)
 {
     puts("Usage:");
-    for (const char *form = command->usage, *end; *form; form = end + !!*end) {
+    for (const char *form = command->usage, *end; *form; form = *end ? end + 1 : end) {
         end = strchrnul(form, '\n');
         printf(" %s %.*s\n", program_invocation_short_name, (int)(end - form), form);
     }
@@ -118,10 +119,12 @@ static void print_help(const struct command *command, const struct option_parser
     printf("\nFor more, see %s.\n", command->manual);
 }
 
+/* Dies of what getopt_long() could not take. code is what that returned, and word the argument. */
 static _Noreturn void refuse(const struct option_parser *parser, int code, const char *word)
 {
     const struct command_option *option = find_option(parser, optopt);
-    size_t length = strcspn(word, "="), fits = 0;
+    size_t length = strcspn(word, "=");
+    bool ambiguous = false;
 
     if (option && code == ':')
         die("--%s needs a value: %s", option->name, option->argument);
@@ -130,8 +133,9 @@ static _Noreturn void refuse(const struct option_parser *parser, int code, const
     if (optopt)
         die("unknown option '-%c': see --help", optopt);
     for (size_t i = 0; length > 2 && i < parser->count; i++)
-        fits += !strncmp(parser->options[i].name, word + 2, length - 2);
-    die("%s option '%.*s': see --help", fits ? "ambiguous" : "unknown", (int)length, word);
+        if (!strncmp(parser->options[i].name, word + 2, length - 2))
+            ambiguous = true;
+    die("%s option '%.*s': see --help", ambiguous ? "ambiguous" : "unknown", (int)length, word);
 }
 
 static void take_option(const struct command_option *option, bool by_letter)
@@ -208,7 +212,9 @@ int take_duration(void *target, const char *value, struct ctr_error *error)
 {
     int result = parse_duration(value, target, error);
 
-    return result || *(int64_t *)target ? result : ctr_fail(error, ERANGE, "must be above zero");
+    if (!result && *(int64_t *)target == 0)
+        return ctr_fail(error, ERANGE, "must be above zero");
+    return result;
 }
 
 int take_size(void *target, const char *value, struct ctr_error *error)

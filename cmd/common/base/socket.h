@@ -10,10 +10,10 @@
 /* $CTR_SOCKET, or NULL if that is unset or empty. */
 const char *chosen_socket(void);
 
-/* That, or else the path of uid's countd in the arenas' directory. The caller frees it. */
+/* $CTR_SOCKET, or else the path of uid's countd in the arenas' directory. The caller frees it. */
 char *socket_path(uid_t uid);
 
-/* False if the path is too long for a socket. */
+/* Fills in an address. False if the path is too long for a socket. */
 bool socket_address(const char *path, struct sockaddr_un *address);
 
 /*
@@ -22,7 +22,7 @@ bool socket_address(const char *path, struct sockaddr_un *address);
  */
 int socket_connect(const char *path, int64_t timeout);
 
-/* Returns 0 or a negative errno. */
+/* Finds out who is at the other end. Returns 0 or a negative errno. */
 int socket_peer(int fd, struct ucred *peer);
 
 #endif

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <wchar.h>
 
+/* Makes room for so many more bytes and a NUL, and returns where they go. */
 static char *reserve(struct text *text, size_t length)
 {
     if (text->length + length >= text->capacity) {
@@ -22,8 +23,9 @@ static char *reserve(struct text *text, size_t length)
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length)
 {
-    *(char *)mempcpy(reserve(text, length), bytes, length) = '\0';
+    memcpy(reserve(text, length), bytes, length);
     text->length += length;
+    text->data[text->length] = '\0';
 }
 
 void text_add(struct text *text, const char *string)
@@ -63,8 +65,12 @@ void text_clear(struct text *text)
 
 void text_erase_last(struct text *text)
 {
-    while (text->length && (text->data[--text->length] & 0xc0) == 0x80)
-        continue;
+    while (text->length) {
+        text->length--;
+        /* Every byte of a character but its first is 10xxxxxx. */
+        if ((text->data[text->length] & 0xc0) != 0x80)
+            break;
+    }
     text_add(text, "");
 }
 
@@ -94,13 +100,18 @@ static void add_escaping(struct text *text, const char *string, const bool *esca
     for (;;) {
         const char *start = string;
 
-        for (size_t length;
-             !escaped[(unsigned char)*string] && (length = printable_length(string));)
+        while (!escaped[(unsigned char)*string]) {
+            size_t length = printable_length(string);
+
+            if (!length)
+                break;
             string += length;
+        }
         text_add_bytes(text, start, string - start);
         if (!*string)
             return;
-        text_printf(text, "\\x%02x", (unsigned char)*string++);
+        text_printf(text, "\\x%02x", (unsigned char)*string);
+        string++;
     }
 }
 

@@ -7,17 +7,14 @@
 #include <inttypes.h>
 #include <pwd.h>
 
-struct user {
+struct named_user {
     int64_t uid;
     const char *name;
 };
 
 const char *user_name(int64_t uid)
 {
-    static struct {
-        struct user *items;
-        size_t count, capacity;
-    } known;
+    static LIST(struct named_user) known;
 
     if (uid < 0)
         return "";
@@ -27,6 +24,6 @@ const char *user_name(int64_t uid)
     const struct passwd *entry = getpwuid((uid_t)uid);
     const char *name = entry ? format_text("%s", entry->pw_name) : format_text("%" PRId64, uid);
 
-    APPEND(&known, (struct user){uid, name});
+    APPEND(&known, (struct named_user){uid, name});
     return name;
 }

@@ -36,7 +36,8 @@ int parse_value(const char *text, ctr_value *value, struct ctr_error *error)
 {
     int sign = *text == '-' ? -1 : 1;
 
-    text += *text == '-' || *text == '+';
+    if (*text == '-' || *text == '+')
+        text++;
     if (!*text || text[strspn(text, DIGITS)])
         return ctr_fail(error, EINVAL, "not a whole number");
     for (*value = 0; *text; text++)
@@ -71,8 +72,10 @@ static bool take_number(const char **text, long double *number)
     for (*number = 0; *at >= '0' && *at <= '9'; at++)
         *number = *number * 10 + (*at - '0');
     if (at[0] == '.' && at[1] >= '0' && at[1] <= '9')
-        for (at++; *at >= '0' && *at <= '9'; at++)
-            *number += (*at - '0') / (scale *= 10);
+        for (at++; *at >= '0' && *at <= '9'; at++) {
+            scale *= 10;
+            *number += (*at - '0') / scale;
+        }
     bool found = at > *text;
 
     *text = at + strspn(at, " ");
@@ -99,11 +102,12 @@ static const struct unit_name *take_term(const char **text, const struct unit_na
 
 int parse_duration(const char *text, int64_t *nanoseconds, struct ctr_error *error)
 {
-    long double total = 0.5;
+    long double total = 0.5; /* so that cutting off the fraction rounds */
 
     for (bool first = true; first || *text; first = false) {
         const struct unit_name *unit = take_term(&text, durations, &total);
 
+        /* A number with no unit is seconds only if it stands alone: 1m30 is a mistake. */
         if (!unit || (!*unit->name && (!first || *text)))
             return ctr_fail(error, EINVAL, "not a duration, such as 500ms, 90s, 5m or 1h");
     }

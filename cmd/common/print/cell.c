@@ -53,28 +53,34 @@ static ctr_value round_for_people(ctr_value billionths)
     return billionths < 0 ? -size : size;
 }
 
-static const char *format_number(char buffer[NUMBER_SIZE], const struct cell *cell, bool terminal)
+static const char *format_in_full(char buffer[NUMBER_SIZE], const struct cell *cell)
 {
+    if (cell->type == CELL_TIME)
+        return format_time(buffer, (int64_t)cell->integer);
     if (cell->type == CELL_DECIMAL)
-        return format_billionths(buffer,
-                                 terminal ? round_for_people(cell->integer) : cell->integer);
-    switch (terminal || cell->type == CELL_TIME ? cell->type : CELL_EMPTY) {
+        return format_billionths(buffer, cell->integer);
+    return is_real(cell) ? format_real(buffer, cell->real) : format_value(buffer, cell->integer);
+}
+
+static const char *format_for_people(char buffer[NUMBER_SIZE], const struct cell *cell)
+{
+    switch (cell->type) {
     case CELL_INTEGER:
         return format_grouped(buffer, cell->integer);
+    case CELL_DECIMAL:
+        return format_billionths(buffer, round_for_people(cell->integer));
     case CELL_SIZE:
         return format_size(buffer, (int64_t)cell->integer);
     case CELL_DURATION:
         return format_duration(buffer, cell_real(cell));
-    case CELL_TIME:
-        return format_time(buffer, (int64_t)cell->integer);
     case CELL_REAL:
         return format_scaled(buffer, cell->real);
     default:
-        return is_real(cell) ? format_real(buffer, cell->real)
-                             : format_value(buffer, cell->integer);
+        return format_in_full(buffer, cell);
     }
 }
 
+/* In a pipe, a lone - is an empty field and a space ends one, so text must escape both. */
 static void add_string(struct text *text, const char *string, bool terminal, bool last)
 {
     if (terminal)
@@ -98,7 +104,7 @@ void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bo
     } else {
         if (terminal && cell->signed_ && cell_real(cell) > 0)
             text_add_char(text, '+');
-        text_add(text, format_number(buffer, cell, terminal));
+        text_add(text, terminal ? format_for_people(buffer, cell) : format_in_full(buffer, cell));
         if (terminal && cell->type == CELL_PERCENT)
             text_add_char(text, '%');
     }
@@ -114,15 +120,19 @@ void text_add_json_number(struct text *text, struct cell cell)
 
 int compare_cells(const struct cell *a, const struct cell *b)
 {
-    if (!cell_is_number(a) || !cell_is_number(b)) {
-        if (a->type != b->type || a->type == CELL_EMPTY)
-            return (int)a->type - (int)b->type;
-        return a->type == CELL_NAME ? ctr_series_compare(a->series, b->series)
-                                    : strcmp(a->text ? a->text : "", b->text ? b->text : "");
-    }
-    if (is_real(a) || is_real(b) || (a->type == CELL_DECIMAL) != (b->type == CELL_DECIMAL))
+    if (cell_is_number(a) && cell_is_number(b)) {
+        bool same_scale = (a->type == CELL_DECIMAL) == (b->type == CELL_DECIMAL);
+
+        /* A double would take large integers that are close for equal. */
+        if (!is_real(a) && !is_real(b) && same_scale)
+            return (a->integer > b->integer) - (a->integer < b->integer);
         return (cell_real(a) > cell_real(b)) - (cell_real(a) < cell_real(b));
-    return (a->integer > b->integer) - (a->integer < b->integer);
+    }
+    if (a->type != b->type || a->type == CELL_EMPTY)
+        return (int)a->type - (int)b->type;
+    if (a->type == CELL_NAME)
+        return ctr_series_compare(a->series, b->series);
+    return strcmp(a->text ? a->text : "", b->text ? b->text : "");
 }
 
 int compare_for_sort(const struct cell *a, const struct cell *b, bool reversed)

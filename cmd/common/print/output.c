@@ -23,7 +23,8 @@ int take_format(void *target, const char *value, struct ctr_error *error)
     for (size_t format = 0; format < LENGTH(format_names); format++) {
         if (output->formats & 1U << format) {
             words[count] = format_names[format];
-            formats[count++] = format;
+            formats[count] = format;
+            count++;
         }
     }
     int chosen = choose_word(value, words, error);
@@ -118,10 +119,11 @@ void output_prepare(struct output *output)
     if (output->default_columns && (!wanted || *wanted == '+'))
         show_columns(output, output->default_columns);
     if (wanted)
-        show_columns(output, wanted + (*wanted == '+'));
+        show_columns(output, *wanted == '+' ? wanted + 1 : wanted);
     if (order) {
         output->reversed = *order == '-';
-        order += output->reversed;
+        if (output->reversed)
+            order++;
         output->order = find_column(output, order, strlen(order));
     }
 }

@@ -44,18 +44,21 @@ enum format {
 #define FORMATS_USUAL (FORMATS_TEXT | 1U << FORMAT_JSON)
 #define MAX_COLUMNS 32
 
-/* How a command prints. It fills in the first part, parses options, and calls output_prepare(). */
+/* How a command prints. */
 struct output {
+    /* The command sets these. */
     FILE *file;
     const struct column *columns;
     const char *default_columns; /* "A,B,C" */
     unsigned formats;            /* a bit for each that the command has */
 
+    /* Its options set these. */
     bool format_given;
     enum format format;
     enum { HEADINGS_AUTO, HEADINGS_ON, HEADINGS_OFF } headings;
     const char *wanted_columns, *wanted_order;
 
+    /* output_prepare() and printing work these out. */
     const struct column *shown[MAX_COLUMNS];
     size_t shown_count;
     const struct column *order; /* or NULL */

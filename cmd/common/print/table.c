@@ -25,8 +25,11 @@ struct sort_key {
 static int compare_keys(const void *left, const void *right, void *reversed)
 {
     const struct sort_key *a = left, *b = right;
+    int order = compare_for_sort(&a->cell, &b->cell, *(bool *)reversed);
 
-    return compare_for_sort(&a->cell, &b->cell, *(bool *)reversed) ?: a->row > b->row ? 1 : -1;
+    if (order)
+        return order;
+    return a->row > b->row ? 1 : -1;
 }
 
 void sort_rows(const struct output *output, void *rows, size_t count, size_t size)
@@ -46,7 +49,7 @@ void sort_rows(const struct output *output, void *rows, size_t count, size_t siz
     free(keys);
 }
 
-/* A row of NULL is the headings. */
+/* The cell in the i'th column that is shown. A NULL row stands for the headings. */
 static struct cell cell_at(const struct output *output, const void *row, size_t i)
 {
     const struct column *column = output->shown[i];
@@ -64,8 +67,9 @@ static void measure_row(struct output *output, const void *row, struct text *fie
         size_t width = text_width(field->data);
 
         if (width > output->widths[i])
-            output->widths[i] = width < WIDEST_PADDING ? width : WIDEST_PADDING;
-        output->numeric[i] |= cell_is_number(&cell) && cell.type != CELL_TIME;
+            output->widths[i] = MIN(width, WIDEST_PADDING);
+        if (cell_is_number(&cell) && cell.type != CELL_TIME)
+            output->numeric[i] = true;
     }
 }
 
@@ -79,6 +83,7 @@ static ptrdiff_t room_for_last(const struct output *output)
     return room;
 }
 
+/* Whether the last column is text that may be cut short to fit the terminal, as HELP is. */
 static bool cuts_last(const struct output *output)
 {
     size_t last = output->shown_count - 1;
@@ -93,7 +98,7 @@ static bool fits(const struct output *output)
     return room_for_last(output) >= (cuts_last(output) ? MIN(needed, NARROWEST_TAIL) : needed);
 }
 
-/* False if no column is spare. */
+/* Stops showing the column that is least needed. Returns false if all are needed. */
 static bool lose_column(struct output *output)
 {
     size_t lost = 0;
@@ -120,24 +125,35 @@ static void cut_short(struct text *field, ptrdiff_t room)
     text_add(field, "...");
 }
 
+/* The escape sequence that starts a cell's colour, or "". Headings are bold. */
+static const char *colour_code(const struct output *output, const void *row, enum colour colour)
+{
+    if (!output->colour)
+        return "";
+    return row ? colour_codes[colour] : "\33[1m";
+}
+
+/* Numbers stand at the right of their column, and text at the left. */
 static void add_table_row(const struct output *output, const void *row, struct text *line,
                           struct text *field)
 {
     for (size_t i = 0; i < output->shown_count; i++) {
         struct cell cell = cell_at(output, row, i);
-        const char *colour = !output->colour ? "" : row ? colour_codes[cell.colour] : "\33[1m";
+        const char *colour = colour_code(output, row, cell.colour);
         bool last = i + 1 == output->shown_count;
 
         text_clear(field);
         text_add_cell(field, &cell, true, last);
         if (last && cuts_last(output))
             cut_short(field, room_for_last(output));
-        size_t width = text_width(field->data);
-        int padding = width < output->widths[i] ? (int)(output->widths[i] - width) : 0;
+        int padding = MAX(0, (int)output->widths[i] - (int)text_width(field->data));
+        int before = output->numeric[i] ? padding : 0;
 
-        text_printf(line, "%*s%s%s%s%*s", output->numeric[i] ? padding : 0, "", colour, field->data,
-                    *colour ? "\33[m" : "", last ? 0 : GAP + (output->numeric[i] ? 0 : padding),
-                    "");
+        text_printf(line, "%*s%s%s", before, "", colour, field->data);
+        if (*colour)
+            text_add(line, "\33[m");
+        if (!last)
+            text_printf(line, "%*s", padding - before + GAP, "");
     }
     text_add_char(line, '\n');
 }
@@ -153,24 +169,38 @@ static void add_tsv_row(const struct output *output, const void *row, struct tex
     }
 }
 
+static void add_row(const struct output *output, const void *row, struct text *line,
+                    struct text *field)
+{
+    if (output->format == FORMAT_TABLE)
+        add_table_row(output, row, line, field);
+    else
+        add_tsv_row(output, row, line);
+}
+
+static bool wants_headings(const struct output *output)
+{
+    if (output->headings == HEADINGS_AUTO)
+        return output->format == FORMAT_TABLE;
+    return output->headings == HEADINGS_ON;
+}
+
 void print_rows(struct output *output, const void *rows, size_t count, size_t size)
 {
     bool table = output->format == FORMAT_TABLE;
-    bool headings = output->headings == HEADINGS_AUTO ? table : output->headings == HEADINGS_ON;
-    ptrdiff_t first = headings && count && !output->started ? -1 : 0;
+    bool headings = count && !output->started && wants_headings(output);
     struct text lines = {0}, field = {0};
 
-    for (ptrdiff_t i = first; table && i < (ptrdiff_t)count; i++)
-        measure_row(output, i < 0 ? NULL : (const char *)rows + i * size, &field);
+    if (table && headings)
+        measure_row(output, NULL, &field);
+    for (size_t i = 0; table && i < count; i++)
+        measure_row(output, (const char *)rows + i * size, &field);
     while (output->terminal_width && !output->started && !fits(output) && lose_column(output))
         continue;
-    for (ptrdiff_t i = first; i < (ptrdiff_t)count; i++) {
-        const void *row = i < 0 ? NULL : (const char *)rows + i * size;
-
-        if (table)
-            add_table_row(output, row, &lines, &field);
-        else
-            add_tsv_row(output, row, &lines);
+    if (headings)
+        add_row(output, NULL, &lines, &field);
+    for (size_t i = 0; i < count; i++) {
+        add_row(output, (const char *)rows + i * size, &lines, &field);
         if (lines.length > BATCH_BYTES)
             text_write(&lines, output->file);
         output->started = true;

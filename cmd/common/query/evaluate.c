@@ -200,15 +200,16 @@ int evaluate(const struct groups *groups, const struct group *group,
 
 struct number quantity_number(struct quantity quantity)
 {
+    const long double largest = (long double)(CTR_VALUE_MAX / 2);
     long double value = quantity.value, size = fabsl(value);
 
     if (isnan(value))
         return (struct number){NUMBER_NONE};
-    if (size < CTR_VALUE_MAX / 2 && quantity.time_power == 1)
+    if (size < largest && quantity.time_power == 1)
         return (struct number){NUMBER_DURATION, .integer = (ctr_value)roundl(value)};
-    if (size < CTR_VALUE_MAX / 2 && value == roundl(value))
+    if (size < largest && value == roundl(value))
         return (struct number){NUMBER_WHOLE, .integer = (ctr_value)value};
-    if (size < (long double)(CTR_VALUE_MAX / 2) / CTR_BILLION)
+    if (size < largest / CTR_BILLION)
         return (struct number){NUMBER_DECIMAL, .integer = (ctr_value)roundl(value * CTR_BILLION)};
     return (struct number){NUMBER_REAL, .real = (double)value};
 }

@@ -16,7 +16,8 @@
 #define PATIENCE_SECONDS 5
 #define LINE_SIZE 256
 
-/* Anyone can put a socket in /dev/shm. It counts as absent, so that it cannot break a script. */
+/* Anyone can put a socket in /dev/shm. Another user's counts as absent, so that it cannot break a
+ * script. */
 static bool trusted(const char *path, uid_t uid, struct ctr_snapshot *warnings)
 {
     if (uid == 0 || uid == geteuid())
@@ -45,7 +46,7 @@ static int connect_trusted(const char *path, struct ctr_snapshot *warnings)
     return -ENOENT;
 }
 
-/* code is 0 for an early end of the reply. */
+/* Puts a failed read or write into words. code is its errno, or 0 if the reply ended early. */
 static int fail_transfer(struct ctr_error *error, int code)
 {
     if (code == EAGAIN)
@@ -134,10 +135,10 @@ static int read_chunk(struct exchange *exchange, struct text *body, struct ctr_e
         return ctr_fail(error, EPROTO, "the answer is not HTTP");
     if (!size)
         return 0;
-    if ((result = read_bytes(exchange, size, body, error)) ||
-        (result = read_line(exchange, line, error)))
-        return result;
-    return 1;
+    result = read_bytes(exchange, size, body, error);
+    if (!result)
+        result = read_line(exchange, line, error);
+    return result ? result : 1;
 }
 
 int exchange_read(struct exchange *exchange, struct text *body, struct ctr_error *error)
@@ -163,7 +164,10 @@ static int read_head(struct exchange *exchange, struct ctr_error *error)
         return ctr_fail(error, EPROTO, "the answer is not HTTP");
     int status = (int)strtol(line + 9, NULL, 10);
 
-    while (!(result = read_line(exchange, line, error)) && *line) {
+    for (;;) {
+        result = read_line(exchange, line, error);
+        if (result || !*line)
+            break;
         if (!strcasecmp(line, "Transfer-Encoding: chunked"))
             exchange->chunked = true;
         else if (!strncasecmp(line, "Content-Length:", 15))
@@ -175,9 +179,10 @@ static int read_head(struct exchange *exchange, struct ctr_error *error)
 static int fail_status(struct exchange *exchange, int status, struct ctr_error *error)
 {
     struct text body = {0};
-    json_t *object = exchange_read(exchange, &body, error) > 0
-                         ? json_loadb(body.data, body.length, 0, NULL)
-                         : NULL;
+    json_t *object = NULL;
+
+    if (exchange_read(exchange, &body, error) > 0)
+        object = json_loadb(body.data, body.length, 0, NULL);
     const char *cause = json_string_value(json_object_get(object, "error"));
 
     if (cause)
@@ -191,9 +196,14 @@ static int fail_status(struct exchange *exchange, int status, struct ctr_error *
 
 static int send_all(int fd, const char *bytes, size_t size, struct ctr_error *error)
 {
-    for (ssize_t sent; size; bytes += sent, size -= sent)
-        if ((sent = TEMP_FAILURE_RETRY(send(fd, bytes, size, MSG_NOSIGNAL))) < 0)
+    while (size) {
+        ssize_t sent = TEMP_FAILURE_RETRY(send(fd, bytes, size, MSG_NOSIGNAL));
+
+        if (sent < 0)
             return fail_transfer(error, errno);
+        bytes += sent;
+        size -= sent;
+    }
     return 0;
 }
 
@@ -201,15 +211,21 @@ int exchange_send(struct exchange *exchange, const char *target, struct ctr_erro
 {
     char *head = format_text("GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", target);
     size_t size = strlen(head);
-    int result = size <= MAX_REQUEST
-                     ? send_all(exchange->fd, head, size, error)
-                     : ctr_fail(error, E2BIG, "a request may take %d bytes; use fewer selectors",
-                                MAX_REQUEST);
+    int result;
 
+    if (size <= MAX_REQUEST)
+        result = send_all(exchange->fd, head, size, error);
+    else
+        result =
+            ctr_fail(error, E2BIG, "a request may take %d bytes; use fewer selectors", MAX_REQUEST);
     free(head);
-    if (result || (result = read_head(exchange, error)) < 0)
+    if (result)
         return result;
-    return result == 200 ? 0 : fail_status(exchange, result, error);
+    int status = read_head(exchange, error);
+
+    if (status < 0)
+        return status;
+    return status == 200 ? 0 : fail_status(exchange, status, error);
 }
 
 void exchange_close(struct exchange *exchange)

@@ -58,7 +58,10 @@ static const char *nearest_name(const struct ctr_snapshot *snapshot,
     return !nearest || (holding && best > 2) ? holding : nearest;
 }
 
-/* The series of that name that comes nearest to matching, or NULL. */
+/*
+ * The series with the selector's name that comes nearest to being wanted, or NULL. The weights make
+ * each test outrank all those before it, so what stops the winner is the most telling cause.
+ */
 static const struct ctr_series *find_namesake(const struct ctr_snapshot *snapshot,
                                               const struct ctr_filter *filter,
                                               const struct ctr_selector *selector)

@@ -25,11 +25,9 @@ option_taker take_pid, take_keys, take_expression;
     {0, "foreign", NULL, "find other libraries' counters too", take_flag, &(request)->foreign}, \
     {0, "daemon", NULL, "always ask countd", take_flag, &(request)->daemon}, \
     {0, "direct", NULL, "never ask countd", take_flag, &(request)->direct}
-#define PERIOD_OPTIONS(request) \
-    {'w', "window", "DURATION", "over the last DURATION", take_duration, \
-     &(request)->period.window}
 #define SPAN_OPTIONS(request) \
-    PERIOD_OPTIONS(request), \
+    {'w', "window", "DURATION", "over the last DURATION", take_duration, \
+     &(request)->period.window}, \
     {0, "since", "TIME", "from TIME on, such as 03:10, -2h or 'mark:deploy*'", take_string, \
      &(request)->times.since, RELEASE_1_1}, \
     {0, "until", "TIME", "up to TIME", take_string, &(request)->times.until, RELEASE_1_1}

@@ -71,7 +71,7 @@ static int fitting(const wchar_t *start, int step, int width)
     return count;
 }
 
-/* Names differ at both ends: by category, and by labels. The text is wider than width. */
+/* Draws text that is wider than width without its middle. */
 static void add_elided(const wchar_t *text, int width)
 {
     const wchar_t *end = text + wcslen(text);

@@ -75,14 +75,14 @@ void recall_recent(struct trails *trails, struct watch *watch)
     ctr_snapshot_release(&warnings);
 }
 
-void past_leave(struct past *past)
+void past_leave(struct past_view *past)
 {
     trails_release(&past->trails);
     request_release(&past->fetched);
-    *past = (struct past){0};
+    *past = (struct past_view){0};
 }
 
-static void settle(struct past *past, const struct watch *watch)
+static void settle(struct past_view *past, const struct watch *watch)
 {
     if (!request_allows_countd(&watch->request))
         warning("the past comes from countd, so it excludes --direct and --from");
@@ -90,7 +90,7 @@ static void settle(struct past *past, const struct watch *watch)
         past_leave(past);
 }
 
-void past_zoom(struct past *past, const struct watch *watch, bool out)
+void past_zoom(struct past_view *past, const struct watch *watch, bool out)
 {
     static const int64_t steps[] = {SECOND, 10 * SECOND, MINUTE, 10 * MINUTE,
                                     HOUR,   6 * HOUR,    DAY,    7 * DAY};
@@ -106,7 +106,7 @@ void past_zoom(struct past *past, const struct watch *watch, bool out)
     settle(past, watch);
 }
 
-void past_move(struct past *past, const struct watch *watch, bool back)
+void past_move(struct past_view *past, const struct watch *watch, bool back)
 {
     int64_t now = wall_clock();
 
@@ -127,7 +127,7 @@ static bool is_narrowed(const struct request *request)
     return !request->filter.selectors.count && !request->expressions.count;
 }
 
-static bool is_fetched(const struct past *past, const struct watch *watch,
+static bool is_fetched(const struct past_view *past, const struct watch *watch,
                        const struct rows *in_sight)
 {
     const struct request *fetched = &past->fetched;
@@ -143,7 +143,7 @@ static bool is_fetched(const struct past *past, const struct watch *watch,
     return true;
 }
 
-static void choose_what_to_fetch(struct past *past, const struct rows *in_sight, int64_t end)
+static void choose_what_to_fetch(struct past_view *past, const struct rows *in_sight, int64_t end)
 {
     struct request *fetched = &past->fetched;
     struct ctr_error ignored; /* a series' name is a selector */
@@ -156,7 +156,7 @@ static void choose_what_to_fetch(struct past *past, const struct rows *in_sight,
     past->fetched_at = monotonic_clock();
 }
 
-void past_fetch(struct past *past, struct watch *watch, const struct rows *in_sight)
+void past_fetch(struct past_view *past, struct watch *watch, const struct rows *in_sight)
 {
     if (!past->step || !in_sight->count || is_fetched(past, watch, in_sight))
         return;

@@ -103,7 +103,8 @@ static void change_interval(struct watch *watch, bool longer)
     }
 }
 
-/* False for a key that means the same while the filter is being typed. */
+/* Takes a key while the filter is being typed. False for one that keeps its usual meaning, such as
+ * Up. */
 static bool edit_filter(struct screen_view *view, int key)
 {
     char bytes[MB_LEN_MAX];

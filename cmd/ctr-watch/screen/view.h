@@ -15,7 +15,7 @@ struct screen_view {
     struct watch *watch;
     struct output *output; /* holds the order */
     struct trails trails;
-    struct past past;
+    struct past_view past;
 
     struct text filter;
     bool typing, paused, hide_idle, hide_details, show_keys;
