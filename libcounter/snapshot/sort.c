@@ -16,9 +16,10 @@ struct radix_key {
 
 int ctr_series_compare(const struct ctr_series *a, const struct ctr_series *b)
 {
-    int order = strcmp(a->name, b->name);
+    /* The steps of a history share their text, which spares most of their comparisons. */
+    int order = a->name == b->name ? 0 : strcmp(a->name, b->name);
 
-    if (!order)
+    if (!order && a->labels != b->labels)
         order = ctr_labels_compare(a->labels, b->labels);
     if (!order)
         order = COMPARE(a->kind, b->kind);

@@ -415,3 +415,29 @@ timer_steps() {
     stop "$countd_pid"
     prints '' exported
 }
+
+# near OURS PROMETHEUS'S: within a tenth, since Prometheus extrapolates to the ends of the range.
+near() {
+    awk -v a="$1" -v b="$2" 'BEGIN { exit !(a > 0 && b > 0.9 * a && b < 1.1 * a) }' || same "$2" "about $1"
+}
+
+@test "rates, ratios and groups agree with those of a Prometheus that scraped the same countd" {
+    needs prometheus
+    start_countd -i 20ms --listen 127.0.0.1:0
+    start program web label route /a label code 200 counter HTTP Requests tick 4 9 \
+        label route /a label code 503 counter HTTP Requests tick 4 1
+    start program web label route /b label code 200 counter HTTP Requests tick 4 30
+    interval=100ms start_prometheus "$(tcp_address)"
+    eventually agrees_with_prometheus
+}
+
+agrees_with_prometheus() {
+    local end=$((EPOCHSECONDS - 1)) ours theirs
+    local past=(--until "@$end" -w 3s) range="[3s] @ $end"
+    mapfile -t ours < <(ctr-get "${past[@]}" --rate --by route http.requests | cut -f 2 &&
+        ctr-get "${past[@]}" -x 'http.requests{code~"5*"} / http.requests')
+    mapfile -t theirs < <(promql "sort(sum by (route) (rate(http_requests_total$range)))" &&
+        promql "sum(increase(http_requests_total{code=~\"5..\"}$range)) / sum(increase(http_requests_total$range))")
+    same "${#ours[@]} ${#theirs[@]}" '3 3' &&
+        near "${ours[0]}" "${theirs[0]}" && near "${ours[1]}" "${theirs[1]}" && near "${ours[2]}" "${theirs[2]}"
+}

@@ -90,6 +90,8 @@ static void play_hours(struct simulation *simulation)
         if (second_of_day(time) == 8 * 3600)
             instance_add_mark(web, &(struct ctr_mark_entry){.text = "deploy 1.4.2", .time = time});
         simulation_sample(simulation, false);
+        if (time % HOUR == 0)
+            store_commit(&simulation->sampler.ledger.store);
     }
 }
 

@@ -66,7 +66,7 @@ static void make_sample(struct ctr_snapshot *snapshot, struct model_series *mode
     }
     if (number % 7 == 0)
         ctr_snapshot_add_mark(snapshot, &(struct ctr_mark_entry){origins[0], "deploy", 1000000});
-    snapshot->time = (number + 1) * INT64_C(1000000000);
+    snapshot->time = (1766632200 + number) * INT64_C(1000000000);
     ck_assert_int_eq(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER), 0);
 }
 
