@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # ctr-why, against a real countd. The changes are ones that no load on the machine can blur;
 # tests/unit/why.c has the noisy ones.
-# shellcheck disable=SC2154 # start sets $pid, and bats $stderr
+# shellcheck disable=SC2154,SC2016 # start sets $pid, bats $stderr, and jq has its own variables
 
 load helpers
 
