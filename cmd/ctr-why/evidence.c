@@ -53,6 +53,8 @@ static void take_step(void *context, struct answer *step)
         visit->unsampled += step->increase.window;
     if (step->increase.window) {
         step->windowed = true;
+        /* Only increases are judged, and totals would double the work of grouping and of rows. */
+        step->present.series_count = 0;
         answer_group(step, visit->request);
         visit->shaping = answer_shape(step, visit->request, false, &visit->shaping_error);
         if (!visit->shaping)
