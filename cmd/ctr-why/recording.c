@@ -194,18 +194,21 @@ void recording_values(const struct recording *recording, const struct subject *s
             *values++ = value_in(step, subject->column + statistic);
 }
 
-/* Over the time for which the column has a value. */
-static double mean_of(const struct recorded_period *period, size_t column)
+/* The mean over the time for which the column has a value; or over all, with 0 for the rest. */
+static double mean_of(const struct recorded_period *period, size_t column, bool over_all)
 {
-    double sum = 0, length = 0;
+    double sum = 0, known = 0, all = 0;
 
     each_pointer(step, period->steps) {
+        all += (double)step->length;
         if (isnan(value_in(step, column)))
             continue;
         sum += value_in(step, column) * (double)step->length;
-        length += (double)step->length;
+        known += (double)step->length;
     }
-    return length > 0 ? sum / length : NAN;
+    if (known == 0)
+        return NAN;
+    return sum / (over_all ? all : known);
 }
 
 static double extreme_of(const struct recorded_period *period, size_t column,
@@ -228,8 +231,11 @@ double recording_summary(const struct recording *recording, const struct subject
 
     if (ctr_statistic_is_extreme(wanted))
         return extreme_of(period, column, wanted.type == CTR_STAT_MAX ? fmax : fmin);
-    if (!observed || is_recorded_as_rate(wanted, &subject->series))
-        return mean_of(period, column);
+    /* The range's rate is the one that ctr-get gives. The usual one is from when the series ran. */
+    if (is_recorded_as_rate(wanted, &subject->series))
+        return mean_of(period, column, role == RANGE);
+    if (!observed)
+        return mean_of(period, column, false);
 
     struct ctr_reading reading = {ctr_distribution_count(observed), observed};
 

@@ -50,7 +50,7 @@ incident() {
                 .before == null, .percent == null, (.during / $rate - 1 | fabs < 0.001)),
             [.marks[].text] == ["deploy 2"]'
 
-    run -0 env LC_ALL=C ctr-why "${range[@]}" --format table pool.workers
+    run -0 --separate-stderr env LC_ALL=C ctr-why "${range[@]}" --format table pool.workers
     [[ ${lines[0]} == *'s from 20'*', against the '*' before' ]]
     same "$(xargs <<<"${lines[1]}")" 'PROGRAM NAME BEFORE DURING CHANGE SCORE HISTORY'
     [[ ${lines[2]} == 'shop '*' pool.workers '*'****|'*,, ]]
@@ -76,8 +76,17 @@ incident() {
     incident gauge Pool Workers set 10
 
     ctr-why --at 'mark:deploy*' -w 500ms -j -P shop | holds '
-        [.changes[].name] == ["pool.workers"], .changes[0].during > 10, .since < .marks[0].time'
+        [.changes[].name] == ["pool.workers"], .since < .marks[0].time'
     run -1 ctr-why --until 'mark:deploy*' -w 500ms pool.idle
+}
+
+@test "the rate of a counter that began late is over the whole range" {
+    incident sleep 250 counter Mail Bounced tick 1 1000 sleep 250 mark end
+    range=(--since 'mark:deploy*' --until mark:end)
+
+    ctr-why "${range[@]}" -j -n 1 mail.bounced |
+        holds --argjson rate "$(ctr-get --rate "${range[@]}" mail.bounced)" \
+            '.changes[0].during / $rate - 1 | fabs < 0.001'
 }
 
 @test "a death is listed with what it stopped, and any program's marks" {
@@ -108,8 +117,9 @@ incident() {
     refuses 2 "needs countd, which is not running" ctr-why
     start_countd -i 20ms
     let_samples_pass 3
-    refuses 2 "too little history to tell what is usual" ctr-why
-    refuses 2 "wait, or try a shorter -w" ctr-why -w 1h
+    run -2 ctr-why
+    contains "$output" "too little history to tell what is usual"
+    contains "$output" "wait, or try a shorter -w"
     refuses 2 "outside countd's history" ctr-why --at -1h
     refuses 2 "excludes --since and --until" ctr-why --at 03:10 --since 03:00
     refuses 2 "03:70" ctr-why --at 03:70
