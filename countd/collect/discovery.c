@@ -49,7 +49,7 @@ void discovery_start(struct discovery *discovery, const char *directory, bool fo
     *discovery = (struct discovery){
         .directory = directory,
         .foreign = foreign,
-        .commons = {ledger, 0, descriptors_for_arenas(), directory_access(directory)},
+        .commons = {ledger, 0, descriptors_for_arenas(), SIZE_MAX, directory_access(directory)},
         .inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
         .watch = -1,
         .needs_scan = true};
@@ -57,15 +57,15 @@ void discovery_start(struct discovery *discovery, const char *directory, bool fo
         warning("inotify: %s; scanning instead", strerror(errno));
 }
 
-static struct user *user_of(struct discovery *discovery, uid_t uid)
+static struct sampled_user *user_of(struct discovery *discovery, uid_t uid)
 {
-    struct user *made;
+    struct sampled_user *made;
 
     each_item(user, discovery->users)
         if (user->uid == uid)
             return user;
     made = allocate(1, sizeof(*made));
-    *made = (struct user){.uid = uid, .commons = &discovery->commons};
+    *made = (struct sampled_user){.uid = uid, .commons = &discovery->commons};
     APPEND(&discovery->users, made);
     return made;
 }

@@ -8,7 +8,7 @@ struct discovery {
     const char *directory;
     bool foreign;
     struct commons commons;
-    LIST(struct user *) users;
+    LIST(struct sampled_user *) users;
     void *sources_by_path;
     int inotify; /* or -1 */
     int watch;   /* or -1 */

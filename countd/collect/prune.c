@@ -30,7 +30,7 @@ static int compare_newest_first(const void *left, const void *right)
     return order ? order : (a->started < b->started) - (a->started > b->started);
 }
 
-static void doom_older_dead(struct user *user)
+static void doom_older_dead(struct sampled_user *user)
 {
     struct sources dead = {0};
 
@@ -64,7 +64,7 @@ static void remove_file(struct discovery *discovery, struct source *source)
 }
 
 /* While the store cannot be written, the files that are past the limit go all the same. */
-static size_t count_surplus(const struct user *user, const struct save_progress *progress)
+static size_t count_surplus(const struct sampled_user *user, const struct save_progress *progress)
 {
     size_t doomed = 0;
 
@@ -76,14 +76,14 @@ static size_t count_surplus(const struct user *user, const struct save_progress 
 }
 
 /* How far the other countd that counts the user's arenas has stored; INT64_MAX if there is none. */
-static int64_t stored_by_other(const struct discovery *discovery, const struct user *user)
+static int64_t stored_by_other(const struct discovery *discovery, const struct sampled_user *user)
 {
     uid_t other = geteuid() == 0 ? user->uid : 0;
 
     return other == geteuid() ? INT64_MAX : heartbeat_stored_time(discovery->directory, other);
 }
 
-static bool prune_user(struct discovery *discovery, struct user *user,
+static bool prune_user(struct discovery *discovery, struct sampled_user *user,
                        const struct save_progress *progress)
 {
     int64_t now = timeline_now(&discovery->commons.ledger->store.timeline).clock, by_other = -1;

@@ -54,7 +54,7 @@ static bool is_in_pass(const struct sampling_pass *pass, struct source *source)
 }
 
 /* False if something is left to do. If time ran out, the next pass starts where this stopped. */
-static bool take_turn(const struct sampling_pass *pass, struct user *user, int64_t slice)
+static bool take_turn(const struct sampling_pass *pass, struct sampled_user *user, int64_t slice)
 {
     size_t count = user->sources.count, first = user->next;
     struct budget turn = budget_of(pass->turn);
@@ -97,7 +97,23 @@ static size_t address_space_left(void)
     return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
 }
 
-/* Tallies get what history leaves of the user's limit, and never all that a resource limit leaves.
+/* An arena that is about to be read takes its mapping, and half as much again for its lists. */
+static size_t space_promised(const struct discovery *discovery)
+{
+    size_t bytes = 0;
+
+    each_item(user, discovery->users) {
+        each_item(source, user->sources) {
+            if (source->state == SOURCE_WAITING || source->intake.is_behind)
+                bytes += source->bytes / 2;
+            if (source->state == SOURCE_WAITING && !source->intake.arena)
+                bytes += source->bytes;
+        }
+    }
+    return bytes;
+}
+
+/* Tallies get what history leaves of the user's limit, and a third of what a resource limit does.
  */
 static void set_memory_limit(struct sampler *sampler)
 {
@@ -107,11 +123,19 @@ static void set_memory_limit(struct sampler *sampler)
 
     if (for_history > sampler->memory / 2)
         for_history = sampler->memory / 2;
-    size_t limit = sampler->memory - for_history - BASE_MEMORY;
+    sampler->ledger.memory_limit = sampler->memory - for_history - BASE_MEMORY;
+    sampler->discovery.commons.address_space = left;
+    if (left == SIZE_MAX)
+        return;
+    size_t promised = space_promised(&sampler->discovery);
+    /* An arena that cannot fit is not opened at all. */
+    size_t allowed = (archive->tally_bytes + left - (promised < left ? promised : 0)) / 3;
 
-    if (left != SIZE_MAX && (archive->tally_bytes + left) / 2 < limit)
-        limit = (archive->tally_bytes + left) / 2;
-    sampler->ledger.memory_limit = limit;
+    /* A small program must still find room once a large one has taken that. */
+    if (left > BASE_MEMORY && allowed < archive->tally_bytes + left / 8)
+        allowed = archive->tally_bytes + left / 8;
+    if (allowed < sampler->ledger.memory_limit)
+        sampler->ledger.memory_limit = allowed;
 }
 
 static bool run_pass(struct sampler *sampler, const struct sampling_pass *pass)
@@ -119,8 +143,8 @@ static bool run_pass(struct sampler *sampler, const struct sampling_pass *pass)
     int64_t slice = sampler->interval / 4 < LISTING_SLICE ? sampler->interval / 4 : LISTING_SLICE;
     bool whole = true;
 
-    set_memory_limit(sampler);
     discovery_update(&sampler->discovery);
+    set_memory_limit(sampler);
     each_item(user, sampler->discovery.users)
         whole &= take_turn(pass, user, slice);
     return whole;
@@ -226,14 +250,13 @@ static void trim_heap(struct sampler *sampler)
 {
     const struct archive *archive = &sampler->ledger.store.archive;
     size_t memory = archive->tally_bytes + archive->head_bytes;
+    uint64_t checkpoints = saver_progress(sampler->ledger.store.saver).checkpoints;
 
     if (memory > sampler->most_memory)
         sampler->most_memory = memory;
-    if (memory + WORTH_TRIMMING > sampler->most_memory &&
-        sampler->trimmed_after == sampler->ledger.store.last_checkpoint)
+    if (memory + WORTH_TRIMMING > sampler->most_memory && sampler->checkpoints_seen == checkpoints)
         return;
-    if (saver_progress(sampler->ledger.store.saver).serial >= sampler->ledger.store.last_checkpoint)
-        sampler->trimmed_after = sampler->ledger.store.last_checkpoint;
+    sampler->checkpoints_seen = checkpoints;
     sampler->most_memory = memory;
 #ifdef __GLIBC__
     malloc_trim(0);

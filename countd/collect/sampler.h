@@ -19,7 +19,7 @@ struct sampler {
     bool is_failing;        /* the log has said that the store cannot be written */
     bool awaits_other;      /* some arena is left for another countd, which waits for this too */
     size_t most_memory;     /* that tallies and heads have taken since the heap was last trimmed */
-    uint64_t trimmed_after; /* the last checkpoint whose memory has been given back */
+    uint64_t checkpoints_seen; /* when it was */
 };
 
 /*

@@ -21,7 +21,7 @@ CTR_DEFINE_COUNTER(unreadable, "countd", "Bad Files", "Files that could not be r
 
 enum { WARNINGS_A_MINUTE = 20, MAX_FAILURES = 3 };
 
-void user_warning(struct user *user, const char *path, const char *cause)
+void user_warning(struct sampled_user *user, const char *path, const char *cause)
 {
     int64_t now = monotonic_clock();
 
@@ -65,7 +65,7 @@ struct access source_access(const struct source *source)
 }
 
 /* Unless countd is its own, a user may hold only as many descriptors as it leaves to others. */
-static bool is_within_quota(const struct user *user)
+static bool is_within_quota(const struct sampled_user *user)
 {
     const struct commons *commons = user->commons;
     bool is_countds_own = user->uid != 0 && user->uid == geteuid();
@@ -86,6 +86,10 @@ static void close_arena(struct source *source)
 static int open_arena(struct source *source, struct ctr_error *error)
 {
     struct ctr_arena *arena;
+
+    /* Mapping it might succeed, and leave too little for anything else. */
+    if (source->bytes > source->user->commons->address_space / 5 * 3)
+        return ctr_fail(error, ENOMEM, "too large for countd's limit on address space");
     int result = ctr_arena_open(source->path, &arena, error);
 
     if (result < 0)

@@ -17,7 +17,7 @@ enum source_state {
 
 struct source {
     char *path;
-    struct user *user;
+    struct sampled_user *user;
     struct access access; /* by the file's own mode */
     ino_t inode;
     size_t bytes; /* in use, when it was last noticed */
@@ -50,11 +50,12 @@ struct sources {
 struct commons {
     struct ledger *ledger;
     size_t open, open_limit; /* each arena that is open takes a descriptor */
+    size_t address_space;    /* that was left at the start of this pass; SIZE_MAX with no limit */
     struct access directory; /* see directory_access() */
 };
 
 /* Work is shared out by the files' owner. */
-struct user {
+struct sampled_user {
     uid_t uid;
     struct commons *commons;
     struct sources sources;
@@ -88,6 +89,6 @@ void source_unlist(struct source *source);
 void source_free(struct source *source);
 
 /* A warning about a user's files. One user cannot fill the log. */
-void user_warning(struct user *user, const char *path, const char *cause);
+void user_warning(struct sampled_user *user, const char *path, const char *cause);
 
 #endif

@@ -65,14 +65,14 @@ static void take_note(void *context, struct cursor note)
         listing->visit(listing->context, &event);
 }
 
-void program_list_marks(struct past *past, const struct program *program, int64_t after,
+void program_list_marks(struct past_reader *past, const struct program *program, int64_t after,
                         int64_t through, event_visitor *visit, void *context)
 {
     past_notes(past, program->marks, after, through, take_note,
                &(struct event_listing){visit, context});
 }
 
-void program_list_processes(struct past *past, const struct program *program, int64_t after,
+void program_list_processes(struct past_reader *past, const struct program *program, int64_t after,
                             int64_t through, event_visitor *visit, void *context)
 {
     past_notes(past, program->tally, after, through, take_note,

@@ -21,9 +21,9 @@ void program_add_event(struct program *program, const struct program_event *even
 typedef void event_visitor(void *context, const struct program_event *event);
 
 /* Each gives those of the samples after one, up to another or NOW, as past_notes() does. */
-void program_list_marks(struct past *past, const struct program *program, int64_t after,
+void program_list_marks(struct past_reader *past, const struct program *program, int64_t after,
                         int64_t through, event_visitor *visit, void *context);
-void program_list_processes(struct past *past, const struct program *program, int64_t after,
+void program_list_processes(struct past_reader *past, const struct program *program, int64_t after,
                             int64_t through, event_visitor *visit, void *context);
 
 #endif

@@ -88,8 +88,7 @@ void fields_to_reading(const struct ctr_series *series, const struct numbers *nu
     }
 }
 
-/* An arena's counts only rise, so one that is far lower than before has wrapped around. */
-static ctr_value rise(ctr_value before, ctr_value read)
+ctr_value count_rise(ctr_value before, ctr_value read)
 {
     if (read >= before)
         return wrapping_subtract(read, before);
@@ -130,7 +129,7 @@ static void effect_on_distribution(const struct numbers *read, const struct numb
     ctr_value last = numbers_get(read, FIELD_LAST);
 
     numbers_set(&effect->on_share, FIELD_SUM,
-                rise(numbers_get(share, FIELD_SUM), numbers_get(read, FIELD_SUM)));
+                count_rise(numbers_get(share, FIELD_SUM), numbers_get(read, FIELD_SUM)));
     for (unsigned field = FIELD_SUM + 1; field < read->count; field++)
         if (is_count(field) && read->fields[field] > numbers_get(share, field))
             change_to(&effect->on_share, share, field, read->fields[field]);
@@ -171,7 +170,7 @@ void effect_of_reading(const struct ctr_series *series, const struct numbers *re
 {
     clear_effect(effect);
     if (series->kind == CTR_KIND_COUNTER) {
-        ctr_value amount = rise(numbers_get(share, 0), numbers_get(read, 0));
+        ctr_value amount = count_rise(numbers_get(share, 0), numbers_get(read, 0));
 
         numbers_set(&effect->on_share, 0, amount);
         numbers_set(&effect->on_total, 0, amount);

@@ -37,15 +37,16 @@ void fields_from_reading(const struct ctr_series *series, const struct ctr_readi
 void fields_to_reading(const struct ctr_series *series, const struct numbers *numbers,
                        struct held_reading *held);
 
+/* An arena's counts only rise. One that seems far lower has wrapped, and a small fall is ignored.
+ */
+ctr_value count_rise(ctr_value before, ctr_value read);
+
 /* What something new about an instance does to its share of a series, and to the total. */
 struct effect {
     struct numbers on_share, on_total;
 };
 
-/*
- * The instance's arena now holds what read says. A count that has passed the end of its 64 bits
- * goes on rising, and one that has fallen is ignored.
- */
+/* The instance's arena now holds what read says. */
 void effect_of_reading(const struct ctr_series *series, const struct numbers *read,
                        const struct numbers *share, const struct numbers *total,
                        struct effect *effect);

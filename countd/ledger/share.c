@@ -126,8 +126,8 @@ struct series *share_open(struct instance *instance, const struct ctr_series *de
     return series;
 }
 
-void share_read(struct past *past, const struct instance *instance, const struct series *series,
-                int64_t sample, struct numbers *share)
+void share_read(struct past_reader *past, const struct instance *instance,
+                const struct series *series, int64_t sample, struct numbers *share)
 {
     struct numbers rest;
 
@@ -184,6 +184,15 @@ static void apply(struct series *series, const struct standing *standing, struct
         change(archive, rest_of(series), on_rest);
 }
 
+/* What apply() would do, for the commonest case by far. */
+static void update_counter_of_primary(struct series *series, ctr_value read)
+{
+    ctr_value rest = series->rest ? series->rest->first_field : 0;
+    ctr_value share = wrapping_subtract(series->total->first_field, rest);
+
+    tally_add_to_first(archive_of(series->program), series->total, count_rise(share, read));
+}
+
 void share_update(struct instance *instance, struct series *series,
                   const struct ctr_reading *reading)
 {
@@ -192,6 +201,10 @@ void share_update(struct instance *instance, struct series *series,
     struct numbers read;
     struct effect effect;
 
+    if (series->definition.kind == CTR_KIND_COUNTER && is_primary(instance) && !is_old) {
+        update_counter_of_primary(series, reading->value);
+        return;
+    }
     fields_from_reading(&series->definition, reading, &read);
     read_standing(instance, series, &standing);
     effect_of_reading(&series->definition, &read, &standing.share, &standing.total, &effect);

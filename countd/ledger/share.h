@@ -32,8 +32,8 @@ void share_carry_over(struct instance *instance, struct series *series,
 void share_overwrite(struct instance *instance, struct series *series, const struct numbers *share);
 
 /* The share at a sample or NOW. It is all zeros before the instance had the series. */
-void share_read(struct past *past, const struct instance *instance, const struct series *series,
-                int64_t sample, struct numbers *share);
+void share_read(struct past_reader *past, const struct instance *instance,
+                const struct series *series, int64_t sample, struct numbers *share);
 
 /* The tally from whose history that comes, besides the total's; or NULL. */
 const struct tally *share_tally(const struct instance *instance, const struct series *series);

@@ -316,7 +316,7 @@ void answer_descriptors(const struct sampler *sampler, struct descriptors *kept)
 static void describe_tiers(const struct sampler *sampler, uid_t viewer, struct status *status)
 {
     const struct store *store = &sampler->ledger.store;
-    struct past *past = past_open(&store->archive);
+    struct past_reader *past = past_open(&store->archive);
     struct resolution resolution = resolution_of(&store->timeline, past);
     int64_t now = timeline_now(&store->timeline).clock;
 

@@ -81,7 +81,7 @@ static void warn_of_program(const struct caveat_search *search,
                             const struct selected_program *selected)
 {
     const struct program *program = selected->program;
-    struct past *past = search->range->resolution.past;
+    struct past_reader *past = search->range->resolution.past;
     struct numbers now, at_start, at_end;
 
     tally_read(program->tally, &now);

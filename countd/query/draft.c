@@ -133,8 +133,8 @@ static void list_event(void *context, const struct program_event *event)
         must(ctr_snapshot_add_mark(&listing->found, &mark));
 }
 
-typedef void event_lister(struct past *, const struct program *, int64_t, int64_t, event_visitor *,
-                          void *);
+typedef void event_lister(struct past_reader *, const struct program *, int64_t, int64_t,
+                          event_visitor *, void *);
 
 static void add_events(struct program_draft *draft, event_lister *list, size_t most)
 {

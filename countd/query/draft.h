@@ -7,7 +7,7 @@
 struct program_draft {
     const struct query *query;
     const struct selected_program *selected;
-    struct past *past;
+    struct past_reader *past;
     struct report_span span;
     bool is_increase;
     struct ctr_snapshot *snapshot;

@@ -23,7 +23,7 @@ struct sample_range {
 /* What a range is found with. */
 struct range_search {
     const struct query *query;
-    struct past *past;
+    struct past_reader *past;
     struct moment now; /* when the arenas were last read */
     int64_t interval;
 };

@@ -366,8 +366,8 @@ static void report_programs(const struct selection *selection, struct program_dr
     }
 }
 
-void report_increases(const struct selection *selection, struct past *past, struct report_span span,
-                      struct ctr_snapshot *snapshot)
+void report_increases(const struct selection *selection, struct past_reader *past,
+                      struct report_span span, struct ctr_snapshot *snapshot)
 {
     const struct query *query = selection->query;
     struct program_draft common = {
@@ -382,8 +382,8 @@ void report_increases(const struct selection *selection, struct past *past, stru
         ctr_snapshot_sort(snapshot);
 }
 
-void report_totals(const struct selection *selection, struct past *past, struct report_span span,
-                   struct ctr_snapshot *snapshot)
+void report_totals(const struct selection *selection, struct past_reader *past,
+                   struct report_span span, struct ctr_snapshot *snapshot)
 {
     struct program_draft common = {.past = past, .span = span, .snapshot = snapshot};
 
@@ -391,8 +391,8 @@ void report_totals(const struct selection *selection, struct past *past, struct 
     must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER));
 }
 
-void report_marks(const struct selection *selection, struct past *past, struct report_span span,
-                  struct ctr_snapshot *snapshot)
+void report_marks(const struct selection *selection, struct past_reader *past,
+                  struct report_span span, struct ctr_snapshot *snapshot)
 {
     struct program_draft common = {.past = past, .span = span, .snapshot = snapshot};
 

@@ -12,18 +12,18 @@ struct report_span {
 };
 
 /* Increases over the span, gauges as they were at its end, and the marks made in it. */
-void report_increases(const struct selection *selection, struct past *past, struct report_span span,
-                      struct ctr_snapshot *snapshot);
+void report_increases(const struct selection *selection, struct past_reader *past,
+                      struct report_span span, struct ctr_snapshot *snapshot);
 
 /*
  * Totals at the span's end, and the marks made in it. With after at 0 those are the newest few of
  * each program, however old.
  */
-void report_totals(const struct selection *selection, struct past *past, struct report_span span,
-                   struct ctr_snapshot *snapshot);
+void report_totals(const struct selection *selection, struct past_reader *past,
+                   struct report_span span, struct ctr_snapshot *snapshot);
 
 /* Every mark of the span, and no series. */
-void report_marks(const struct selection *selection, struct past *past, struct report_span span,
-                  struct ctr_snapshot *snapshot);
+void report_marks(const struct selection *selection, struct past_reader *past,
+                  struct report_span span, struct ctr_snapshot *snapshot);
 
 #endif

@@ -128,6 +128,9 @@ struct tally *tally_create(struct archive *archive, struct stream *stream, bool 
 /* Accepts NULL. Its chunks go when their blocks are next merged. */
 void tally_delete(struct archive *archive, struct tally *tally);
 
+/* Frees what it points to, and tells nobody. */
+void tally_free_contents(struct tally *tally);
+
 /* Roughly the memory that it takes, with what its owner keeps for it, but without its head. */
 size_t tally_weight(const struct tally *tally);
 
@@ -137,7 +140,8 @@ void tally_charge(struct tally *tally, size_t *payer);
 /* The numbers as they are now. NULL counts as a tally of zeros. */
 void tally_read(const struct tally *tally, struct numbers *numbers);
 
-/* How they have changed since the newest sample. */
+/* How they have changed since the newest sample: packed, or no bytes at all; and unpacked. */
+struct cursor tally_pending(const struct archive *archive, const struct tally *tally);
 void tally_read_pending(const struct archive *archive, const struct tally *tally,
                         struct numbers *change);
 
@@ -150,6 +154,10 @@ void tally_read_head(const struct archive *archive, const struct tally *tally,
 void tally_clear_head(struct archive *archive, struct tally *tally);
 
 void tally_add(struct archive *archive, struct tally *tally, const struct numbers *change);
+
+/* The same for field 0 alone. This is most of what a busy countd does, so it has a short way. */
+void tally_add_to_first(struct archive *archive, struct tally *tally, ctr_value amount);
+
 void tally_set(struct archive *archive, struct tally *tally, const struct numbers *numbers);
 
 /* Adds to its numbers at every sample alike, as if it had always had that much more. */

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Reading one tally means decompressing its page, which at this size takes about 10 microseconds.
  */
@@ -193,8 +194,23 @@ static int compare_with_entry(const void *key, const void *element)
     return (id > entry->id) - (id < entry->id);
 }
 
+static struct block_page *find_page(const struct block *block, uint64_t id)
+{
+    struct block_page *page = NULL;
+
+    if (block->pages.count)
+        page =
+            bsearch(&id, block->pages.items, block->pages.count, sizeof(*page), compare_with_page);
+    return page && !(page->absent[id / 64 % 4] >> id % 64 & 1) ? page : NULL;
+}
+
+bool block_may_have(const struct block *block, uint64_t id)
+{
+    return find_page(block, id) != NULL;
+}
+
 static void open_page(struct block_reader *reader, const struct block *block,
-                      const struct block_page *page)
+                      struct block_page *page)
 {
     struct cursor stored =
         cursor_over(block->bytes.items + page->offset, block->bytes.count - page->offset);
@@ -203,8 +219,10 @@ static void open_page(struct block_reader *reader, const struct block *block,
 
     reader->page = page;
     reader->entries.count = 0;
+    memset(page->absent, 0xff, sizeof(page->absent));
     while (has_more(&in)) {
         id += get_number(&in, MAX_ID);
+        page->absent[id / 64 % 4] &= ~(UINT64_C(1) << id % 64);
         APPEND(&reader->entries, (struct page_entry){id, get_sized(&in)});
     }
 }
@@ -212,13 +230,12 @@ static void open_page(struct block_reader *reader, const struct block *block,
 bool block_find_chunk(struct block_reader *reader, const struct block *block, uint64_t id,
                       struct cursor *chunk)
 {
-    const struct block_page *page = reader->page;
+    struct block_page *page = reader->page;
     const struct page_entry *entry = NULL;
 
     assert(reader->serial == block->serial);
-    if (block->pages.count && (!page || compare_with_page(&id, page) != 0))
-        page =
-            bsearch(&id, block->pages.items, block->pages.count, sizeof(*page), compare_with_page);
+    if (!page || compare_with_page(&id, page) != 0)
+        page = find_page(block, id);
     if (!page)
         return false;
     if (page != reader->page)

@@ -28,6 +28,8 @@ void get_samples(struct cursor *in, struct sample_list *samples);
 struct block_page {
     uint64_t first, last; /* the ids of its tallies */
     size_t offset;
+    /* Once it has been read: a bit for each id modulo 256, set if no such tally has a chunk. */
+    uint64_t absent[4];
 };
 
 /* A run of bytes in the store's file. */
@@ -85,13 +87,16 @@ struct page_entry {
 struct block_reader {
     uint64_t serial;
     struct sample_list samples;
-    const struct block_page *page; /* or NULL */
+    struct block_page *page; /* or NULL */
     struct buffer plain;
     LIST(struct page_entry) entries;
     size_t last_found; /* among the entries */
 };
 
 void block_reader_open(struct block_reader *reader, const struct block *block);
+
+/* False if the tally is known to have no chunk there. It reads no page. */
+bool block_may_have(const struct block *block, uint64_t id);
 
 /* Finds a tally's chunk in the block that is open. It lasts until the reader's next use. */
 bool block_find_chunk(struct block_reader *reader, const struct block *block, uint64_t id,

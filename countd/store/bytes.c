@@ -88,9 +88,20 @@ void reject(struct cursor *cursor)
 
 ctr_magnitude get_long_magnitude(struct cursor *cursor)
 {
-    ctr_magnitude number = 0;
+    uint64_t low = 0;
+    unsigned shift = 0;
 
-    for (unsigned shift = 0; shift < 8 * sizeof(number) && has_more(cursor); shift += 7) {
+    /* Nearly all fit in 63 bits, where shifting is cheap. */
+    for (; shift < 63 && has_more(cursor); shift += 7) {
+        uint8_t byte = *cursor->next++;
+
+        low |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return low;
+    }
+    ctr_magnitude number = low;
+
+    for (; shift < 8 * sizeof(number) && has_more(cursor); shift += 7) {
         uint8_t byte = *cursor->next++;
 
         number |= (ctr_magnitude)(byte & 0x7f) << shift;

@@ -39,6 +39,10 @@ static inline void put_number(struct buffer *buffer, ctr_magnitude number)
 {
     if (buffer->capacity - buffer->count < MAX_NUMBER_BYTES)
         buffer_grow(buffer, MAX_NUMBER_BYTES);
+    if (number < 0x80) {
+        buffer->items[buffer->count++] = (uint8_t)number;
+        return;
+    }
     uint8_t *out = buffer->items + buffer->count;
 
     for (; number >= 0x80; number >>= 7)

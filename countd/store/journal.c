@@ -1,4 +1,4 @@
-/* Writes checkpoints, and replays records. archive.c writes the records of single changes. */
+/* Writes checkpoints, and replays records. tally.c writes the records of single changes. */
 #include "store/journal.h"
 
 #include "store/tiers.h"

@@ -38,7 +38,6 @@ bool numbers_are_zero(const struct numbers *numbers)
     return true;
 }
 
-/* A tag is twice the distance from the field before, less 1 for a positive amount. 0 ends them. */
 void put_numbers_apart(struct buffer *tags, struct buffer *amounts, const struct numbers *numbers)
 {
     int previous = -1;
@@ -48,9 +47,17 @@ void put_numbers_apart(struct buffer *tags, struct buffer *amounts, const struct
 
         if (!value)
             continue;
-        put_number(tags, 2 * (field - previous) - (value > 0));
-        put_number(amounts, value > 0 ? value : wrapping_subtract(0, value));
+        put_field(tags, amounts, field - previous, value);
         previous = field;
+    }
+    put_number(tags, 0);
+}
+
+void repack_apart(struct buffer *tags, struct buffer *amounts, struct cursor packed)
+{
+    for (ctr_magnitude tag; (tag = get_magnitude(&packed));) {
+        put_number(tags, tag);
+        put_number(amounts, get_magnitude(&packed));
     }
     put_number(tags, 0);
 }

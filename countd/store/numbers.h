@@ -59,6 +59,17 @@ static inline void put_numbers(struct buffer *buffer, const struct numbers *numb
     put_numbers_apart(buffer, buffer, numbers);
 }
 
+/* Packs one field, at a distance from the one before. A tag of 0 must follow the last. */
+static inline void put_field(struct buffer *tags, struct buffer *amounts, unsigned distance,
+                             ctr_value value)
+{
+    put_number(tags, 2 * distance - (value > 0));
+    put_number(amounts, value > 0 ? value : wrapping_subtract(0, value));
+}
+
+/* Copies packed numbers, with their tags and amounts apart. */
+void repack_apart(struct buffer *tags, struct buffer *amounts, struct cursor packed);
+
 /* Reads the next packed field, after *field, which starts at -1. False after the last. */
 static inline bool get_field(struct cursor *tags, struct cursor *amounts, int *field,
                              ctr_value *amount)

@@ -11,21 +11,21 @@
 /* Neighbouring blocks get readers of their own, and streams start at places far apart. */
 enum { READERS = 512, STREAM_SPACING = 197 };
 
-struct past {
+struct past_reader {
     const struct archive *archive;
     struct block_reader *readers[READERS]; /* each made when it is first needed */
     struct tally_chunk chunk;
 };
 
-struct past *past_open(const struct archive *archive)
+struct past_reader *past_open(const struct archive *archive)
 {
-    struct past *past = allocate(1, sizeof(*past));
+    struct past_reader *past = allocate(1, sizeof(*past));
 
     past->archive = archive;
     return past;
 }
 
-void past_close(struct past *past)
+void past_close(struct past_reader *past)
 {
     if (!past)
         return;
@@ -38,12 +38,12 @@ void past_close(struct past *past)
     free(past);
 }
 
-const struct archive *past_archive(const struct past *past)
+const struct archive *past_archive(const struct past_reader *past)
 {
     return past->archive;
 }
 
-static struct block_reader *reader_of(struct past *past, const struct stream *stream,
+static struct block_reader *reader_of(struct past_reader *past, const struct stream *stream,
                                       size_t position)
 {
     size_t slot = (stream->index * STREAM_SPACING + position) % READERS;
@@ -54,7 +54,7 @@ static struct block_reader *reader_of(struct past *past, const struct stream *st
     return past->readers[slot];
 }
 
-const struct sample_list *past_samples(struct past *past, const struct stream *stream,
+const struct sample_list *past_samples(struct past_reader *past, const struct stream *stream,
                                        size_t position)
 {
     if (position == stream->blocks.count)
@@ -62,7 +62,8 @@ const struct sample_list *past_samples(struct past *past, const struct stream *s
     return &reader_of(past, stream, position)->samples;
 }
 
-const struct tally_chunk *past_chunk(struct past *past, const struct tally *tally, size_t position)
+const struct tally_chunk *past_chunk(struct past_reader *past, const struct tally *tally,
+                                     size_t position)
 {
     const struct stream *stream = tally->stream;
     struct cursor encoded;
@@ -99,17 +100,22 @@ static struct chunk_walk walk_after(const struct tally *tally, int64_t sample)
 }
 
 /* False once no chunk is left that starts before a sample. */
-static bool next_chunk(struct past *past, const struct tally *tally, int64_t sample,
+static bool next_chunk(struct past_reader *past, const struct tally *tally, int64_t sample,
                        struct chunk_walk *walk)
 {
     const struct stream *stream = tally->stream;
 
     while (walk->position <= stream->blocks.count) {
         size_t position = walk->position++;
+        const struct block *block =
+            position < stream->blocks.count ? stream->blocks.items[position] : NULL;
+        int64_t before = block ? block->before : past->archive->head.before;
 
-        walk->samples = past_samples(past, stream, position);
-        if (walk->samples->before >= sample || walk->samples->before > tally->changed_after)
+        if (before >= sample || before > tally->changed_after)
             return false;
+        if (block && !block_may_have(block, tally->id))
+            continue;
+        walk->samples = past_samples(past, stream, position);
         walk->chunk = past_chunk(past, tally, position);
         if (walk->chunk)
             return true;
@@ -117,7 +123,7 @@ static bool next_chunk(struct past *past, const struct tally *tally, int64_t sam
     return false;
 }
 
-void past_read(struct past *past, const struct tally *tally, int64_t sample,
+void past_read(struct past_reader *past, const struct tally *tally, int64_t sample,
                struct numbers *numbers)
 {
     if (!tally || !tally->stream || sample > tally->changed_after) {
@@ -150,8 +156,8 @@ static void include_level(struct extremes *extremes, const struct numbers *numbe
 }
 
 /* Between chunks the gauge stood still: as the next chunk starts, or as it stands at the end. */
-void past_extremes(struct past *past, const struct tally *tally, int64_t after, int64_t through,
-                   struct extremes *extremes)
+void past_extremes(struct past_reader *past, const struct tally *tally, int64_t after,
+                   int64_t through, struct extremes *extremes)
 {
     struct chunk_walk walk = walk_after(tally, after);
     struct numbers at_end;
@@ -166,7 +172,7 @@ void past_extremes(struct past *past, const struct tally *tally, int64_t after, 
     include_level(extremes, &at_end);
 }
 
-void past_notes(struct past *past, const struct tally *tally, int64_t after, int64_t through,
+void past_notes(struct past_reader *past, const struct tally *tally, int64_t after, int64_t through,
                 note_visitor *visit, void *context)
 {
     if (!tally)

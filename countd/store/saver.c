@@ -46,13 +46,16 @@ static void note_result(struct save_progress *progress, const struct store_file 
         progress->failure = 0;
         progress->needs_checkpoint = false;
     } else if (result < 0) {
-        progress->failure = -result;
         progress->failures++;
     }
-    if (result < 0 || !file->is_current)
+    /* A checkpoint that was only to shorten the journal may fail, and the journal go on. */
+    if (!file->is_current || (result < 0 && (job->type != SAVE_CHECKPOINT || job->follows_gap)))
         progress->needs_checkpoint = true;
+    if (result < 0 && progress->needs_checkpoint)
+        progress->failure = -result;
     progress->journal_size = file->journal.size;
     progress->checkpoint_size = file->checkpoint_size;
+    progress->checkpoints += job->type == SAVE_CHECKPOINT;
     progress->waiting--;
     progress->waiting_bytes -= job->records.count;
 }

@@ -18,6 +18,7 @@ struct save_job {
     int64_t time;    /* of the commit */
     struct buffer records;
     struct stream_blocks blocks; /* a checkpoint's, each held */
+    bool follows_gap; /* entries before this checkpoint were left out, so none may follow those */
     struct save_job *next;
 };
 
@@ -25,6 +26,7 @@ struct save_progress {
     uint64_t serial; /* of the last commit that is in the file */
     int64_t time;    /* of that commit */
     uint64_t journal_size, checkpoint_size;
+    uint64_t checkpoints;  /* that are finished, well or not */
     size_t waiting;        /* jobs that are not finished */
     size_t waiting_bytes;  /* of their records */
     bool needs_checkpoint; /* entries are thrown away until one comes */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    JOURNAL_PART = 16, /* of the store's size, which the journal may take before a checkpoint */
+    JOURNAL_PART = 24, /* of the store's size, which the journal may take before a checkpoint */
     LONGEST_JOURNAL = 8 << 20,
     MAX_WAITING_BYTES = 32 << 20,
     HEAD_SHRINKAGE = 4,  /* about how many times smaller a head gets when it is sealed */
@@ -75,8 +75,9 @@ static void submit_checkpoint(struct store *store, struct commit commit)
     each_item(stream, store->archive.streams)
         each_item(block, stream->blocks)
             APPEND(&job.blocks, (struct stream_block){stream->index, block_hold(block)});
+    job.follows_gap = store->entries_dropped;
     saver_submit(store->saver, job);
-    store->last_checkpoint = store->commits;
+    store->checkpoints++;
     store->entries_dropped = false;
     store->retry_at = began + SECOND / 2 + RETRY_SLOWNESS * (monotonic_clock() - began);
 }
@@ -90,35 +91,46 @@ static bool journal_is_long(const struct store *store, const struct save_progres
         limit = LONGEST_JOURNAL;
     if (limit < 2 * progress->checkpoint_size)
         limit = 2 * progress->checkpoint_size;
-    return progress->journal_size > (store->just_sealed ? limit : 2 * limit);
+    if (!store->just_sealed)
+        limit = 2 * (limit + store->archive.head_bytes);
+    return progress->journal_size > limit;
 }
 
+static bool checkpoint_is_needed(const struct store *store, const struct save_progress *progress)
+{
+    return progress->needs_checkpoint || store->entries_dropped;
+}
+
+/* One that has failed is tried again only after a while. */
 static bool checkpoint_is_due(const struct store *store, const struct save_progress *progress)
 {
-    if (progress->needs_checkpoint || store->entries_dropped)
-        return !progress->waiting && (!progress->failure || monotonic_clock() >= store->retry_at);
-    return progress->serial >= store->last_checkpoint && journal_is_long(store, progress);
+    bool may_try =
+        progress->failures == store->failures_before || monotonic_clock() >= store->retry_at;
+
+    if (checkpoint_is_needed(store, progress))
+        return !progress->waiting && may_try;
+    return progress->checkpoints == store->checkpoints && may_try &&
+           journal_is_long(store, progress);
 }
 
+/* An entry goes first even where a checkpoint follows, since that may find no room. */
 static void make_commit(struct store *store, enum save_type type, bool is_last)
 {
     struct save_progress progress = saver_progress(store->saver);
     struct commit commit = {wall_clock(), is_last};
+    struct buffer records = journal_entry(&store->archive, commit);
 
     store->commits++;
+    /* A large checkpoint may be waiting too, and is no sign that the disk is too slow. */
+    if (progress.waiting_bytes > MAX_WAITING_BYTES + store->archive.tally_bytes / 2)
+        store->entries_dropped = true;
+    if (store->entries_dropped || (progress.needs_checkpoint && !progress.waiting))
+        free(records.items);
+    else
+        saver_submit(store->saver, (struct save_job){type, store->commits, commit.time, records});
     if (checkpoint_is_due(store, &progress)) {
+        store->failures_before = progress.failures;
         submit_checkpoint(store, commit);
-    } else {
-        struct buffer records = journal_entry(&store->archive, commit);
-
-        /* A large checkpoint may be waiting too, and is no sign that the disk is too slow. */
-        if (progress.waiting_bytes > MAX_WAITING_BYTES + store->archive.tally_bytes / 2)
-            store->entries_dropped = true;
-        if (store->entries_dropped || (progress.needs_checkpoint && !progress.waiting))
-            free(records.items);
-        else
-            saver_submit(store->saver,
-                         (struct save_job){type, store->commits, commit.time, records});
     }
     store->just_sealed = false;
 }

@@ -48,7 +48,8 @@ struct store {
     size_t reserved; /* bytes of the archive's size that history must leave unused */
 
     uint64_t commits;         /* the serial of the last */
-    uint64_t last_checkpoint; /* the serial of the last that was one */
+    uint64_t checkpoints;     /* handed to the saver */
+    uint64_t failures_before; /* of the saver, when the last of those was */
     int64_t retry_at;         /* when a checkpoint may next be tried, by the monotonic clock */
     bool just_sealed;
     bool entries_dropped; /* the saver was too far behind, so a checkpoint must come next */

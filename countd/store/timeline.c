@@ -135,7 +135,7 @@ bool is_gap_between(struct moment earlier, struct moment later)
     return unsampled > 0 && unsampled >= (later.clock - earlier.clock) / 2;
 }
 
-struct resolution resolution_of(const struct timeline *timeline, struct past *past)
+struct resolution resolution_of(const struct timeline *timeline, struct past_reader *past)
 {
     struct resolution resolution = {timeline, past};
 

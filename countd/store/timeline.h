@@ -47,12 +47,12 @@ bool is_gap_between(struct moment earlier, struct moment later);
 /* The samples that some streams all still have. */
 struct resolution {
     const struct timeline *timeline;
-    struct past *past;
+    struct past_reader *past;
     int64_t left[TIERS]; /* the last sample that has left each tier, in any of the streams */
 };
 
 /* Starts with all that the timeline itself has. */
-struct resolution resolution_of(const struct timeline *timeline, struct past *past);
+struct resolution resolution_of(const struct timeline *timeline, struct past_reader *past);
 
 /* Keeps to what a stream has, for tallies that have not changed since the sample after one. */
 void resolution_limit(struct resolution *resolution, const struct stream *stream,

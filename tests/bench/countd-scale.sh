@@ -2,8 +2,8 @@
 # How countd grows. Each figure is that at ten times the size, over that at the size.
 # - Series (10,000, a tenth rising), arenas (100, of 100 idle series) and stripes (25, on 10,000
 #   series): processor time for a sample, over 32 samples, and resident memory.
-# - History (a full ring of 512K, with 3,000 series rising): the time for ctr-get --history of one
-#   series and for a window as long as the ring, and resident memory.
+# - History (a full store of 512K, with 3,000 series rising): the time for ctr-get --history of one
+#   series and for a window as long as history, and resident memory.
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=countd.bash
 . "$top/tests/bench/countd.bash"
@@ -42,7 +42,7 @@ with_arenas() {
 }
 
 is_full() {
-    (($(status used) > $1 - 16384))
+    (($(status used) > $1 * 9 / 10))
 }
 
 with_history() {

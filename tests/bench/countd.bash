@@ -17,7 +17,7 @@ has_rounds() {
 
 # In nanoseconds.
 processor_time() {
-    cut -d ' ' -f 1 "/proc/$daemon/schedstat"
+    awk '{ sum += $1 } END { printf "%.0f", sum }' "/proc/$daemon/task/"*/schedstat
 }
 
 # In KiB.
@@ -39,4 +39,10 @@ setting() {
     start_daemon "${@:5}"
     rising "$2" "$3" "$daemon" "$4" &
     writer=$!
+}
+
+# Sets $history, the program that fills a store on a simulated clock.
+build_history() {
+    make -s -C "$build" tests/bench/history >/dev/null
+    history=$build/tests/bench/history
 }

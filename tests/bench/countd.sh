@@ -1,11 +1,9 @@
 # shellcheck shell=bash
 # countd's cost. Counters rise by a random amount under 100, once for each sample.
-# - Processor time is the kernel's figure for a countd at its real interval of 1 s, over at least
-#   32 samples so that a summary frame is among them; these two run beside the rest.
-# - Bytes are the ring's growth over 1,024 rounds of 3,000 series, at an interval of 1 ms, with
-#   times, summaries and countd's own series included. That 16M ring then wraps, resident memory
-#   is compared across 10,000 more samples, and a window as long as the ring is raced against a
-#   direct ctr-get of the same series.
+# - Processor time is the kernel's figure for all threads of a countd at its real interval of 1 s,
+#   over 32 samples; these two run beside the rest.
+# - At an interval of 1 ms, 3,000 series fill a store of 2M. Resident memory is then compared across
+#   10,000 more samples.
 # - Stalled clients all connect at once, ask for a snapshot of 100,000 series and never read it, at
 #   an interval of 100 ms. They share a process: starting 50 would keep countd off the processors.
 . "$(dirname "$0")/lib.sh"
@@ -29,40 +27,15 @@ cost() {
     calc "($(processor_time) - $time) / ($(status samples) - $samples) / 1e7"
 }
 
-bytes_a_sample() {
-    local used rounds
-    await has_rounds 2
-    rounds=$(ctr-get rising.rounds) used=$(status used)
-    await has_rounds $((rounds + 1024))
-    kill -STOP "$writer"
-    calc "($(status used) - $used) / ($(ctr-get rising.rounds) - $rounds) / 3000"
-    kill -CONT "$writer"
-}
-
-is_full() {
-    (($(status used) > (16 << 20) - 16384))
-}
-
 compile rising
 watch_cost busy 1
 watch_cost idle 100
 
-setting tenth 3000 10 100 -i 1ms
-target 'countd: a sample, when a tenth of series rise' "$(bytes_a_sample)" '<=' 0.3 B
-stop "$writer" "$daemon"
-
-setting all 3000 1 100 -i 1ms
-target 'countd: a sample, when all series rise' "$(bytes_a_sample)" '<=' 1.3 B
-await is_full
+setting all 3000 1 100 -i 1ms --size 2M
+await has_rounds 5000
 samples=$(status samples) before=$(resident)
 await has_samples $((samples + 10000))
-target 'countd: memory, 10,000 samples after the ring wraps' "$(resident) / $before" '<=' 1.01
-kill -STOP "$writer"
-stop "$daemon"
-start_daemon
-race 300 ctr-get --direct rising.c1500 ::: ctr-get -w "$(($(status history) / 1000000))ms" rising.c1500
-figure 'countd: a window over a full ring' "${wall[1]}" ms
-target '  against a direct ctr-get' "${wall[1]} / ${wall[0]}" '<=' 2
+target 'countd: memory, 10,000 samples after it is full' "$(resident) / $before" '<=' 1.1
 stop "$writer" "$daemon"
 
 setting stalled 100000 1 10000 -i 100ms

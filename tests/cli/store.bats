@@ -181,3 +181,94 @@ word_at() {
     start_countd --store store
     prints 5 ctr-get --total job.work
 }
+
+# migrated: countd has all of the version 1 fixture.
+migrated() {
+    same "$(history_of http.requests | uniq | xargs)" "100 300 600"
+    same "$(ask /v1/totals | jq -r '.marks[].text' | xargs -d '\n')" "run 1 run 2 run 3"
+}
+
+@test "a migration that is killed at any write, sync or rename loses nothing" {
+    needs strace
+    strace -o /dev/null true || skip "strace cannot trace here"
+    local call
+    cp "$SOURCE/tests/fixtures/version-1.store" store
+    for call in pwrite64:{1..3} fdatasync:{1,2} ftruncate:1 rename:1 fsync:1; do
+        cmp "$SOURCE/tests/fixtures/version-1.store" store
+        run -137 timeout 30 strace -f -o /dev/null -e trace="/^${call%:*}" \
+            -e inject="/^${call%:*}:signal=KILL:when=${call#*:}" countd -i 1h --store store
+    done
+    prints 2 word_at store 8
+    start_on_fixture
+    migrated
+    same "$(echo store*)" store
+}
+
+@test "a kill at any step of a checkpoint leaves a whole store" {
+    needs strace
+    strace -o /dev/null true || skip "strace cannot trace here"
+    local call total=0
+    start_countd --size 64K
+    stop "$countd_pid"
+    # The first sync is that of the first entry.
+    for call in fdatasync:{2..5} ftruncate:2; do
+        play counter job work add 1
+        total=$((total + 1))
+        run -137 timeout 30 strace -f -o /dev/null -e trace="/^${call%:*}" \
+            -e inject="/^${call%:*}:signal=KILL:when=${call#*:}" countd -i 1ms --size 64K
+        same "$output" ""
+    done
+    start_countd --size 64K
+    prints "$total" ctr-get --total job.work
+    same "$(cat countd.log)" ""
+}
+
+# on_small_disk SIZE OPTION...: starts a countd whose store, a copy of ./store, is on such a disk.
+on_small_disk() {
+    mkdir -p disk
+    unshare -rm mount -t tmpfs none disk || skip "cannot mount a small file system"
+    # shellcheck disable=SC2016
+    spawn unshare -cm --keep-caps sh -c 'mount -t tmpfs -o size=$0 none disk && cp --sparse=never store disk &&
+        exec countd --store disk/store "$@"' "$@" 2>countd.log
+    disk=/proc/$pid/cwd/disk
+    eventually ask /v1/status
+}
+
+@test "with no room to migrate, countd says so, answers, and leaves the old store untouched" {
+    cp "$SOURCE/tests/fixtures/version-1.store" store
+    on_small_disk "$(stat -c %s store)" -i 1h --size 64K
+    contains "$(cat countd.log)" "cannot be migrated to version 2: no space left on device; it is untouched"
+    migrated
+    cmp store "$disk/store"
+}
+
+@test "a store that takes over half of its file system is written to after a restart" {
+    start_countd --store store -i 1h
+    wide timers 300 500 0
+    eventually prints 0 arenas_of wide
+    stop "$countd_pid"
+    on_small_disk $(($(stat -c %s store) * 3 / 2)) -i 1h
+    contains "$(cat countd.log)" "its file system has room for only"
+    play counter job work add 5
+    eventually prints 0 arenas_of play
+    prints 150000 ctr-get --total wide.time:count
+}
+
+@test "a damaged block or entry of version 2 loses no more than it must, and is reported" {
+    cp "$SOURCE/tests/fixtures/version-2.store" store
+    start_on_fixture
+    prints $'600\n6006' ctr-get --total http.requests http.body_bytes:sum
+    same "$(history_of http.requests | uniq | xargs)" "100 300 600"
+    same "$(grep damaged countd.log)" ""
+    stop "$countd_pid"
+    cp "$SOURCE/tests/fixtures/version-2.store" store
+    spoil store $(($(word_at store 56) + 12))
+    start_on_fixture
+    contains "$(cat countd.log)" "store: damaged; what was counted after 20"
+    stop "$countd_pid"
+    cp "$SOURCE/tests/fixtures/version-2.store" store
+    spoil store 8600 # the first block of the user's programs
+    start_on_fixture
+    contains "$(cat countd.log)" "store: 1 damaged block; totals are whole"
+    prints 600 ctr-get --total http.requests
+}

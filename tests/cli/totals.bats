@@ -275,7 +275,7 @@ load countd
     ask '/v1/increase?select=job.work&window=1d' | holds '.window < 600e9 and .series[0].value == 50'
 }
 
-@test "with few descriptors, live arenas wait their turn and are still counted when they end" {
+@test "with few descriptors, all live arenas are still counted" {
     local programs=()
     spawn prlimit --nofile=40 countd -i 20ms 2>countd.log
     eventually ask /v1/status
@@ -285,6 +285,7 @@ load countd
     done
     eventually grep -q "too many live arenas" countd.log
     prints 24 ctr-get --daemon job.work
+    prints 24 ctr-get --total job.work
     kill "${programs[@]}"
     eventually prints 24 ctr-get --total job.work
 }
@@ -313,6 +314,9 @@ load countd
         ./countd --foreign -i 20ms &
         eventually prints 2 ./ctr-get --foreign --total clients.disposed
         cmp /dev/shm/mongoc-* before
+        ./shop >/dev/null &
+        eventually prints 4 ./ctr-get --foreign --total clients.disposed
+        prints 0 ./ctr-get --foreign -w 1h clients.disposed
 END
     ASAN_OPTIONS=detect_leaks=0 unshare -rmpf --mount-proc --kill-child bash -exo pipefail script 3>&-
 }

@@ -88,6 +88,32 @@ setup() {
     same "$(cat countd.log)" ""
 }
 
+@test "one countd leaves an arena for another that is stopped for a while" {
+    start_countd -i 20ms
+    spawn "${alice[@]}" countd -i 20ms 2>>countd.log
+    local alices=$pid
+    eventually test -S "$CTR_DIR/countd.61001.sock"
+    kill -STOP "$alices"
+    "${alice[@]}" play counter job work add 5
+    prints 5 ctr-get --total job.work
+    sampled 300
+    prints 1 arenas_of play
+    kill -CONT "$alices"
+    eventually prints 0 arenas_of play
+    prints 5 "${alice[@]}" ctr-get --total job.work
+}
+
+@test "an arena that anyone may read is shown only to those who can get to its directory" {
+    mkdir -m 750 "$CTR_DIR/private"
+    chgrp 61001 "$CTR_DIR/private"
+    export CTR_SOCKET=$CTR_DIR/countd.0.sock
+    CTR_DIR=$CTR_DIR/private spawn countd
+    CTR_DIR=$CTR_DIR/private CTR_MODE=0644 start counter job work add 5
+    eventually prints 5 "${carol[@]}" ctr-get --total job.work
+    run -1 "${bob[@]}" ctr-get --total job.work
+    run -1 "${bob[@]}" ctr-get --daemon job.work
+}
+
 @test "a store that another user planted is not used, nor does it keep root's countd out" {
     "${bob[@]}" touch "$CTR_DIR/planted"
     refuses 2 "planted: " countd --store "$CTR_DIR/planted"

@@ -132,7 +132,7 @@ static struct buffer make_file(struct cursor input)
     return file;
 }
 
-static void ask(struct simulation *simulation, struct request request)
+static void ask(struct simulated_countd *simulation, struct request request)
 {
     static const enum request_type types[] = {REQUEST_TOTALS, REQUEST_INCREASE, REQUEST_MARKS};
     struct query query = {.request = request};
@@ -153,7 +153,7 @@ static void ask(struct simulation *simulation, struct request request)
     history_close(history);
 }
 
-static void ask_everything(struct simulation *simulation)
+static void ask_everything(struct simulated_countd *simulation)
 {
     struct period all = {.window = INT64_MAX / 2, .ago = INT64_MAX / 2};
     struct period stepped = {
@@ -179,7 +179,7 @@ static void check_checkpoint(struct archive *archive)
     free(records.items);
 }
 
-static void use(struct simulation *simulation)
+static void use(struct simulated_countd *simulation)
 {
     struct ledger *ledger = &simulation->sampler.ledger;
 
@@ -205,7 +205,7 @@ static void ignore_message(const char *text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct buffer file = make_file(cursor_over(data, size));
-    struct simulation simulation = {0};
+    struct simulated_countd simulation = {0};
     char path[] = "/dev/shm/store-fuzz.XXXXXX";
     struct ctr_error error;
     int fd = mkstemp(path);

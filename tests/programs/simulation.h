@@ -16,13 +16,14 @@
 
 #include <err.h>
 
-struct simulation {
+struct simulated_countd {
     struct sampler sampler; /* its read_at is the simulated present */
     uint64_t files;
 };
 
 /* The clock goes on from where it was. */
-static inline void simulation_open(struct simulation *simulation, const char *path, size_t size)
+static inline void simulation_open(struct simulated_countd *simulation, const char *path,
+                                   size_t size)
 {
     struct ledger *ledger = &simulation->sampler.ledger;
     struct ctr_error error;
@@ -33,21 +34,21 @@ static inline void simulation_open(struct simulation *simulation, const char *pa
 }
 
 /* Unless it is clean, what has not been committed is lost, as by a kill. */
-static inline void simulation_close(struct simulation *simulation, bool clean)
+static inline void simulation_close(struct simulated_countd *simulation, bool clean)
 {
     if (clean)
         store_finish(&simulation->sampler.ledger.store);
     ledger_close(&simulation->sampler.ledger);
 }
 
-static inline void simulation_wait(struct simulation *simulation, int64_t duration)
+static inline void simulation_wait(struct simulated_countd *simulation, int64_t duration)
 {
     simulation->sampler.read_at.clock += duration;
     simulation->sampler.read_at.wall += duration;
 }
 
 /* Takes a sample now, as one that was due at the last whole second. Returns its time. */
-static inline int64_t simulation_sample(struct simulation *simulation, bool after_gap)
+static inline int64_t simulation_sample(struct simulated_countd *simulation, bool after_gap)
 {
     struct moment moment = simulation->sampler.read_at;
 
@@ -56,7 +57,7 @@ static inline int64_t simulation_sample(struct simulation *simulation, bool afte
     return moment.wall;
 }
 
-static inline struct status simulation_status(struct simulation *simulation)
+static inline struct status simulation_status(struct simulated_countd *simulation)
 {
     struct store *store = &simulation->sampler.ledger.store;
     struct status status;
@@ -67,7 +68,7 @@ static inline struct status simulation_status(struct simulation *simulation)
     return status;
 }
 
-static inline struct claim *simulation_start(struct simulation *simulation, uid_t uid,
+static inline struct claim *simulation_start(struct simulated_countd *simulation, uid_t uid,
                                              const char *program, const char *arena, bool is_old)
 {
     struct account *account = ledger_account(&simulation->sampler.ledger, uid);

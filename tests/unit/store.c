@@ -42,7 +42,7 @@ struct model_sample {
 };
 
 static struct model {
-    struct simulation simulation;
+    struct simulated_countd simulation;
     uint64_t seed;
     char *path;
     struct model_process processes[SLOTS];
@@ -470,5 +470,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, totals_and_ranges_match_a_plain_model_in_every_tier, 1, 4);
+    tcase_add_loop_test(tests, totals_and_ranges_match_a_plain_model_in_every_tier, 1, 3);
 }

@@ -1,0 +1,292 @@
+/*
+ * Feeds countd's real store on a simulated clock, which ends at the present.
+ *
+ * usage: history fill STORE MEBIBYTES COUNTERS TIMERS PROCESSES HOURS MINUTES SECONDS
+ *   Each second a counter rises by 0 to 99, and a timer gets 100 spans, lognormal with sigma 1. The
+ *   processes share that work. Samples that would be merged anyway are not made: it feeds so many
+ *   hours, then minutes, then seconds. Prints the seconds that each tier reaches back, the first of
+ *   them at its least over the last third.
+ * usage: history bytes STORE noisy|rare|large|steady
+ *   Prints the bytes a sample of such counters takes, with names, times and checkpoints included.
+ * usage: history export noisy|rare|large|steady
+ *   Prints the same samples as VictoriaMetrics imports them.
+ */
+#include "../programs/simulation.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHAPE_SERIES = 300, SHAPE_SAMPLES = 40 * MAX_BLOCK_SAMPLES };
+enum { SPANS_A_SECOND = 100, MEDIAN_SPAN = 1000000 };
+
+static struct simulated_countd simulation;
+
+static double uniform(void)
+{
+    return ((double)random() + 0.5) / 2147483648.0;
+}
+
+static double normal(void)
+{
+    return sqrt(-2 * log(uniform())) * cos(2 * M_PI * uniform());
+}
+
+static int64_t poisson(double mean)
+{
+    if (mean > 30)
+        return llround(fmax(0, mean + sqrt(mean) * normal()));
+    int64_t count = 0;
+
+    for (double left = uniform() * exp(mean); left > 1; left *= uniform())
+        count++;
+    return count;
+}
+
+struct fed_series {
+    struct instance *instance;
+    struct series *series;
+    int64_t value;
+    struct ctr_distribution timer;
+    int64_t *buckets; /* NULL for a counter */
+};
+
+static int64_t counter_rise(int64_t seconds)
+{
+    if (seconds == 1)
+        return random() % 100;
+    return llround(49.5 * (double)seconds + 28.87 * sqrt((double)seconds) * normal());
+}
+
+static void observe(struct fed_series *timer, int64_t span, int64_t count)
+{
+    timer->buckets[ctr_bucket_of(span)] += count;
+    timer->timer.sum += span * count;
+    timer->timer.last = span;
+    if (!timer->timer.min || span < timer->timer.min)
+        timer->timer.min = span;
+    if (span > timer->timer.max)
+        timer->timer.max = span;
+}
+
+static double share_below(int64_t span)
+{
+    return erfc(-log((double)span / MEDIAN_SPAN) / M_SQRT2) / 2;
+}
+
+/* Many spans are drawn a bucket at a time. */
+static void time_spans(struct fed_series *timer, double spans)
+{
+    static double chances[CTR_BUCKETS];
+    unsigned first = ctr_bucket_of(MEDIAN_SPAN / 400), last = ctr_bucket_of(MEDIAN_SPAN * 400);
+
+    if (spans <= SPANS_A_SECOND) {
+        for (int64_t left = (int64_t)(spans + uniform()); left; left--)
+            observe(timer, llround(MEDIAN_SPAN * exp(normal())), 1);
+        return;
+    }
+    for (unsigned bucket = first; bucket <= last; bucket++) {
+        int64_t least = ctr_bucket_min(bucket), width = ctr_bucket_max(bucket) + 1 - least;
+
+        if (chances[bucket] == 0)
+            chances[bucket] = share_below(least + width) - share_below(least);
+        int64_t count = poisson(spans * chances[bucket]);
+
+        if (count)
+            observe(timer, least + random() % width, count);
+    }
+    observe(timer, llround(MEDIAN_SPAN * exp(normal())), 1);
+}
+
+static void report(struct fed_series *each)
+{
+    struct ctr_bucket buckets[CTR_BUCKETS];
+    struct ctr_reading reading = {each->value};
+
+    if (each->buckets && each->timer.max) {
+        each->timer.buckets = buckets;
+        each->timer.bucket_count = 0;
+        for (unsigned i = ctr_bucket_of(each->timer.min); i <= ctr_bucket_of(each->timer.max); i++)
+            if (each->buckets[i])
+                buckets[each->timer.bucket_count++] = (struct ctr_bucket){i, each->buckets[i]};
+        reading.distribution = &each->timer;
+    }
+    share_update(each->instance, each->series, &reading);
+}
+
+/* Indexed by process, then by series. */
+static struct fed_series *define(long counters, long timers, long processes)
+{
+    struct fed_series *all = allocate(processes * (counters + timers), sizeof(*all));
+    struct fed_series *each = all;
+
+    for (long process = 0; process < processes; process++) {
+        struct instance *instance =
+            simulation_start(&simulation, 0, "rising", "arena", false)->instance;
+
+        for (long i = 0; i < counters + timers; i++, each++) {
+            char *name = format_text("rising.%c%ld", i < counters ? 'c' : 't', i);
+
+            each->instance = instance;
+            each->series = simulation_define(
+                instance, i < counters ? CTR_KIND_COUNTER : CTR_KIND_TIMER, name, NULL);
+            each->timer.preempted = CTR_UNKNOWN;
+            if (i >= counters)
+                each->buckets = allocate(CTR_BUCKETS, sizeof(int64_t));
+            free(name);
+        }
+    }
+    return all;
+}
+
+static void start(const char *path, size_t size, int64_t duration)
+{
+    int64_t first = wall_clock() - duration;
+
+    simulation.sampler.read_at.wall = first - first % HOUR;
+    simulation_open(&simulation, path, size);
+}
+
+/* A sample is up to half a millisecond late, as a real one is. */
+static void take_sample(int64_t seconds)
+{
+    int64_t late = simulation.sampler.read_at.wall % SECOND;
+
+    simulation_wait(&simulation, seconds * SECOND - late + random() % (MILLISECOND / 2));
+    simulation_sample(&simulation, false);
+    store_commit(&simulation.sampler.ledger.store);
+    /* The disk would have had minutes for these. */
+    if (simulation.sampler.ledger.store.commits % 64 == 0)
+        saver_wait(simulation.sampler.ledger.store.saver);
+}
+
+struct workload {
+    long counters, timers, processes;
+    struct fed_series *all;
+};
+
+/* Each second's work goes to all processes. To save time, a longer step's goes to one in turn. */
+static void work_for(const struct workload *load, int64_t seconds, long turn)
+{
+    long width = load->counters + load->timers, workers = seconds == 1 ? load->processes : 1;
+
+    for (long i = 0; i < width; i++) {
+        int64_t rise = i < load->counters ? counter_rise(seconds) : 0;
+
+        for (long left = workers; left; left--) {
+            struct fed_series *each = &load->all[(turn + left) % load->processes * width + i];
+            int64_t part = left == 1 ? rise : poisson((double)rise / (double)left);
+
+            if (part > rise)
+                part = rise;
+            each->value += part;
+            rise -= part;
+            if (each->buckets)
+                time_spans(each, (double)(SPANS_A_SECOND * seconds) / (double)workers);
+            report(each);
+        }
+    }
+    take_sample(seconds);
+}
+
+static void fill(const char *path, char **words)
+{
+    long numbers[7];
+
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        numbers[i] = strtol(words[i], NULL, 10);
+    struct workload load = {numbers[1], numbers[2], numbers[3]};
+    long hours = numbers[4], minutes = numbers[5], seconds = numbers[6];
+    int64_t least_reach = INT64_MAX;
+
+    start(path, numbers[0] << 20, hours * HOUR + minutes * MINUTE + seconds * SECOND);
+    load.all = define(load.counters, load.timers, load.processes);
+    for (long i = 0; i < hours + minutes; i++)
+        work_for(&load, i < hours ? 3600 : 60, i);
+    for (long i = 0; i < seconds; i++) {
+        work_for(&load, 1, i);
+        int64_t reach =
+            i < seconds * 2 / 3 ? INT64_MAX : simulation_status(&simulation).tiers[0].reach;
+
+        if (reach < least_reach)
+            least_reach = reach;
+    }
+    struct status status = simulation_status(&simulation);
+
+    printf("%lld %lld %lld\n", (long long)(least_reach / SECOND),
+           (long long)(status.tiers[1].reach / SECOND),
+           (long long)(status.tiers[2].reach / SECOND));
+    simulation_close(&simulation, true);
+}
+
+static int64_t rise_of(const char *shape)
+{
+    if (strcmp(shape, "noisy") == 0)
+        return random() % 100;
+    if (strcmp(shape, "rare") == 0)
+        return random() % 10 ? 0 : random() % 100;
+    return strcmp(shape, "large") == 0 ? 49500 + random() % 1000 : 1000;
+}
+
+/* Indexed by series, then by sample. */
+static int64_t *make_samples(const char *shape)
+{
+    int64_t *values = allocate(SHAPE_SERIES * SHAPE_SAMPLES, sizeof(*values));
+
+    for (size_t i = 0; i < SHAPE_SERIES * SHAPE_SAMPLES; i++)
+        values[i] = (i % SHAPE_SAMPLES ? values[i - 1] : 0) + rise_of(shape);
+    return values;
+}
+
+static void measure_bytes(const char *path, const char *shape)
+{
+    struct store *store = &simulation.sampler.ledger.store;
+    int64_t *values = make_samples(shape);
+
+    start(path, 16 << 20, SHAPE_SAMPLES * SECOND);
+    struct fed_series *all = define(SHAPE_SERIES, 0, 1);
+
+    for (size_t sample = 0; sample < SHAPE_SAMPLES; sample++) {
+        for (size_t i = 0; i < SHAPE_SERIES; i++) {
+            all[i].value = values[i * SHAPE_SAMPLES + sample];
+            report(&all[i]);
+        }
+        take_sample(1);
+    }
+    saver_wait(store->saver);
+    size_t bytes = store_used(store) + 2 * saver_progress(store->saver).checkpoint_size;
+
+    printf("%f\n", (double)bytes / SHAPE_SERIES / SHAPE_SAMPLES);
+    simulation_close(&simulation, true);
+}
+
+/* They end at the last midnight, so that they are in one of its partitions, which are months. */
+static void export_samples(const char *shape)
+{
+    int64_t *values = make_samples(shape);
+    long long first = (wall_clock() / SECOND / 86400 * 86400 - SHAPE_SAMPLES) * 1000;
+
+    for (int i = 0; i < SHAPE_SERIES; i++) {
+        printf("{\"metric\": {\"__name__\": \"rising_c%d\"}, \"values\": [", i);
+        for (int sample = 0; sample < SHAPE_SAMPLES; sample++)
+            printf("%s%lld", sample ? "," : "", (long long)values[i * SHAPE_SAMPLES + sample]);
+        printf("], \"timestamps\": [");
+        for (int sample = 0; sample < SHAPE_SAMPLES; sample++)
+            printf("%s%lld", sample ? "," : "", first + sample * 1000LL);
+        printf("]}\n");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 10 && strcmp(argv[1], "fill") == 0)
+        fill(argv[2], argv + 3);
+    else if (argc == 4 && strcmp(argv[1], "bytes") == 0)
+        measure_bytes(argv[2], argv[3]);
+    else if (argc == 3 && strcmp(argv[1], "export") == 0)
+        export_samples(argv[2]);
+    else
+        errx(2, "usage: see the top of tests/bench/history.c");
+    return 0;
+}
