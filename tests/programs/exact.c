@@ -9,6 +9,7 @@
 #define _GNU_SOURCE
 #endif
 #include <err.h>
+#include <libcounter-reader.h>
 #include <libcounter.h>
 #include <pthread.h>
 #include <sched.h>
@@ -21,6 +22,9 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#if __has_include(<sys/rseq.h>)
+#include <sys/rseq.h>
+#endif
 
 enum { PROCESSES = 4, THREADS = 4, MIGRATIONS = 40, BATCH = 1000, MAX_ROUNDS = 200 };
 
@@ -33,7 +37,7 @@ CTR_DEFINE_TIMER(timer, "Exact", "Timer", "Times nothing");
 
 static struct shared {
     _Alignas(128) uint64_t racy[CPU_SETSIZE][16];
-    _Atomic int64_t turns[OPERATIONS], signals, migrations;
+    _Atomic int64_t turns[OPERATIONS], nanoseconds, signals, migrations, left_armed;
 } * shared;
 
 static cpu_set_t allowed;
@@ -52,9 +56,23 @@ static void add_racily(void)
 #endif
 }
 
+/* Whether the kernel could still follow a pointer into our code, which dlclose() may unmap. */
+static bool is_armed(void)
+{
+#if CTR_RSEQ_ && __has_include(<sys/rseq.h>)
+    const char *area = (char *)__builtin_thread_pointer() + __rseq_offset;
+
+    return __rseq_size && ((const volatile struct rseq *)area)->rseq_cs;
+#else
+    return false;
+#endif
+}
+
 /* One operation at a time, so that every CPU is always writing the cell that a stray add hits. */
 static void take_turns(int turns)
 {
+    int64_t nanoseconds = 0;
+
     for (int i = 0; i < turns; i++) {
         if (operation == COUNTER) {
             CTR_INC(counter);
@@ -63,11 +81,15 @@ static void take_turns(int turns)
         } else if (operation == HISTOGRAM) {
             CTR_OBSERVE(histogram, 3);
         } else if (operation == TIMER) {
-            CTR_SCOPE(timer);
+            struct ctr_span span = CTR_START(timer);
+
+            nanoseconds += CTR_STOP(span);
         } else {
             add_racily();
         }
     }
+    shared->left_armed += is_armed();
+    shared->nanoseconds += nanoseconds;
     shared->turns[operation] += turns;
 }
 
@@ -166,6 +188,26 @@ static bool is_exact(const char *name, int64_t actual, int64_t expected)
     return actual == expected;
 }
 
+/* An observation and a span are several adds, and any one of those may be aborted. */
+static bool are_other_adds_exact(void)
+{
+    struct ctr_reader *reader;
+    int64_t observed, timed, open;
+
+    if (ctr_reader_open_pid(getpid(), &reader) < 0 ||
+        ctr_reader_get(reader, "exact.histogram:sum", &observed) < 0 ||
+        ctr_reader_get(reader, "exact.timer:sum", &timed) < 0 ||
+        ctr_reader_get(reader, "exact.timer:open", &open) < 0)
+        errx(2, "cannot read the arena");
+    ctr_reader_close(reader);
+
+    bool exact = is_exact("histogram's sum", observed, 3 * shared->turns[HISTOGRAM]);
+
+    exact &= is_exact("timer's sum", timed, shared->nanoseconds);
+    exact &= is_exact("open spans", open, 0);
+    return exact;
+}
+
 int main(int argc, char **argv)
 {
     const char *path = argc > 1 ? argv[1] : "any";
@@ -188,6 +230,8 @@ int main(int argc, char **argv)
     exact &=
         is_exact("histogram", ctr_histogram_get(CTR_HANDLE(histogram)), shared->turns[HISTOGRAM]);
     exact &= is_exact("timer", ctr_timer_get(CTR_HANDLE(timer)), shared->turns[TIMER]);
+    exact &= are_other_adds_exact();
+    exact &= is_exact("sequences left armed", shared->left_armed, 0);
     printf("path: %s\nsignals: %lld\nmigrations: %lld\n", path_taken(), (long long)shared->signals,
            (long long)shared->migrations);
     printf("racy control: %s\n", lost_racily() ? "caught" : can_race ? "missed" : "needs two CPUs");
