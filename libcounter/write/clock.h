@@ -34,6 +34,12 @@ static inline uint64_t ctr_clock_cycles(void)
     return cycles;
 #endif
 }
+#else
+/* The scale is CTR_CLOCK_MONOTONIC here, so this is never reached. */
+static inline uint64_t ctr_clock_cycles(void)
+{
+    return 0;
+}
 #endif
 
 static inline uint64_t ctr_clock_ticks(void)

@@ -91,8 +91,10 @@ struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_
         row = cpu < rows->rseq_stripes ? row_for(rows, cpu) : NULL;
         if (!row)
             break;
-        if (ctr_rseq_add_on(rows->rseq_offset, cpu, word_at(row, field), amount))
+        if (ctr_rseq_add_on(rows->rseq_offset, cpu, word_at(row, field), amount)) {
+            ctr_rseq_finish(rows->rseq_offset);
             return row;
+        }
     }
     row = row_for(rows, ctr_stripe_for_atomic(rows->header));
     if (!row)
@@ -112,20 +114,25 @@ void ctr_histogram_widen(struct ctr_layout_histogram *shared, int64_t value)
         continue;
 }
 
-struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value,
-                                               bool below_floor)
+struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value, unsigned adds)
 {
     size_t bucket =
         offsetof(struct ctr_layout_row, buckets) + ctr_bucket_of(value) * sizeof(uint64_t);
+    struct ctr_layout_row *row = NULL;
 
-    ctr_histogram_widen(rows->shared, value);
-    if (!ctr_rows_add(rows, bucket, 1)) {
-        add_relaxed(&rows->header->dropped, 1);
-        return NULL;
+    if (adds & CTR_ADD_TO_BUCKET) {
+        ctr_histogram_widen(rows->shared, value);
+        row = ctr_rows_add(rows, bucket, 1);
+        if (!row) {
+            add_relaxed(&rows->header->dropped, 1);
+            return NULL;
+        }
     }
-    if (below_floor)
-        ctr_rows_add(rows, offsetof(struct ctr_layout_row, below_floor), 1);
-    return ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
+    if (adds & CTR_ADD_TO_SUM)
+        row = ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
+    if (adds & CTR_ADD_TO_BELOW_FLOOR)
+        row = ctr_rows_add(rows, offsetof(struct ctr_layout_row, below_floor), 1);
+    return row;
 }
 
 static __attribute__((noinline)) void observe_unusually(struct ctr_handle *handle, int64_t value)
@@ -133,7 +140,7 @@ static __attribute__((noinline)) void observe_unusually(struct ctr_handle *handl
     struct ctr_rows *rows = ctr_rows_of(handle);
 
     if (rows)
-        ctr_rows_observe_slowly(rows, value < 0 ? 0 : value, false);
+        ctr_rows_observe_slowly(rows, value < 0 ? 0 : value, CTR_USUAL_ADDS);
 }
 
 /* Every call from here is a jump, so it needs no frame. */
@@ -141,10 +148,16 @@ void ctr_histogram_observe(struct ctr_histogram *histogram, int64_t value)
 {
     struct ctr_rows *rows = follow(&histogram->handle.data);
 
-    if (unlikely(!rows || value < 0))
+    if (unlikely(!rows || value < 0)) {
         observe_unusually(&histogram->handle, value);
-    else
-        ctr_rows_observe(rows, value, false);
+        return;
+    }
+
+    struct ctr_layout_row *row;
+    unsigned adds_left = ctr_rows_observe_quickly(rows, value, false, &row);
+
+    if (unlikely(adds_left))
+        ctr_rows_observe_slowly(rows, value, adds_left);
 }
 
 static int64_t count_observations(struct ctr_rows *rows)

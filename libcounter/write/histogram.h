@@ -43,28 +43,46 @@ static inline struct ctr_rows *ctr_rows_of(struct ctr_handle *handle)
 /* Adds to the word at this offset of a row, by rseq or atomically. Returns the row, or NULL. */
 struct ctr_layout_row *ctr_rows_add(struct ctr_rows *rows, size_t field, uint64_t amount);
 
-/* Observes a value that is not negative. Returns the row, or NULL if the arena is full. */
-struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value,
-                                               bool below_floor);
+/* The adds that an observation is made of, in the order in which they are done. */
+enum ctr_observation_add {
+    CTR_ADD_TO_BUCKET = 1 << 0,
+    CTR_ADD_TO_SUM = 1 << 1,
+    CTR_ADD_TO_BELOW_FLOOR = 1 << 2,
+    CTR_USUAL_ADDS = CTR_ADD_TO_BUCKET | CTR_ADD_TO_SUM,
+};
 
-/* The same. The usual case, within min and max and on a CPU that has its row, is two adds. */
-static inline __attribute__((always_inline)) struct ctr_layout_row *
-ctr_rows_observe(struct ctr_rows *rows, int64_t value, bool below_floor)
+/*
+ * Does some of the adds for a value that is not negative, wherever the thread is running. Returns
+ * the row, or NULL if the arena is full.
+ */
+struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t value, unsigned adds);
+
+/*
+ * Tries the usual case: a value within min and max, on a CPU that has its row. Returns 0 and sets
+ * used, or returns the adds that are left for ctr_rows_observe_slowly(). It calls nothing, so a
+ * caller that ends with its slow path needs no stack frame.
+ */
+static inline __attribute__((always_inline)) unsigned
+ctr_rows_observe_quickly(struct ctr_rows *rows, int64_t value, bool below_floor,
+                         struct ctr_layout_row **used)
 {
+    unsigned last = below_floor ? CTR_ADD_TO_BELOW_FLOOR : 0;
     long area = rows->rseq_offset;
     uint32_t cpu = ctr_rseq_cpu(area);
+    struct ctr_layout_histogram *shared = rows->shared;
     struct ctr_layout_row *row;
 
     if (unlikely(cpu >= rows->rseq_stripes || !(row = follow(&rows->on[cpu])) ||
-                 value < load_relaxed(&rows->shared->min) ||
-                 value > load_relaxed(&rows->shared->max) ||
+                 value < load_relaxed(&shared->min) || value > load_relaxed(&shared->max) ||
                  !ctr_rseq_add_on(area, cpu, &row->buckets[ctr_bucket_of(value)], 1)))
-        return ctr_rows_observe_slowly(rows, value, below_floor);
+        return CTR_USUAL_ADDS | last;
     if (unlikely(!ctr_rseq_add_on(area, cpu, &row->sum, value)))
-        ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
+        return CTR_ADD_TO_SUM | last;
     if (below_floor && unlikely(!ctr_rseq_add_on(area, cpu, &row->below_floor, 1)))
-        ctr_rows_add(rows, offsetof(struct ctr_layout_row, below_floor), 1);
-    return row;
+        return CTR_ADD_TO_BELOW_FLOOR;
+    ctr_rseq_finish(area);
+    *used = row;
+    return 0;
 }
 
 #endif

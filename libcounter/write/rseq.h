@@ -1,4 +1,4 @@
-/* A restartable add to any word that belongs to one CPU, for histograms' rows. */
+/* Restartable adds for the library's own use: to any word that belongs to one CPU, or a handle. */
 #ifndef CTR_WRITE_RSEQ_H
 #define CTR_WRITE_RSEQ_H
 
@@ -8,7 +8,8 @@
 /*
  * area is the offset of the rseq area. ctr_rseq_cpu() means nothing if that is 0, and is out of
  * range for a thread that is not registered. ctr_rseq_add_on() adds nothing and returns false
- * unless it ran on that CPU; its area must not be 0.
+ * unless it ran on that CPU; its area must not be 0. One that succeeds may leave rseq_cs set, to
+ * save a store, so ctr_rseq_finish() must follow it unless another add does.
  */
 #if CTR_RSEQ_ && defined(__x86_64__)
 
@@ -33,11 +34,15 @@ static inline bool ctr_rseq_add_on(long area, uint32_t cpu, uint64_t *word, uint
                  : "rax", "cc", "memory"
                  : failed);
     /* clang-format on */
-    ctr_rseq_clear_(area);
     return true;
 failed:
     ctr_rseq_clear_(area);
     return false;
+}
+
+static inline void ctr_rseq_finish(long area)
+{
+    ctr_rseq_clear_(area);
 }
 
 #elif CTR_RSEQ_ && defined(__aarch64__)
@@ -64,6 +69,12 @@ failed:
     return false;
 }
 
+/* Here each add clears rseq_cs itself. */
+static inline void ctr_rseq_finish(long area)
+{
+    (void)area;
+}
+
 #else
 
 static inline uint32_t ctr_rseq_cpu(long area)
@@ -78,6 +89,22 @@ static inline bool ctr_rseq_add_on(long area, uint32_t cpu, uint64_t *word, uint
     return false;
 }
 
+static inline void ctr_rseq_finish(long area)
+{
+    (void)area;
+}
+
 #endif
+
+/* The inline update, less its call to the library. Returns false if it added nothing. */
+static inline __attribute__((always_inline)) bool ctr_rseq_add_to(struct ctr_handle *handle,
+                                                                  int64_t amount)
+{
+#if CTR_RSEQ_
+    return ctr_rseq_add_(handle, amount, false);
+#else
+    return false;
+#endif
+}
 
 #endif

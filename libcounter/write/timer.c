@@ -1,4 +1,9 @@
-/* Timers: histograms of spans, less the cost of measuring. A timer's cell counts its open spans. */
+/*
+ * Timers: histograms of spans, less the cost of measuring. A timer's cell counts its open spans.
+ *
+ * Stopping a span has a quick path, which saves few registers because each call from it is its last
+ * act. At any step it can hand what is left to a function that is not inlined.
+ */
 #include "write/timer.h"
 
 #include <sys/resource.h>
@@ -10,10 +15,16 @@
 
 #define COST_SAMPLES 128
 
+#define INLINED static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline))
+
 /* What an empty span would measure, in nanoseconds. */
 static int64_t span_cost;
 static bool watches_preemption;
 static bool is_prepared;
+
+/* ctr_clock_scale, if a span is only two reads of the cycle counter. Otherwise 0. */
+static int64_t quick_scale;
 
 /* One more than the count, because 0 in a span means that preemption is not being watched. */
 static uint64_t count_preemptions(void)
@@ -24,60 +35,136 @@ static uint64_t count_preemptions(void)
     return usage.ru_nivcsw + 1;
 }
 
-/* The clock is read last here and first in stop, so that little of our own work is measured. */
-struct ctr_span ctr_timer_start(struct ctr_timer *timer)
+OUT_OF_LINE struct ctr_span start_slowly(struct ctr_timer *timer)
 {
     struct ctr_span span = {.timer = timer};
 
     ctr_update_(&timer->handle, 1, false);
-    if (unlikely(load_relaxed(&watches_preemption)) && !ctr_is_settled())
+    if (load_relaxed(&watches_preemption) && !ctr_is_settled())
         span.switches = count_preemptions();
     span.start = ctr_clock_ticks();
     return span;
 }
 
-static inline __attribute__((always_inline)) void observe(struct ctr_rows *rows,
-                                                          int64_t nanoseconds, bool below_floor,
-                                                          uint64_t now, const char *note)
+/* The clock is read last here and first in stop, so that little of our own work is measured. */
+struct ctr_span ctr_timer_start(struct ctr_timer *timer)
 {
-    struct ctr_layout_row *row = ctr_rows_observe(rows, nanoseconds, below_floor);
-
-    /* Plain stores: if two threads race here, either's span is as good a last as the other's. */
-    if (likely(row)) {
-        store_relaxed(&row->last, nanoseconds);
-        store_relaxed(&row->last_stamp, now);
-        if (unlikely(ctr_may_be_slowest(row, nanoseconds, now)))
-            ctr_slowest_keep(rows, row, nanoseconds, note);
-    }
+    if (unlikely(!load_relaxed(&quick_scale)))
+        return start_slowly(timer);
+    ctr_update_(&timer->handle, 1, false);
+    return (struct ctr_span){.timer = timer, .start = ctr_clock_cycles()};
 }
 
-static inline __attribute__((always_inline)) int64_t stop(struct ctr_span *span,
-                                                          struct ctr_timer *timer, const char *note)
+/*
+ * The steps of recording a span follow, the last first. Each returns the span's nanoseconds. span
+ * is NULL for a time that the caller measured, which is not traced.
+ */
+INLINED int64_t trace(const struct ctr_span *span, struct ctr_rows *rows, int64_t nanoseconds,
+                      bool preempted)
 {
-    uint64_t now = ctr_clock_ticks();
+    if (span && ctr_trace_is_on(rows->header))
+        return ctr_trace_span(rows->record, span->start, nanoseconds, preempted);
+    return nanoseconds;
+}
 
-    if (unlikely(!span->timer))
+OUT_OF_LINE int64_t keep_as_slowest(const struct ctr_span *span, struct ctr_rows *rows,
+                                    int64_t nanoseconds, struct ctr_layout_row *row,
+                                    const char *note)
+{
+    ctr_slowest_keep(rows, row, nanoseconds, note);
+    return trace(span, rows, nanoseconds, false);
+}
+
+INLINED int64_t keep_as_last(const struct ctr_span *span, struct ctr_rows *rows,
+                             int64_t nanoseconds, uint64_t now, struct ctr_layout_row *row,
+                             const char *note)
+{
+    /* Plain stores: if two threads race here, either's span is as good a last as the other's. */
+    store_relaxed(&row->last, nanoseconds);
+    store_relaxed(&row->last_stamp, now);
+    if (unlikely(ctr_may_be_slowest(row, nanoseconds, now)))
+        return keep_as_slowest(span, rows, nanoseconds, row, note);
+    return trace(span, rows, nanoseconds, false);
+}
+
+OUT_OF_LINE int64_t observe_slowly(const struct ctr_span *span, struct ctr_rows *rows,
+                                   int64_t nanoseconds, uint64_t now, unsigned adds,
+                                   const char *note)
+{
+    struct ctr_layout_row *row = ctr_rows_observe_slowly(rows, nanoseconds, adds);
+
+    if (!row)
+        return trace(span, rows, nanoseconds, false);
+    return keep_as_last(span, rows, nanoseconds, now, row, note);
+}
+
+INLINED int64_t observe(const struct ctr_span *span, struct ctr_rows *rows, int64_t nanoseconds,
+                        uint64_t now, bool below_floor, const char *note)
+{
+    struct ctr_layout_row *row;
+    unsigned adds_left = ctr_rows_observe_quickly(rows, nanoseconds, below_floor, &row);
+
+    if (unlikely(adds_left))
+        return observe_slowly(span, rows, nanoseconds, now, adds_left, note);
+    return keep_as_last(span, rows, nanoseconds, now, row, note);
+}
+
+static inline int64_t less_cost(int64_t elapsed, int64_t cost)
+{
+    return elapsed > cost ? elapsed - cost : 0;
+}
+
+OUT_OF_LINE int64_t stop_slowly(struct ctr_span *span, struct ctr_timer *timer, uint64_t now,
+                                const char *note)
+{
+    if (!span->timer)
         return 0;
 
-    bool preempted =
-        unlikely(span->switches) && !ctr_is_settled() && span->switches != count_preemptions();
+    bool preempted = span->switches && !ctr_is_settled() && span->switches != count_preemptions();
     int64_t cost = load_relaxed(&span_cost);
-    int64_t nanoseconds = ctr_clock_nanoseconds(now - span->start) - cost;
+    int64_t nanoseconds = less_cost(ctr_clock_nanoseconds(now - span->start), cost);
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
 
     ctr_update_(&span->timer->handle, -1, false);
     span->timer = NULL;
-    if (nanoseconds < 0)
-        nanoseconds = 0;
-    if (unlikely(!rows))
+    if (!rows)
         return nanoseconds;
-    if (unlikely(preempted))
-        ctr_rows_add(rows, offsetof(struct ctr_layout_row, preempted), 1);
-    else
-        observe(rows, nanoseconds, nanoseconds <= cost, now, note);
-    if (ctr_trace_is_on(rows->header))
-        ctr_trace_span(rows->record, span->start, nanoseconds, preempted);
-    return nanoseconds;
+    if (!preempted)
+        return observe(span, rows, nanoseconds, now, nanoseconds <= cost, note);
+    ctr_rows_add(rows, offsetof(struct ctr_layout_row, preempted), 1);
+    return trace(span, rows, nanoseconds, true);
+}
+
+OUT_OF_LINE int64_t read_clock_and_stop(struct ctr_span *span, struct ctr_timer *timer,
+                                        const char *note)
+{
+    return stop_slowly(span, timer, ctr_clock_ticks(), note);
+}
+
+INLINED int64_t stop(struct ctr_span *span, struct ctr_timer *timer, const char *note)
+{
+    int64_t scale = load_relaxed(&quick_scale);
+
+    if (unlikely(!scale))
+        return read_clock_and_stop(span, timer, note);
+
+    uint64_t now = ctr_clock_cycles();
+    int64_t ticks = now - span->start;
+    struct ctr_rows *rows = likely(span->timer) ? follow(&timer->handle.data) : NULL;
+    int64_t scaled;
+
+    if (unlikely(!rows || __builtin_mul_overflow(ticks, scale, &scaled) ||
+                 !ctr_rseq_add_to(&span->timer->handle, -1)))
+        return stop_slowly(span, timer, now, note);
+    span->timer = NULL;
+
+    int64_t elapsed = scaled >> 32;
+    int64_t cost = load_relaxed(&span_cost);
+
+    /* Two copies, so that the usual one has no test for the floor left in it. */
+    if (elapsed > 2 * cost)
+        return observe(span, rows, elapsed - cost, now, false, note);
+    return observe(span, rows, less_cost(elapsed, cost), now, true, note);
 }
 
 int64_t ctr_span_stop(struct ctr_span *span)
@@ -107,7 +194,7 @@ void ctr_timer_observe(struct ctr_timer *timer, int64_t nanoseconds)
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
 
     if (rows)
-        observe(rows, nanoseconds < 0 ? 0 : nanoseconds, false, ctr_clock_ticks(), NULL);
+        observe(NULL, rows, nanoseconds < 0 ? 0 : nanoseconds, ctr_clock_ticks(), false, NULL);
 }
 
 /* Through pointers, as a program calls them, so that the compiler cannot make ours cheaper. */
@@ -146,14 +233,17 @@ void ctr_timer_prepare(struct ctr_writer *writer)
         return;
     ctr_clock_calibrate();
 
+    bool will_watch = writer && (ctr_header_of(writer)->flags & CTR_LAYOUT_PREEMPT);
+    uint64_t scale = load_relaxed(&ctr_clock_scale);
+
+    if (!will_watch && scale != CTR_CLOCK_MONOTONIC)
+        store_relaxed(&quick_scale, scale);
+
     /* A thread that loses this race has measured spans with the winner's cost taken off. */
     int64_t cost = publish_once(&span_cost, measure_cost());
 
-    if (writer) {
-        struct ctr_layout_header *header = ctr_header_of(writer);
-
-        store_relaxed(&header->span_cost, cost);
-        store_relaxed(&watches_preemption, (header->flags & CTR_LAYOUT_PREEMPT) != 0);
-    }
+    if (writer)
+        store_relaxed(&ctr_header_of(writer)->span_cost, cost);
+    store_relaxed(&watches_preemption, will_watch);
     publish(&is_prepared, true);
 }

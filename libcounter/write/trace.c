@@ -136,7 +136,7 @@ static void put_span(struct ctr_trace_ring *ring, struct ctr_trace_event event)
     put(ring, publish_add(&ring->head, 1), (union ctr_trace_slot){event}, false);
 }
 
-void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted)
+int64_t ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted)
 {
     struct ctr_layout_header *header = ctr_own_header();
     struct ctr_trace_event event = {
@@ -148,13 +148,14 @@ void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool pree
     event.time = on_wall_clock(event.start + duration);
     /* The lease comes first, so that it runs out even if every span is too short. */
     if (!check_lease(header, event.time) || duration < load_relaxed(&header->trace_longer_than))
-        return;
+        return duration;
     int saved_errno = errno;
     struct ctr_trace_ring *ring = find_ring(header);
 
     if (ring)
         put_span(ring, event);
     errno = saved_errno;
+    return duration;
 }
 
 static void put_mark(struct ctr_trace_ring *ring, const struct ctr_layout_mark *mark)

@@ -14,8 +14,8 @@ static inline bool ctr_trace_is_on(const struct ctr_layout_header *header)
     return unlikely(load_relaxed(&header->trace_until));
 }
 
-/* record is the timer's offset, and start is in ticks. */
-void ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted);
+/* record is the timer's offset, and start is in ticks. Returns duration, for a tail call. */
+int64_t ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted);
 void ctr_trace_mark(const struct ctr_layout_mark *mark);
 
 #endif
