@@ -68,17 +68,22 @@ static inline size_t ctr_trace_text_slots(size_t length)
     return (length + CTR_TRACE_TEXT - 1) / CTR_TRACE_TEXT;
 }
 
-/* An event's seal. Text has the complement. */
+/*
+ * An event's seal. Text has the complement. It starts from position + 1, and for each word adds
+ * that and multiplies; here multiplied out, so that no product has to wait for another.
+ */
 static inline uint32_t ctr_trace_seal(const union ctr_trace_slot *slot, uint64_t position)
 {
     uint32_t words[CTR_TRACE_TEXT / sizeof(uint32_t)];
-    uint64_t hash = position + 1;
+    uint64_t hash = 0, factor = 1;
 
     memcpy(words, slot->text, sizeof words);
 #pragma GCC unroll 9
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        hash = (hash + words[i]) * 0x9e3779b97f4a7c15;
-    return (uint32_t)(hash >> 32);
+    for (size_t left = sizeof words / sizeof *words; left > 0; left--) {
+        factor *= 0x9e3779b97f4a7c15;
+        hash += words[left - 1] * factor;
+    }
+    return (uint32_t)((hash + (position + 1) * factor) >> 32);
 }
 
 #endif

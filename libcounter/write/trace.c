@@ -15,6 +15,8 @@
 #define MAX_OFFSET_UNCERTAINTY_NS 1000
 #define OFFSET_TRIES 3
 
+#define SLOTS_AHEAD 32
+
 /*
  * How far the wall clock is ahead of the timers' clock, and when (on the timers' clock) that was
  * measured. Threads may mix two measurements, which does no harm while both are recent.
@@ -22,11 +24,17 @@
 static int64_t wall_offset, wall_offset_time;
 
 /*
- * The greatest offset of a ring or chunk that this process has seen with the arena pinned. A later
- * ctr_detach() leaves that much of the new arena's space as it was laid out, so a write to such a
- * part can harm nothing, and needs no pin.
+ * The end of the furthest ring or chunk that this process has seen with the arena pinned. A later
+ * ctr_detach() leaves that much of the new arena's space as it was laid out, so a write to a part
+ * below it can harm nothing, and needs no pin.
  */
-static uint32_t safe_offset;
+static uint32_t safe_end;
+
+/* The arena up to safe_end, in one mapping. */
+struct safe_range {
+    char *start;
+    uint32_t size;
+};
 
 void ctr_trace_begin(struct ctr_layout_header *header)
 {
@@ -42,21 +50,30 @@ __attribute__((cold, noinline)) static void *find_or_allocate_pinned(uint32_t *l
 {
     ctr_pin_arena();
     void *part = ctr_allocate_once(ctr_own_writer, link, size);
-    uint32_t offset = follow(link);
+    uint32_t end = follow(link) + size;
 
-    if (offset > load_relaxed(&safe_offset))
-        publish(&safe_offset, offset);
+    if (part && end > load_relaxed(&safe_end))
+        publish(&safe_end, end);
     ctr_unpin_arena();
     return part;
 }
 
-/* safe_offset is loaded before the link. Loaded after it, it could belong to a later arena. */
-static inline void *find_or_allocate(uint32_t *link, size_t size)
+/* Take it before loading a link. Taken after, it could belong to a later arena than the link. */
+static inline struct safe_range take_safe_range(void)
 {
-    uint32_t last = follow(&safe_offset), offset = follow(link);
+    uint32_t end = follow(&safe_end);
 
-    return likely(offset && offset <= last) ? ctr_part_at(ctr_own_writer, offset, size)
-                                            : find_or_allocate_pinned(link, size);
+    /* The part that ends there has been mapped, so this cannot fail. */
+    return (struct safe_range){likely(end) ? ctr_part_at(ctr_own_writer, 0, end) : NULL, end};
+}
+
+static inline void *find_or_allocate(struct safe_range safe, uint32_t *link, size_t size)
+{
+    uint64_t offset = follow(link);
+
+    if (likely(offset && offset + size <= safe.size))
+        return safe.start + offset;
+    return find_or_allocate_pinned(link, size);
 }
 
 static bool is_leased(int64_t until, int64_t now)
@@ -77,9 +94,10 @@ static inline bool check_lease(struct ctr_layout_header *header, int64_t now)
 }
 
 /* With no room for a ring it switches recording off, which a tracer notices. */
-static inline struct ctr_trace_ring *find_ring(struct ctr_layout_header *header)
+static inline struct ctr_trace_ring *find_ring(struct safe_range safe,
+                                               struct ctr_layout_header *header)
 {
-    struct ctr_trace_ring *ring = find_or_allocate(&header->trace_ring, sizeof *ring);
+    struct ctr_trace_ring *ring = find_or_allocate(safe, &header->trace_ring, sizeof *ring);
 
     if (!ring)
         store_relaxed(&header->trace_until, 0);
@@ -87,18 +105,23 @@ static inline struct ctr_trace_ring *find_ring(struct ctr_layout_header *header)
 }
 
 /* A slot that has no room stays unwritten, which the tracer counts as a loss. */
-static inline __attribute__((always_inline)) void
-put(struct ctr_trace_ring *ring, uint64_t position, union ctr_trace_slot slot, bool is_text)
+static inline __attribute__((always_inline)) void put(struct safe_range safe,
+                                                      struct ctr_trace_ring *ring,
+                                                      uint64_t position, union ctr_trace_slot slot,
+                                                      bool is_text)
 {
     union ctr_trace_slot *chunk =
-        find_or_allocate(&ring->chunks[ctr_trace_chunk_of(position)], CTR_TRACE_CHUNK_SIZE);
+        find_or_allocate(safe, &ring->chunks[ctr_trace_chunk_of(position)], CTR_TRACE_CHUNK_SIZE);
 
     if (!chunk)
         return;
+    union ctr_trace_slot *place = &chunk[position % CTR_TRACE_CHUNK_SLOTS];
     uint32_t seal = ctr_trace_seal(&slot, position);
 
     slot.event.seal = is_text ? ~seal : seal;
-    chunk[position % CTR_TRACE_CHUNK_SLOTS] = slot;
+    *place = slot;
+    /* The ring is larger than the caches, and the next add to head would wait for the miss. */
+    __builtin_prefetch(place + SLOTS_AHEAD, 1);
 }
 
 static int64_t own_time(void)
@@ -127,13 +150,14 @@ static int64_t on_wall_clock(int64_t time)
     return time + (likely(is_fresh) ? load_relaxed(&wall_offset) : measure_wall_offset());
 }
 
-static void put_span(struct ctr_trace_ring *ring, struct ctr_trace_event event)
+static void put_span(struct safe_range safe, struct ctr_trace_ring *ring,
+                     struct ctr_trace_event event)
 {
     struct ctr_identity identity = ctr_identity();
 
     event.pid = identity.pid;
     event.tid = identity.tid;
-    put(ring, publish_add(&ring->head, 1), (union ctr_trace_slot){event}, false);
+    put(safe, ring, publish_add(&ring->head, 1), (union ctr_trace_slot){event}, false);
 }
 
 int64_t ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool preempted)
@@ -150,15 +174,17 @@ int64_t ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool p
     if (!check_lease(header, event.time) || duration < load_relaxed(&header->trace_longer_than))
         return duration;
     int saved_errno = errno;
-    struct ctr_trace_ring *ring = find_ring(header);
+    struct safe_range safe = take_safe_range();
+    struct ctr_trace_ring *ring = find_ring(safe, header);
 
     if (ring)
-        put_span(ring, event);
+        put_span(safe, ring, event);
     errno = saved_errno;
     return duration;
 }
 
-static void put_mark(struct ctr_trace_ring *ring, const struct ctr_layout_mark *mark)
+static void put_mark(struct safe_range safe, struct ctr_trace_ring *ring,
+                     const struct ctr_layout_mark *mark)
 {
     size_t length = strlen(mark->text), text_slots = ctr_trace_text_slots(length);
     struct ctr_identity identity = ctr_identity();
@@ -172,18 +198,19 @@ static void put_mark(struct ctr_trace_ring *ring, const struct ctr_layout_mark *
 
         memcpy(slot.text, mark->text + at,
                length - at < CTR_TRACE_TEXT ? length - at : CTR_TRACE_TEXT);
-        put(ring, position + 1 + i, slot, true);
+        put(safe, ring, position + 1 + i, slot, true);
     }
-    put(ring, position, (union ctr_trace_slot){event}, false);
+    put(safe, ring, position, (union ctr_trace_slot){event}, false);
 }
 
 void ctr_trace_mark(const struct ctr_layout_mark *mark)
 {
     int saved_errno = errno;
     struct ctr_layout_header *header = ctr_own_header();
-    struct ctr_trace_ring *ring = check_lease(header, mark->time) ? find_ring(header) : NULL;
+    struct safe_range safe = take_safe_range();
+    struct ctr_trace_ring *ring = check_lease(header, mark->time) ? find_ring(safe, header) : NULL;
 
     if (ring)
-        put_mark(ring, mark);
+        put_mark(safe, ring, mark);
     errno = saved_errno;
 }
