@@ -238,13 +238,14 @@ static void open_ledger(struct ledger *ledger, const char *path, const struct se
     if (result == 0)
         result = ledger_open(ledger, path, settings->size, settings->interval, &error);
     if (result == -EILSEQ && !settings->store)
-        result = load_damaged(&error, "damaged; its totals and history are lost");
+        result = load_incomplete(&error, "damaged; its totals and history are lost");
     if (result < 0)
         die("%s: %s", path, error.text);
     if (store->archive.size < (size_t)settings->size)
         warning("%s: its file system has room for only %s of history", path,
                 format_size(size, (int64_t)store->archive.size));
-    if (result == LOADED_DAMAGED) {
+    ledger->lacks_counts = result == LOADED_INCOMPLETE;
+    if (result == LOADED_DAMAGED || result == LOADED_INCOMPLETE) {
         store->file.keep_as = unforeseen_name(path, "damaged");
         warning("%s: %s; the file will be kept as %s", path, error.text, store->file.keep_as);
     }
@@ -259,6 +260,7 @@ static void start(struct daemon *daemon, const char *directory, const char *stor
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     ctr_arena_guard();
+    sampler->pid = getpid();
     sampler->interval = settings->interval;
     sampler->memory = settings->memory;
     if (heartbeat_start(&sampler->heartbeat, directory, &error) < 0)

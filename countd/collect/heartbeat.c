@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define FILE_CLOCK_LAG (20 * MILLISECOND) /* the kernel's file times move only at its ticks */
+
 static char *path_of(const char *directory, uid_t uid)
 {
     char *path = allocate(strlen(directory) + CTR_HEARTBEAT_NAME_SIZE, 1);
@@ -29,10 +31,10 @@ static int64_t nanoseconds_of(struct timespec time)
     return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-static int set_times(const struct heartbeat *heartbeat, long beat)
+static int set_times(const struct heartbeat *heartbeat)
 {
     struct timespec times[2] = {{heartbeat->stored_time / SECOND, heartbeat->stored_time % SECOND},
-                                {.tv_nsec = beat}};
+                                {.tv_nsec = UTIME_NOW}};
 
     return futimens(heartbeat->fd, times);
 }
@@ -69,11 +71,13 @@ int heartbeat_start(struct heartbeat *heartbeat, const char *directory, struct c
     *heartbeat = (struct heartbeat){path_of(directory, geteuid()), -1};
     if (lstat(heartbeat->path, &status) == 0 && ctr_heartbeat_is_genuine(&status, geteuid())) {
         heartbeat->beat_time = nanoseconds_of(status.st_mtim);
-        heartbeat->stored_time = nanoseconds_of(status.st_atim);
+        /* countd sets both together. A later access time is that of someone who read the file. */
+        if (nanoseconds_of(status.st_atim) - heartbeat->beat_time < FILE_CLOCK_LAG)
+            heartbeat->stored_time = nanoseconds_of(status.st_atim);
     }
     int result = take(heartbeat, error);
 
-    if (result == 0 && set_times(heartbeat, UTIME_NOW) < 0)
+    if (result == 0 && set_times(heartbeat) < 0)
         return ctr_fail_system(error, errno);
     return result;
 }
@@ -97,7 +101,7 @@ int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error)
     if (result < 0)
         return result;
     heartbeat->beat_time = wall_clock();
-    return set_times(heartbeat, UTIME_NOW) < 0 ? ctr_fail_system(error, errno) : 0;
+    return set_times(heartbeat) < 0 ? ctr_fail_system(error, errno) : 0;
 }
 
 void heartbeat_set_stored_time(struct heartbeat *heartbeat, int64_t time)
@@ -105,7 +109,7 @@ void heartbeat_set_stored_time(struct heartbeat *heartbeat, int64_t time)
     if (heartbeat->stored_time == time)
         return;
     heartbeat->stored_time = time;
-    set_times(heartbeat, UTIME_OMIT);
+    set_times(heartbeat);
 }
 
 void heartbeat_stop(struct heartbeat *heartbeat)

@@ -75,7 +75,8 @@ static int read_catalog(struct intake *intake, struct instance *instance,
         intake->values = must(reallocarray(intake->values, capacity, sizeof(int64_t)));
         intake->previous = must(reallocarray(intake->previous, capacity, sizeof(int64_t)));
     }
-    instance_set_loss(instance, LOSS_NOT_COUNTED, (int64_t)intake->refused);
+    if (result == 0 || (int64_t)intake->refused > instance->losses[LOSS_NOT_COUNTED])
+        instance_set_loss(instance, LOSS_NOT_COUNTED, (int64_t)intake->refused);
     intake->is_behind = result == -ETIME;
     return intake->is_behind ? 0 : result;
 }

@@ -46,10 +46,12 @@ bool find_lapses_at_start(struct ledger *ledger, const struct heartbeat *heartbe
     /* While the machine is off, nothing runs that could be missed. */
     if (archive_newest(&ledger->store.archive) && last_alive > 0 && monotonic_clock() > GRACE)
         note_absence(ledger, last_alive);
-    if (!has_gone_back(ledger, heartbeat))
+    if (!ledger->lacks_counts && !has_gone_back(ledger, heartbeat))
         return false;
     ledger_add_lapse(ledger, (struct lapse){LAPSE_UNSAVED, 0, stored, wall_clock()});
-    warning("%s: what was counted after %s may be lost, as by a power cut; /metrics counts from 0",
+    if (!ledger->lacks_counts)
+        warning(
+            "%s: what was counted after %s may be lost, as by a power cut; /metrics counts from 0",
             ledger->store.file.path, format_time(time, stored));
     return true;
 }

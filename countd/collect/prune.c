@@ -75,6 +75,14 @@ static size_t count_surplus(const struct sampled_user *user, const struct save_p
     return doomed > MAX_HELD ? doomed - MAX_HELD : 0;
 }
 
+bool prune_will_lose(const struct discovery *discovery, const struct save_progress *progress)
+{
+    each_item(user, discovery->users)
+        if (count_surplus(user, progress))
+            return true;
+    return false;
+}
+
 /* How far the other countd that counts the user's arenas has stored; INT64_MAX if there is none. */
 static int64_t stored_by_other(const struct discovery *discovery, const struct sampled_user *user)
 {

@@ -10,4 +10,7 @@
  */
 bool prune(struct discovery *discovery, const struct save_progress *progress);
 
+/* Whether pruning would remove files whose counts are in no store, because too many wait. */
+bool prune_will_lose(const struct discovery *discovery, const struct save_progress *progress);
+
 #endif

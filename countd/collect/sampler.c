@@ -209,7 +209,10 @@ void sampler_follow_saver(struct sampler *sampler)
         warning("%s: written again, with nothing lost", store->file.path);
     sampler->failures_seen = progress.failures;
     sampler->is_failing = progress.failure != 0;
-    if (progress.serial)
+    /* With the heartbeat ahead of the store, the next countd will know that counts are missing. */
+    if (prune_will_lose(&sampler->discovery, &progress))
+        heartbeat_set_stored_time(&sampler->heartbeat, wall_clock());
+    else if (progress.serial && !progress.failure)
         heartbeat_set_stored_time(&sampler->heartbeat, progress.time);
     sampler->awaits_other = prune(&sampler->discovery, &progress);
 }

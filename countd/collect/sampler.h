@@ -9,6 +9,7 @@ struct sampler {
     struct ledger ledger;
     struct discovery discovery;
     struct heartbeat heartbeat;
+    pid_t pid; /* in a forked worker, which never samples, this is not its own */
     int64_t interval;
     size_t memory; /* the limit that the user set */
 

@@ -329,12 +329,15 @@ static void drain_excess(struct ledger *ledger)
 
 void ledger_tidy(struct ledger *ledger)
 {
+    /* Forgetting a small program would not help, and it has done nothing to deserve it. */
+    size_t worth_forgetting = ledger->memory_limit / LAST_PART;
+
     ledger->nothing_to_free = false;
     drain_excess(ledger);
     keep_stale_within_share(ledger);
     each_item(account, ledger->accounts)
         keep_programs_few(account);
     while (is_nearly_full(ledger) &&
-           (free_some_memory(ledger) || forget_largest_ended_program(ledger, 0)))
+           (free_some_memory(ledger) || forget_largest_ended_program(ledger, worth_forgetting)))
         continue;
 }

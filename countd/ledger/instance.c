@@ -274,7 +274,8 @@ struct instance *instance_move(struct instance *instance, struct program *progra
 
 void instance_set_loss(struct instance *instance, enum loss loss, int64_t count)
 {
-    if (count <= instance->losses[loss])
+    if (count == instance->losses[loss] ||
+        (count < instance->losses[loss] && loss != LOSS_NOT_COUNTED))
         return;
     program_add(instance->program, PROGRAM_LOSSES + loss, count - instance->losses[loss]);
     instance->losses[loss] = count;

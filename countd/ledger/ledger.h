@@ -164,7 +164,8 @@ struct ledger {
     LIST(struct lapse) lapses; /* oldest first */
     uint64_t generation;       /* rises when a series, an instance or a program comes or goes */
     bool was_migrated;
-    bool was_cut_off; /* the last countd did not stop cleanly */
+    bool lacks_counts; /* its store was damaged */
+    bool was_cut_off;  /* the last countd did not stop cleanly */
 
     size_t memory_limit;     /* for tallies */
     size_t stale_excess;     /* bytes by which stale series may still be over their share */

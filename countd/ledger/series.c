@@ -13,9 +13,13 @@
 /* Bits of a number in the description. */
 enum { IS_VALUE = 1, IS_REMAINDER = 2 };
 
-static int compare_definitions(const void *a, const void *b)
+/* A gauge and a value of one name have different fields, so they are different series here. */
+static int compare_definitions(const void *left, const void *right)
 {
-    return ctr_series_compare(a, b);
+    const struct ctr_series *a = left, *b = right;
+    int order = ctr_series_compare(a, b);
+
+    return order ? order : a->is_value - b->is_value;
 }
 
 struct series *series_find(const struct program *program, const struct ctr_series *definition)

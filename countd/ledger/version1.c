@@ -421,7 +421,7 @@ int v1_read(struct v1_store *store, const struct store_file *file, struct ctr_er
     size_t whole = read_journal(store, file, header);
 
     if (!whole)
-        return load_damaged(error, "damaged; its totals and history are lost");
+        return load_incomplete(error, "damaged; its totals and history are lost");
     read_ring(store, file, header[V1_BLOCKS]);
     find_blocks(store, &store->timeline, TIMELINE_OWNER);
     if (!times_are_in_step(&store->timeline))
@@ -432,8 +432,8 @@ int v1_read(struct v1_store *store, const struct store_file *file, struct ctr_er
     uint64_t damaged = header[V1_BLOCKS] - store->blocks.count;
 
     if (whole < header[V1_JOURNAL_SIZE])
-        return load_damaged(error, "damaged; what was counted after sample %" PRId64 " is lost",
-                            store->timeline.last);
+        return load_incomplete(error, "damaged; what was counted after sample %" PRId64 " is lost",
+                               store->timeline.last);
     if (damaged)
         return load_damaged(
             error, "%" PRIu64 " damaged block%s; totals are whole, but older history is lost",

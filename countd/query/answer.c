@@ -11,6 +11,7 @@
 #include "store/tiers.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Up to this much work, series are selected beforehand, to see what their history adds to it. */
 enum { LITTLE_WORK = 2 << 20, FEW_SELECTORS = 8 };
@@ -208,6 +209,7 @@ struct history {
     const struct sampler *sampler;
     struct inquiry inquiry;
     int64_t last;           /* the newest sample when it was opened; no later one gets a line */
+    bool is_frozen;         /* in a forked worker, where the ledger never changes */
     bool ends_live;         /* a line for the present follows */
     struct range_edge line; /* the one before; its sample is 0 at first */
 };
@@ -219,6 +221,7 @@ struct history *history_open(struct sampler *sampler, const struct query *query)
     struct ctr_error error;
 
     history->sampler = sampler;
+    history->is_frozen = sampler->pid != getpid();
     inquiry_open(&history->inquiry, sampler, query, &error);
     history->last = archive_newest(&sampler->ledger.store.archive);
     history->ends_live =
@@ -278,7 +281,7 @@ bool history_next(struct history *history, struct ctr_snapshot *sample, int64_t 
     struct range_edge line = next_line(history);
     bool has_step = inquiry->search.query->request.period.step && previous.sample;
     struct report_span span = {previous.sample ? previous.sample : line.sample - 1, line.sample,
-                               has_step, has_step};
+                               has_step, has_step, history->is_frozen};
 
     if (!line.sample)
         return false;

@@ -110,6 +110,8 @@ static void warn_of_lapse(const struct caveat_search *search, const struct lapse
         warn_incomplete(search->snapshot,
                         "countd was not running, and missed processes that exited from %s to %s",
                         from, to);
+    else if (lapse->cause == LAPSE_UNSAVED && !lapse->from)
+        warn_incomplete(search->snapshot, "countd's store may lack what was counted before %s", to);
     else if (lapse->cause == LAPSE_UNSAVED)
         warn_incomplete(search->snapshot, "countd's store may lack what was counted from %s to %s",
                         from, to);

@@ -22,11 +22,18 @@ struct reading_sum {
 static void add_row(struct program_draft *draft, const struct ctr_origin *origin,
                     const struct series *series, struct ctr_reading reading)
 {
+    struct ctr_snapshot *snapshot = draft->snapshot;
     struct ctr_series row = series->definition;
 
     row.origin = origin;
     row.reading = reading;
-    must(ctr_snapshot_add_series(draft->snapshot, &row));
+    if (!draft->span.lends_text || reading.distribution || reading.level) {
+        must(ctr_snapshot_add_series(snapshot, &row));
+        return;
+    }
+    snapshot->series = must(ctr_grow(snapshot->series, snapshot->series_count,
+                                     &snapshot->series_capacity, sizeof(row)));
+    snapshot->series[snapshot->series_count++] = row;
 }
 
 /* It lasts until the scratch pool is released. */

@@ -15,8 +15,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* Parts start on pages, so that none is written twice; but a small store cannot spare that much. */
-enum { PAGE_UNIT = 4096, SMALL_UNIT = 64, SMALL_STORE = 2 << 20 };
+/* Parts start at multiples of the unit. A block is not cut into pieces smaller than a sector. */
+enum { UNIT = 64, LEAST_PIECE = 512 };
 
 /* Zeros after the journal, so that the start of an unfinished checkpoint is not read as an entry.
  */
@@ -39,9 +39,9 @@ static int check_and_lock(int fd, struct ctr_error *error)
     return ctr_fail_system(error, errno);
 }
 
-int file_open(struct store_file *file, const char *path, size_t size, struct ctr_error *error)
+int file_open(struct store_file *file, const char *path, struct ctr_error *error)
 {
-    *file = (struct store_file){.path = path, .unit = size < SMALL_STORE ? SMALL_UNIT : PAGE_UNIT};
+    *file = (struct store_file){.path = path};
     file->fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file->fd >= 0)
         return check_and_lock(file->fd, error);
@@ -123,15 +123,14 @@ int file_append(struct store_file *file, const struct buffer *records, bool sync
 /* A checkpoint on its way into a file. */
 struct placement {
     int fd;
-    uint64_t unit;
     struct extents vacant;  /* by offset; the last has no end */
     struct extents used;    /* by what the new checkpoint names */
     struct extents *places; /* for each block */
 };
 
-static uint64_t round_up(uint64_t size, uint64_t unit)
+static uint64_t round_up(uint64_t size)
 {
-    return (size + unit - 1) / unit * unit;
+    return (size + UNIT - 1) / UNIT * UNIT;
 }
 
 static int compare_extents(const void *left, const void *right)
@@ -153,8 +152,8 @@ static void find_vacant_room(struct placement *placement, const struct store_fil
         qsort(taken.items, taken.count, sizeof(*taken.items), compare_extents);
     }
     each_item(extent, taken) {
-        uint64_t start = extent.offset / file->unit * file->unit;
-        uint64_t end = round_up(extent.offset + extent.size, file->unit);
+        uint64_t start = extent.offset / UNIT * UNIT;
+        uint64_t end = round_up(extent.offset + extent.size);
 
         if (start > next)
             APPEND(&placement->vacant, (struct extent){next, start - next});
@@ -174,18 +173,19 @@ static struct extent take_room(struct placement *placement, uint64_t least, uint
         room++;
     struct extent taken = {room->offset, size < room->size ? size : room->size};
 
-    room->offset += round_up(taken.size, placement->unit);
-    room->size -= round_up(taken.size, placement->unit);
+    room->offset += round_up(taken.size);
+    room->size -= round_up(taken.size);
     APPEND(&placement->used, taken);
     return taken;
 }
 
-/* A block may be in several pieces, so that no gap in the file is too small to be of use. */
+/* A block may be in several pieces, so that gaps in the file are used up. */
 static bool write_block(struct placement *placement, const struct block *block,
                         struct extents *place)
 {
     for (size_t done = 0; done < block->bytes.count;) {
-        struct extent piece = take_room(placement, 1, block->bytes.count - done);
+        size_t left = block->bytes.count - done;
+        struct extent piece = take_room(placement, left < LEAST_PIECE ? left : LEAST_PIECE, left);
 
         APPEND(place, piece);
         if (!write_at(placement->fd, block->bytes.items + done, piece))
@@ -210,7 +210,7 @@ static bool write_blocks(struct placement *placement, const struct store_file *f
     uint64_t needed = HEADER_ROOM + 4 * file->checkpoint_size + file->journal.size;
 
     each_item(each, *blocks)
-        needed += round_up(each.block->bytes.count, file->unit);
+        needed += round_up(each.block->bytes.count);
     for (size_t i = 0; i < blocks->count; i++) {
         const struct block *block = blocks->items[i].block;
 
@@ -278,7 +278,7 @@ static bool write_checkpoint(struct placement *placement, const struct buffer *c
     header[HEADER_SPARE] = spare.offset;
     header[HEADER_CHECKPOINT_SIZE] = checkpoint->count;
     each_item(extent, placement->used) {
-        uint64_t end = round_up(extent.offset + extent.size, placement->unit);
+        uint64_t end = round_up(extent.offset + extent.size);
 
         if (end > header[HEADER_JOURNAL])
             header[HEADER_JOURNAL] = end;
@@ -299,7 +299,7 @@ static void swap_extents(struct extents *a, struct extents *b)
 static int commit_checkpoint(struct store_file *file, int fd, const struct buffer *records,
                              const struct stream_blocks *blocks)
 {
-    struct placement placement = {fd, file->unit};
+    struct placement placement = {fd};
     uint64_t header[HEADER_WORDS] = {[HEADER_VERSION] = STORE_VERSION};
     struct buffer checkpoint = {0};
 

@@ -38,7 +38,6 @@ struct store_file {
     char *keep_as;   /* a name to give the file before it is replaced, or NULL; freed with it */
     int fd;          /* holds the lock; -1 if there is no file */
     bool is_current; /* fd is a whole store of this version, and is at path */
-    uint64_t unit;   /* parts start at multiples of this */
     uint64_t salt;   /* tells this journal's entries from any that lay there before */
     uint64_t checkpoint_size;
     struct extent journal;
@@ -56,7 +55,7 @@ struct stream_blocks {
 };
 
 /* Opens and locks the file at path, if there is one. The file is fit to close whatever happens. */
-int file_open(struct store_file *file, const char *path, size_t size, struct ctr_error *error);
+int file_open(struct store_file *file, const char *path, struct ctr_error *error);
 
 /* A part of the file, or as much of it as there is. The caller frees it. */
 struct buffer file_read(const struct store_file *file, struct extent extent);

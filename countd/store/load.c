@@ -241,10 +241,10 @@ int load_archive(struct archive *archive, struct store_file *file, struct replay
     file->journal.offset = header[HEADER_JOURNAL];
 
     if (!read_checkpoint(&load, header))
-        return load_damaged(error, "damaged; its totals and history are lost");
+        return load_incomplete(error, "damaged; its totals and history are lost");
     if (!read_journal(&load))
-        return load_damaged(error, "damaged; what was counted after %s is lost",
-                            format_time(time, replayed->commit.time));
+        return load_incomplete(error, "damaged; what was counted after %s is lost",
+                               format_time(time, replayed->commit.time));
     if (load.damaged_blocks)
         return load_damaged(error,
                             "%zu damaged block%s; totals are whole, but older history is lost",

@@ -8,11 +8,13 @@
 /* What a load can find, besides a failure. */
 enum load_result {
     LOADED_WHOLE,
-    LOADED_DAMAGED, /* the error says what was lost */
+    LOADED_DAMAGED,    /* the error says what was lost */
+    LOADED_INCOMPLETE, /* likewise, and some of that is counts */
     LOADED_NOTHING_OF_VERSION_1,
 };
 
-/* Says what was lost, and gives LOADED_DAMAGED. */
+/* Each says what was lost, and gives its result. */
+#define load_incomplete(error, ...) (ctr_error_format(error, __VA_ARGS__), LOADED_INCOMPLETE)
 #define load_damaged(error, ...) (ctr_error_format(error, __VA_ARGS__), LOADED_DAMAGED)
 
 /*

@@ -32,7 +32,7 @@ static void fit_file_system(struct store *store)
 int store_open(struct store *store, const char *path, size_t size, struct ctr_error *error)
 {
     *store = (struct store){.archive.size = size};
-    int result = file_open(&store->file, path, size, error);
+    int result = file_open(&store->file, path, error);
 
     if (result == 0)
         result = load_archive(&store->archive, &store->file, &store->loaded, error);

@@ -26,6 +26,12 @@ enum {
     TINY_BLOCK = 8,         /* samples; such a block is mostly its chunks' starts */
 };
 
+/* A quiet stream's blocks are tiny, so their padding and their entries in checkpoints count too. */
+static size_t cost_of(const struct block *block)
+{
+    return block->bytes.count + 128;
+}
+
 size_t tiers_bytes(const struct archive *archive)
 {
     size_t bytes = 0;
@@ -54,7 +60,7 @@ size_t stream_find_after(const struct stream *stream, int64_t sample)
 void stream_add_block(struct stream *stream, struct block *block)
 {
     APPEND(&stream->blocks, block);
-    stream->bytes[block->tier] += block->bytes.count;
+    stream->bytes[block->tier] += cost_of(block);
 }
 
 /* Puts a block, or nothing if that is NULL, in the place of count blocks. */
@@ -64,11 +70,11 @@ static void replace_blocks(struct stream *stream, size_t first, size_t count, st
     size_t end = first + count;
 
     for (size_t i = first; i < end; i++) {
-        stream->bytes[blocks[i]->tier] -= blocks[i]->bytes.count;
+        stream->bytes[blocks[i]->tier] -= cost_of(blocks[i]);
         block_release(blocks[i]);
     }
     if (block) {
-        stream->bytes[block->tier] += block->bytes.count;
+        stream->bytes[block->tier] += cost_of(block);
         blocks[first++] = block;
     }
     memmove(blocks + first, blocks + end, (stream->blocks.count - end) * sizeof(*blocks));

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What a countd that is left alone meets: bursts, churn, limits, absences, bad disks and power cuts.
-# shellcheck disable=SC2154,SC2030,SC2031 # each test has its own $pid and $countd_pid
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031 # each test has its own $pid and $countd_pid
 
 load helpers
 load countd
@@ -84,6 +84,11 @@ below() {
     ask '/v1/totals?select=many.c19999' |
         holds '.series == [] and .arenas[0].not_counted > 10000 and .warnings[0].incomplete'
     below $((16 << 20)) memory
+    CTR_PROGRAM=second start many 20000
+    sampled 2
+    prints 5 ctr-get --total -P play job.work
+    restart_countd TERM
+    quietly 39998 ctr-get --total many.c19999
 }
 
 @test "countd survives a huge arena with little address space, and counts the others" {
@@ -214,6 +219,35 @@ holds_arena() {
     ask /v1/totals?program=job | holds '(.arenas[0].live_processes // 0) == 0 and .series[0].set_at != null'
     rm "$CTR_DIR"/ctr.job.*
     eventually eval '! ctr-get --total job.load'
+}
+
+@test "a gauge that becomes a value is another series" {
+    start_countd
+    play gauge job depth set 5
+    sampled
+    play value job depth set 7
+    quietly 7 ctr-get --total job.depth
+}
+
+@test "totals that were never stored, or were in a damaged store, are reported as missing" {
+    start_countd -i 1h --store store
+    prlimit --pid "$countd_pid" --fsize=1
+    seq 1040 | xargs -n 1 play counter job work add
+    eventually eval '(($(arenas_of play) <= 1024))'
+    restart_countd TERM --store store
+    warns "store may lack" ctr-get --total job.work
+    stop "$countd_pid"
+    truncate -s 4096 store
+    start_countd --store store
+    warns "store may lack what was counted before" ctr-get --total countd.sample
+}
+
+@test "reading the heartbeat is not taken for a power cut" {
+    start_countd
+    stop "$countd_pid"
+    touch -a -d '+1 second' "$CTR_DIR/countd.$EUID.alive"
+    start_countd
+    same "$(cat countd.log)" ""
 }
 
 @test "what a program could not publish is a warning on countd's answers too" {

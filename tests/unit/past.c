@@ -77,7 +77,7 @@ static void begin(void)
     scene = (struct scene){.path = format_text("%s/store", getenv("CTR_DIR"))};
     scene.simulation.sampler.read_at.wall = MIDNIGHT + 300000;
     message_sink = ignore_message;
-    simulation_open(&scene.simulation, scene.path, 1 << 20);
+    simulation_open(&scene.simulation, scene.path, 2 << 20);
     scene.claim = simulation_start(&scene.simulation, 0, "web", "arena", false);
     set(scene.claim, CTR_KIND_COUNTER, "work", 0);
     set(scene.claim, CTR_KIND_GAUGE, "level", 5);
@@ -243,7 +243,7 @@ START_TEST(steps_fall_on_the_clock_pass_over_a_gap_and_end_with_the_present)
     run_for(70);
     simulation_close(&scene.simulation, true);
     simulation_wait(&scene.simulation, 10 * MINUTE);
-    simulation_open(&scene.simulation, scene.path, 1 << 20);
+    simulation_open(&scene.simulation, scene.path, 2 << 20);
     scene.claim = account_find_claim(ledger_account(the_ledger(), 0), 1);
     simulation_sample(&scene.simulation, true);
     run_for(60);
@@ -287,13 +287,13 @@ static bool has_series(const char *name, const char *label)
 
 START_TEST(the_longest_idle_go_first_and_a_restarting_program_loses_none)
 {
-    run_release("steady", "a", 9000);
+    run_release("steady", "a", 18000);
     struct claim *starting = simulation_start(&scene.simulation, 0, "steady", "arena", false);
 
-    run_release("churn", "1", 3000);
-    run_release("churn", "2", 3000);
-    run_release("churn", "3", 3000);
-    run_release("churn", "4", 3000);
+    run_release("churn", "1", 6000);
+    run_release("churn", "2", 6000);
+    run_release("churn", "3", 6000);
+    run_release("churn", "4", 6000);
     ck_assert(has_series("steady", "a.0") && starting->instance->series.count == 0);
     ck_assert(!has_series("churn", "1.0") && has_series("churn", "3.0"));
     ck_assert_uint_gt(the_ledger()->store.reserved, 0);
@@ -333,10 +333,10 @@ START_TEST(the_file_keeps_to_its_size_and_a_busy_user_takes_no_history_from_a_qu
 {
     struct claim *busy = simulation_start(&scene.simulation, 1, "busy", "arena", false);
 
-    run_noisily(busy, 64, 6000);
+    run_noisily(busy, 64, 12000);
     ck_assert_int_gt(ledger_account(the_ledger(), 1)->programs_stream->left[0], 0);
     ck_assert_int_eq(ledger_account(the_ledger(), 0)->programs_stream->left[0], 0);
-    ck_assert_int_lt(file_size(), (1 << 20) * 3 / 2);
+    ck_assert_int_lt(file_size(), (2 << 20) * 4 / 3);
 
     simulation_close(&scene.simulation, true);
     simulation_open(&scene.simulation, scene.path, 256 << 10);
@@ -350,6 +350,16 @@ START_TEST(the_file_keeps_to_its_size_and_a_busy_user_takes_no_history_from_a_qu
 }
 END_TEST
 
+START_TEST(the_blocks_of_a_quiet_stream_are_packed_together)
+{
+    for (int i = 0; i < 200; i++) {
+        run_for(MAX_BLOCK_SAMPLES);
+        store_commit(&the_ledger()->store);
+    }
+    ck_assert_int_lt(file_size(), 400 << 10);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, begin, end);
@@ -358,6 +368,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_range_outside_history_or_between_two_samples_is_refused);
     tcase_add_test(tests, a_time_that_came_twice_means_the_second_and_lengths_stay_true);
     tcase_add_test(tests, steps_fall_on_the_clock_pass_over_a_gap_and_end_with_the_present);
+    tcase_add_test(tests, the_blocks_of_a_quiet_stream_are_packed_together);
     tcase_add_test(tests, the_longest_idle_go_first_and_a_restarting_program_loses_none);
     tcase_add_test(tests, past_its_limit_a_user_loses_the_programs_that_ended_longest_ago);
     tcase_add_test(tests,
