@@ -204,14 +204,14 @@ struct number quantity_number(struct quantity quantity)
     long double value = quantity.value, size = fabsl(value);
 
     if (isnan(value))
-        return (struct number){NUMBER_NONE};
+        return (struct number){.type = NUMBER_NONE};
     if (size < largest && quantity.time_power == 1)
-        return (struct number){NUMBER_DURATION, .integer = (ctr_value)roundl(value)};
+        return (struct number){.type = NUMBER_DURATION, .integer = (ctr_value)roundl(value)};
     if (size < largest && value == roundl(value))
-        return (struct number){NUMBER_WHOLE, .integer = (ctr_value)value};
+        return (struct number){.type = NUMBER_WHOLE, .integer = (ctr_value)value};
     if (size < largest / CTR_BILLION)
-        return (struct number){NUMBER_DECIMAL, .integer = (ctr_value)roundl(value * CTR_BILLION)};
-    return (struct number){NUMBER_REAL, .real = (double)value};
+        return (struct number){.type = NUMBER_DECIMAL, .integer = (ctr_value)roundl(value * CTR_BILLION)};
+    return (struct number){.type = NUMBER_REAL, .real = (double)value};
 }
 
 int evaluate_number(const struct groups *groups, const struct group *group,
@@ -221,7 +221,7 @@ int evaluate_number(const struct groups *groups, const struct group *group,
     struct quantity quantity;
     struct ctr_error cause;
 
-    *number = (struct number){NUMBER_NONE};
+    *number = (struct number){.type = NUMBER_NONE};
     if (!program_has_terms(groups, group, expression))
         return 0;
     if (evaluate(groups, group, expression->root, &quantity, &cause))
