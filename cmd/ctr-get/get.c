@@ -62,7 +62,7 @@ static struct number selector_number(const struct get_options *options,
                                      const struct ctr_selector *selector, const struct row *row)
 {
     if (!row->series)
-        return (struct number){NUMBER_NONE};
+        return (struct number){.type = NUMBER_NONE};
     if (options->rate && !has_rate(row->statistic, row->series))
         die("'%s': that statistic has no rate", selector->text);
     if (options->rate)

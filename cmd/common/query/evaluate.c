@@ -210,7 +210,8 @@ struct number quantity_number(struct quantity quantity)
     if (size < largest && value == roundl(value))
         return (struct number){.type = NUMBER_WHOLE, .integer = (ctr_value)value};
     if (size < largest / CTR_BILLION)
-        return (struct number){.type = NUMBER_DECIMAL, .integer = (ctr_value)roundl(value * CTR_BILLION)};
+        return (struct number){.type = NUMBER_DECIMAL,
+                               .integer = (ctr_value)roundl(value * CTR_BILLION)};
     return (struct number){.type = NUMBER_REAL, .real = (double)value};
 }
 

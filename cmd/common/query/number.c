@@ -25,12 +25,12 @@ ctr_value derived_value(struct number number)
 static struct number derived_number(const struct ctr_series *series, ctr_value value)
 {
     if (value == DERIVED_NONE)
-        return (struct number){NUMBER_NONE};
+        return (struct number){.type = NUMBER_NONE};
     if (value == DERIVED_INFINITY || value == -DERIVED_INFINITY)
-        return (struct number){NUMBER_REAL, .real = value > 0 ? INFINITY : -INFINITY};
+        return (struct number){.type = NUMBER_REAL, .real = value > 0 ? INFINITY : -INFINITY};
     if (series->is_time)
-        return (struct number){NUMBER_DURATION, .integer = value / CTR_BILLION};
-    return (struct number){NUMBER_DECIMAL, .integer = value};
+        return (struct number){.type = NUMBER_DURATION, .integer = value / CTR_BILLION};
+    return (struct number){.type = NUMBER_DECIMAL, .integer = value};
 }
 
 bool holds_nanoseconds(struct ctr_statistic statistic, const struct ctr_series *series)
@@ -48,13 +48,13 @@ bool holds_nanoseconds(struct ctr_statistic statistic, const struct ctr_series *
 struct number statistic_number(struct ctr_statistic statistic, const struct ctr_series *series,
                                const struct ctr_reading *reading)
 {
-    struct number number = {NUMBER_WHOLE};
+    struct number number = {.type = NUMBER_WHOLE};
 
     bool applies = ctr_statistic_applies(statistic, series->kind) ||
                    (series->kind == CTR_KIND_GAUGE && ctr_statistic_is_extreme(statistic));
 
     if (!reading || !applies || !ctr_statistic_get(statistic, reading, &number.integer))
-        return (struct number){NUMBER_NONE};
+        return (struct number){.type = NUMBER_NONE};
     if (series->is_derived)
         return derived_number(series, number.integer);
     if (series->is_value)

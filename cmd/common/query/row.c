@@ -88,11 +88,11 @@ struct number row_change(const struct row *row)
     struct number change = row_during(row);
 
     if (!has_rate(row->statistic, row->series) || change.type == NUMBER_NONE)
-        return (struct number){NUMBER_NONE};
+        return (struct number){.type = NUMBER_NONE};
     if (!is_gauge(row->series))
         return change;
     if (!row->start)
-        return (struct number){NUMBER_NONE};
+        return (struct number){.type = NUMBER_NONE};
     change.integer = ctr_value_subtract(change.integer, row->start->value);
     return change;
 }
@@ -102,7 +102,7 @@ struct number row_rate(const struct row *row)
     struct number change = row_change(row);
 
     if (change.type == NUMBER_NONE || !row->answer->increase.window)
-        return (struct number){NUMBER_NONE};
+        return (struct number){.type = NUMBER_NONE};
     return (struct number){
         NUMBER_REAL,
         .real = (double)number_as_real(change) * SECOND / (double)row->answer->increase.window,
