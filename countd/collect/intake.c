@@ -6,6 +6,7 @@
 #include "ledger/instance.h"
 #include "ledger/series.h"
 #include "ledger/share.h"
+#include "ledger/slowest.h"
 #include "read/sampler.h"
 
 #include <errno.h>
@@ -125,11 +126,44 @@ static bool has_same_summary(const struct ctr_distribution *a, const struct ctr_
            a->open == b->open && a->below_floor == b->below_floor && a->preempted == b->preempted;
 }
 
+/* An arena that is not new to history has spans from before that, or that are in it already. */
+static int64_t first_wanted_time(const struct instance *instance)
+{
+    const struct store *store = &instance->program->account->ledger->store;
+
+    if (instance->inheriting)
+        return INT64_MAX;
+    if (instance->began_after < archive_newest(&store->archive))
+        return timeline_newest(&store->timeline).wall;
+    return 0;
+}
+
+static int read_spans(struct intake *intake, struct instance *instance,
+                      struct watched_series *watched, struct ctr_error *error)
+{
+    struct ctr_held_slowest held;
+    int64_t after = 0;
+
+    if (!watched->seen_spans) {
+        watched->seen_spans = allocate(1, sizeof(*watched->seen_spans));
+        after = first_wanted_time(instance);
+    }
+    int result =
+        ctr_arena_slowest(intake->arena, watched->index, watched->seen_spans, &held, error);
+
+    if (result < 0)
+        return result;
+    ctr_slowest_keep_after(&held.list, after);
+    for (size_t i = 0; i < held.list.count; i++)
+        series_offer_span(intake->series.items[watched->index], instance, &held.spans[i]);
+    return 0;
+}
+
 static int read_watched(struct intake *intake, struct instance *instance,
                         struct watched_series *watched, struct ctr_error *error)
 {
     struct series *series = intake->series.items[watched->index];
-    struct watched_series now = {watched->index, true};
+    struct watched_series now = {watched->index, true, .seen_spans = watched->seen_spans};
     struct ctr_bucket buckets[CTR_BUCKETS];
     bool is_value = series->definition.is_value;
     int result;
@@ -154,6 +188,21 @@ static int read_watched(struct intake *intake, struct instance *instance,
     return 0;
 }
 
+/* A span is counted before it is kept, so a timer is looked at once more after its last change. */
+static int read_with_spans(struct intake *intake, struct instance *instance,
+                           struct watched_series *watched, struct ctr_error *error)
+{
+    const struct series *series = intake->series.items[watched->index];
+    ctr_value count = watched->value;
+    bool had_changed = watched->just_changed;
+    int result = read_watched(intake, instance, watched, error);
+
+    if (result < 0 || series->definition.kind != CTR_KIND_TIMER)
+        return result;
+    watched->just_changed = watched->value != count;
+    return had_changed || watched->just_changed ? read_spans(intake, instance, watched, error) : 0;
+}
+
 static int take_mark(void *instance, const struct ctr_mark_entry *draft)
 {
     instance_add_mark(instance, draft);
@@ -169,7 +218,7 @@ int intake_read(struct intake *intake, struct instance *instance, const struct l
     if (result == 0)
         result = read_values(intake, instance, error);
     for (size_t i = 0; result == 0 && i < intake->watched.count; i++)
-        result = read_watched(intake, instance, &intake->watched.items[i], error);
+        result = read_with_spans(intake, instance, &intake->watched.items[i], error);
     if (result == 0)
         result = ctr_arena_marks(intake->arena, &marks_seen, take_mark, instance, error);
     instance_set_marks_seen(instance, marks_seen);
@@ -191,6 +240,8 @@ void intake_close(struct intake *intake)
     free(intake->series.items);
     free(intake->values);
     free(intake->previous);
+    each_pointer(watched, intake->watched)
+        free(watched->seen_spans);
     free(intake->watched.items);
     *intake = (struct intake){0};
 }

@@ -4,7 +4,7 @@
 
 #include "collect/budget.h"
 #include "ledger/ledger.h"
-#include "read/arena.h"
+#include "read/sampler.h"
 
 /* A series that has to be read by itself, and enough of its last reading to see a change. */
 struct watched_series {
@@ -13,6 +13,9 @@ struct watched_series {
     ctr_value value; /* a value, or a distribution's count */
     int64_t set_at;
     struct ctr_distribution summary; /* with no buckets */
+
+    struct ctr_seen_spans *seen_spans; /* a timer's, once it has been read; else NULL */
+    bool just_changed;
 };
 
 struct intake {

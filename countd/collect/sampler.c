@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/message.h"
 #include "ledger/forget.h"
+#include "ledger/slowest.h"
 #include "store/tiers.h"
 
 #include <errno.h>
@@ -172,6 +173,7 @@ void sampler_sample(struct sampler *sampler, int64_t due, int64_t missed)
         pass = (struct sampling_pass){FIRST_TURN, LISTED_ON_DEMAND};
     CTR_ADD(missed, missed);
     run_pass(sampler, &pass);
+    ledger_store_spans(&sampler->ledger);
     store_sample(store, moment, sampler->interval, missed > 0 || !sampler->samples);
     store_commit(store);
     sampler->read_at = moment;
@@ -297,6 +299,7 @@ void sampler_refresh(struct sampler *sampler, source_test *wanted, const void *c
 void sampler_finish(struct sampler *sampler)
 {
     run_pass(sampler, &(struct sampling_pass){FIRST_TURN, LISTED_ON_DEMAND});
+    ledger_store_spans(&sampler->ledger);
     store_finish(&sampler->ledger.store);
     sampler_follow_saver(sampler);
 }

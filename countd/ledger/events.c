@@ -51,7 +51,7 @@ struct event_listing {
 };
 
 /* A note of a type that a later release has added is passed over. */
-static void take_note(void *context, struct cursor note)
+static void take_note(void *context, uint64_t rank, struct cursor note)
 {
     const struct event_listing *listing = context;
     struct program_event event = {.type = get_number(&note, LENGTH(types) - 1)};

@@ -33,6 +33,7 @@ enum tally_type {
     TALLY_SHARE,
     TALLY_RECEIPT,
     TALLY_LAPSE,
+    TALLY_SPANS,
 };
 
 /* Ways in which what a program did may be missing. The first are those of enum ctr_refusal. */
@@ -58,10 +59,11 @@ struct series {
     struct program *program;
     struct tally *total;    /* its stamp is the last of the program's runs that had the series */
     struct tally *baseline; /* what scrapers are not to see of the total; or NULL */
-    int64_t born_after;     /* a sample */
-    uint32_t holders;       /* live instances that have it */
-    bool is_remainder;      /* it holds what forgotten series of its name had counted */
-    bool is_doomed;         /* about to be forgotten */
+    struct span_history *spans; /* a timer's slowest, as ledger/slowest.h keeps them; or NULL */
+    int64_t born_after;         /* a sample */
+    uint32_t holders;           /* live instances that have it */
+    bool is_remainder;          /* it holds what forgotten series of its name had counted */
+    bool is_doomed;             /* about to be forgotten */
 
     bool in_primary;
     struct tally *rest;    /* the total less the primary's share; NULL while that is all zeros */
@@ -163,6 +165,7 @@ struct ledger {
     LIST(struct account *) accounts;
     LIST(struct lapse) lapses; /* oldest first */
     uint64_t generation;       /* rises when a series, an instance or a program comes or goes */
+    struct series_list with_waiting_spans; /* see ledger/slowest.h */
     bool was_migrated;
     bool lacks_counts; /* its store was damaged */
     bool was_cut_off;  /* the last countd did not stop cleanly */

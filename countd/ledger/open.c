@@ -7,6 +7,7 @@
 #include "ledger/migrate.h"
 #include "ledger/series.h"
 #include "ledger/share.h"
+#include "ledger/slowest.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -93,10 +94,19 @@ static void restore_share(const struct restoration *restoration, struct tally *t
         tally_charge(tally, &series->program->weight);
 }
 
+static void restore_spans(const struct restoration *restoration, struct tally *tally,
+                          struct cursor *in)
+{
+    struct series *series = get_object(restoration, in, TALLY_SERIES);
+
+    if (series)
+        series_restore_spans(series, tally);
+}
+
 static struct restored restore_tally(const struct restoration *restoration, struct tally *tally)
 {
     struct cursor in = cursor_over(tally->description, tally->description_size);
-    struct restored restored = {get_number(&in, TALLY_LAPSE)};
+    struct restored restored = {get_number(&in, TALLY_SPANS)};
 
     switch (restored.type) {
     case TALLY_PROGRAM:
@@ -112,6 +122,9 @@ static struct restored restore_tally(const struct restoration *restoration, stru
         break;
     case TALLY_SHARE:
         restore_share(restoration, tally, &in);
+        break;
+    case TALLY_SPANS:
+        restore_spans(restoration, tally, &in);
         break;
     case TALLY_RECEIPT:
         receipt_restore(restoration->ledger, tally, &in);
@@ -174,6 +187,8 @@ static void free_program(struct program *program)
         shares_free(instance);
         free(instance);
     }
+    each_item(series, program->series)
+        series_free_spans(series);
     tdestroy(program->series_by_name, free);
     free(program->series.items);
     free(program->instances.items);
@@ -182,6 +197,8 @@ static void free_program(struct program *program)
 
 void ledger_close(struct ledger *ledger)
 {
+    free(ledger->with_waiting_spans.items);
+    ledger->with_waiting_spans = (struct series_list){0};
     each_item(account, ledger->accounts) {
         each_item(program, account->programs)
             free_program(program);

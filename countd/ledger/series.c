@@ -3,6 +3,7 @@
 
 #include "format/name.h"
 #include "ledger/account.h"
+#include "ledger/slowest.h"
 #include "snapshot/sort.h"
 
 #include <assert.h>
@@ -128,6 +129,8 @@ void series_delete(struct series *series)
 
     assert(!series->holders && !series->in_primary);
     tdelete(series, &program->series_by_name, compare_definitions);
+    tally_delete(archive_of(program), series_spans_tally(series));
+    series_free_spans(series);
     tally_delete(archive_of(program), series->baseline);
     tally_delete(archive_of(program), series->total);
     program->stale_bytes_known = false;

@@ -116,6 +116,8 @@ static size_t work_of_history(const struct inquiry *inquiry)
                         stream_find_after(stream, inquiry->range.start.sample);
 
         each_item(series, selected->series) {
+            if (series->spans && inquiry->search.query->request.filter.slowest)
+                bytes += (blocks + 1) * WORK_OF_A_DISTRIBUTION;
             if (ctr_has_distribution(series->definition.kind))
                 bytes += WORK_OF_A_DISTRIBUTION;
             else if (series->definition.kind == CTR_KIND_GAUGE)
@@ -178,8 +180,14 @@ static void answer_from_ledger(const struct sampler *sampler, const struct query
     const struct range_edge *start = &inquiry.range.start, *end = &inquiry.range.end;
 
     if (request->type == REQUEST_INCREASE) {
-        struct report_span span = {start->sample, end->sample, request->by_program,
-                                   request->period.since || request->period.until};
+        struct report_span span = {
+            .after = start->sample,
+            .through = end->sample,
+            .wants_extremes = request->by_program,
+            .wants_absent = request->period.since || request->period.until,
+            .since = start->moment.wall,
+            .until = end->moment.wall,
+        };
         int64_t covered = end->moment.clock - start->moment.clock;
 
         report_increases(&inquiry.selection, inquiry.search.past, span, snapshot);

@@ -4,7 +4,9 @@
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
 #include "ledger/series.h"
+#include "ledger/slowest.h"
 #include "query/scope.h"
+#include "store/tiers.h"
 
 #include <inttypes.h>
 
@@ -121,6 +123,41 @@ static void warn_of_lapse(const struct caveat_search *search, const struct lapse
                         lapse->uid, to);
 }
 
+/* Whether an edge lies within merged samples, which are too many to be a small part of the range.
+ */
+static bool splits_merged_samples(const struct sample_range *range, const struct stream *stream,
+                                  unsigned tier)
+{
+    int64_t start = range->start.sample, end = range->end.sample;
+    int64_t step = tier_steps[tier], merged_through = stream->left[tier - 1];
+
+    return end - start < 20 * step &&
+           ((start < merged_through && start % step) || (end < merged_through && end % step));
+}
+
+/* Spans age at a pace of their own, so a range that is exact for the counts may not be for them. */
+static void warn_of_aged_spans(const struct caveat_search *search,
+                               const struct selected_program *selected)
+{
+    const char *program = selected->program->key.name;
+    const struct tally *tally = NULL;
+
+    for (size_t i = 0; !tally && i < selected->series.count; i++)
+        tally = series_spans_tally(selected->series.items[i]);
+    if (!tally)
+        return;
+    if (search->range->start.sample < tally->stream->left[TIERS - 1])
+        warn_incomplete(search->snapshot,
+                        "%s: the slowest spans do not reach back that far: see --size in countd(8)",
+                        program);
+    else if (splits_merged_samples(search->range, tally->stream, 1) ||
+             splits_merged_samples(search->range, tally->stream, 2))
+        warn_incomplete(search->snapshot,
+                        "%s: only the slowest spans of longer steps are left that far back, so "
+                        "some may be missing: a wider range has them",
+                        program);
+}
+
 void warn_of_ledger(const struct selection *selection, const struct sample_range *range,
                     struct ctr_snapshot *snapshot)
 {
@@ -133,8 +170,11 @@ void warn_of_ledger(const struct selection *selection, const struct sample_range
 
     if (search.is_totals)
         search.from = search.to > TOTALS_WARN_FOR ? search.to - TOTALS_WARN_FOR : 0;
-    each_pointer(selected, selection->programs)
+    each_pointer(selected, selection->programs) {
         warn_of_program(&search, selected);
+        if (selection->query->request.filter.slowest)
+            warn_of_aged_spans(&search, selected);
+    }
     if (query_names_arenas(selection->query))
         return;
     each_pointer(lapse, selection->ledger->lapses)

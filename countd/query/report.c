@@ -8,6 +8,7 @@
 #include "ledger/share.h"
 #include "query/draft.h"
 #include "query/scope.h"
+#include "query/slowest.h"
 #include "snapshot/merge.h"
 
 /* Totals come with this many of each program's marks. */
@@ -27,6 +28,8 @@ static void add_row(struct program_draft *draft, const struct ctr_origin *origin
 
     row.origin = origin;
     row.reading = reading;
+    if (draft->is_increase && draft->query->request.filter.slowest && row.kind == CTR_KIND_TIMER)
+        draft_add_slowest(draft, series, origin, &row.reading);
     if (!draft->span.lends_text || reading.distribution || reading.level) {
         must(ctr_snapshot_add_series(snapshot, &row));
         return;

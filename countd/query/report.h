@@ -10,6 +10,7 @@ struct report_span {
     bool wants_extremes; /* of gauges, over the samples after the first edge */
     bool wants_absent;   /* a gauge that is gone by the end is given as 0, for its extremes */
     bool lends_text; /* the ledger will not change while the snapshot lasts, so it need not copy */
+    int64_t since, until; /* an increase's edges by the wall clock, for the slowest spans */
 };
 
 /* Increases over the span, gauges as they were at its end, and the marks made in it. */

@@ -21,6 +21,7 @@ enum stream_role {
     STREAM_TIMELINE,  /* when each sample was taken */
     STREAM_PROGRAMS,  /* what a user's programs counted */
     STREAM_PROCESSES, /* what the single processes of those counted */
+    STREAM_SPANS,     /* the slowest spans of their timers */
     STREAM_ROLES,
 };
 

@@ -305,7 +305,7 @@ static void gather_extremes(struct tally_chunk *chunk, const uint8_t *merged_int
 
 /* Takes out the lowest of a sample's ranked notes, the oldest among equals, if they are too many.
  */
-static size_t limit_last_sample(struct chunk_note *notes, size_t count)
+static size_t limit_last_sample(struct chunk_note *notes, size_t count, size_t ranked_kept)
 {
     size_t ranked = 0, lowest = count - 1;
 
@@ -316,13 +316,13 @@ static size_t limit_last_sample(struct chunk_note *notes, size_t count)
         if (notes[i - 1].rank <= notes[lowest].rank)
             lowest = i - 1;
     }
-    if (ranked <= RANKED_NOTES_KEPT)
+    if (ranked <= ranked_kept)
         return count;
     memmove(notes + lowest, notes + lowest + 1, (count - lowest - 1) * sizeof(*notes));
     return count - 1;
 }
 
-static void merge_notes(struct tally_chunk *chunk, const uint8_t *merged_into)
+static void merge_notes(struct tally_chunk *chunk, const uint8_t *merged_into, size_t ranked_kept)
 {
     size_t kept = 0;
 
@@ -330,13 +330,13 @@ static void merge_notes(struct tally_chunk *chunk, const uint8_t *merged_into)
         note.index = merged_into[note.index];
         chunk->notes.items[kept++] = note;
         if (note.rank != NOTE_ALWAYS_KEPT)
-            kept = limit_last_sample(chunk->notes.items, kept);
+            kept = limit_last_sample(chunk->notes.items, kept, ranked_kept);
     }
     chunk->notes.count = kept;
 }
 
 void chunk_merge_samples(struct tally_chunk *chunk, bool is_gauge, const uint8_t *merged_into,
-                         unsigned sample_count)
+                         unsigned sample_count, size_t ranked_kept)
 {
     if (merged_into[sample_count - 1] == sample_count - 1)
         return;
@@ -344,5 +344,5 @@ void chunk_merge_samples(struct tally_chunk *chunk, bool is_gauge, const uint8_t
         gather_extremes(chunk, merged_into, sample_count);
     each_pointer(change, chunk->changes)
         change->index = merged_into[change->index];
-    merge_notes(chunk, merged_into);
+    merge_notes(chunk, merged_into, ranked_kept);
 }

@@ -24,8 +24,6 @@ enum gauge_field {
     GAUGE_FIELDS,
 };
 
-/* When samples are merged, a tally keeps this many ranked notes for each that is left. */
-#define RANKED_NOTES_KEPT 16
 #define NOTE_ALWAYS_KEPT 0
 
 struct chunk_change {
@@ -93,9 +91,9 @@ void chunk_extremes(const struct tally_chunk *chunk, unsigned first, unsigned en
 
 /*
  * Merges samples: what happened at index i now happened at merged_into[i]. That starts at 0, and
- * rises by 0 or 1 at a time.
+ * rises by 0 or 1 at a time. Each sample that is left keeps only so many of its ranked notes.
  */
 void chunk_merge_samples(struct tally_chunk *chunk, bool is_gauge, const uint8_t *merged_into,
-                         unsigned sample_count);
+                         unsigned sample_count, size_t ranked_kept);
 
 #endif

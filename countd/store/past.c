@@ -185,6 +185,6 @@ void past_notes(struct past_reader *past, const struct tally *tally, int64_t aft
 
         each_item(note, walk.chunk->notes)
             if (note.index >= first && (note.index < end || through == NOW))
-                visit(context, note.content);
+                visit(context, note.rank, note.content);
     }
 }

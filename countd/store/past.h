@@ -29,7 +29,7 @@ void past_read(struct past_reader *past, const struct tally *tally, int64_t samp
 void past_extremes(struct past_reader *past, const struct tally *tally, int64_t after,
                    int64_t through, struct extremes *extremes);
 
-typedef void note_visitor(void *context, struct cursor content);
+typedef void note_visitor(void *context, uint64_t rank, struct cursor content);
 
 /* Gives the notes of the samples after one, up to another or NOW. The visitor must not use past. */
 void past_notes(struct past_reader *past, const struct tally *tally, int64_t after, int64_t through,

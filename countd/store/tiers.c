@@ -1,6 +1,8 @@
 /* Seals, merges, joins and drops blocks, and chooses whose turn it is. */
 #include "store/tiers.h"
 
+#include "format/slowest.h"
+
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,9 +20,9 @@ static const size_t tier_shares[TIERS] = {23, 42, 35};
 static const int64_t ample_reach[TIERS - 1] = {4 * 3600, 8 * 86400};
 
 enum {
-    PROCESSES_PART = 8, /* in a full store, single processes have one part in this many */
-    BLOCK_PART = 16,    /* blocks are joined up to this part of the store */
-    HEAD_PART = 8,      /* the head is sealed at this part, or later if it has few samples */
+    DETAIL_PART = 8, /* in a full store, streams of detail have one part in this many */
+    BLOCK_PART = 16, /* blocks are joined up to this part of the store */
+    HEAD_PART = 8,   /* the head is sealed at this part, or later if it has few samples */
     FEW_SAMPLES = 32,
     LARGEST_HEAD = 8 << 20, /* sealing it takes about a tenth of a second */
     TINY_BLOCK = 8,         /* samples; such a block is mostly its chunks' starts */
@@ -30,6 +32,18 @@ enum {
 static size_t cost_of(const struct block *block)
 {
     return block->bytes.count + 128;
+}
+
+/* How many of a tally's ranked notes a merged sample keeps. */
+static size_t ranked_notes_kept(const struct stream *stream)
+{
+    return stream->role == STREAM_SPANS ? CTR_SLOWEST : 16;
+}
+
+/* Detail is what no program's total depends on. */
+static bool is_detail(const struct stream *stream)
+{
+    return stream->role == STREAM_PROCESSES || stream->role == STREAM_SPANS;
 }
 
 size_t tiers_bytes(const struct archive *archive)
@@ -153,7 +167,8 @@ static void rewrite_tally(struct rewrite *rewrite, const struct tally *tally,
     }
     if (!found)
         return;
-    chunk_merge_samples(chunk, tally->is_gauge, rewrite->merged_into, rewrite->all.count);
+    chunk_merge_samples(chunk, tally->is_gauge, rewrite->merged_into, rewrite->all.count,
+                        ranked_notes_kept(tally->stream));
     block_add_chunk(builder, tally->id, chunk, rewrite->kept.count);
 }
 
@@ -287,20 +302,19 @@ static unsigned fullest_tier(const struct stream *stream)
     return fullest;
 }
 
-/* The largest stream of single processes, if those have more than their part; or else of the rest.
- */
+/* The largest stream of detail, if those have more than their part; or else of the rest. */
 static struct stream *greediest_stream(const struct archive *archive, size_t bytes)
 {
     struct stream *greediest = NULL;
-    size_t of_processes = 0;
+    size_t of_detail = 0;
 
     each_item(stream, archive->streams)
-        if (stream->role == STREAM_PROCESSES)
-            of_processes += stream_bytes(stream);
-    bool among_processes = of_processes > bytes / PROCESSES_PART;
+        if (is_detail(stream))
+            of_detail += stream_bytes(stream);
+    bool among_detail = of_detail > bytes / DETAIL_PART;
 
     each_item(stream, archive->streams)
-        if ((stream->role == STREAM_PROCESSES) == among_processes &&
+        if (is_detail(stream) == among_detail &&
             (!greediest || stream_bytes(stream) > stream_bytes(greediest)))
             greediest = stream;
     return greediest;
@@ -330,7 +344,7 @@ void tiers_trim(struct archive *archive, size_t bytes)
     while (tiers_bytes(archive) > bytes) {
         struct stream *greediest = greediest_stream(archive, bytes);
 
-        if (greediest->role == STREAM_PROCESSES || !age_what_is_ample(archive, greediest))
+        if (is_detail(greediest) || !age_what_is_ample(archive, greediest))
             age_oldest_block(archive, greediest, fullest_tier(greediest));
     }
 }

@@ -80,7 +80,8 @@ __attribute__((noinline)) static int add_distribution(struct arena_capture *capt
                                           capture->error);
 
     if (!result && filter && filter->slowest) {
-        result = ctr_catalog_slowest(&capture->catalog, histogram, 0, &slowest, capture->error);
+        result = ctr_catalog_slowest(&capture->catalog, histogram, &(struct ctr_seen_spans){0},
+                                     &slowest, capture->error);
         distribution.slowest = slowest.list;
     }
     if (result)

@@ -67,7 +67,8 @@ int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_his
                              struct ctr_distribution *distribution,
                              struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
 int ctr_catalog_slowest(struct ctr_catalog *catalog, struct ctr_catalog_histogram *timer,
-                        int64_t after, struct ctr_held_slowest *held, struct ctr_error *error);
+                        struct ctr_seen_spans *seen, struct ctr_held_slowest *held,
+                        struct ctr_error *error);
 
 /* The last step of ctr_catalog_sample(): adds what living processes hold to process gauges. */
 int ctr_catalog_add_shares(struct ctr_catalog *catalog, int64_t *values, struct ctr_error *error);

@@ -70,7 +70,7 @@ int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
     return ctr_map_leave(outer, result, error);
 }
 
-int ctr_arena_slowest(struct ctr_arena *arena, size_t index, int64_t after,
+int ctr_arena_slowest(struct ctr_arena *arena, size_t index, struct ctr_seen_spans *seen,
                       struct ctr_held_slowest *held, struct ctr_error *error)
 {
     struct ctr_catalog *catalog = &arena->catalog;
@@ -81,7 +81,7 @@ int ctr_arena_slowest(struct ctr_arena *arena, size_t index, int64_t after,
         return ctr_fail(error, EINVAL, "series %zu has no distribution", index);
     struct ctr_map *outer = ctr_map_enter(&arena->map);
 
-    return ctr_map_leave(outer, ctr_catalog_slowest(catalog, timer, after, held, error), error);
+    return ctr_map_leave(outer, ctr_catalog_slowest(catalog, timer, seen, held, error), error);
 }
 
 /* False for a mark that is half written, or has been overwritten. */

@@ -43,6 +43,10 @@ int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
                            struct ctr_distribution *distribution,
                            struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error);
 
+struct ctr_seen_spans {
+    uint64_t checks[CTR_SLOWEST_PLACES];
+};
+
 /* A list of slow spans, with room for all that it points to. */
 struct ctr_held_slowest {
     struct ctr_slowest list;
@@ -51,10 +55,11 @@ struct ctr_held_slowest {
 };
 
 /*
- * Reads those of a listed timer's slowest spans that ended after a time, which is not negative.
- * Their notes may be any bytes. A histogram has none, nor has a timer in an arena of release 1.0.0.
+ * Reads a listed timer's slowest spans, but for those that *seen says have been read: start that
+ * zeroed, and this keeps it up to date. The notes may be any bytes. A histogram has no spans, nor
+ * has a timer in an arena of release 1.0.0.
  */
-int ctr_arena_slowest(struct ctr_arena *arena, size_t index, int64_t after,
+int ctr_arena_slowest(struct ctr_arena *arena, size_t index, struct ctr_seen_spans *seen,
                       struct ctr_held_slowest *held, struct ctr_error *error);
 
 /* Gets a mark with no origin, on the same terms as a ctr_series_visitor. */

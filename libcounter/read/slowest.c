@@ -4,14 +4,11 @@
 #include <string.h>
 
 /* False for a place that is empty or half written, or holds what no writer stores. */
-static bool copy_span(struct ctr_layout_span *copy, const struct ctr_layout_span *shared,
-                      int64_t after)
+static bool copy_span(struct ctr_layout_span *copy, const struct ctr_layout_span *shared)
 {
-    if ((int64_t)ctr_load64(&shared->time) <= after)
-        return false;
     memcpy(copy, shared, sizeof *copy);
-    return copy->check == ctr_layout_span_check(copy) && copy->time > after &&
-           copy->duration >= 0 && copy->pid >= 0 && copy->tid >= 0 && !copy->note[CTR_MAX_NOTE];
+    return copy->check == ctr_layout_span_check(copy) && copy->time > 0 && copy->duration >= 0 &&
+           copy->pid >= 0 && copy->tid >= 0 && !copy->note[CTR_MAX_NOTE];
 }
 
 static int claim_table(struct ctr_catalog *catalog, struct ctr_catalog_histogram *timer,
@@ -28,7 +25,8 @@ static int claim_table(struct ctr_catalog *catalog, struct ctr_catalog_histogram
 }
 
 int ctr_catalog_slowest(struct ctr_catalog *catalog, struct ctr_catalog_histogram *timer,
-                        int64_t after, struct ctr_held_slowest *held, struct ctr_error *error)
+                        struct ctr_seen_spans *seen, struct ctr_held_slowest *held,
+                        struct ctr_error *error)
 {
     const struct ctr_map *map = catalog->map;
     const struct ctr_layout_histogram *shared = (const void *)(map->base + timer->offset);
@@ -48,8 +46,10 @@ int ctr_catalog_slowest(struct ctr_catalog *catalog, struct ctr_catalog_histogra
     for (size_t i = 0; i < CTR_SLOWEST_PLACES; i++) {
         struct ctr_layout_span *copy = &held->copies[i];
 
-        if (!copy_span(copy, &table->spans[i], after))
+        if (ctr_load64(&table->spans[i].check) == seen->checks[i] ||
+            !copy_span(copy, &table->spans[i]))
             continue;
+        seen->checks[i] = copy->check;
         struct ctr_slow_span span = {copy->time, copy->duration, copy->pid, copy->tid, copy->note};
 
         ctr_slowest_insert(&held->list, CTR_SLOWEST_PLACES, &span);

@@ -113,3 +113,72 @@ $first web.parse 30" eval 'ctr-ls --slowest -o pid,name,duration | tr "\t" " "'
     refuses 2 "only timers" ctr-ls --slowest --kind counter
     refuses 2 "a moment has no spans" ctr-ls --slowest --at '1m ago'
 }
+
+samples() {
+    curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/status | jq .samples
+}
+
+has_samples() {
+    (($(samples) >= $1))
+}
+
+let_samples_pass() {
+    eventually has_samples $(($(samples) + $1))
+}
+
+notes() {
+    ctr-ls --slowest -o note "$@" web.parse 2>/dev/null | sort | xargs
+}
+
+@test "countd has the spans of each range, also of processes that are gone, and after its restart" {
+    start timer web parse noted 1 'before-history' wait noted 1 old-process
+    old=$pid
+    start_countd -i 20ms --store store
+    let_samples_pass 2
+    first=@$(date +%s.%N)
+    resume "$old"
+    play timer web parse noted 1 exited
+    let_samples_pass 2
+    second=@$(date +%s.%N)
+    let_samples_pass 2
+    play timer web parse noted 1 crashed crash || true
+    eventually prints "crashed exited old-process" notes -w 1h
+    prints "exited old-process" notes --since "$first" --until "$second"
+    prints crashed notes --since "$second"
+    prints old-process notes -w 1h -p "$old"
+
+    stop "$countd_pid"
+    start_countd -i 20ms --store store
+    let_samples_pass 2
+    prints "crashed exited old-process" notes -w 1h
+    prints "before-history crashed old-process" notes --daemon
+}
+
+@test "an increase by arena has each span once, in its own process's row, and only if asked" {
+    start_countd -i 20ms
+    play timer web parse noted 1 gone
+    start timer web parse noted 1 here
+    increase() {
+        curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" \
+            "http://localhost/v1/increase?select=web.parse&since=1h+ago$1"
+    }
+    eventually prints "gone here" notes -w 1h
+    increase '&slowest=true' | holds --argjson pid "$pid" \
+        '[.series[] | [.pid, .slowest[].note]] | sort == [[null, "gone"], [$pid, "here"]]'
+    increase '' | holds '.series | length == 2 and all(has("slowest") | not)'
+}
+
+@test "ctr-why shows the slowest spans of a timer that it ranks" {
+    start_countd -i 20ms
+    start label route /a timer web parse noted 50 earlier wait mark deploy \
+        noted 20 $'huge.c\e[2J' tick 1 1000
+    let_samples_pass 110
+    resume "$pid"
+    let_samples_pass 30
+    range=(--since mark:deploy -w 500ms 'web.*')
+    run -0 --separate-stderr ctr-why "${range[@]}"
+    contains "$stderr" 'web.parse{route="/a"} took '
+    contains "$stderr" "(pid $pid): huge.c"
+    [[ $stderr != *earlier* && $stderr != *$'\e'* ]]
+    ctr-why "${range[@]}" --by method -j | holds '.changes[0].slowest[0].note == "huge.c\u001b[2J"'
+}

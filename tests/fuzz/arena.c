@@ -43,7 +43,8 @@ static void compare_slowest(struct ctr_arena *arena, size_t index, struct ctr_sl
     struct ctr_held_slowest held;
     struct ctr_error error;
 
-    require(!ctr_arena_slowest(arena, index, 0, &held, &error) && held.list.count == read.count);
+    require(!ctr_arena_slowest(arena, index, &(struct ctr_seen_spans){0}, &held, &error) &&
+            held.list.count == read.count);
     for (size_t i = 0; i < read.count; i++) {
         require(held.spans[i].duration == read.spans[i].duration);
         require(i == 0 || read.spans[i].duration <= read.spans[i - 1].duration);

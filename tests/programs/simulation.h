@@ -12,6 +12,7 @@
 #include "ledger/forget.h"
 #include "ledger/open.h"
 #include "ledger/share.h"
+#include "ledger/slowest.h"
 #include "query/answer.h"
 
 #include <err.h>
@@ -53,6 +54,7 @@ static inline int64_t simulation_sample(struct simulated_countd *simulation, boo
     struct moment moment = simulation->sampler.read_at;
 
     moment.due = moment.wall - moment.wall % SECOND;
+    ledger_store_spans(&simulation->sampler.ledger);
     store_sample(&simulation->sampler.ledger.store, moment, SECOND, after_gap);
     return moment.wall;
 }
