@@ -17,6 +17,8 @@
 #include "snapshot/sort.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define RANGE_STEPS 5
@@ -120,6 +122,15 @@ static int check_baseline(struct evidence_of_change *evidence, int64_t step,
     return 0;
 }
 
+/* For a request of our own making, whose other warnings are about edges that nobody typed. */
+static void keep_warnings_of_loss(struct evidence_of_change *evidence,
+                                  const struct ctr_snapshot *answer)
+{
+    for (const struct ctr_warning *each = answer->warnings; each; each = each->next)
+        if (each->incomplete)
+            must_succeed(ctr_snapshot_warn(&evidence->warnings, true, "%s", each->text));
+}
+
 static int record_baseline(struct evidence_of_change *evidence, struct request *request,
                            struct ctr_error *error)
 {
@@ -137,10 +148,7 @@ static int record_baseline(struct evidence_of_change *evidence, struct request *
         request->period.since = range->since - BASELINE_STEPS * step;
     int result = ask_for_history(request, take_step, &visit, &warnings, error);
 
-    /* The other warnings are about edges that nobody typed. */
-    for (const struct ctr_warning *each = warnings.warnings; each; each = each->next)
-        if (each->incomplete)
-            must_succeed(ctr_snapshot_warn(&evidence->warnings, true, "%s", each->text));
+    keep_warnings_of_loss(evidence, &warnings);
     ctr_snapshot_release(&warnings);
     /* countd refuses a range that has no history at all. */
     if (result && result != -EINVAL)
@@ -174,6 +182,64 @@ static int fetch_marks(struct evidence_of_change *evidence, const struct request
     return result;
 }
 
+static bool has_timer(const struct recording *recording)
+{
+    each_item(subject, recording->subjects)
+        if (subject->series.kind == CTR_KIND_TIMER)
+            return true;
+    return false;
+}
+
+/* A copy of the request will do, since nothing here adds to the lists that the two then share. */
+static int fetch_slowest(struct evidence_of_change *evidence, struct request request,
+                         struct ctr_error *error)
+{
+    const struct recorded_period *range = &evidence->recording.periods[RANGE];
+    struct answer *timers = &evidence->timers;
+    /* Times come cut to the microsecond, which would put each edge before its sample. */
+    struct period period = {.since = range->since + MICROSECOND};
+
+    if (request.period.until)
+        period.until = range->until + MICROSECOND;
+    request.filter.kinds = 1U << CTR_KIND_TIMER;
+    request.filter.slowest = true;
+    request.expressions.count = 0;
+    request.rates = false;
+    int result = ask_countd_for_span(&request, period, timers, error);
+
+    if (result)
+        return result;
+    keep_warnings_of_loss(evidence, &timers->increase);
+    timers->windowed = true;
+    answer_filter(timers, &request);
+    answer_group(timers, &request);
+    return answer_shape(timers, &request, false, error);
+}
+
+static int compare_timers(const void *wanted, const void *each)
+{
+    const struct ctr_series *a = wanted, *b = each;
+    int order = strcmp(a->origin->program, b->origin->program);
+
+    return order ? order : ctr_series_compare(a, b);
+}
+
+struct ctr_slowest slowest_of(const struct evidence_of_change *evidence,
+                              const struct ctr_series *series)
+{
+    const struct ctr_snapshot *timers = &evidence->timers.increase;
+    const struct ctr_series *found = NULL;
+    struct ctr_slowest list = {0};
+
+    if (timers->series_count)
+        found =
+            bsearch(series, timers->series, timers->series_count, sizeof(*found), compare_timers);
+    if (found && found->reading.distribution)
+        list = found->reading.distribution->slowest;
+    list.count = MIN(list.count, CTR_SLOWEST);
+    return list;
+}
+
 int gather_evidence(struct evidence_of_change *evidence, struct request *request,
                     struct ctr_error *error)
 {
@@ -181,6 +247,8 @@ int gather_evidence(struct evidence_of_change *evidence, struct request *request
     evidence->recording.selectors = &request->filter.selectors;
     int result = record_range(evidence, request, error);
 
+    if (!result && has_timer(&evidence->recording))
+        result = fetch_slowest(evidence, *request, error);
     if (!result)
         result = record_baseline(evidence, request, error);
     if (!result)
@@ -192,5 +260,6 @@ void evidence_release(struct evidence_of_change *evidence)
 {
     recording_release(&evidence->recording);
     ctr_snapshot_release(&evidence->marks);
+    answer_release(&evidence->timers);
     ctr_snapshot_release(&evidence->warnings);
 }

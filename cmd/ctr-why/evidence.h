@@ -1,4 +1,4 @@
-/* Gets from countd all that ctr-why judges by: the range, the baseline before it, and the marks. */
+/* Gets from countd all that ctr-why judges by: the range, the baseline, marks and slow spans. */
 #ifndef CTR_WHY_EVIDENCE_H
 #define CTR_WHY_EVIDENCE_H
 
@@ -8,6 +8,7 @@
 struct evidence_of_change {
     struct recording recording;
     struct ctr_snapshot marks;    /* and starts and ends of processes, within the range, by time */
+    struct answer timers;         /* their increases over the range, with their slowest spans */
     struct ctr_snapshot warnings; /* about any of it */
 };
 
@@ -17,6 +18,10 @@ struct evidence_of_change {
  */
 int gather_evidence(struct evidence_of_change *evidence, struct request *request,
                     struct ctr_error *error);
+
+/* A timer's slowest spans in the range. Any other series has none. */
+struct ctr_slowest slowest_of(const struct evidence_of_change *evidence,
+                              const struct ctr_series *series);
 
 void evidence_release(struct evidence_of_change *evidence);
 

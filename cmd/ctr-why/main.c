@@ -107,6 +107,7 @@ static int explain(const struct evidence_of_change *evidence)
     if (series && !outstanding)
         warning("nothing stands out among %zu series%s", series,
                 suspects.count && !top ? ": -n 5 shows the nearest" : "");
+    show_slowest(&output, evidence, suspects.items, shown);
     show_marks(&output, &evidence->marks);
     free(suspects.items);
     if (!series)

@@ -1,4 +1,4 @@
-/* ctr-why's columns, its JSON, and its list of marks. */
+/* ctr-why's columns, its JSON, and its lists of slow spans and of marks. */
 #include "ctr-why/show.h"
 
 #include "common/base/list.h"
@@ -18,6 +18,8 @@
 #define SPARKLINE_BASELINE 12
 /* More starts and exits than this are only counted, lest they bury the deaths and the marks. */
 #define MOST_STARTS_AND_EXITS 10
+/* Text has only this many of each timer's slowest spans, to leave the rows on the screen. */
+#define SPANS_SHOWN 3
 
 struct suspect_row {
     const struct ctr_series *series;
@@ -120,7 +122,7 @@ static struct suspect_row row_of(const struct recording *recording, const struct
     return row;
 }
 
-static void add_json_row(struct text *text, const struct suspect_row *row)
+static void add_json_row(struct text *text, const struct suspect_row *row, struct ctr_slowest spans)
 {
     char statistic[CTR_STATISTIC_SIZE];
 
@@ -136,6 +138,7 @@ static void add_json_row(struct text *text, const struct suspect_row *row)
     json_add_real(text, "during", row->during);
     json_add_real(text, "percent", percent_change(row));
     json_add_real(text, "score", row->score);
+    json_add_slowest(text, spans);
     text_add_char(text, '}');
 }
 
@@ -165,7 +168,7 @@ static void print_json(FILE *file, const struct evidence_of_change *evidence,
     text_add(&text, ",\n \"changes\": [");
     for (size_t i = 0; i < count; i++) {
         text_add(&text, i ? ",\n  " : "\n  ");
-        add_json_row(&text, &rows[i]);
+        add_json_row(&text, &rows[i], slowest_of(evidence, rows[i].series));
     }
     text_add(&text, "],\n \"marks\": [");
     for (size_t i = 0; i < evidence->marks.mark_count; i++) {
@@ -209,13 +212,57 @@ void show_suspects(struct output *output, const struct evidence_of_change *evide
     free(rows);
 }
 
-static void print_mark_line(const struct output *output, struct text *line)
+static void print_aside(const struct output *output, const char *what, struct text *line)
 {
     if (output->format == FORMAT_TABLE)
         fprintf(output->file, "%s\n", line->data);
     else
-        warning("mark: %s", line->data);
+        warning("%s: %s", what, line->data);
     text_clear(line);
+}
+
+static void add_span(struct text *line, const struct ctr_series *timer,
+                     const struct ctr_slow_span *span)
+{
+    char time[NUMBER_SIZE], duration[NUMBER_SIZE];
+
+    text_printf(line, "%s ", format_time(time, span->time));
+    text_add_printable(line, timer->origin->program);
+    text_add(line, ": ");
+    text_add_name(line, timer, (struct ctr_statistic){0});
+    text_printf(line, " took %s (pid %lld)%s", format_duration(duration, (double)span->duration),
+                (long long)span->pid, *span->note ? ": " : "");
+    text_add_printable(line, span->note);
+}
+
+/* A timer may be a suspect both for its count and for its spans. */
+static bool is_first_of_subject(const struct suspect *suspects, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (suspects[i].subject == suspects[index].subject)
+            return false;
+    return true;
+}
+
+void show_slowest(const struct output *output, const struct evidence_of_change *evidence,
+                  const struct suspect *suspects, size_t count)
+{
+    struct text line = {0};
+
+    for (size_t i = 0; i < count && output->format != FORMAT_JSON; i++) {
+        const struct ctr_series *series = &suspects[i].subject->series;
+        struct ctr_slowest list = slowest_of(evidence, series);
+
+        if (!list.count || !is_first_of_subject(suspects, i))
+            continue;
+        if (output->format == FORMAT_TABLE && !line.data)
+            fputc('\n', output->file);
+        for (size_t j = 0; j < MIN(list.count, SPANS_SHOWN); j++) {
+            add_span(&line, series, &list.spans[j]);
+            print_aside(output, "slowest", &line);
+        }
+    }
+    text_release(&line);
 }
 
 void show_marks(const struct output *output, const struct ctr_snapshot *marks)
@@ -239,12 +286,12 @@ void show_marks(const struct output *output, const struct ctr_snapshot *marks)
         text_add_mark(&line, mark);
         if (mark->type != CTR_MARK_TEXT)
             text_printf(&line, " (pid %lld)", (long long)mark->pid);
-        print_mark_line(output, &line);
+        print_aside(output, "mark", &line);
     }
     if (crowded) {
         text_printf(&line, "%zu processes started and %zu exited: --json lists them",
                     counts[CTR_MARK_START], counts[CTR_MARK_EXIT]);
-        print_mark_line(output, &line);
+        print_aside(output, "mark", &line);
     }
     text_release(&line);
 }

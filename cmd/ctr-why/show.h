@@ -1,4 +1,4 @@
-/* Prints the suspects, and then the marks, in any of ctr-why's formats. */
+/* Prints the suspects, and then their slowest spans and the marks, in any of ctr-why's formats. */
 #ifndef CTR_WHY_SHOW_H
 #define CTR_WHY_SHOW_H
 
@@ -14,7 +14,9 @@ extern const struct column suspect_columns[];
 void show_suspects(struct output *output, const struct evidence_of_change *evidence,
                    const struct suspect *suspects, size_t count);
 
-/* JSON has them already. tsv has no place for them, so there they go to stderr. */
+/* JSON has what these two print already. tsv has no place for it, so there it goes to stderr. */
+void show_slowest(const struct output *output, const struct evidence_of_change *evidence,
+                  const struct suspect *suspects, size_t count);
 void show_marks(const struct output *output, const struct ctr_snapshot *marks);
 
 #endif
