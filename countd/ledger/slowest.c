@@ -144,7 +144,7 @@ static void take_note(void *context, uint64_t rank, struct cursor content)
  * An arena is read a little after its sample's time, so a span may be in the sample before or after
  * its own. Once samples have been merged, it is in the last of its minute or hour.
  */
-void series_list_spans(struct past *past, const struct series *series, int64_t after,
+void series_list_spans(struct past_reader *past, const struct series *series, int64_t after,
                        int64_t through, span_visitor *visit, void *context)
 {
     const struct span_history *history = series->spans;

@@ -26,7 +26,7 @@ typedef void span_visitor(void *context, const struct ctr_slow_span *span, uint6
  * Gives at least the spans that ended between two samples, the second of which may be NOW. The
  * visitor must go by their times, and may get a span twice.
  */
-void series_list_spans(struct past *past, const struct series *series, int64_t after,
+void series_list_spans(struct past_reader *past, const struct series *series, int64_t after,
                        int64_t through, span_visitor *visit, void *context);
 
 /* The tally that has a series' spans, or NULL. */

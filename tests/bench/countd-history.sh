@@ -17,7 +17,7 @@ written() {
 
 build_history
 compile rising
-read -r seconds minutes hours < <("$history" fill "$shared/store" 64 1000 0 1 13000 20000 24000)
+read -r seconds minutes hours _ < <("$history" fill "$shared/store" 64 1000 0 1 13000 20000 24000)
 target 'countd: 1,000 counters in 64M, each second for' "$seconds / 3600" '>=' 3 h
 target '  each minute for' "$minutes / 86400" '>=' 7 d
 target '  each hour for' "$hours / 86400" '>=' 365 d

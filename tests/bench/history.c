@@ -5,7 +5,7 @@
  *   Each second a counter rises by 0 to 99, and a timer gets 100 spans, lognormal with sigma 1. The
  *   processes share that work. Samples that would be merged anyway are not made: it feeds so many
  *   hours, then minutes, then seconds. Prints the seconds that each tier reaches back, the first of
- *   them at its least over the last third.
+ *   them at its least over the last third; and then the same for the timers' slowest spans.
  * usage: history bytes STORE noisy|rare|large|steady
  *   Prints the bytes a sample of such counters takes, with names, times and checkpoints included.
  * usage: history export noisy|rare|large|steady
@@ -59,11 +59,27 @@ static int64_t counter_rise(int64_t seconds)
     return llround(49.5 * (double)seconds + 28.87 * sqrt((double)seconds) * normal());
 }
 
+/* Only one span in twelve is this slow, and no faster one is likely to be a second's slowest. */
+static void offer_if_slow(const struct fed_series *timer, int64_t duration)
+{
+    int64_t pid = 1000000 + timer->instance->identity.pid;
+    char note[32];
+
+    if (duration < 4 * MEDIAN_SPAN)
+        return;
+    struct ctr_slow_span span = {simulation.sampler.read_at.wall + random() % SECOND, duration, pid,
+                                 pid + random() % 8, note};
+
+    snprintf(note, sizeof(note), "request %08lx", random());
+    series_offer_span(timer->series, timer->instance, &span);
+}
+
 static void observe(struct fed_series *timer, int64_t span, int64_t count)
 {
     timer->buckets[ctr_bucket_of(span)] += count;
     timer->timer.sum += span * count;
     timer->timer.last = span;
+    offer_if_slow(timer, span);
     if (!timer->timer.min || span < timer->timer.min)
         timer->timer.min = span;
     if (span > timer->timer.max)
@@ -190,6 +206,24 @@ static void work_for(const struct workload *load, int64_t seconds, long turn)
     take_sample(seconds);
 }
 
+static void print_reach_of_spans(void)
+{
+    struct archive *archive = &simulation.sampler.ledger.store.archive;
+    const struct stream *stream = archive_stream(archive, STREAM_SPANS, 0);
+    struct past_reader *past = past_open(archive);
+    struct resolution resolution = resolution_of(&simulation.sampler.ledger.store.timeline, past);
+
+    resolution_limit(&resolution, stream, MAX_SAMPLE);
+    for (unsigned tier = 0; tier < TIERS; tier++) {
+        int64_t oldest = sample_after(&resolution, resolution.left[tier] - 1);
+        int64_t reach = simulation.sampler.read_at.clock - sample_moment(&resolution, oldest).clock;
+
+        printf(" %lld", (long long)(reach / SECOND));
+    }
+    putchar('\n');
+    past_close(past);
+}
+
 static void fill(const char *path, char **words)
 {
     long numbers[7];
@@ -214,9 +248,10 @@ static void fill(const char *path, char **words)
     }
     struct status status = simulation_status(&simulation);
 
-    printf("%lld %lld %lld\n", (long long)(least_reach / SECOND),
+    printf("%lld %lld %lld", (long long)(least_reach / SECOND),
            (long long)(status.tiers[1].reach / SECOND),
            (long long)(status.tiers[2].reach / SECOND));
+    print_reach_of_spans();
     simulation_close(&simulation, true);
 }
 

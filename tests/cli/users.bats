@@ -38,6 +38,22 @@ setup() {
     done
 }
 
+@test "a slow span's note is seen only by those who may see its timer" {
+    cp "$(command -v ctr-ls)" "$CTR_DIR/bin"
+    chmod a+rx "$CTR_DIR/bin/ctr-ls"
+    start_countd -i 20ms
+    "${alice[@]}" play timer job work noted 0 private
+    CTR_MODE=0640 "${alice[@]}" play timer job work noted 0 group
+    "${bob[@]}" play timer job work noted 0 bob
+    notes() {
+        "$@" ctr-ls --slowest -w 1h -o note job.work | sort | xargs
+    }
+    eventually prints "bob group private" notes
+    prints "group private" notes "${alice[@]}"
+    prints bob notes "${bob[@]}"
+    prints group notes "${carol[@]}"
+}
+
 @test "an arena's mode shares its totals with the group, or with all" {
     start_countd
     CTR_MODE=0640 "${alice[@]}" play counter job work add 1

@@ -140,6 +140,7 @@ static void ask(struct simulated_countd *simulation, struct request request)
     int64_t elapsed;
     bool gap;
 
+    query.request.filter.slowest = true;
     for (size_t i = 0; i < LENGTH(types); i++) {
         query.request.type = types[i];
         answer_snapshot(&simulation->sampler, &query, &snapshot);
