@@ -11,10 +11,11 @@ export PCP_TMP_DIR=$shared
 mkdir "$PCP_TMP_DIR/mmv"
 declare -A tight called
 
-# object COMPILER SOURCE [FLAG...]
+# object COMPILER SOURCE [FLAG...]: compiles in the background. After a failure the link fails.
 object() {
     objects+=("$scratch/${#objects[@]}.o")
-    "$1" "${include[@]}" -fno-unroll-loops -c -o "${objects[-1]}" "$here/$2" "${@:3}"
+    rm -f "${objects[-1]}"
+    "$1" "${include[@]}" -fno-unroll-loops -c -o "${objects[-1]}" "$here/$2" "${@:3}" &
 }
 
 # packaged_peer COMPILER SOURCE MODULE PACKAGE [FLAG...]: builds a peer that pkg-config knows.
@@ -54,6 +55,7 @@ prepare() {
         skipped "PCP MMV is missing (packages libpcp-mmv1-dev, libpcp3-dev)"
     fi
     [[ ${libraries[*]} != *-l@(prometheus|tbb|folly)* ]] || libraries+=(-lstdc++)
+    wait
     "$1" -pthread -o contest "${objects[@]}" "${libraries[@]}" "${link_shared[@]}"
 
     "$1" "${include[@]}" -fno-unroll-loops -fPIC -shared -o libcontest.so \
