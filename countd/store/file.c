@@ -214,7 +214,7 @@ static bool write_blocks(struct placement *placement, const struct store_file *f
     for (size_t i = 0; i < blocks->count; i++) {
         const struct block *block = blocks->items[i].block;
 
-        if (!file->is_current || !lies_below(&block->place, needed + needed / 2)) {
+        if (!file->is_current || !lies_below(&block->place, needed + needed / 8)) {
             if (!write_block(placement, block, &placement->places[i]))
                 return false;
             continue;

@@ -40,7 +40,9 @@ rising 1000 1 "$daemon" 100 &
 writer=$!
 await has_rounds 2
 rounds=$(ctr-get rising.rounds) before=$(written)
-await has_rounds $((rounds + 10000))
+for more in {1..10}000; do
+    await has_rounds $((rounds + more))
+done
 kill -STOP "$writer"
 target 'countd: written in a day, with 1,000 busy counters' \
     "(($(written) - $before) / ($(ctr-get rising.rounds) - $rounds) * 86400 + 2880 * 4096) / 1e6" \

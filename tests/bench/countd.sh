@@ -15,6 +15,8 @@ declare -A daemon_of began
 watch_cost() {
     setting "$1" 100000 "$2" 50000
     await has_rounds 2
+    # By then it has taken all the series in, and saved their names.
+    await has_samples $(($(status samples) + 3))
     daemon_of[$1]=$daemon began[$1]="$(processor_time) $(status samples)"
 }
 
@@ -34,7 +36,9 @@ watch_cost idle 100
 setting all 3000 1 100 -i 1ms --size 2M
 await has_rounds 5000
 samples=$(status samples) before=$(resident)
-await has_samples $((samples + 10000))
+for more in {1..10}000; do
+    await has_samples $((samples + more))
+done
 target 'countd: memory, 10,000 samples after it is full' "$(resident) / $before" '<=' 1.1
 stop "$writer" "$daemon"
 
