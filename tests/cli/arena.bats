@@ -54,10 +54,13 @@ web threadpool.queued_tasks gauge -3' \
 @test "a reader written from the manual page agrees" {
     needs python3
     CTR_SIZE=1M CTR_STRIPES=3 start program web label k v gauge a g set -3 histogram a h observe 7 \
-        observe 1000 observe 1000 many 130 mark hello
+        observe 1000 observe 1000 many 130 process-gauge a p add 6 mark hello
     run -0 python3 "$SOURCE/tests/programs/read_arena.py" "$(arena_of "$pid")"
     same "${lines[*]:0:3}" "web $pid a.g k,v -3 a.h - 3 2007 7 1000 7 992"
-    same "${lines[*]:132}" "many.c129 - 129 mark hello"
+    same "${lines[*]:132}" "many.c129 - 129 a.p - 6 mark hello"
+
+    play program job value a v set 0.75
+    prints $'job 0\na.v - 0.75' python3 "$SOURCE/tests/programs/read_arena.py" "$CTR_DIR"/ctr.job.0.*
 }
 
 @test "the reader's example builds and runs as printed" {

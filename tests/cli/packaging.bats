@@ -124,7 +124,7 @@ needed_libraries() {
 }
 
 @test "the tarball needs no optional dependency, installs under DESTDIR, and uninstalls" {
-    local prefix=$PWD/prefix only=(jansson libevent libevent_core libevent_extra libzstd zlib)
+    local prefix=$PWD/prefix only=(jansson libevent libevent_core libevent_extra libzstd)
     build_tarball --prefix="$prefix"
     make -s -C build install DESTDIR="$PWD/stage"
     [ ! -e "$prefix" ]
@@ -135,7 +135,7 @@ needed_libraries() {
     make -s -C build uninstall DESTDIR="$PWD/stage"
     prints '' find stage ! -type d
 
-    run -1 grep -E 'libncurses|libpfm|libdw|libelf' <(objdump -p "$prefix"/bin/* 2>/dev/null)
+    run -1 grep -E 'libncurses|libpfm|libz\.|libdw|libelf' <(objdump -p "$prefix"/bin/* 2>/dev/null)
     build_programs "$prefix"
     tools_read_programs "$prefix"
 }

@@ -270,6 +270,15 @@ END
     old ctr-diff --limit 'a.b==+0' run.json run.json
 }
 
+@test "its commands read today's families, process gauges and values from JSON" {
+    needs_release
+    start program web value pool limit set 10 process-gauge http open add 5 \
+        key code family counter http requests limit 1 with 200 add 3 with 500 add 4
+    ctr-put add job.runs 2
+    ctr-ls --json >new.json 2>/dev/null
+    prints $'10\n5\n7\n2' old ctr-get -f new.json pool.limit http.open http.requests job.runs
+}
+
 # The commands and countd, in each mix that an upgrade leaves.
 
 @test "today's commands and routes say of running programs what they did" {

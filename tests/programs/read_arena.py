@@ -6,6 +6,8 @@ and each mark.
 import struct
 import sys
 
+COUNTER, GAUGE, HISTOGRAM, TIMER, PROCESS_GAUGE, VALUE = range(1, 7)
+
 with open(sys.argv[1], "rb") as file:
     data = file.read()
 
@@ -30,11 +32,42 @@ def histogram(offset):
     return [sum(buckets), sum(load("Q", row)[0] for row in rows), *load("2q", offset), *starts]
 
 
-def print_series(block, slot, record):
+def cells(block, slot):
+    total = sum(load("Q", block + 640 + 1024 * row + 8 * slot)[0] for row in range(stripes + 1))
+    return (total + 2**63) % 2**64 - 2**63
+
+
+def chain(link):
+    """The entries of a list, from the link at that offset. Each begins with a link to the next."""
+    while link := load("I", link)[0]:
+        yield link
+
+
+def process_gauge(number):
+    """It takes every holder's process to be alive."""
+    holders = [holder for holder in chain(204) if load("I", holder + 8)[0] % 2]
+    shares = [load("3I", share + 4) for holder in holders for share in chain(holder + 12)]
+    return sum(cells(block, slot) for gauge, block, slot in shares if gauge == number)
+
+
+def value(offset):
+    scale = load("Q", offset)[0] % 16
+    return load("10q", offset + 8)[scale] / 10**scale
+
+
+def print_series(block, slot, number, record):
     kind, label_count, link, size = load("2B2I", record + 26)
     text = data[record + 36:record + 36 + size].decode().split("\0")
-    cells = sum(load("Q", block + 640 + 1024 * row + 8 * slot)[0] for row in range(stripes + 1))
-    numbers = histogram(link) if kind > 2 else [(cells + 2**63) % 2**64 - 2**63]
+    if kind in (COUNTER, GAUGE):
+        numbers = [cells(block, slot)]
+    elif kind in (HISTOGRAM, TIMER):
+        numbers = histogram(link)
+    elif kind == PROCESS_GAUGE:
+        numbers = [process_gauge(number)]
+    elif kind == VALUE:
+        numbers = [value(link)]
+    else:
+        return
     print(text[0], ",".join(text[1:1 + 2 * label_count]) or "-", *numbers)
 
 
@@ -48,12 +81,10 @@ def fnv(offset, size):
 assert load("8sI", 0) == (b"ctrarena", 1)
 stripes = sum(load("2I", 52))
 print(string(load("I", 44)[0]), *load("i", 40))
-(block,) = load("I", 140)
-while block:
+for index, block in enumerate(chain(140)):
     for slot, record in enumerate(load("128I", block + 128)):
         if record:
-            print_series(block, slot, record)
-    (block,) = load("I", block)
+            print_series(block, slot, 128 * index + slot, record)
 marks, count = load("IQ", 148)
 for number in range(max(count - 64, 0) + 1, count + 1):
     entry = marks + (number - 1) % 64 * 280
