@@ -64,7 +64,7 @@ play_lives() {
     spawn ctr-watch --direct -w 1h -i 50ms -o time,name,value "${SELECTORS[@]}" >watched 2>warnings
     watcher=$pid
     eventually test -s watched
-    for each in 1 2 3 4 5 6; do
+    for _ in 1 2 3 4 5 6; do
         start_life
         eventually grep -qF ".$pid." "/proc/$watcher/maps"
     done
