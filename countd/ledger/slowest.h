@@ -1,7 +1,7 @@
 /*
  * The history of a timer's slowest spans. Each is a note, ranked by its duration, so merged samples
- * keep their slowest. The notes are in a stream apart, so however many and long they are, they take
- * no room from the history of the counts.
+ * keep their slowest. The notes are in a stream apart, which has only a part of the store, so they
+ * cannot crowd out the history of the counts.
  *
  * A sample keeps its slowest span, and those others that are among the slowest of its minute so
  * far. That is a quarter of what keeping CTR_SLOWEST for each would cost, and loses nothing about a

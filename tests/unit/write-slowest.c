@@ -189,7 +189,7 @@ START_TEST(a_signal_handler_may_interrupt_the_keeping_of_a_span)
 {
     old = ctr_timer_start(timer);
     stop_copy(NULL);
-    signal(SIGVTALRM, on_alarm);
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     while (handled < 20)
         stop_copy("outside");
