@@ -37,10 +37,11 @@ static int64_t poisson(double mean)
 {
     if (mean > 30)
         return llround(fmax(0, mean + sqrt(mean) * normal()));
+    double left = uniform() * exp(mean);
     int64_t count = 0;
 
-    for (double left = uniform() * exp(mean); left > 1; left *= uniform())
-        count++;
+    for (; left > 1; count++)
+        left *= uniform();
     return count;
 }
 

@@ -57,7 +57,7 @@ play_lives() {
     local lives=() watcher each
     RANDOM=$1
     start_countd -i 20ms
-    for each in 1 2 3 4; do start_life; done
+    for _ in 1 2 3 4; do start_life; done
     sampled 2
     began=${EPOCHREALTIME/,/.}
     sampled

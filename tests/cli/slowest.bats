@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A timer's slowest spans: in the arena, through ctr-ls --slowest, and in countd's history.
-# shellcheck disable=SC2154 # the helpers set $pid, and bats $stderr
+# shellcheck disable=SC2154,SC2016 # the helpers set $pid, and bats $stderr; eval and jq expand
 # shellcheck disable=SC2016 # jq and eval expand these
 
 load helpers

@@ -59,7 +59,7 @@ static int second_of_day(int64_t time)
     return parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec;
 }
 
-static void play_hours(struct simulation *simulation)
+static void play_hours(struct simulated_countd *simulation)
 {
     const char *counter = "http.requests", *timer = "http.time";
     struct played_series
@@ -97,7 +97,7 @@ static void play_hours(struct simulation *simulation)
 
 int main(int argc, char **argv)
 {
-    static struct simulation simulation;
+    static struct simulated_countd simulation;
 
     if (argc != 2)
         errx(2, "usage: last-night STORE");
