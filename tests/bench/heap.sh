@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Allocation counts: a loop that allocates a small block and frees it, under ctr-run with and without
 # --allocations, and under heaptrack. CPU time of all the processes, the median of 5 rounds (3 with
-# heaptrack, which only records, its fastest). For strdup and new the stack has to be unwound, to find the function that asked.
+# heaptrack, which only records, its fastest). For strdup and new the stack has to be unwound, to
+# find the function that asked.
 . "$(dirname "$0")/lib.sh"
 
 if [ ! -e "$build/.libs/libcounter-heap.so" ]; then
