@@ -200,7 +200,7 @@ int evaluate(const struct groups *groups, const struct group *group,
 
 struct number quantity_number(struct quantity quantity)
 {
-    const long double largest = (long double)(CTR_VALUE_MAX / 2);
+    const long double largest = (long double)CTR_VALUE_MAX / 2;
     long double value = quantity.value, size = fabsl(value);
 
     if (isnan(value))
