@@ -71,6 +71,12 @@ END
     counts_requests build/app
 }
 
+@test "the example in Python runs as printed" {
+    needs python3
+    sed -n '/^from ctypes/,/^\.Ed/{/^\.Ed/d;p}' "$SOURCE/man/libcounter.3" | CTR_KEEP=1 python3
+    prints 1 ctr-get -a jobs.done
+}
+
 @test "the examples of process gauges, values and a C++ class run as printed" {
     local flags page
     read -ra flags < <(pkg-config --cflags --libs libcounter)

@@ -4,6 +4,7 @@
 
 load helpers
 load manual
+load profile
 
 start_web() {
     start program web counter Cache Hits add 900 tick 20 9 counter Cache Misses add 100 tick 20 1 \
@@ -16,6 +17,7 @@ run_examples() {
     examples "$SOURCE/man/$1" >examples.sh
     [ -s examples.sh ]
     ! grep -q '^g\?cc ' examples.sh || skip_if_sanitized "a plain program cannot load the library"
+    ! grep -q -- --allocations examples.sh || use_heap_library
     use_build_as_installed
     start_countd -i 100ms
     start_web
@@ -23,9 +25,31 @@ run_examples() {
     pid=$pid timeout 120 bash -exo pipefail examples.sh 3>&- </dev/null
 }
 
-@test "every page that has examples has them run" {
-    for page in "$SOURCE"/man/*.[1-8]; do
-        [ -z "$(examples "$page")" ] || grep -q "examples .*${page##*/}" "$BATS_TEST_DIRNAME"/*.bats
+# These pages' examples are of the reader's own program, app.
+write_app() {
+    echo '#include <stdlib.h>
+        __attribute__((noinline)) void *hash(int size) { return calloc(1, size); }
+        int main(int argc, char **argv) { return !hash(argc); }' >app.c
+    $CC -o app app.c
+}
+
+# Where a page's examples are not commands for a shell, which test runs them, or why none does.
+# Of those that are, only the lines for ./configure are left out, since they need a package to build.
+declare -gA otherwise=(
+    [ctr_family_limit.3]='library-build.bats builds it'
+    [ctr_process_gauge_define.3]='library-build.bats builds it'
+    [ctr_value_define.3]='library-build.bats builds it'
+    [libcounter.3]='library-build.bats builds it'
+    [ctr_reader_open.3]='arena.bats builds it'
+    [ctr_detach.3]='it is a fragment of a larger program'
+    [ctr_settle.3]='it is a fragment of a larger program'
+)
+
+@test "every page that has examples has them run, or the list above says why not" {
+    for page in $(grep -l '^\.Bd -literal' "$SOURCE"/man/*.[1-8]); do
+        page=${page##*/}
+        [ -n "${otherwise[$page]-}" ] || grep -q "examples .*$page" "$BATS_TEST_DIRNAME"/*.bats ||
+            same "" "$page"
     done
 }
 
@@ -64,6 +88,23 @@ run_examples() {
 @test "the examples of ctr_mark(3)" { run_examples ctr_mark.3; }
 @test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
 @test "the examples of libcounter-query(7)" { run_examples libcounter-query.7; }
+
+@test "the examples of libcounter-blocks(7)" {
+    use_library blocks
+    write_app
+    run_examples libcounter-blocks.7
+}
+
+@test "the examples of libcounter-calls(7)" {
+    use_library calls
+    write_app
+    run_examples libcounter-calls.7
+}
+
+@test "the examples of libcounter-heap(7)" {
+    write_app
+    run_examples libcounter-heap.7
+}
 
 @test "README's program gives the listing shown" {
     skip_if_sanitized "a plain program cannot load the library"

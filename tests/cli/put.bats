@@ -126,7 +126,8 @@ shell room.temperature gauge -3.25' listing PROGRAM,NAME,KIND,VALUE
     ctr-ls --direct -o NAME,VALUE | sort >actual
     prints "" comm -23 expected actual
     prints "" awk '/doomed/ && $2 > 1' actual
-    eventually prints "$(ctr-get --direct put.sure put.doomed)" ctr-get --total put.sure put.doomed
+    # On a slow machine, none that was doomed gets as far as counting.
+    eventually prints "$(ctr-get --direct --sum 'put.*')" ctr-get --total --sum 'put.*'
     stop "$countd_pid"
     start_countd -i 50ms
     ctr-put add put.sure

@@ -32,6 +32,16 @@ recipe() {
     pid=$pid timeout 120 bash -exo pipefail examples.sh 3>&- </dev/null
 }
 
+@test "the examples of ctr-why(1) run, and find nothing or something" {
+    local command
+    examples "$SOURCE/man/ctr-why.1" >examples.sh
+    same "$(wc -l <examples.sh)" 4
+    while read -r command; do
+        run eval "$command"
+        ((status < 2))
+    done <examples.sh
+}
+
 @test "the alert is silent while all is well, and says why when it is not" {
     run -0 recipe 'Mail me'
     same "$output" ''

@@ -98,7 +98,8 @@ $first web.parse 30" eval 'ctr-ls --slowest -o pid,name,duration | tr "\t" " "'
 
 @test "a window that is read directly has only the spans that ended in it" {
     start timer web parse observe 900000000000 tick 20 5
-    run -0 ctr-ls --slowest --direct -w 300ms -o duration
+    # Spans that tie with a full list are not kept, so the window takes in a new second's.
+    run -0 ctr-ls --slowest --direct -w 1200ms -o duration
     same "$(sort -u <<<"$output")" 5
 }
 

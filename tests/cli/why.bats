@@ -103,13 +103,18 @@ incident() {
 }
 
 @test "a crowd of starts and exits is only counted" {
+    local jobs=()
     incident
+    ctr-put mark jobs
+    let_samples_pass 1
     for _ in 1 2 3 4 5 6; do
-        play program job counter Job Runs add 1
+        play program job counter Job Runs add 1 &
+        jobs+=($!)
     done
+    wait "${jobs[@]}"
     let_samples_pass 2
 
-    run --separate-stderr ctr-why --since 'mark:deploy*' -P job
+    run --separate-stderr ctr-why --since mark:jobs -P job
     contains "$stderr" "6 processes started and 6 exited"
 }
 
