@@ -144,7 +144,8 @@ static bool has_number_or_zero(const struct change *change, const struct side_va
     return side->run_count || (!side->series && is_additive(change) && !change->is_decimal);
 }
 
-bool has_delta(const struct change *change)
+/* False where a side has no number and zero cannot stand for it, as for a quantile. */
+static bool has_delta(const struct change *change)
 {
     return has_number_or_zero(change, &change->before) &&
            has_number_or_zero(change, &change->after);

@@ -61,8 +61,6 @@ bool is_additive(const struct change *change);
 /* Whether its runs differ from each other. */
 bool is_noisy(const struct side_values *side);
 
-/* False where a side has no number and zero cannot stand for it, as for a quantile. */
-bool has_delta(const struct change *change);
 ctr_value change_delta(const struct change *change);
 
 /* These are NAN where there is none. */

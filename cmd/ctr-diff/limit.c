@@ -54,7 +54,7 @@ static char *unwrap_sum(char *text, struct limit *limit)
 static int parse_limit(struct limits *limits, char *text, struct limit *limit,
                        struct ctr_error *error)
 {
-    char *relation = text + span_outside_braces(text, "<>=!");
+    char *relation = text + ctr_span_outside_braces(text, "<>=!");
 
     if (strncmp(relation, "<=", 2) == 0)
         limit->relation = AT_MOST;

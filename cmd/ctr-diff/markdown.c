@@ -8,7 +8,8 @@
 
 #include <stdint.h>
 
-/* In bytes. It leaves room for the lines that count what was cut, and for a heading of the user's.
+/*
+ * In bytes. It leaves room for the lines that count what was cut, and for a heading of the user's.
  */
 #define MAX_LENGTH 60000
 

@@ -22,7 +22,7 @@ struct put_target {
     struct known_series known[KNOWN_SERIES];
 };
 
-/* An error means that nothing was counted. With publishing off, these do nothing and succeed. */
+/* On an error nothing was counted. If CTR_DIR is empty, these count nothing and succeed. */
 int target_open(struct put_target *target, struct ctr_error *error);
 int target_update(struct put_target *target, const char *series, const struct put_amount *amount,
                   struct ctr_error *error);

@@ -18,7 +18,8 @@ static _Noreturn void fail(const char *path, int cause)
     die("cannot save %s: %s", path, strerror(cause));
 }
 
-/* A device is written to directly anyway, and /dev/null is nobody's standard output in particular.
+/*
+ * A device is written to directly anyway, and /dev/null is nobody's standard output in particular.
  */
 bool is_stdout(const char *path)
 {

@@ -18,15 +18,10 @@ static void json_add_number(struct text *text, const char *key, struct number nu
 
 static void json_add_row(struct text *text, const struct row *row)
 {
-    char time[NUMBER_SIZE], statistic[CTR_STATISTIC_SIZE];
+    char time[NUMBER_SIZE];
 
     text_printf(text, "{\"time\": \"%s\"", format_time(time, row->answer->present.time));
-    json_add_text(text, "program", row->series->origin->program);
-    json_add_text(text, "name", row->series->name);
-    json_add_labels(text, row->series->labels);
-    json_add_text(text, "kind", ctr_kind_name(row->series->kind));
-    json_add_text(text, "statistic",
-                  *ctr_statistic_name(row->statistic, statistic) ? statistic : NULL);
+    json_add_subject(text, row->series, row->statistic);
     if (row->series->is_derived)
         json_add_bool(text, "derived", true);
     json_add_number(text, "value", row_value(row));

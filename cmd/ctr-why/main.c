@@ -10,7 +10,8 @@
 #include <sys/param.h>
 
 #define USUAL_RANGE (5 * MINUTE)
-/* A cause may come a little before its effect was seen, so --at starts this part of a range early.
+/*
+ * A cause may come a little before its effect was seen, so --at starts this part of a range early.
  */
 #define EARLY_PART 5
 /* A terminal gets no more rows than this, so that the first do not scroll away. */

@@ -1,4 +1,4 @@
-/* Has each recorded statistic judged, and picks the one that best tells each series' change. */
+/* Scores each recorded statistic, and picks for each series the one that best shows its change. */
 #include "ctr-why/ranking.h"
 
 #include "common/base/clock.h"

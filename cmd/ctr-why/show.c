@@ -90,20 +90,19 @@ static void draw_sparkline(struct text *text, const struct recording *recording,
     size_t count = recording_steps(recording), baseline = recording->periods[BASELINE].steps.count;
     size_t first = baseline - MIN(baseline, SPARKLINE_BASELINE);
     double *values = allocate(count, sizeof(*values));
-    double low = 0, high = 0;
+    float *heights = allocate(count, sizeof(*heights));
+    float low, high;
 
     recording_values(recording, suspect->subject, suspect->statistic, values);
-    for (size_t i = first; i < count; i++) {
-        if (!isfinite(values[i]))
-            continue;
-        low = fmin(low, values[i]);
-        high = fmax(high, values[i]);
-    }
+    for (size_t i = first; i < count; i++)
+        heights[i] = (float)values[i];
+    find_range(heights + first, count - first, &low, &high);
     for (size_t i = first; i < count; i++) {
         if (i == baseline)
             text_add(text, glyph("│", "|"));
-        text_add(text, bar_glyph(bar_height(values[i], low, high, BAR_STEPS - 1)));
+        text_add(text, bar_glyph(bar_height(heights[i], low, high, BAR_STEPS - 1)));
     }
+    free(heights);
     free(values);
 }
 
@@ -124,15 +123,8 @@ static struct suspect_row row_of(const struct recording *recording, const struct
 
 static void add_json_row(struct text *text, const struct suspect_row *row, struct ctr_slowest spans)
 {
-    char statistic[CTR_STATISTIC_SIZE];
-
-    ctr_statistic_name(row->statistic, statistic);
     text_add_char(text, '{');
-    json_add_text(text, "program", row->series->origin->program);
-    json_add_text(text, "name", row->series->name);
-    json_add_labels(text, row->series->labels);
-    json_add_text(text, "kind", ctr_kind_name(row->series->kind));
-    json_add_text(text, "statistic", *statistic ? statistic : NULL);
+    json_add_subject(text, row->series, row->statistic);
     json_add_bool(text, "rate", is_recorded_as_rate(row->statistic, row->series));
     json_add_real(text, "before", row->before);
     json_add_real(text, "during", row->during);

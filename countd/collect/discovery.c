@@ -2,6 +2,7 @@
 #include "collect/discovery.h"
 
 #include "common/base/clock.h"
+#include "common/base/descriptors.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
@@ -16,7 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,13 +34,9 @@ enum {
 /* Takes all the descriptors that are allowed, and leaves half of them to clients. */
 static size_t descriptors_for_arenas(void)
 {
-    struct rlimit limit = {0};
+    uint64_t half = allow_most_descriptors() / 2;
 
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-    return limit.rlim_max / 2 < MAX_OPEN ? limit.rlim_max / 2 : MAX_OPEN;
+    return half < MAX_OPEN ? half : MAX_OPEN;
 }
 
 void discovery_start(struct discovery *discovery, const char *directory, bool foreign,

@@ -114,7 +114,8 @@ static size_t space_promised(const struct discovery *discovery)
     return bytes;
 }
 
-/* Tallies get what history leaves of the user's limit, and a third of what a resource limit does.
+/*
+ * Tallies get what history leaves of the user's limit, and a third of what a resource limit does.
  */
 static void set_memory_limit(struct sampler *sampler)
 {
@@ -249,7 +250,8 @@ bool sampler_collect(struct sampler *sampler)
     return !whole;
 }
 
-/* malloc keeps what has been freed, such as after a burst of processes, unless it is told not to.
+/*
+ * malloc keeps what has been freed, such as after a burst of processes, unless it is told not to.
  */
 static void trim_heap(struct sampler *sampler)
 {

@@ -8,7 +8,8 @@
 typedef int parameter_taker(struct request *request, const char *key, const char *value,
                             struct ctr_error *error);
 
-/* Gives each parameter, percent-decoded, to take. A bare key has the value "". string may be NULL.
+/*
+ * Gives each parameter, percent-decoded, to take. A bare key has the value "". string may be NULL.
  */
 int query_string_parse(const char *string, parameter_taker *take, struct request *request,
                        struct ctr_error *error);

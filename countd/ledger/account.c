@@ -99,7 +99,7 @@ int64_t program_field(const struct program *program, unsigned field)
     struct numbers numbers;
 
     tally_read(program->tally, &numbers);
-    return numbers_get_within(&numbers, field, 0, INT64_MAX);
+    return numbers_get_count(&numbers, field);
 }
 
 void program_add(struct program *program, unsigned field, int64_t amount)
@@ -170,8 +170,8 @@ void lapse_restore(struct ledger *ledger, struct tally *tally, struct cursor *in
 
     lapse.uid = get_number(in, UINT32_MAX);
     tally_read(tally, &numbers);
-    lapse.from = numbers_get_within(&numbers, LAPSE_FROM, 0, INT64_MAX);
-    lapse.to = numbers_get_within(&numbers, LAPSE_TO, 0, INT64_MAX);
+    lapse.from = numbers_get_count(&numbers, LAPSE_FROM);
+    lapse.to = numbers_get_count(&numbers, LAPSE_TO);
     if (!in->bad && lapse.cause)
         APPEND(&ledger->lapses, lapse);
 }

@@ -55,13 +55,13 @@ static void fields_to_distribution(const struct numbers *numbers, struct held_re
         .buckets = held->buckets,
         .bucket_count = count,
         .sum = numbers_get(numbers, FIELD_SUM),
-        .last = numbers_get_within(numbers, FIELD_LAST, 0, INT64_MAX) - 1,
-        .open = numbers_get_within(numbers, FIELD_OPEN, 0, INT64_MAX),
-        .below_floor = numbers_get_within(numbers, FIELD_BELOW_FLOOR, 0, INT64_MAX),
+        .last = numbers_get_count(numbers, FIELD_LAST) - 1,
+        .open = numbers_get_count(numbers, FIELD_OPEN),
+        .below_floor = numbers_get_count(numbers, FIELD_BELOW_FLOOR),
         .preempted = CTR_UNKNOWN,
     };
     if (numbers_get(numbers, FIELD_KNOWS_PREEMPTED))
-        to->preempted = numbers_get_within(numbers, FIELD_PREEMPTED, 0, INT64_MAX);
+        to->preempted = numbers_get_count(numbers, FIELD_PREEMPTED);
     if (!count)
         return;
     unsigned low = held->buckets[0].index, high = held->buckets[count - 1].index;
@@ -82,8 +82,7 @@ void fields_to_reading(const struct ctr_series *series, const struct numbers *nu
         held->reading.value = ctr_distribution_count(&held->distribution);
         held->reading.distribution = &held->distribution;
     } else if (series->is_value) {
-        held->level =
-            (struct ctr_level){.set_at = numbers_get_within(numbers, VALUE_SET_AT, 0, INT64_MAX)};
+        held->level = (struct ctr_level){.set_at = numbers_get_count(numbers, VALUE_SET_AT)};
         held->reading.level = &held->level;
     }
 }
@@ -143,7 +142,8 @@ static void effect_on_distribution(const struct numbers *read, const struct numb
     }
 }
 
-/* The total is the value that was set last. An arena's later value wins over its own earlier one.
+/*
+ * The total is the value that was set last. An arena's later value wins over its own earlier one.
  */
 static void effect_on_value(const struct numbers *read, const struct numbers *share,
                             const struct numbers *total, struct numbers *change)

@@ -37,7 +37,8 @@ void fields_from_reading(const struct ctr_series *series, const struct ctr_readi
 void fields_to_reading(const struct ctr_series *series, const struct numbers *numbers,
                        struct held_reading *held);
 
-/* An arena's counts only rise. One that seems far lower has wrapped, and a small fall is ignored.
+/*
+ * An arena's counts only rise. One that seems far lower has wrapped, and a small fall is ignored.
  */
 ctr_value count_rise(ctr_value before, ctr_value read);
 

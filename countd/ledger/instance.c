@@ -64,7 +64,7 @@ static void restore_fields(struct instance *instance)
     instance->inheriting = numbers_get(&numbers, INSTANCE_INHERITING) != 0;
     instance->marks_seen = (uint64_t)numbers_get(&numbers, INSTANCE_MARKS_SEEN);
     for (unsigned loss = 0; loss < LOSSES; loss++)
-        instance->losses[loss] = numbers_get_within(&numbers, INSTANCE_LOSSES + loss, 0, INT64_MAX);
+        instance->losses[loss] = numbers_get_count(&numbers, INSTANCE_LOSSES + loss);
 }
 
 struct instance *instance_restore(struct program *program, struct tally *tally, struct cursor *in)
@@ -90,7 +90,7 @@ struct instance *instance_restore(struct program *program, struct tally *tally, 
     return instance;
 }
 
-static void instance_delete(struct instance *instance)
+static void unlist(const struct instance *instance)
 {
     struct program *program = instance->program;
     size_t kept = 0;
@@ -99,6 +99,13 @@ static void instance_delete(struct instance *instance)
         if (other != instance)
             program->instances.items[kept++] = other;
     program->instances.count = kept;
+}
+
+static void instance_delete(struct instance *instance)
+{
+    struct program *program = instance->program;
+
+    unlist(instance);
     shares_delete(instance);
     if (program->primary == instance)
         program->primary = NULL;
@@ -126,13 +133,8 @@ bool program_drop_ended(struct program *program, size_t kept)
 
 static void move_to_end(struct instance *instance)
 {
-    struct program *program = instance->program;
-    size_t kept = 0;
-
-    each_item(other, program->instances)
-        if (other != instance)
-            program->instances.items[kept++] = other;
-    program->instances.items[kept] = instance;
+    unlist(instance);
+    APPEND(&instance->program->instances, instance);
 }
 
 /* A lasting arena is no process. */

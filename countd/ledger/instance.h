@@ -43,7 +43,8 @@ void instance_set_marks_seen(struct instance *instance, uint64_t seen);
 /* Whether it was live at a sample or NOW. */
 bool instance_was_live(const struct instance *instance, int64_t sample);
 
-/* Deletes the program's ended instances, oldest first, but for so many. False if there were none.
+/*
+ * Deletes the program's ended instances, oldest first, but for so many. False if there were none.
  */
 bool program_drop_ended(struct program *program, size_t kept);
 

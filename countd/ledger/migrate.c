@@ -1,4 +1,5 @@
-/* Winds the old store's cells back to its oldest sample, and then lives through its history again.
+/*
+ * Winds the old store's cells back to its oldest sample, and then lives through its history again.
  */
 #include "ledger/migrate.h"
 
@@ -7,12 +8,13 @@
 #include "ledger/events.h"
 #include "ledger/series.h"
 #include "ledger/share.h"
-#include "ledger/version1.h"
+#include "ledger/version1/store.h"
 #include "store/tiers.h"
 
 #include <stdlib.h>
 
-/* Something that is to happen at a sample. Those of one sample happen in the order of their types.
+/*
+ * Something that is to happen at a sample. Those of one sample happen in the order of their types.
  */
 struct happening {
     int64_t sample;
@@ -120,7 +122,8 @@ static void prepare(struct migration *migration, struct ledger *ledger,
         add_to_cell(migration, cell, wrapping_subtract(0, amount));
 }
 
-/* The track's numbers in the new fields: all that its lane has counted, or its latest arena alone.
+/*
+ * The track's numbers in the new fields: all that its lane has counted, or its latest arena alone.
  */
 static void read_track(const struct migration *migration, const struct v1_series *series,
                        const struct v1_track *track, bool of_arena, struct numbers *numbers)

@@ -104,7 +104,8 @@ static size_t work_of_ledger(const struct ledger *ledger, const struct viewer *v
     return bytes;
 }
 
-/* A gauge's extremes take each of its chunks in the range. Any other series takes one at an edge.
+/*
+ * A gauge's extremes take each of its chunks in the range. Any other series takes one at an edge.
  */
 static size_t work_of_history(const struct inquiry *inquiry)
 {

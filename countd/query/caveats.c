@@ -23,18 +23,13 @@ struct caveat_search {
     struct ctr_snapshot *snapshot;
 };
 
-static int64_t count_of(const struct numbers *numbers, unsigned field)
-{
-    return numbers_get_within(numbers, field, 0, INT64_MAX);
-}
-
 static void warn_of_refusals(const struct caveat_search *search, const char *program,
                              const struct numbers *at_start, const struct numbers *at_end)
 {
-    int64_t refused = count_of(at_end, PROGRAM_LOSSES + LOSS_NOT_COUNTED);
+    int64_t refused = numbers_get_count(at_end, PROGRAM_LOSSES + LOSS_NOT_COUNTED);
 
     if (!search->is_totals)
-        refused -= count_of(at_start, PROGRAM_ENDED_LOSSES + LOSS_NOT_COUNTED);
+        refused -= numbers_get_count(at_start, PROGRAM_ENDED_LOSSES + LOSS_NOT_COUNTED);
     if (refused > 0)
         warn_incomplete(search->snapshot,
                         "%s: %" PRId64 " series not counted: countd needs a larger --memory",
@@ -46,11 +41,11 @@ static void warn_of_forgetting(const struct caveat_search *search,
                                const struct selected_program *selected, const struct numbers *now)
 {
     const char *program = selected->program->key.name;
-    bool has_dropped = count_of(now, PROGRAM_DROPPED) > 0;
+    bool has_dropped = numbers_get_count(now, PROGRAM_DROPPED) > 0;
 
     if (query_names_arenas(search->query) || search->query->for_scraper)
         return;
-    if (search->range->start.sample < count_of(now, PROGRAM_FORGOTTEN_UNTIL) &&
+    if (search->range->start.sample < numbers_get_count(now, PROGRAM_FORGOTTEN_UNTIL) &&
         (selected->has_remainder || has_dropped || selected->series.count))
         warn_incomplete(search->snapshot,
                         "%s: stale series have been forgotten, and their history with them",
@@ -69,11 +64,11 @@ static void warn_of_forgetting(const struct caveat_search *search,
 static void warn_of_vanishing(const struct caveat_search *search, const char *program,
                               const struct numbers *at_start, const struct numbers *at_end)
 {
-    int64_t vanished = count_of(at_end, PROGRAM_VANISHED_AT);
+    int64_t vanished = numbers_get_count(at_end, PROGRAM_VANISHED_AT);
     char time[NUMBER_SIZE];
 
     if (search->is_totals ? vanished > search->from
-                          : vanished != count_of(at_start, PROGRAM_VANISHED_AT))
+                          : vanished != numbers_get_count(at_start, PROGRAM_VANISHED_AT))
         warn_incomplete(search->snapshot,
                         "%s: an arena was found gone at %s, with whatever it counted last", program,
                         format_time(time, vanished));
@@ -123,7 +118,8 @@ static void warn_of_lapse(const struct caveat_search *search, const struct lapse
                         lapse->uid, to);
 }
 
-/* Whether an edge lies within merged samples, which are too many to be a small part of the range.
+/*
+ * Whether an edge lies within merged samples, which are too many to be a small part of the range.
  */
 static bool splits_merged_samples(const struct sample_range *range, const struct stream *stream,
                                   unsigned tier)

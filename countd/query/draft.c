@@ -8,11 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t count_of(const struct numbers *numbers, unsigned field)
-{
-    return numbers_get_within(numbers, field, 0, INT64_MAX);
-}
-
 static void set_losses(struct ctr_origin *origin, const int64_t losses[LOSSES])
 {
     memcpy(origin->unpublished, losses, sizeof(origin->unpublished));
@@ -35,7 +30,8 @@ static void find_losses(const struct program_draft *draft, const struct numbers 
     for (unsigned loss = 0; loss < LOSSES; loss++) {
         unsigned over = loss == LOSS_OBSERVATIONS ? PROGRAM_LOSSES : PROGRAM_ENDED_LOSSES;
 
-        losses[loss] = count_of(at_end, PROGRAM_LOSSES + loss) - count_of(&at_start, over + loss);
+        losses[loss] = numbers_get_count(at_end, PROGRAM_LOSSES + loss) -
+                       numbers_get_count(&at_start, over + loss);
     }
 }
 
@@ -66,8 +62,8 @@ static struct ctr_origin describe_whole(const struct program_draft *draft)
 
     origin.state = holds_live && program_is_live(program) ? CTR_STATE_LIVE : CTR_STATE_EXITED;
     past_read(draft->past, program->tally, draft->span.through, &at_end);
-    origin.live_processes = count_of(&at_end, PROGRAM_LIVE);
-    origin.dead_processes = count_of(&at_end, PROGRAM_DEAD);
+    origin.live_processes = numbers_get_count(&at_end, PROGRAM_LIVE);
+    origin.dead_processes = numbers_get_count(&at_end, PROGRAM_DEAD);
     if (query_names_arenas(draft->query))
         add_up_own_losses(draft->selected, losses);
     else

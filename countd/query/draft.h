@@ -25,7 +25,8 @@ struct ctr_origin *draft_instance_origin(struct program_draft *draft, size_t ins
 /* Adds the marks of the span: the newest so many, and starts and ends if they were asked for. */
 void draft_add_marks(struct program_draft *draft, size_t most);
 
-/* Gives the program an origin if it has lost something that the span may need, and frees the draft.
+/*
+ * Gives the program an origin if it has lost something that the span may need, and frees the draft.
  */
 void draft_finish(struct program_draft *draft);
 

@@ -39,7 +39,8 @@ bool range_is_surely_valid(const struct range_search *search, const struct ledge
 void range_warn_of_edges(const struct range_search *search, const struct sample_range *range,
                          struct ctr_snapshot *snapshot);
 
-/* The sample of a history's next line; 0 if that would be past the range's end, or be the present.
+/*
+ * The sample of a history's next line; 0 if that would be past the range's end, or be the present.
  */
 int64_t range_next_sample(const struct sample_range *range, int64_t previous, int64_t step);
 

@@ -132,10 +132,7 @@ void tally_delete(struct archive *archive, struct tally *tally);
 /* Frees what it points to, and tells nobody. */
 void tally_free_contents(struct tally *tally);
 
-/* Roughly the memory that it takes, with what its owner keeps for it, but without its head. */
-size_t tally_weight(const struct tally *tally);
-
-/* From now on *payer includes its weight. */
+/* From now on *payer includes its weight: roughly, the memory that it and its owner take for it. */
 void tally_charge(struct tally *tally, size_t *payer);
 
 /* The numbers as they are now. NULL counts as a tally of zeros. */
@@ -146,7 +143,8 @@ struct cursor tally_pending(const struct archive *archive, const struct tally *t
 void tally_read_pending(const struct archive *archive, const struct tally *tally,
                         struct numbers *change);
 
-/* Its head, as a chunk. What has happened since the newest sample has the index after that one's.
+/*
+ * Its head, as a chunk. What has happened since the newest sample has the index after that one's.
  */
 void tally_read_head(const struct archive *archive, const struct tally *tally,
                      struct tally_chunk *chunk);

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Reading one tally means decompressing its page, which at this size takes about 10 microseconds.
+/*
+ * Reading one tally means decompressing its page, which at this size takes about 10 microseconds.
  */
 enum { PAGE_BYTES = 8192 };
 

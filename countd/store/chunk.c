@@ -303,7 +303,8 @@ static void gather_extremes(struct tally_chunk *chunk, const uint8_t *merged_int
     }
 }
 
-/* Takes out the lowest of a sample's ranked notes, the oldest among equals, if they are too many.
+/*
+ * Takes out the lowest of a sample's ranked notes, the oldest among equals, if they are too many.
  */
 static size_t limit_last_sample(struct chunk_note *notes, size_t count, size_t ranked_kept)
 {

@@ -1,7 +1,8 @@
-/* Finds room in the store's file, and writes to it in an order that is safe against any crash. */
+/* Writes to the store's file, in an order that is safe against any crash. */
 #include "store/file.h"
 
 #include "common/base/clock.h"
+#include "store/free_space.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,11 +16,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* Parts start at multiples of the unit. A block is not cut into pieces smaller than a sector. */
-enum { UNIT = 64, LEAST_PIECE = 512 };
+/* A block is not cut into pieces smaller than a sector. */
+enum { LEAST_PIECE = 512 };
 
-/* Zeros after the journal, so that the start of an unfinished checkpoint is not read as an entry.
- */
+/* Zeros after the journal, lest the start of an unfinished checkpoint be read as an entry. */
 enum { JOURNAL_GAP = 2 * ENTRY_SEAL };
 
 static int check_and_lock(int fd, struct ctr_error *error)
@@ -123,58 +123,31 @@ int file_append(struct store_file *file, const struct buffer *records, bool sync
 /* A checkpoint on its way into a file. */
 struct placement {
     int fd;
-    struct extents vacant;  /* by offset; the last has no end */
+    struct extents gaps;    /* the free space that is left */
     struct extents used;    /* by what the new checkpoint names */
     struct extents *places; /* for each block */
 };
 
-static uint64_t round_up(uint64_t size)
-{
-    return (size + UNIT - 1) / UNIT * UNIT;
-}
-
-static int compare_extents(const void *left, const void *right)
-{
-    const struct extent *a = left, *b = right;
-
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-static void find_vacant_room(struct placement *placement, const struct store_file *file)
+/* All that the present checkpoint and its journal leave. */
+static struct extents find_free_space(const struct store_file *file)
 {
     struct extents taken = {0};
-    uint64_t next = HEADER_ROOM;
 
     if (file->is_current) {
         each_item(extent, file->used)
             APPEND(&taken, extent);
         APPEND(&taken, (struct extent){file->journal.offset, file->journal.size + JOURNAL_GAP});
-        qsort(taken.items, taken.count, sizeof(*taken.items), compare_extents);
     }
-    each_item(extent, taken) {
-        uint64_t start = extent.offset / UNIT * UNIT;
-        uint64_t end = round_up(extent.offset + extent.size);
+    struct extents gaps = free_space_around(&taken, HEADER_ROOM);
 
-        if (start > next)
-            APPEND(&placement->vacant, (struct extent){next, start - next});
-        if (end > next)
-            next = end;
-    }
-    APPEND(&placement->vacant, (struct extent){next, UINT64_MAX / 2});
     free(taken.items);
+    return gaps;
 }
 
-/* Takes up to size bytes from the lowest vacant room that has at least least. */
-static struct extent take_room(struct placement *placement, uint64_t least, uint64_t size)
+static struct extent take_space(struct placement *placement, uint64_t least, uint64_t size)
 {
-    struct extent *room = placement->vacant.items;
+    struct extent taken = free_space_take(&placement->gaps, least, size);
 
-    while (room->size < least)
-        room++;
-    struct extent taken = {room->offset, size < room->size ? size : room->size};
-
-    room->offset += round_up(taken.size);
-    room->size -= round_up(taken.size);
     APPEND(&placement->used, taken);
     return taken;
 }
@@ -185,7 +158,7 @@ static bool write_block(struct placement *placement, const struct block *block,
 {
     for (size_t done = 0; done < block->bytes.count;) {
         size_t left = block->bytes.count - done;
-        struct extent piece = take_room(placement, left < LEAST_PIECE ? left : LEAST_PIECE, left);
+        struct extent piece = take_space(placement, left < LEAST_PIECE ? left : LEAST_PIECE, left);
 
         APPEND(place, piece);
         if (!write_at(placement->fd, block->bytes.items + done, piece))
@@ -210,7 +183,7 @@ static bool write_blocks(struct placement *placement, const struct store_file *f
     uint64_t needed = HEADER_ROOM + 4 * file->checkpoint_size + file->journal.size;
 
     each_item(each, *blocks)
-        needed += round_up(each.block->bytes.count);
+        needed += space_taken_by(each.block->bytes.count);
     for (size_t i = 0; i < blocks->count; i++) {
         const struct block *block = blocks->items[i].block;
 
@@ -271,14 +244,14 @@ static bool write_header(int fd, const uint64_t words[HEADER_WORDS])
 static bool write_checkpoint(struct placement *placement, const struct buffer *checkpoint,
                              uint64_t header[HEADER_WORDS])
 {
-    struct extent first = take_room(placement, checkpoint->count, checkpoint->count);
-    struct extent spare = take_room(placement, checkpoint->count, checkpoint->count);
+    struct extent first = take_space(placement, checkpoint->count, checkpoint->count);
+    struct extent spare = take_space(placement, checkpoint->count, checkpoint->count);
 
     header[HEADER_CHECKPOINT] = first.offset;
     header[HEADER_SPARE] = spare.offset;
     header[HEADER_CHECKPOINT_SIZE] = checkpoint->count;
     each_item(extent, placement->used) {
-        uint64_t end = round_up(extent.offset + extent.size);
+        uint64_t end = space_taken_by(extent.offset + extent.size);
 
         if (end > header[HEADER_JOURNAL])
             header[HEADER_JOURNAL] = end;
@@ -304,7 +277,7 @@ static int commit_checkpoint(struct store_file *file, int fd, const struct buffe
     struct buffer checkpoint = {0};
 
     placement.places = allocate(blocks->count, sizeof(*placement.places));
-    find_vacant_room(&placement, file);
+    placement.gaps = find_free_space(file);
     bool done = write_blocks(&placement, file, blocks);
 
     if (done) {
@@ -332,7 +305,7 @@ static int commit_checkpoint(struct store_file *file, int fd, const struct buffe
         free(placement.places[i].items);
     }
     free(placement.places);
-    free(placement.vacant.items);
+    free(placement.gaps.items);
     free(placement.used.items);
     free(checkpoint.items);
     return result;

@@ -43,6 +43,12 @@ static inline void numbers_add(struct numbers *numbers, unsigned field, ctr_valu
 /* A field that is to be used as a time, a count or an index, brought within bounds. */
 int64_t numbers_get_within(const struct numbers *numbers, unsigned field, int64_t min, int64_t max);
 
+/* The same for one that is never negative. */
+static inline int64_t numbers_get_count(const struct numbers *numbers, unsigned field)
+{
+    return numbers_get_within(numbers, field, 0, INT64_MAX);
+}
+
 void numbers_copy(struct numbers *copy, const struct numbers *numbers);
 void numbers_add_all(struct numbers *numbers, const struct numbers *more);
 void numbers_subtract_all(struct numbers *numbers, const struct numbers *less);

@@ -40,8 +40,8 @@ void tally_free_contents(struct tally *tally)
     free(tally->head.items);
 }
 
-/* What is in a checkpoint counts twice, since one is put together in memory. */
-size_t tally_weight(const struct tally *tally)
+/* Without its head. What is in a checkpoint counts twice, since one is put together in memory. */
+static size_t tally_weight(const struct tally *tally)
 {
     return TALLY_OVERHEAD + 2 * (tally->description_size + tally->other_fields.count);
 }

@@ -1,4 +1,5 @@
-/* The heartbeat's rule, and the locks. Writers run this too, so it uses neither stdio nor malloc.
+/*
+ * The heartbeat's rule, and the locks. Writers run this too, so it uses neither stdio nor malloc.
  */
 #include "format/lifetime.h"
 
@@ -17,7 +18,8 @@ void ctr_heartbeat_path(char *path, const char *directory, uid_t user)
     stpcpy(path, ".alive");
 }
 
-/* A second link could be another user's, to a file of this user's that changes for other reasons.
+/*
+ * A second link could be another user's, to a file of this user's that changes for other reasons.
  */
 bool ctr_heartbeat_is_genuine(const struct stat *status, uid_t user)
 {

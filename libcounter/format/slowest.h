@@ -40,7 +40,8 @@ struct ctr_layout_slowest {
 _Static_assert(sizeof(struct ctr_layout_span) == CTR_LAYOUT_LINE, "frozen");
 _Static_assert(sizeof(struct ctr_layout_slowest) == 4096, "frozen");
 
-/* Where a timer's link to its table is among its histogram's rows[]: just after those of stripes.
+/*
+ * Where a timer's link to its table is among its histogram's rows[]: just after those of stripes.
  */
 static inline uint32_t ctr_layout_slowest_link(const struct ctr_layout_header *header)
 {

@@ -23,7 +23,8 @@ void ctr_heap_count(size_t size, const uintptr_t *frame, uintptr_t return_addres
 /* Defines libc's own counters. So a program that is being counted always has some, if only at 0. */
 void ctr_heap_define_libc_counters(void);
 
-/* Makes every site be named afresh, because code may have been unloaded and its addresses reused.
+/*
+ * Makes every site be named afresh, because code may have been unloaded and its addresses reused.
  */
 void ctr_heap_forget_sites(void);
 

@@ -30,7 +30,8 @@
 #define CTR_DEFINE_VALUE(id, category, title, help)                                                \
     CTR_DEFINE_(ctr_value, CTR_VALUE_, ctr_id_##id, category, title, help)
 
-/* CTR_DEFINE_COUNTER_FAMILY, its likes for the other kinds, and CTR_WITH: see libcounter/family.h.
+/*
+ * CTR_DEFINE_COUNTER_FAMILY, its likes for the other kinds, and CTR_WITH: see libcounter/family.h.
  */
 
 /* A static series' or family's handle, for the functions below. */
@@ -44,7 +45,8 @@
 #define CTR_DEC(id) CTR_SUB_(ctr_id_##id, 1)
 #define CTR_SUB(id, amount) CTR_SUB_(ctr_id_##id, amount)
 
-/* Gauges, process gauges and values. Only a value keeps decimals, and CTR_SET_REAL insists on one.
+/*
+ * Gauges, process gauges and values. Only a value keeps decimals, and CTR_SET_REAL insists on one.
  */
 #define CTR_SET(id, number) CTR_SET_(ctr_id_##id, number)
 #define CTR_SET_REAL(id, number) ctr_value_set_real(CTR_AS_(ctr_value, ctr_id_##id), number)
@@ -120,7 +122,8 @@ CTR_API_ struct ctr_family *ctr_process_gauge_family_define(const char *category
 CTR_API_ struct ctr_family *ctr_value_family_define(const char *category, const char *title,
                                                     const char *help, const char *const *keys);
 
-/* Each gives the handle of a family's series. values has one string for each key, in their order.
+/*
+ * Each gives the handle of a family's series. values has one string for each key, in their order.
  */
 CTR_API_ struct ctr_counter *ctr_counter_with(struct ctr_family *family, const char *const *values);
 CTR_API_ struct ctr_gauge *ctr_gauge_with(struct ctr_family *family, const char *const *values);

@@ -1,22 +1,17 @@
 /* Finds a process's arenas from what it has mapped, since a pid in a name proves nothing. */
 #include "format/lifetime.h"
 #include "read/find.h"
+#include "read/mappings.h"
 #include "read/sampler.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define MAX_ARENAS 64
-
-struct process_mapping {
-    unsigned long start, end;
-    ino_t inode;
-    char *directory, *name;
-};
 
 struct process_search {
     pid_t pid;
@@ -37,29 +32,6 @@ static void offer(void *context, const char *path, struct ctr_arena *arena,
 
     search->offered++;
     search->found(search->context, path, arena, error);
-}
-
-static char *skip_field(char *text)
-{
-    text += strcspn(text, " ");
-    return text + strspn(text, " ");
-}
-
-/* A writer maps its arena before naming it, so the kernel shows "#INODE (deleted)". */
-static bool parse_mapping(char *line, struct process_mapping *mapping)
-{
-    char *mode = skip_field(line), *slash = strrchr(line, '/'), *rest;
-
-    if (strncmp(mode, "rw-s", 4) != 0 || !slash)
-        return false;
-    mapping->start = strtoul(line, &rest, 16);
-    mapping->end = strtoul(rest + 1, NULL, 16);
-    mapping->inode = strtoull(skip_field(skip_field(skip_field(mode))), NULL, 10);
-    mapping->directory = strchr(line, '/');
-    mapping->name = slash + 1;
-    mapping->name[strcspn(mapping->name, " \n")] = '\0';
-    *slash = '\0';
-    return mapping->name[0] == '#' || ctr_is_arena_name(mapping->name);
 }
 
 static bool is_new(struct process_search *search, ino_t inode)
@@ -92,20 +64,21 @@ static bool is_same_file(const char *a, const char *b)
 }
 
 /* The kernel lets only the privileged open a file through its mapping. */
-static void find_unnamed(struct process_search *search, const struct process_mapping *mapping)
+static void find_unnamed(struct process_search *search, const struct ctr_mapping *mapping,
+                         const char *directory)
 {
     char path[96];
     struct ctr_arena *arena;
     struct ctr_error error;
 
-    snprintf(path, sizeof path, "/proc/%d/map_files/%lx-%lx", search->pid, mapping->start,
-             mapping->end);
+    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->pid,
+             mapping->start, mapping->end);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
     if (fd < 0) {
         int code = errno;
 
-        if (code != ENOENT && is_same_file(mapping->directory, search->directory))
+        if (code != ENOENT && is_same_file(directory, search->directory))
             search->removed = code;
         return;
     }
@@ -118,38 +91,36 @@ static void find_unnamed(struct process_search *search, const struct process_map
 }
 
 /* A process in another mount namespace has directories of its own, under /proc/PID/root. */
-static void find_mapped(struct process_search *search, const struct process_mapping *mapping)
+static void find_mapped(struct process_search *search, const struct ctr_mapping *mapping)
 {
-    char inside[PATH_MAX];
-    int length =
-        snprintf(inside, sizeof inside, "/proc/%d/root%s/", search->pid, mapping->directory);
-    bool elsewhere =
-        length < PATH_MAX && !access(inside, F_OK) && !is_same_file(inside, mapping->directory);
+    char directory[PATH_MAX], inside[PATH_MAX];
 
-    if (!find_named(search, elsewhere ? inside : mapping->directory, mapping->inode))
-        find_unnamed(search, mapping);
+    snprintf(directory, sizeof directory, "%.*s",
+             (int)(strrchr(mapping->path, '/') - mapping->path), mapping->path);
+    int length = snprintf(inside, sizeof inside, "/proc/%d/root%s/", search->pid, directory);
+    bool elsewhere = length < PATH_MAX && !access(inside, F_OK) && !is_same_file(inside, directory);
+
+    if (!find_named(search, elsewhere ? inside : directory, mapping->inode))
+        find_unnamed(search, mapping, directory);
+}
+
+/* A writer maps its arena before naming it, so the kernel shows "#INODE" for the name. */
+static bool visit_mapping(void *context, const struct ctr_mapping *mapping)
+{
+    const char *name = strrchr(mapping->path, '/') + 1;
+
+    if ((name[0] == '#' || ctr_is_arena_name(name)) && is_new(context, mapping->inode))
+        find_mapped(context, mapping);
+    return false;
 }
 
 /* Returns 0, or why the process's mappings could not be read. */
 static int search_mappings(struct process_search *search)
 {
-    char path[32], *line = NULL;
-    size_t size = 0;
-    struct process_mapping mapping;
+    int result = ctr_walk_mappings(search->pid, visit_mapping, search);
 
-    snprintf(path, sizeof path, "/proc/%d/maps", search->pid);
-    FILE *maps = fopen(path, "re");
-
-    if (!maps)
-        return errno == ENOENT ? ESRCH : errno;
-    while (getline(&line, &size, maps) > 0) {
-        search->running = true;
-        if (parse_mapping(line, &mapping) && is_new(search, mapping.inode))
-            find_mapped(search, &mapping);
-    }
-    free(line);
-    fclose(maps);
-    return 0;
+    search->running = result == 0;
+    return result == -ENODATA ? 0 : -result;
 }
 
 /* A live arena that the process does not map belongs to one with the same pid in a container. */

@@ -12,11 +12,6 @@ int ctr_arena_catalog(struct ctr_arena *arena, ctr_series_visitor *visit, void *
     return ctr_map_leave(outer, ctr_catalog_update(&arena->catalog, visit, context, error), error);
 }
 
-size_t ctr_arena_count(const struct ctr_arena *arena)
-{
-    return arena->catalog.count;
-}
-
 int ctr_arena_sample(struct ctr_arena *arena, int64_t *values, struct ctr_error *error)
 {
     struct ctr_map *outer = ctr_map_enter(&arena->map);

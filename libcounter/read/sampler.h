@@ -24,9 +24,6 @@ typedef int ctr_series_visitor(void *context, size_t index, const struct ctr_ser
 int ctr_arena_catalog(struct ctr_arena *arena, ctr_series_visitor *visit, void *context,
                       struct ctr_error *error);
 
-/* How many series have been listed. */
-size_t ctr_arena_count(const struct ctr_arena *arena);
-
 /*
  * Sets values[index] for each listed series: a counter's or a gauge's value, and 0 for a histogram,
  * a timer or a series with is_value. It allocates nothing. It makes no system call, unless there

@@ -63,7 +63,10 @@ static void make_value(struct ctr_reading *reading)
         reading->value = CTR_VALUE_MAX;
 }
 
-void ctr_series_match_units(struct ctr_series *a, struct ctr_series *b)
+/*
+ * In ctr-ls's text, a whole value reads as a plain gauge. If only one is a value, both become so.
+ */
+static void match_units(struct ctr_series *a, struct ctr_series *b)
 {
     struct ctr_series *whole = a->is_value ? b : a;
 
@@ -91,7 +94,7 @@ int ctr_total_add(struct ctr_pool *pool, struct ctr_series *total, const struct 
         return ctr_fail(error, EINVAL, "cannot add the %s %s to the %s %s",
                         ctr_kind_name(more.kind), more.name, ctr_kind_name(total->kind),
                         total->name);
-    ctr_series_match_units(total, &more);
+    match_units(total, &more);
     if (total->is_value && ctr_series_compare(total, &more))
         return ctr_fail(
             error, EINVAL,
@@ -119,7 +122,7 @@ int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_sel
 
 static int add_series(struct ctr_pool *pool, struct ctr_series *total, struct ctr_series *more)
 {
-    ctr_series_match_units(total, more);
+    match_units(total, more);
     if (total->run_count != more->run_count)
         total->run_count = 0;
     for (unsigned i = 0; i < total->run_count; i++)

@@ -16,10 +16,6 @@ int ctr_reading_add(struct ctr_pool *pool, struct ctr_reading *total,
 int ctr_reading_subtract(struct ctr_pool *pool, struct ctr_reading *after,
                          const struct ctr_reading *before);
 
-/* In ctr-ls's text, a value with no decimals reads as a plain gauge. If only one is a value, both
- * become so. */
-void ctr_series_match_units(struct ctr_series *a, struct ctr_series *b);
-
 /*
  * Adds a series to a total, which starts zeroed. Fails with -ENOTUNIQ for a second name, unless
  * several are allowed, and with -EINVAL for what cannot be added.

@@ -274,3 +274,24 @@ int ctr_selector_parse(struct ctr_pool *pool, const char *text, struct ctr_selec
     *end = '\0';
     return result ? result : take_glob(pool, name, selector, error);
 }
+
+size_t ctr_span_outside_braces(const char *text, const char *stops)
+{
+    bool in_braces = false;
+    char quote = '\0';
+    size_t at = 0;
+
+    for (; text[at] && (in_braces || !strchr(stops, text[at])); at++) {
+        if (text[at] == '\\' && text[at + 1])
+            at++;
+        else if (quote && text[at] == quote)
+            quote = '\0';
+        else if (quote)
+            continue;
+        else if (in_braces && strchr("\"'", text[at]) && strchr("{,=~ ", text[at - 1]))
+            quote = text[at];
+        else if (text[at] == '{' || text[at] == '}')
+            in_braces = text[at] == '{';
+    }
+    return at;
+}

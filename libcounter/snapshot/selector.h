@@ -51,6 +51,9 @@ bool ctr_snapshot_has_match(const struct ctr_snapshot *snapshot,
 /* As fnmatch(), but text such as "worker[1]" also matches itself. */
 bool ctr_glob_matches(const char *glob, const char *text);
 
+/* How many bytes come before the first of the stops that is outside a selector's braces. */
+size_t ctr_span_outside_braces(const char *text, const char *stops);
+
 /* Undoes \xNN, \\ and \" in place. Returns text. */
 char *ctr_unescape(char *text);
 

@@ -36,7 +36,8 @@ struct ctr_slow_span *ctr_slowest_insert(struct ctr_slowest *list, size_t room,
 /* Keeps only the spans that ended after a time. */
 void ctr_slowest_keep_after(struct ctr_slowest *list, int64_t time);
 
-/* Makes a list point to a copy in the pool, whose notes are valid UTF-8. False if memory ran out.
+/*
+ * Makes a list point to a copy in the pool, whose notes are valid UTF-8. False if memory ran out.
  */
 bool ctr_slowest_copy(struct ctr_pool *pool, struct ctr_slowest *list);
 

@@ -13,7 +13,8 @@
 static const char *const kinds[] = {"", "counter", "gauge", "histogram", "timer", NULL};
 static const char *const states[] = {"", "live", "exited", "dead", NULL};
 
-/* Each own_ function replaces a draft's pointers by copies in the pool. False if memory runs out.
+/*
+ * Each own_ function replaces a draft's pointers by copies in the pool. False if memory runs out.
  */
 static bool own_text(struct ctr_pool *pool, const char **text)
 {

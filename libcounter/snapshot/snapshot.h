@@ -127,7 +127,8 @@ struct ctr_snapshot {
     struct ctr_pool pool;
 };
 
-/* Sorting scatters series' names in memory, so a loop over series prefetches them this far ahead.
+/*
+ * Sorting scatters series' names in memory, so a loop over series prefetches them this far ahead.
  */
 #define CTR_FETCH_AHEAD 8
 

@@ -178,7 +178,8 @@ static bool is_in_user_namespace(void)
     return stat("/proc/self/ns/user", &status) == 0 && status.st_ino != FIRST_USER_NAMESPACE;
 }
 
-/* Only inside a user namespace can a heartbeat be found this way, so only there are all files read.
+/*
+ * Only inside a user namespace can a heartbeat be found this way, so only there are all files read.
  */
 static bool survey_file(void *context, int directory, const char *name)
 {

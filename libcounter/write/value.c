@@ -1,4 +1,5 @@
-/* Sets and reads values, and follows the program to another lasting arena if it changes its name.
+/*
+ * Sets and reads values, and follows the program to another lasting arena if it changes its name.
  */
 #include "write/value.h"
 

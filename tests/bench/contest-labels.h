@@ -1,4 +1,5 @@
-/* The label values by which every contestant looks its counter up. contest-labels.rs has its own.
+/*
+ * The label values by which every contestant looks its counter up. contest-labels.rs has its own.
  */
 #pragma once
 
@@ -13,7 +14,8 @@ extern char contest_codes[CODES][8];
 }
 #endif
 
-/* With a method, these go round 16 combinations in turn, or round all 10,000 in a scattered order.
+/*
+ * With a method, these go round 16 combinations in turn, or round all 10,000 in a scattered order.
  */
 #define METHOD(turn) contest_methods[(turn) & (METHODS - 1)]
 #define FEW_CODE(turn) contest_codes[(turn) >> 2 & 3]

@@ -1,4 +1,5 @@
-/* Fuzzes the selector parser, and those of option values. What parses must print and parse again.
+/*
+ * Fuzzes the selector parser, and those of option values. What parses must print and parse again.
  */
 #include "fuzz.h"
 

@@ -105,7 +105,7 @@ START_TEST(the_sampler_lists_each_series_once_as_the_arena_grows)
     for (size_t round = 0; round < sizeof totals / sizeof *totals; round++) {
         define_counters((int)listed, totals[round]);
         ck_assert_int_eq(ctr_arena_catalog(own, expect_in_order, &listed, &error), 0);
-        ck_assert_uint_eq(ctr_arena_count(own), totals[round]);
+        ck_assert_uint_eq(listed, totals[round]);
         ck_assert_int_eq(ctr_arena_sample(own, values, &error), 0);
         for (size_t i = 0; i < listed; i++)
             ck_assert_int_eq(values[i], i);
@@ -127,7 +127,6 @@ START_TEST(a_series_that_was_refused_is_offered_again)
 
     define_one_of_each();
     ck_assert_int_eq(ctr_arena_catalog(own, refuse_once, &offers, &error), -EAGAIN);
-    ck_assert_uint_eq(ctr_arena_count(own), 2);
     ck_assert_int_eq(ctr_arena_catalog(own, refuse_once, &offers, &error), 0);
     ck_assert_int_eq(ctr_arena_distribution(own, 2, &timer, buckets, &error), 0);
     ck_assert(timer.sum == 1000 && timer.last == 1000 && timer.preempted == CTR_UNKNOWN);

@@ -1,4 +1,5 @@
-/* The store's codec: whatever goes into a block comes out again, and common shapes come out small.
+/*
+ * The store's codec: whatever goes into a block comes out again, and common shapes come out small.
  */
 #include "unit.h"
 

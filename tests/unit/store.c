@@ -192,7 +192,8 @@ static void sweep_claims(void)
         account_sweep_claims(account);
 }
 
-/* What was read after the last commit is lost with a killed countd, endings too, and is read again.
+/*
+ * What was read after the last commit is lost with a killed countd, endings too, and is read again.
  */
 static void restart(void)
 {

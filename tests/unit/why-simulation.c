@@ -305,7 +305,8 @@ static enum ctr_kind kind_of(enum habit habit)
     return habit < TIMER ? CTR_KIND_COUNTER : CTR_KIND_GAUGE;
 }
 
-/* The slowest 3% of the timer's spans grow, so its count and all up to its p97 stay as they were.
+/*
+ * The slowest 3% of the timer's spans grow, so its count and all up to its p97 stay as they were.
  */
 static void plant(struct simulated_series *all)
 {

@@ -1,4 +1,5 @@
-/* For the writer's tests. Check runs each in a process of its own, and so with an arena of its own.
+/*
+ * For the writer's tests. Check runs each in a process of its own, and so with an arena of its own.
  */
 #ifndef TESTS_UNIT_WRITE_H
 #define TESTS_UNIT_WRITE_H

@@ -82,7 +82,7 @@ void json_add_value(struct text *text, const char *key, ctr_value value)
     text_add_value(text, value);
 }
 
-void json_add_billionths(struct text *text, const char *key, ctr_value billionths)
+static void json_add_billionths(struct text *text, const char *key, ctr_value billionths)
 {
     json_add_key(text, key);
     text_add(text, format_billionths((char[NUMBER_SIZE]){0}, billionths));
@@ -129,6 +129,18 @@ void json_add_labels(struct text *text, const char *const *labels)
         text_add(text, labels[2] ? ", " : "");
     }
     text_add_char(text, '}');
+}
+
+void json_add_subject(struct text *text, const struct ctr_series *series,
+                      struct ctr_statistic statistic)
+{
+    char name[CTR_STATISTIC_SIZE];
+
+    json_add_text(text, "program", series->origin->program);
+    json_add_text(text, "name", series->name);
+    json_add_labels(text, series->labels);
+    json_add_text(text, "kind", ctr_kind_name(series->kind));
+    add_text_or_null(text, "statistic", ctr_statistic_name(statistic, name));
 }
 
 /* Opens a record with the keys that tie it to its arena. */
@@ -343,7 +355,8 @@ static void add_head(struct text *text, const struct ctr_snapshot *snapshot, con
     text_add_char(text, ']');
 }
 
-/* The pieces are the head, each mark, what lies between the two arrays, each series, and the end.
+/*
+ * The pieces are the head, each mark, what lies between the two arrays, each series, and the end.
  */
 static bool add_piece(struct text *text, const struct ctr_snapshot *snapshot, size_t piece,
                       const struct json_style *style)

@@ -23,12 +23,15 @@ void text_add_json(struct text *text, const char *string);
 void json_add_key(struct text *text, const char *key); /* the caller adds the value */
 void json_add_text(struct text *text, const char *key, const char *string); /* null for NULL */
 void json_add_value(struct text *text, const char *key, ctr_value value);
-void json_add_billionths(struct text *text, const char *key, ctr_value billionths); /* as 0.75 */
 void json_add_bool(struct text *text, const char *key, bool value);
 void json_add_real(struct text *text, const char *key, double value); /* null unless finite */
 void json_add_time(struct text *text, const char *key, int64_t time); /* null for 0 */
 void json_add_labels(struct text *text, const char *const *labels);
 void json_add_slowest(struct text *text, struct ctr_slowest list); /* nothing, if it is empty */
+
+/* The keys that say which number a row is about: program, name, labels, kind and statistic. */
+void json_add_subject(struct text *text, const struct ctr_series *series,
+                      struct ctr_statistic statistic);
 
 /* A mark, as a whole object. */
 void json_add_mark(struct text *text, const struct ctr_mark_entry *mark);

@@ -1,28 +1,8 @@
 /* Chooses the characters of bars. */
 #include "common/print/bars.h"
 
-#include <langinfo.h>
-#include <locale.h>
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
-
-bool locale_is_utf8(void)
-{
-    static bool known, unicode;
-
-    if (!known) {
-        setlocale(LC_CTYPE, "");
-        unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
-        known = true;
-    }
-    return unicode;
-}
-
-const char *glyph(const char *in_unicode, const char *in_ascii)
-{
-    return locale_is_utf8() ? in_unicode : in_ascii;
-}
 
 const char *bar_glyph(int steps)
 {
@@ -56,14 +36,4 @@ bool find_range(const float *values, size_t count, float *low, float *high)
         any = true;
     }
     return any;
-}
-
-void text_add_sparkline(struct text *text, const float *values, size_t count)
-{
-    float low, high;
-
-    find_range(values, count, &low, &high);
-    /* One step short of the top, so that the sparklines of two rows do not run into each other. */
-    for (size_t i = 0; i < count; i++)
-        text_add(text, bar_glyph(bar_height(values[i], low, high, BAR_STEPS - 1)));
 }

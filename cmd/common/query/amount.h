@@ -18,7 +18,8 @@ struct amount {
     int32_t billionths;
 };
 
-/* Spaces may follow the sign, and come before the unit. Whatever could be read two ways is refused.
+/*
+ * Spaces may follow the sign, and come before the unit. Whatever could be read two ways is refused.
  */
 int parse_amount(const char *text, struct amount *amount, struct ctr_error *error);
 

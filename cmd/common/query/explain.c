@@ -7,7 +7,6 @@
 #include "common/format/names.h"
 #include "common/query/client.h"
 #include "common/query/gather.h"
-#include "common/query/rules.h"
 #include "format/name.h"
 #include "read/find.h"
 
@@ -280,7 +279,7 @@ static int explain(struct text *line, const struct request *request,
         explain_from_snapshot(&hint, request, selector, everything);
     else if (!denied && !all->damaged)
         explain_emptiness(&hint, request);
-    if (selector && !hint.length && selector->text[span_outside_braces(selector->text, "/+")])
+    if (selector && !hint.length && selector->text[ctr_span_outside_braces(selector->text, "/+")])
         text_add(&hint, "arithmetic needs -x, and a space on either side of each operator");
     if (hint.length)
         text_printf(line, ": %s", hint.data);

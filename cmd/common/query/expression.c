@@ -3,7 +3,6 @@
 
 #include "common/base/memory.h"
 #include "common/query/amount.h"
-#include "common/query/rules.h"
 #include "format/name.h"
 
 #include <ctype.h>
@@ -45,7 +44,7 @@ static size_t word_length(const char *text)
         return 2;
     if (*text && strchr("<>=", *text))
         return 1;
-    size_t length = span_outside_braces(text, SPACES "()<>=");
+    size_t length = ctr_span_outside_braces(text, SPACES "()<>=");
 
     /* A ! is part of a glob such as [!a], unless it starts a != . */
     return length && text[length - 1] == '!' && text[length] == '=' ? length - 1 : length;

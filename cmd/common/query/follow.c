@@ -2,6 +2,7 @@
 #include "common/query/follow.h"
 
 #include "common/base/clock.h"
+#include "common/base/descriptors.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/query/gather.h"
@@ -15,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* An arena's start time is taken up to this long before its file can be seen. */
@@ -45,12 +45,8 @@ static void keep_arena(void *context, const char *path, struct ctr_arena *arena,
 
 void follower_open(struct follower *follower, const struct request *request)
 {
-    struct rlimit limit;
-
     *follower = (struct follower){request, .news = -1};
-    /* Each arena that is held takes a descriptor. */
-    if (!getrlimit(RLIMIT_NOFILE, &limit))
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    allow_most_descriptors();
     if (request->pids.count || request->paths.count || !*ctr_directory())
         return;
     follower->news = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);

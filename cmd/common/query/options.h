@@ -51,7 +51,8 @@ option_taker take_pid, take_keys, take_expression;
  */
 void request_complete(struct request *request, char **selectors);
 
-/* For --total, after request_complete(): makes the request one for totals, or dies if it cannot be.
+/*
+ * For --total, after request_complete(): makes the request one for totals, or dies if it cannot be.
  */
 void request_totals(struct request *request);
 

@@ -13,7 +13,8 @@ void need_overflows(struct ctr_filter *filter);
 /* Warns of each that has counted. It leaves a name's sum exact, but not the sum for a label. */
 void warn_of_overflows(struct ctr_snapshot *snapshot, const struct request *request);
 
-/* Drops those that are 0 from a sorted snapshot, unless they are all that there is of their name.
+/*
+ * Drops those that are 0 from a sorted snapshot, unless they are all that there is of their name.
  */
 void drop_unused_overflows(struct ctr_snapshot *snapshot);
 

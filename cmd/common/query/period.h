@@ -28,7 +28,8 @@ static inline bool period_is_span(const struct period *period)
     return period->window || period->since || period->until;
 }
 
-/* A period's times as they were typed, or NULL. One may rest on another, so they are read together.
+/*
+ * A period's times as they were typed, or NULL. One may rest on another, so they are read together.
  */
 struct typed_times {
     const char *since, *until, *at;

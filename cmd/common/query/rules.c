@@ -4,36 +4,16 @@
 #include "common/base/memory.h"
 #include "common/format/input/lines.h"
 #include "common/format/input/load.h"
+#include "snapshot/selector.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-size_t span_outside_braces(const char *text, const char *stops)
-{
-    bool in_braces = false;
-    char quote = '\0';
-    size_t at = 0;
-
-    for (; text[at] && (in_braces || !strchr(stops, text[at])); at++) {
-        if (text[at] == '\\' && text[at + 1])
-            at++;
-        else if (quote && text[at] == quote)
-            quote = '\0';
-        else if (quote)
-            continue;
-        else if (in_braces && strchr("\"'", text[at]) && strchr("{,=~ ", text[at - 1]))
-            quote = text[at];
-        else if (text[at] == '{' || text[at] == '}')
-            in_braces = text[at] == '{';
-    }
-    return at;
-}
-
 static const char *bare_rule(char *line)
 {
-    size_t length = span_outside_braces(line, "#");
+    size_t length = ctr_span_outside_braces(line, "#");
 
     while (length && strchr(" \t", line[length - 1]))
         length--;

@@ -4,8 +4,7 @@
 
 #include "common/format/input/input.h"
 
-/* Gets a rule's text, and its place for messages ("FILE: line N: "). Both last only for the call.
- */
+/* Gets a rule's text, and its place for messages ("FILE: line N: "). Neither outlasts the call. */
 typedef int rule_taker(void *context, const char *text, const char *place, struct ctr_error *error);
 
 /*
@@ -19,8 +18,5 @@ int read_rules(const struct input *input, const char *what, rule_taker *take, vo
 /* The same for a path, of which - is stdin. */
 int read_rules_file(const char *path, const char *what, rule_taker *take, void *context,
                     struct ctr_error *error);
-
-/* How many bytes come before the first of the stops that is outside a selector's braces. */
-size_t span_outside_braces(const char *text, const char *stops);
 
 #endif

@@ -7,7 +7,6 @@
 #include "snapshot/merge.h"
 
 #include <assert.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -97,11 +96,4 @@ void moving_window_widen(const struct moving_window *window, struct answer *answ
     increase->since = increase->time - increase->window;
     ctr_snapshot_release(&answer->start);
     must_succeed(ctr_snapshot_borrow(&answer->start, &window->slices.items[0].start));
-}
-
-void moving_window_release(struct moving_window *window)
-{
-    each_pointer(slice, window->slices)
-        release_slice(slice);
-    free(window->slices.items);
 }

@@ -28,6 +28,4 @@ void moving_window_add(struct moving_window *window, const struct answer *answer
  */
 void moving_window_widen(const struct moving_window *window, struct answer *answer);
 
-void moving_window_release(struct moving_window *window);
-
 #endif

@@ -4,6 +4,7 @@
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/format/foreign/process.h"
+#include "read/mappings.h"
 
 #include <dirent.h>
 #include <search.h>
@@ -29,7 +30,7 @@ static int compare_inodes(const void *left, const void *right)
     return (a->inode > b->inode) - (a->inode < b->inode);
 }
 
-static bool add_mapping(void *context, const struct shared_mapping *mapping)
+static bool add_mapping(void *context, const struct ctr_mapping *mapping)
 {
     ino_t inode = mapping->inode;
     const struct writer_scan *scan = context;
@@ -57,7 +58,7 @@ static void scan_processes(struct writers *writers)
         struct writer_scan scan = {writers, pid_after(entry->d_name, "")};
 
         if (scan.pid)
-            process_mappings(scan.pid, add_mapping, &scan);
+            ctr_walk_mappings(scan.pid, add_mapping, &scan);
     }
     closedir(processes);
 }

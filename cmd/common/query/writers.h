@@ -1,4 +1,5 @@
-/* Finds a process that writes to an arena now. Its creator may have gone, as a daemon's parent has.
+/*
+ * Finds a process that writes to an arena now. Its creator may have gone, as a daemon's parent has.
  */
 #ifndef COMMON_QUERY_WRITERS_H
 #define COMMON_QUERY_WRITERS_H

@@ -23,7 +23,8 @@ struct trails {
     int64_t times[TRAIL_POINTS];
 };
 
-/* Adds a point to each row's trail, and a blank to all others. The rows' answer must have a span.
+/*
+ * Adds a point to each row's trail, and a blank to all others. The rows' answer must have a span.
  */
 void trails_add_point(struct trails *trails, int64_t time, const struct rows *rows);
 

@@ -3,6 +3,7 @@
 
 #include "common/base/list.h"
 #include "common/format/foreign/process.h"
+#include "read/mappings.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -128,7 +129,7 @@ static bool same_file(const char *a, const char *b)
  * it alike. If it is in a container, was removed, or its creator has gone, the path goes through
  * /proc/PID/root.
  */
-static bool visit_mapping(void *context, const struct shared_mapping *mapping)
+static bool visit_mapping(void *context, const struct ctr_mapping *mapping)
 {
     struct foreign_search *search = context;
     const char *path = mapping->path;
@@ -151,7 +152,7 @@ void foreign_find(pid_t pid, foreign_found *found, void *context)
     struct foreign_search search = {pid, found, context};
 
     if (pid)
-        process_mappings(pid, visit_mapping, &search);
+        ctr_walk_mappings(pid, visit_mapping, &search);
     if (search.any_mapped)
         return;
     each_entry(&search, SHARED_MEMORY, visit_file);

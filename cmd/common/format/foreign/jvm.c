@@ -1,4 +1,5 @@
-/* Reads the numbers in a HotSpot JVM's hsperfdata file, and not its text, which may hold secrets.
+/*
+ * Reads the numbers in a HotSpot JVM's hsperfdata file, and not its text, which may hold secrets.
  */
 #include "common/base/clock.h"
 #include "common/base/list.h"

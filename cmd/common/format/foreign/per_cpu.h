@@ -22,7 +22,8 @@ int per_cpu_begin(struct import *import, const char *source, const char *library
 
 bool input_holds(const struct input *input, uint64_t offset, uint64_t size);
 
-/* Adds up a slot of the rows from offset on, wrapping as the writer does. False if it is outside.
+/*
+ * Adds up a slot of the rows from offset on, wrapping as the writer does. False if it is outside.
  */
 bool per_cpu_sum(const struct import *import, uint64_t offset, uint32_t slot, ctr_value *value);
 

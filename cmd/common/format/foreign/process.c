@@ -1,6 +1,8 @@
 /* Asks /proc who writes a file. To probe a JVM's lock instead could keep a starting JVM from it. */
 #include "common/format/foreign/process.h"
 
+#include "read/mappings.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -11,7 +13,6 @@
 #include <unistd.h>
 
 #define PROC_PATH_SIZE 32
-#define REMOVED " (deleted)"
 
 /* The pid that text starts with, if end follows it; or 0. */
 static pid_t pid_before(const char *text, char end)
@@ -28,19 +29,10 @@ pid_t pid_after(const char *name, const char *prefix)
     return strncmp(name, prefix, length) ? 0 : pid_before(name + length, '\0');
 }
 
-pid_t pid_of_proc_path(const char *path)
+/* The pid in a path that starts with /proc/PID/; or 0. */
+static pid_t pid_of_proc_path(const char *path)
 {
     return strncmp(path, "/proc/", 6) ? 0 : pid_before(path + 6, '/');
-}
-
-/* Takes off what the kernel puts after the path of a removed file. Returns whether it was there. */
-static bool cut_removed(char *path)
-{
-    char *mark = strstr(path, REMOVED);
-
-    if (mark)
-        *mark = '\0';
-    return mark != NULL;
 }
 
 static char *proc_path(char path[PROC_PATH_SIZE], pid_t pid, const char *entry)
@@ -49,45 +41,10 @@ static char *proc_path(char path[PROC_PATH_SIZE], pid_t pid, const char *entry)
     return path;
 }
 
-/* A line is: addresses, permissions, offset, device, inode, path. */
-static bool visit_line(char *line, mapping_visitor *visit, void *context)
-{
-    struct shared_mapping mapping;
-    char *fields[5], *dash;
-
-    for (size_t i = 0; i < 5; i++)
-        fields[i] = strsep(&line, " ");
-    if (!line || !strchr(fields[1], 's') || !strchr(fields[1], 'w'))
-        return false;
-    line[strcspn(line, "\n")] = '\0';
-    mapping.start = strtoull(fields[0], &dash, 16);
-    mapping.end = strtoull(dash + 1, NULL, 16);
-    mapping.inode = strtoull(fields[4], NULL, 10);
-    mapping.removed = cut_removed(line);
-    mapping.path = line + strspn(line, " ");
-    return visit(context, &mapping);
-}
-
-int process_mappings(pid_t pid, mapping_visitor *visit, void *context)
-{
-    char path[PROC_PATH_SIZE], *line = NULL;
-    FILE *maps = fopen(proc_path(path, pid, "maps"), "re");
-    size_t size = 0;
-    bool ended = false;
-
-    if (!maps)
-        return -errno;
-    while (!ended && getline(&line, &size, maps) > 0)
-        ended = visit_line(line, visit, context);
-    free(line);
-    fclose(maps);
-    return ended;
-}
-
 /* By name and inode: overlayfs and btrfs give stat() another device than they give /proc. */
-static bool is_same_file(void *context, const struct shared_mapping *mapping)
+static bool is_same_file(void *context, const struct ctr_mapping *mapping)
 {
-    const struct shared_mapping *wanted = context;
+    const struct ctr_mapping *wanted = context;
 
     return mapping->inode == wanted->inode &&
            !strcmp(basename(mapping->path), basename(wanted->path));
@@ -95,12 +52,12 @@ static bool is_same_file(void *context, const struct shared_mapping *mapping)
 
 int process_maps(pid_t pid, const char *path, ino_t inode)
 {
-    return process_mappings(pid, is_same_file, &(struct shared_mapping){path, inode});
+    return ctr_walk_mappings(pid, is_same_file, &(struct ctr_mapping){path, inode});
 }
 
-static bool find_removed(void *context, const struct shared_mapping *mapping)
+static bool find_removed(void *context, const struct ctr_mapping *mapping)
 {
-    struct shared_mapping *wanted = context;
+    struct ctr_mapping *wanted = context;
 
     wanted->start = mapping->start;
     wanted->end = mapping->end;
@@ -110,10 +67,10 @@ static bool find_removed(void *context, const struct shared_mapping *mapping)
 int process_open_removed(struct input *input, off_t *offset, struct ctr_error *error)
 {
     pid_t pid = pid_of_proc_path(input->path);
-    struct shared_mapping mapping = {input->path};
+    struct ctr_mapping mapping = {input->path};
     char path[PROC_PATH_SIZE];
 
-    if (!pid || process_mappings(pid, find_removed, &mapping) <= 0)
+    if (!pid || ctr_walk_mappings(pid, find_removed, &mapping) <= 0)
         return ctr_fail_system(error, ENOENT);
     input->fd = open(proc_path(path, pid, "mem"), O_RDONLY | O_CLOEXEC);
     if (input->fd < 0) {
@@ -175,6 +132,6 @@ void process_name(struct ctr_origin *draft, char program[PROGRAM_SIZE])
         return;
     snprintf(program, PROGRAM_SIZE, "%.*s", CTR_MAX_NAME, basename(executable));
     /* An upgrade replaces the executable of a process that runs on. */
-    cut_removed(program);
+    ctr_cut_removed(program);
     draft->program = program;
 }

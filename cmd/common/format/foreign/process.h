@@ -12,24 +12,7 @@
 /* The pid in a file name that is prefix and then a number; or 0. */
 pid_t pid_after(const char *name, const char *prefix);
 
-/* The pid in a path that starts with /proc/PID/; or 0. */
-pid_t pid_of_proc_path(const char *path);
-
-/* A file that a process has mapped shared and writable. A mere reader, such as countd, has none. */
-struct shared_mapping {
-    const char *path; /* as the process sees it */
-    ino_t inode;
-    uint64_t start, end;
-    bool removed; /* the path no longer names it */
-};
-
-/* True ends the walk. */
-typedef bool mapping_visitor(void *context, const struct shared_mapping *mapping);
-
-/* Returns 1 if the visitor ended the walk, 0 if not, or a negative errno. */
-int process_mappings(pid_t pid, mapping_visitor *visit, void *context);
-
-/* 1 if the process has the file at path mapped, 0 if not, or a negative errno. */
+/* 1 if the process has the file at path mapped for writing, 0 if not, or a negative errno. */
 int process_maps(pid_t pid, const char *path, ino_t inode);
 
 /*

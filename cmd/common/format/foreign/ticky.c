@@ -47,7 +47,8 @@ static bool is_heading(const char *line)
     return fnmatch("Entries*Alloc*Alloc'd*STG*Name*", line, 0) == 0;
 }
 
-/* Only a file's first bytes are given, and the heading may lie past them; so the name counts too.
+/*
+ * Only a file's first bytes are given, and the heading may lie past them; so the name counts too.
  */
 static bool recognise(const struct input *input)
 {

@@ -6,7 +6,8 @@
 
 #define MAX_EXPONENT 400 /* past that of any double */
 
-/* Gives the number times 10^decimals, rounded to the nearest. exact says whether that lost nothing.
+/*
+ * Gives the number times 10^decimals, rounded to the nearest. exact says whether that lost nothing.
  */
 static bool parse_scaled(const char *text, int decimals, ctr_value *value, bool *exact)
 {

@@ -1,4 +1,5 @@
-/* Splits a row of a table into its fields, as ctr-ls, an editor or a spreadsheet has parted them.
+/*
+ * Splits a row of a table into its fields, as ctr-ls, an editor or a spreadsheet has parted them.
  */
 #ifndef COMMON_FORMAT_INPUT_FIELDS_H
 #define COMMON_FORMAT_INPUT_FIELDS_H

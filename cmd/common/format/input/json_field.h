@@ -11,7 +11,8 @@
 /* Notes that a key's value is not what it must be. Only the first mistake is kept. */
 void note_mistake(struct json_stream *stream, const char *key, const char *expected);
 
-/* Whether the object has the key, with any value but null. The object may be NULL, here and below.
+/*
+ * Whether the object has the key, with any value but null. The object may be NULL, here and below.
  */
 bool has_field(const json_t *object, const char *key);
 

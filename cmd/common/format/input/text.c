@@ -56,7 +56,8 @@ static const char *split_row(char *row, const struct text_layout *layout, char *
     return row + strspn(row, SEPARATORS);
 }
 
-/* These two take a line apart. They return whether it is such a line, with the layout's separator.
+/*
+ * These two take a line apart. They return whether it is such a line, with the layout's separator.
  */
 typedef bool line_test(char *line, struct text_layout *layout);
 

@@ -252,7 +252,8 @@ static bool separate_types(struct metric_namer *namer, struct metric *metrics, s
     return renamed;
 }
 
-/* Adds a label that is unique: a user's merged series all differ in program, kind, name or labels.
+/*
+ * Adds a label that is unique: a user's merged series all differ in program, kind, name or labels.
  */
 static void add_original(struct metric_namer *namer, struct metric *metric)
 {

@@ -59,7 +59,8 @@ struct ctr_ending collector_run(struct measurement *measurement, int group, bool
 /* Restores signals, and returns the report's status once it is out. */
 int collector_finish(void);
 
-/* Ends the collector with no report, and waits until the directory has gone. Exiting does so too.
+/*
+ * Ends the collector with no report, and waits until the directory has gone. Exiting does so too.
  */
 void collector_dismiss(void);
 

@@ -1,4 +1,5 @@
-/* Where the tools' private libraries are installed. make writes installed.c, which defines these.
+/*
+ * Where the tools' private libraries are installed. make writes installed.c, which defines these.
  */
 #ifndef COMMON_SPAWN_MEASURE_INSTALLED_H
 #define COMMON_SPAWN_MEASURE_INSTALLED_H

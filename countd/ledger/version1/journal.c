@@ -1,78 +1,12 @@
-/* Replays a version 1 journal into plain lists, and finds each stream's blocks in the ring. */
-#include "ledger/version1.h"
+/* Replays the records of the journal into plain lists. */
+#include "ledger/version1/parts.h"
 
 #include "format/buckets.h"
 #include "ledger/instance.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { V1_BLOCKS = 3, V1_JOURNAL, V1_JOURNAL_SIZE, V1_SPARE }; /* words of the header */
-enum { BLOCK_SIZE = 4096, BLOCK_HEAD = 32, ENTRY_HEAD = 16, MOMENT_SIZE = 16, LEVELS = 4 };
-enum { MOMENTS_IN_BLOCK = (BLOCK_SIZE - BLOCK_HEAD) / MOMENT_SIZE, MAX_CELLS = 1 << 22 };
-#define TIMELINE_OWNER UINT32_MAX
-
-/* A token's first byte. Below SHORT_SKIP, it is itself the next cell's change. */
-enum { SHORT_SKIP = 128, MEDIUM = 192, LONG_SKIP = 254, MEDIUM_MIN = -4096 };
-
-static void start_piece(struct v1_changes *changes, struct cursor *in)
-{
-    changes->cell = get_number(in, INT32_MAX);
-    changes->end = changes->cell + get_number(in, INT32_MAX);
-    changes->piece = get_sized(in);
-}
-
-static bool next_in_piece(struct v1_changes *changes, uint64_t *cell, ctr_value *amount)
-{
-    struct cursor *in = &changes->piece;
-
-    while (has_more(in) && changes->cell < changes->end) {
-        int token = *in->next++;
-
-        if (token >= SHORT_SKIP && token < MEDIUM) {
-            changes->cell += token - SHORT_SKIP + 1;
-            continue;
-        }
-        if (token == LONG_SKIP) {
-            changes->cell += get_number(in, INT32_MAX);
-            continue;
-        }
-        if (token < SHORT_SKIP)
-            *amount = token;
-        else if (token < LONG_SKIP && has_more(in))
-            *amount = MEDIUM_MIN + (token - MEDIUM) * 256 + *in->next++;
-        else
-            *amount = get_signed(in);
-        *cell = changes->cell++;
-        return true;
-    }
-    return false;
-}
-
-/* Pieces at a level above 0 repeat several samples' changes together, and are passed over. */
-bool v1_next_change(struct v1_changes *changes, int64_t through, uint64_t *cell, ctr_value *amount)
-{
-    const struct v1_stream *stream = changes->stream;
-
-    while (changes->sample <= through) {
-        if (next_in_piece(changes, cell, amount))
-            return true;
-        if (has_more(&changes->block)) {
-            int64_t position = (int64_t)get_number(&changes->block, LEVELS * MAX_SAMPLE);
-
-            changes->sample = stream->blocks[changes->next_block - 1].before + position / LEVELS;
-            start_piece(changes, &changes->block);
-            if (position % LEVELS)
-                changes->end = 0;
-        } else if (changes->next_block < stream->block_count) {
-            changes->block = stream->blocks[changes->next_block++].bytes;
-        } else {
-            break;
-        }
-    }
-    return false;
-}
+enum { ENTRY_HEAD = 16, MAX_CELLS = 1 << 22 };
 
 /* Each record concerns the account and the program that were last named in its entry. */
 struct v1_reader {
@@ -90,7 +24,7 @@ static int64_t get_sample(struct cursor *in)
 static void get_stream_end(struct cursor *in, struct v1_stream *stream)
 {
     stream->serial = get_number(in, INT64_MAX);
-    stream->used = get_number(in, BLOCK_SIZE - BLOCK_HEAD);
+    stream->used = get_number(in, V1_BLOCK_SIZE - V1_BLOCK_HEAD);
     stream->last = get_sample(in);
 }
 
@@ -105,7 +39,7 @@ static void get_timeline(struct v1_reader *reader)
 
 static void get_account(struct v1_reader *reader)
 {
-    uid_t uid = get_number(&reader->in, TIMELINE_OWNER - 1);
+    uid_t uid = get_number(&reader->in, V1_TIMELINE_OWNER - 1);
     struct v1_account *account = NULL;
 
     each_item(known, reader->store->accounts)
@@ -133,8 +67,8 @@ static void get_frame(struct v1_reader *reader)
     ctr_value amount;
 
     while (has_more(&frame)) {
-        start_piece(&changes, &frame);
-        while (next_in_piece(&changes, &cell, &amount) && cell < account->cells.count) {
+        v1_start_piece(&changes, &frame);
+        while (v1_next_in_piece(&changes, &cell, &amount) && cell < account->cells.count) {
             struct v1_cell *changed = &account->cells.items[cell];
 
             changed->recorded = wrapping_add(changed->recorded, amount);
@@ -329,9 +263,8 @@ static size_t entry_size(const struct buffer *part, size_t offset)
     return ENTRY_HEAD + length;
 }
 
-/* Returns the size of the entries that are whole, up to the first that is not. */
-static size_t read_journal(struct v1_store *store, const struct store_file *file,
-                           const uint64_t *header)
+size_t v1_read_journal(struct v1_store *store, const struct store_file *file,
+                       const uint64_t *header)
 {
     const struct buffer *part = &store->journal;
     size_t whole = 0;
@@ -348,146 +281,4 @@ static size_t read_journal(struct v1_store *store, const struct store_file *file
         whole += size;
     }
     return whole;
-}
-
-static int compare_blocks(const void *left, const void *right)
-{
-    const struct v1_block *a = left, *b = right;
-
-    if (a->owner != b->owner)
-        return a->owner < b->owner ? -1 : 1;
-    return (a->serial > b->serial) - (a->serial < b->serial);
-}
-
-static void read_ring(struct v1_store *store, const struct store_file *file, uint64_t blocks)
-{
-    store->ring = file_read(file, (struct extent){BLOCK_SIZE, blocks * BLOCK_SIZE});
-    for (size_t offset = 0; offset + BLOCK_SIZE <= store->ring.count; offset += BLOCK_SIZE) {
-        const uint8_t *image = store->ring.items + offset;
-        uint64_t used = load_word(image + 8) >> 32, before = load_word(image + 24);
-        struct v1_block block = {(uint32_t)load_word(image + 8), load_word(image + 16),
-                                 (int64_t)before};
-
-        if (!is_sealed(image, BLOCK_SIZE) || used > BLOCK_SIZE - BLOCK_HEAD || before > MAX_SAMPLE)
-            continue;
-        block.bytes = cursor_over(image + BLOCK_HEAD, used);
-        APPEND(&store->blocks, block);
-    }
-    if (store->blocks.count)
-        qsort(store->blocks.items, store->blocks.count, sizeof(struct v1_block), compare_blocks);
-}
-
-/* Finds the unbroken run of blocks that leads to the stream's known end. The last may hold more. */
-static void find_blocks(struct v1_store *store, struct v1_stream *stream, uint32_t owner)
-{
-    struct v1_block key = {owner, stream->serial}, *last = NULL;
-
-    if (store->blocks.count)
-        last = bsearch(&key, store->blocks.items, store->blocks.count, sizeof(key), compare_blocks);
-    if (!last || bytes_left(&last->bytes) < stream->used || last->before > stream->last)
-        return;
-    const struct v1_block *first = last;
-
-    last->bytes.end = last->bytes.next + stream->used;
-    while (first > store->blocks.items && first[-1].owner == owner &&
-           first[-1].serial + 1 == first->serial && first[-1].before <= first->before)
-        first--;
-    stream->blocks = first;
-    stream->block_count = last + 1 - first;
-}
-
-/* A sample's time is found by its number, so the timeline's blocks must have just so many. */
-static bool times_are_in_step(const struct v1_stream *timeline)
-{
-    int64_t samples = timeline->last - v1_horizon(timeline);
-
-    for (size_t i = 0; i < timeline->block_count; i++) {
-        int64_t expected = samples < MOMENTS_IN_BLOCK ? samples : MOMENTS_IN_BLOCK;
-
-        if ((int64_t)bytes_left(&timeline->blocks[i].bytes) != expected * MOMENT_SIZE)
-            return false;
-        samples -= expected;
-    }
-    return samples == 0;
-}
-
-int v1_read(struct v1_store *store, const struct store_file *file, struct ctr_error *error)
-{
-    uint64_t header[HEADER_WORDS];
-    int result = load_header(file, header, error);
-
-    if (result < 0)
-        return result;
-    size_t whole = read_journal(store, file, header);
-
-    if (!whole)
-        return load_incomplete(error, "damaged; its totals and history are lost");
-    read_ring(store, file, header[V1_BLOCKS]);
-    find_blocks(store, &store->timeline, TIMELINE_OWNER);
-    if (!times_are_in_step(&store->timeline))
-        store->timeline.block_count = 0;
-    each_item(account, store->accounts)
-        find_blocks(store, &account->stream, account->uid);
-
-    uint64_t damaged = header[V1_BLOCKS] - store->blocks.count;
-
-    if (whole < header[V1_JOURNAL_SIZE])
-        return load_incomplete(error, "damaged; what was counted after sample %" PRId64 " is lost",
-                               store->timeline.last);
-    if (damaged)
-        return load_damaged(
-            error, "%" PRIu64 " damaged block%s; totals are whole, but older history is lost",
-            damaged, damaged == 1 ? "" : "s");
-    if (store->spare.count)
-        return load_damaged(error, "damaged, but nothing is lost");
-    return LOADED_WHOLE;
-}
-
-int64_t v1_horizon(const struct v1_stream *stream)
-{
-    return stream->block_count ? stream->blocks[0].before : stream->last;
-}
-
-struct moment v1_moment(const struct v1_store *store, int64_t sample, bool *after_gap)
-{
-    uint64_t index = sample - v1_horizon(&store->timeline) - 1;
-    const struct v1_block *block = &store->timeline.blocks[index / MOMENTS_IN_BLOCK];
-    const uint8_t *entry = block->bytes.next + index % MOMENTS_IN_BLOCK * MOMENT_SIZE;
-    int64_t wall = (int64_t)(load_word(entry + 8) & INT64_MAX / 2);
-
-    *after_gap = load_word(entry) & 1;
-    return (struct moment){(int64_t)(load_word(entry) >> 1 & MAX_CLOCK), wall, wall};
-}
-
-static void free_program(struct v1_program *program)
-{
-    each_item(series, program->series) {
-        each_item(track, series->tracks)
-            free(track.parts.items);
-        free(series->tracks.items);
-        free(series);
-    }
-    free(program->series.items);
-    free(program->lanes.items);
-    free(program->marks.items);
-    free(program);
-}
-
-void v1_release(struct v1_store *store)
-{
-    each_item(account, store->accounts) {
-        each_item(program, account->programs)
-            free_program(program);
-        free(account->programs.items);
-        free(account->cells.items);
-        free(account->ahead.items);
-        free(account->receipts.items);
-        free(account);
-    }
-    free(store->accounts.items);
-    free(store->journal.items);
-    free(store->spare.items);
-    free(store->ring.items);
-    free(store->blocks.items);
-    ctr_pool_release(&store->pool);
 }

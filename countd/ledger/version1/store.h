@@ -5,8 +5,8 @@
  * its parts. The journal gives the cells as they are now, and the ring how they changed at each
  * sample.
  */
-#ifndef COUNTD_LEDGER_VERSION1_H
-#define COUNTD_LEDGER_VERSION1_H
+#ifndef COUNTD_LEDGER_VERSION1_STORE_H
+#define COUNTD_LEDGER_VERSION1_STORE_H
 
 #include "format/name.h"
 #include "ledger/ledger.h"
