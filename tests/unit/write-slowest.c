@@ -99,7 +99,9 @@ START_TEST(a_wall_clock_that_is_set_back_does_not_stop_the_keeping)
     for (int i = 0; i < CTR_SLOWEST; i++)
         observe_at(3600, 100 + i);
     observe_at(0, 7);
-    ck_assert_int_eq(kept().spans[kept().count - 1].duration, 7);
+    struct ctr_slowest list = kept();
+
+    ck_assert_int_eq(list.spans[list.count - 1].duration, 7);
 }
 END_TEST
 
