@@ -25,7 +25,7 @@ PRESERVING __attribute__((visibility("default"))) void __fentry__(void);
 /* Adds 1 with no call. Returns false if the add is still to be done. */
 static inline __attribute__((always_inline)) int add_quickly(struct ctr_counter *counter)
 {
-    return ctr_rseq_add_(&counter->handle, 1, false) ||
+    return ctr_rseq_add_(&counter->handle, CTR_OWN_CELL_, 1, false) ||
            load_relaxed(&counter->handle.state) == CTR_HANDLE_SINK;
 }
 

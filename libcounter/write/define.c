@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "write/cells.h"
 #include "write/histogram.h"
 #include "write/holder.h"
 #include "write/pin.h"
@@ -82,12 +83,10 @@ static bool bind(struct ctr_handle *handle, const struct ctr_series_parts *parts
         return false;
     if (kind == CTR_LAYOUT_PROCESS_GAUGE && !attach_wiped_word(handle))
         return false;
-    if (kind == CTR_LAYOUT_PROCESS_GAUGE || kind == CTR_LAYOUT_VALUE) {
-        store_relaxed(&handle->cell, parts->offset);
-        publish(&handle->state, CTR_HANDLE_BOUND);
-    } else {
-        ctr_handle_bind_slot(handle, parts->block, parts->record->slot);
-    }
+    if (kind == CTR_LAYOUT_PROCESS_GAUGE || kind == CTR_LAYOUT_VALUE)
+        ctr_handle_bind_to(handle, parts->offset);
+    else
+        ctr_handle_bind_to(handle, (uintptr_t)ctr_cells_of(parts->block, parts->record->slot));
     return true;
 }
 

@@ -26,8 +26,8 @@ enum ctr_handle_state { CTR_HANDLE_UNBOUND, CTR_HANDLE_BOUND, CTR_HANDLE_SINK };
 /* A sink of any kind. */
 extern __attribute__((visibility("hidden"))) struct ctr_handle ctr_sink;
 
-/* Binds a handle to a slot of the process's own arena. Threads that race store the same values. */
-void ctr_handle_bind_slot(struct ctr_handle *handle, struct ctr_layout_block *block, uint32_t slot);
+/* Any data must be there already. Threads that race store the same values. */
+void ctr_handle_bind_to(struct ctr_handle *handle, uintptr_t cell);
 
 /* Binds the handle if need be. Returns false for a sink. */
 static inline bool ctr_handle_is_published(struct ctr_handle *handle)
@@ -36,9 +36,5 @@ static inline bool ctr_handle_is_published(struct ctr_handle *handle)
         ctr_handle_bind(handle);
     return follow(&handle->state) == CTR_HANDLE_BOUND;
 }
-
-/* The sum of a handle's cells, and a way to make it some value. Both read every stripe. */
-int64_t ctr_handle_get(struct ctr_handle *handle);
-void ctr_handle_set(struct ctr_handle *handle, int64_t value);
 
 #endif

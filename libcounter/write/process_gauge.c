@@ -1,16 +1,19 @@
 /*
- * Process gauges. Each process adds to a share of its own (format/layout.h), through an ordinary
- * handle on that share's slot. The gauge's handle leads to it by way of a wiped word, so a forked
- * child finds none, and gets a share of its own at its first update.
+ * Process gauges. Each process adds to a share of its own (format/layout.h), which has a slot. The
+ * gauge's handle leads to that slot's cells by way of a wiped word, so a forked child finds none,
+ * and gets a share of its own at its first update.
  */
 #include <errno.h>
 
+#include "write/cells.h"
 #include "write/handle.h"
 #include "write/holder.h"
 #include "write/pin.h"
-#include "write/private.h"
 #include "write/slot.h"
 #include "write/trie.h"
+
+/* In the wiped word, when there was no room for a share. Inline code takes it to be below 0. */
+#define NO_SHARE ((void *)-1)
 
 /* Looks through a gauge's shares, from the one at this offset on, for that of a holder. */
 static struct ctr_layout_share *find_share(struct ctr_writer *writer, uint32_t offset,
@@ -75,66 +78,73 @@ find_or_add_share(struct ctr_writer *writer, const struct ctr_series_parts *gaug
     }
 }
 
-/* A handle on this process's share of the gauge whose record is at an offset, or NULL. */
-static struct ctr_handle *bind_share(struct ctr_writer *writer, uint32_t record)
+/* The cells of this process's share of the gauge whose record is at an offset, or NULL. */
+static uint64_t *find_or_add_cells(struct ctr_writer *writer, uint32_t record)
 {
-    struct ctr_handle *handle = ctr_private_allocate(sizeof *handle);
     uint32_t holder = ctr_holder_own();
     struct ctr_series_parts gauge;
 
-    if (!handle || !holder || !ctr_trie_parts(writer, record, &gauge))
+    if (!holder || !ctr_trie_parts(writer, record, &gauge))
         return NULL;
 
     const struct ctr_layout_share *share = find_or_add_share(writer, &gauge, holder);
     struct ctr_layout_block *block = share ? ctr_block_at(writer, share->block) : NULL;
 
-    if (!block)
-        return NULL;
-    ctr_handle_bind_slot(handle, block, share->slot);
-    return handle;
+    return block ? ctr_cells_of(block, share->slot) : NULL;
 }
 
 /* A failure is for good: a share that missed the additions must not get the subtractions. */
-static struct ctr_handle *first_use_in_process(struct ctr_handle *gauge, void **word)
+static void *first_use_in_process(struct ctr_handle *gauge, void **word)
 {
     int saved_errno = errno;
 
     ctr_pin_arena();
 
-    struct ctr_handle *share = bind_share(ctr_own_writer, load_relaxed(&gauge->cell));
+    void *cells = find_or_add_cells(ctr_own_writer, load_relaxed(&gauge->cell));
 
-    if (!share) {
+    if (!cells) {
         add_relaxed(&ctr_own_header()->dropped, 1);
-        share = &ctr_sink;
+        cells = NO_SHARE;
     }
-    share = publish_once(word, share);
+    cells = publish_once(word, cells);
     ctr_unpin_arena();
     errno = saved_errno;
-    return share;
+    return cells;
 }
 
-static struct ctr_handle *own_share(struct ctr_handle *gauge)
+/* NULL if updates are to be discarded. */
+static uint64_t *own_cells(struct ctr_handle *gauge)
 {
     if (!ctr_handle_is_published(gauge))
-        return &ctr_sink;
+        return NULL;
 
     void **word = follow(&gauge->data);
-    struct ctr_handle *share = follow(word);
+    void *cells = follow(word);
 
-    return likely(share) ? share : first_use_in_process(gauge, word);
+    if (unlikely(!cells))
+        cells = first_use_in_process(gauge, word);
+    return cells == NO_SHARE ? NULL : cells;
 }
 
 void ctr_handle_add_to_share(struct ctr_handle *gauge, int64_t amount)
 {
-    ctr_handle_add(own_share(gauge), amount);
+    uint64_t *cells = own_cells(gauge);
+
+    if (cells)
+        ctr_cells_add(cells, amount);
 }
 
 void ctr_process_gauge_set(struct ctr_process_gauge *gauge, int64_t value)
 {
-    ctr_handle_set(own_share(&gauge->handle), value);
+    uint64_t *cells = own_cells(&gauge->handle);
+
+    if (cells)
+        ctr_cells_set(cells, value);
 }
 
 int64_t ctr_process_gauge_get(struct ctr_process_gauge *gauge)
 {
-    return ctr_handle_get(own_share(&gauge->handle));
+    const uint64_t *cells = own_cells(&gauge->handle);
+
+    return cells ? ctr_cells_get(cells) : 0;
 }

@@ -101,7 +101,7 @@ static inline __attribute__((always_inline)) bool ctr_rseq_add_to(struct ctr_han
                                                                   int64_t amount)
 {
 #if CTR_RSEQ_
-    return ctr_rseq_add_(handle, amount, false);
+    return ctr_rseq_add_(handle, CTR_OWN_CELL_, amount, false);
 #else
     return false;
 #endif

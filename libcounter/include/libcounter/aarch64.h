@@ -25,7 +25,14 @@
     "b %l[failed]\n"                                                                               \
     "5:\tstr xzr, [x15, #8]"
 
-CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
+CTR_INLINE_ void *ctr_load_data_(struct ctr_handle *handle, int is_static)
+{
+    (void)is_static;
+    return __atomic_load_n(&handle->data, __ATOMIC_RELAXED);
+}
+
+CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, uintptr_t cell, int64_t amount,
+                              int is_static)
 {
     intptr_t area = __atomic_load_n(&handle->rseq_offset, __ATOMIC_RELAXED);
 
@@ -34,6 +41,8 @@ CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_
         return 0;
     /* An address that depends on area orders the loads, and unlike ldar waits for no store. */
     __asm__("eor x16, %1, %1\n\tadd %0, %0, x16" : "+r"(handle) : "r"(area) : "x16");
+    if (cell == CTR_OWN_CELL_)
+        cell = handle->cell;
     __asm__ goto(CTR_RSEQ_BEGIN_ "cmp w16, %w[stripes]\n\t"
                                  "b.hs 4f\n\t"
                                  "add x16, %[cell], x16, lsl %[bits]\n\t"
@@ -41,7 +50,7 @@ CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_
                                  "add x17, x17, %[amount]\n\t"
                                  "str x17, [x16]\n" CTR_RSEQ_END_
                  :
-                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(handle->cell),
+                 : [area] "r"(area), [bits] "i"(CTR_STRIPE_BITS_), [cell] "r"(cell),
                    [stripes] "r"(handle->stripes), [amount] "rI"(amount)
                  : "x15", "x16", "x17", "cc"
                  : failed);

@@ -66,7 +66,7 @@ struct ctr_timer {
 };
 
 struct ctr_process_gauge {
-    struct ctr_handle handle; /* data is NULL, or leads to the handle of this process's share */
+    struct ctr_handle handle; /* data is NULL, or leads to the cell of this process's share */
 };
 
 struct ctr_value {

@@ -26,7 +26,13 @@ CTR_API_ void *ctr_handle_with(struct ctr_family *family, const char *const *val
     "3:\t.quad 0, 1f, " end " - 1f, 4f\n\t"                                                        \
     ".popsection\n\t"
 
-/* Each defines ctr_rseq_add_(), which returns 0 if it added nothing. */
+/*
+ * Each architecture defines ctr_load_data_(), for a handle's data, and ctr_rseq_add_(), which
+ * returns 0 if it added nothing. That adds to the handle's own cells if it is given this for a
+ * cell.
+ */
+#define CTR_OWN_CELL_ 0
+
 #if defined(__x86_64__) && defined(__LP64__)
 #define CTR_RSEQ_ 1
 #include "x86_64.h"
@@ -40,7 +46,7 @@ CTR_API_ void *ctr_handle_with(struct ctr_family *family, const char *const *val
 CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
 #if CTR_RSEQ_
-    if (__builtin_expect(ctr_rseq_add_(handle, amount, is_static), 1))
+    if (__builtin_expect(ctr_rseq_add_(handle, CTR_OWN_CELL_, amount, is_static), 1))
         return;
 #else
     (void)is_static;
@@ -49,21 +55,24 @@ CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount, int is_s
 }
 
 /*
- * A process gauge's data is the address of a word that a fork wipes, and that otherwise points to
- * the handle of this process's share. Each address depends on the load before, which orders them.
+ * A process gauge's data is the address of a word that a fork wipes. If the word is above 0, it is
+ * the cell of this process's share. Each address depends on the load before, which orders them.
  */
-CTR_INLINE_ void ctr_update_share_(struct ctr_handle *handle, int64_t amount)
+CTR_INLINE_ void ctr_update_share_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
 #if CTR_RSEQ_
-    void **word = CTR_CAST_(void **, __atomic_load_n(&handle->data, __ATOMIC_RELAXED));
+    intptr_t *word = CTR_CAST_(intptr_t *, ctr_load_data_(handle, is_static));
 
     if (__builtin_expect(word != CTR_NULL_, 1)) {
-        void *share = __atomic_load_n(word, __ATOMIC_RELAXED);
+        intptr_t cell = __atomic_load_n(word, __ATOMIC_RELAXED);
 
-        if (__builtin_expect(share != CTR_NULL_, 1) &&
-            __builtin_expect(ctr_rseq_add_(CTR_CAST_(struct ctr_handle *, share), amount, 0), 1))
+        if (__builtin_expect(cell > 0, 1) &&
+            __builtin_expect(ctr_rseq_add_(handle, CTR_CAST_(uintptr_t, cell), amount, is_static),
+                             1))
             return;
     }
+#else
+    (void)is_static;
 #endif
     ctr_handle_add_to_share(handle, amount);
 }
@@ -72,7 +81,7 @@ CTR_INLINE_ void ctr_update_share_(struct ctr_handle *handle, int64_t amount)
 CTR_INLINE_ void ctr_static_add_(struct ctr_handle *handle, int kind, int64_t amount)
 {
     if (kind == CTR_PROCESS_GAUGE_)
-        ctr_update_share_(handle, amount);
+        ctr_update_share_(handle, amount, 1);
     else if (kind == CTR_GAUGE_ || __builtin_expect(amount >= 0, 1))
         ctr_update_(handle, amount, 1);
 }
@@ -100,12 +109,12 @@ CTR_UPDATE_ void ctr_gauge_sub(struct ctr_gauge *gauge, int64_t amount)
 
 CTR_UPDATE_ void ctr_process_gauge_add(struct ctr_process_gauge *gauge, int64_t amount)
 {
-    ctr_update_share_(&gauge->handle, amount);
+    ctr_update_share_(&gauge->handle, amount, 0);
 }
 
 CTR_UPDATE_ void ctr_process_gauge_sub(struct ctr_process_gauge *gauge, int64_t amount)
 {
-    ctr_update_share_(&gauge->handle, ctr_negate_(amount));
+    ctr_update_share_(&gauge->handle, ctr_negate_(amount), 0);
 }
 
 #endif

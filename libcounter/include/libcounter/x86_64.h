@@ -39,11 +39,12 @@
 
 /*
  * Must follow a section on every way out. The kernel reads what rseq_cs points to at the thread's
- * next preemption, and kills the process if dlclose() has unmapped that meanwhile.
+ * next preemption, and kills the process if dlclose() has unmapped that meanwhile. AMD's processors
+ * store a register sooner than a constant.
  */
 CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
 {
-    __asm__ __volatile__("{movq $0, %%fs:8(%0)|mov qword ptr fs:[%0 + 8], 0}" : : "r"(area));
+    __asm__ __volatile__("{movq %1, %%fs:8(%0)|mov fs:[%0 + 8], %1}" : : "r"(area), "r"(0L));
 }
 
 /*
@@ -61,15 +62,25 @@ CTR_INLINE_ void ctr_rseq_clear_(intptr_t area)
     else                                                                                           \
         __asm__("{mov %1, %0|mov %0, %1}" : "=r"(value) : "m"((handle)->field), "ri"(after))
 
+CTR_INLINE_ void *ctr_load_data_(struct ctr_handle *handle, int is_static)
+{
+    void *data;
+
+    CTR_LOAD_(data, handle, data, 0, is_static);
+    return data;
+}
+
 /* An unregistered thread's cpu_id is negative, and so as an unsigned number fails the bound. */
-CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, int64_t amount, int is_static)
+CTR_INLINE_ int ctr_rseq_add_(struct ctr_handle *handle, uintptr_t cell, int64_t amount,
+                              int is_static)
 {
     intptr_t area;
-    uintptr_t cell;
     uint32_t stripes;
 
     CTR_LOAD_(area, handle, rseq_offset, 0, is_static);
-    CTR_LOAD_(cell, handle, cell, area, is_static);
+    if (cell == CTR_OWN_CELL_) {
+        CTR_LOAD_(cell, handle, cell, area, is_static);
+    }
     CTR_LOAD_(stripes, handle, stripes, area, is_static);
     /* clang-format off */
     __asm__ goto(CTR_RSEQ_BEGIN_
