@@ -165,12 +165,27 @@ __attribute__((noinline)) static struct ctr_handle *define_member(struct family_
     return handle;
 }
 
+static inline __attribute__((always_inline)) struct ctr_handle *
+find_member(struct family_state *state, const char *const *values, unsigned count)
+{
+    struct ctr_handle *handle = ctr_family_cache_find(&state->cache, values, count);
+
+    return likely(handle) ? handle : define_member(state, values);
+}
+
+/* Most families have one key or two. With their number known, the values stay in registers. */
 void *ctr_handle_with(struct ctr_family *family, const char *const *values)
 {
     struct family_state *state = state_of(family);
-    struct ctr_handle *handle = ctr_family_cache_find(&state->cache, values);
 
-    return likely(handle) ? handle : define_member(state, values);
+    switch (state->cache.value_count) {
+    case 1:
+        return find_member(state, values, 1);
+    case 2:
+        return find_member(state, values, 2);
+    default:
+        return find_member(state, values, state->cache.value_count);
+    }
 }
 
 void ctr_family_limit(struct ctr_family *family, size_t limit)

@@ -45,7 +45,7 @@ void ctr_family_cache_add(struct ctr_family_cache *cache, const char *const *val
     if (!entry)
         return;
     entry->handle = handle;
-    entry->hash = ctr_family_cache_hash(cache, values, entry->values);
+    entry->hash = ctr_family_cache_hash(cache, values, cache->value_count, entry->values);
     do
         table = follow(&cache->table);
     while (!(table && insert(table, entry)) && grow(cache, table));

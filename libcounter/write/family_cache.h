@@ -42,7 +42,8 @@ struct ctr_family_cache {
 void ctr_family_cache_add(struct ctr_family_cache *cache, const char *const *values,
                           struct ctr_handle *handle);
 
-static inline struct ctr_cached_text ctr_cached_text_of(const char *text)
+static inline __attribute__((always_inline)) struct ctr_cached_text
+ctr_cached_text_of(const char *text)
 {
     uint64_t head = 0;
 
@@ -60,11 +61,12 @@ static inline struct ctr_cached_text ctr_cached_text_of(const char *text)
 /* Fills in texts, and returns their hash. */
 static inline __attribute__((always_inline)) uint64_t
 ctr_family_cache_hash(const struct ctr_family_cache *cache, const char *const *values,
-                      struct ctr_cached_text *texts)
+                      unsigned count, struct ctr_cached_text *texts)
 {
     uint64_t hash = cache->seed;
 
-    for (unsigned i = 0; i < cache->value_count; i++) {
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < count; i++) {
         struct ctr_cached_text text = ctr_cached_text_of(values[i]);
 
         texts[i] = text;
@@ -76,18 +78,21 @@ ctr_family_cache_hash(const struct ctr_family_cache *cache, const char *const *v
     return ctr_hash_mix(hash, 0);
 }
 
-static inline bool ctr_cached_texts_equal(const struct ctr_cached_text *a,
-                                          const struct ctr_cached_text *b, unsigned count)
+static inline __attribute__((always_inline)) bool
+ctr_cached_texts_equal(const struct ctr_cached_text *a, const struct ctr_cached_text *b,
+                       unsigned count)
 {
+#pragma GCC unroll 2
     for (unsigned i = 0; i < count; i++)
         if (a[i].head != b[i].head || (a[i].rest && strcmp(a[i].rest, b[i].rest) != 0))
             return false;
     return true;
 }
 
-/* Returns NULL if the values are not in the cache. */
+/* Returns NULL if the values are not there. count is the cache's, and best a constant. */
 static inline __attribute__((always_inline)) struct ctr_handle *
-ctr_family_cache_find(const struct ctr_family_cache *cache, const char *const *values)
+ctr_family_cache_find(const struct ctr_family_cache *cache, const char *const *values,
+                      unsigned count)
 {
     const struct ctr_cache_table *table = follow(&cache->table);
     struct ctr_cached_text texts[CTR_MAX_LABELS];
@@ -95,14 +100,14 @@ ctr_family_cache_find(const struct ctr_family_cache *cache, const char *const *v
     if (unlikely(!table))
         return NULL;
 
-    uint64_t hash = ctr_family_cache_hash(cache, values, texts);
+    uint64_t hash = ctr_family_cache_hash(cache, values, count, texts);
 
     for (size_t at = hash;; at++) {
         const struct ctr_cache_entry *entry = follow(&table->entries[at & table->mask]);
 
         if (unlikely(!entry))
             return NULL;
-        if (entry->hash == hash && ctr_cached_texts_equal(texts, entry->values, cache->value_count))
+        if (entry->hash == hash && ctr_cached_texts_equal(texts, entry->values, count))
             return entry->handle;
     }
 }
