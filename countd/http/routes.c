@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/format/json.h"
+#include "common/format/prometheus/protobuf.h"
 #include "common/query/history.h"
 #include "common/query/parameters.h"
 
@@ -97,8 +98,9 @@ static bool add_status(struct text *text, struct body *body)
 
 static void open_metrics(struct body *body)
 {
-    struct exposition_options options = {
-        .buckets = body->backend->settings.buckets, .protobuf = body->protobuf, .health = true};
+    struct exposition_options options = {.buckets = body->backend->settings.buckets,
+                                         .health = true,
+                                         .protobuf = body->protobuf ? protobuf_add_family : NULL};
 
     open_snapshot(body);
     body->exposition = prometheus_prepare(&body->snapshot, options);

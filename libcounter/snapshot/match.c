@@ -11,7 +11,11 @@ bool ctr_glob_matches(const char *glob, const char *text)
 
 bool ctr_selector_matches_name(const struct ctr_selector *selector, const char *name)
 {
-    return selector->literal ? !strcmp(selector->glob, name) : !fnmatch(selector->glob, name, 0);
+    if (selector->literal)
+        return !strcmp(selector->glob, name);
+    if (selector->prefix)
+        return !strncmp(selector->glob, name, selector->prefix);
+    return !fnmatch(selector->glob, name, 0);
 }
 
 bool ctr_label_test_passes(const struct ctr_label_test *test, const char *value)

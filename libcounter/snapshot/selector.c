@@ -231,7 +231,10 @@ static int take_glob(struct ctr_pool *pool, char *text, struct ctr_selector *sel
         return ctr_fail(error, EINVAL, "expected a name, such as cache.hits or 'cache.*'");
     }
     restore_sets(glob);
+    size_t plain = strcspn(glob, "*?[\\");
+
     selector->literal = !strpbrk(glob, "*?[");
+    selector->prefix = strcmp(glob + plain, "*") ? 0 : plain;
     selector->gauge_extremes = selector->literal;
     selector->glob = ctr_pool_text(pool, glob);
     return selector->glob ? 0 : ctr_fail_system(error, ENOMEM);

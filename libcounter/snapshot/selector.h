@@ -15,6 +15,7 @@ struct ctr_selector {
     const char *text; /* as given */
     const char *glob; /* folded */
     bool literal;     /* the glob has no wildcard */
+    size_t prefix;    /* if its only wildcard is a * at the end, the length before that; else 0 */
 
     const struct ctr_label_test *tests; /* all must pass */
     size_t test_count;

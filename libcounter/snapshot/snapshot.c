@@ -163,9 +163,13 @@ void ctr_snapshot_drop(struct ctr_snapshot *snapshot)
 {
     size_t kept = 0;
 
-    ctr_each_series(series, snapshot)
-        if (series->origin && !series->origin->dropped)
-            snapshot->series[kept++] = *series;
+    ctr_each_series(series, snapshot) {
+        if (!series->origin || series->origin->dropped)
+            continue;
+        if (series != &snapshot->series[kept])
+            snapshot->series[kept] = *series;
+        kept++;
+    }
     snapshot->series_count = kept;
 
     kept = 0;

@@ -35,7 +35,11 @@ void text_add(struct text *text, const char *string)
 
 void text_add_char(struct text *text, char byte)
 {
-    text_add_bytes(text, &byte, 1);
+    char *end = reserve(text, 1);
+
+    end[0] = byte;
+    end[1] = '\0';
+    text->length++;
 }
 
 void text_add_value(struct text *text, ctr_value value)
@@ -87,48 +91,64 @@ void text_write(struct text *text, FILE *file)
     text_clear(text);
 }
 
-/* The length of the character at string if it may be shown as it is, or 0. */
-static size_t printable_length(const char *string)
+/* A bit for each byte. */
+struct byte_set {
+    uint64_t words[4];
+};
+
+static const struct byte_set printable_ascii = {{UINT64_MAX << ' ', UINT64_MAX >> 1}};
+
+static bool has_byte(const struct byte_set *set, unsigned char byte)
 {
-    if (*string >= ' ' && *string <= '~')
-        return 1;
-    return ctr_is_control(string) ? 0 : ctr_utf8_length(string);
+    return set->words[byte / 64] >> byte % 64 & 1;
 }
 
-static void add_escaping(struct text *text, const char *string, const bool *escaped)
+static void remove_byte(struct byte_set *set, unsigned char byte)
+{
+    set->words[byte / 64] &= ~(UINT64_C(1) << byte % 64);
+}
+
+/* How many bytes may be shown as they are: those of the set, and printable characters past ASCII.
+ */
+static size_t plain_length(const char *string, const struct byte_set *plain)
+{
+    const char *end = string;
+
+    for (;;) {
+        while (has_byte(plain, *end))
+            end++;
+        if ((unsigned char)*end < 0x80 || ctr_is_control(end) || !ctr_utf8_length(end))
+            return end - string;
+        end += ctr_utf8_length(end);
+    }
+}
+
+static void add_escaping(struct text *text, const char *string, const struct byte_set *plain)
 {
     for (;;) {
-        const char *start = string;
+        size_t length = plain_length(string, plain);
 
-        while (!escaped[(unsigned char)*string]) {
-            size_t length = printable_length(string);
-
-            if (!length)
-                break;
-            string += length;
-        }
-        text_add_bytes(text, start, string - start);
-        if (!*string)
+        text_add_bytes(text, string, length);
+        if (!string[length])
             return;
-        text_printf(text, "\\x%02x", (unsigned char)*string);
-        string++;
+        text_printf(text, "\\x%02x", (unsigned char)string[length]);
+        string += length + 1;
     }
 }
 
 void text_add_printable(struct text *text, const char *string)
 {
-    static const bool none[256];
-
-    add_escaping(text, string, none);
+    add_escaping(text, string, &printable_ascii);
 }
 
 void text_add_escaped(struct text *text, const char *string, const char *also)
 {
-    bool escaped[256] = {['\\'] = true};
+    struct byte_set plain = printable_ascii;
 
+    remove_byte(&plain, '\\');
     for (; also && *also; also++)
-        escaped[(unsigned char)*also] = true;
-    add_escaping(text, string, escaped);
+        remove_byte(&plain, *also);
+    add_escaping(text, string, &plain);
 }
 
 size_t text_width(const char *string)

@@ -3,7 +3,6 @@
 
 #include "common/base/memory.h"
 #include "common/format/prometheus/health.h"
-#include "common/format/prometheus/protobuf.h"
 #include "common/format/prometheus/text.h"
 #include "snapshot/merge.h"
 
@@ -27,7 +26,7 @@ struct exposition *prometheus_prepare(struct ctr_snapshot *snapshot,
         add_health_series(snapshot);
     if (options.health && !options.protobuf)
         exposition.warning = snapshot->warnings;
-    exposition.first = name_metrics(snapshot, counted, options.protobuf);
+    exposition.first = name_metrics(snapshot, counted, options.protobuf != NULL);
     exposition.next = exposition.first;
     exposition.end = exposition.first + snapshot->series_count;
     return must(ctr_pool_copy(&snapshot->pool, &exposition, sizeof(exposition)));
@@ -53,7 +52,8 @@ bool prometheus_add_piece(struct text *text, struct exposition *exposition)
     if (exposition->options.protobuf) {
         while (exposition->next < exposition->end && !starts_family(exposition, exposition->next))
             exposition->next++;
-        protobuf_add_family(text, metric, exposition->next - metric, exposition->options.buckets);
+        exposition->options.protobuf(text, metric, exposition->next - metric,
+                                     exposition->options.buckets);
         return true;
     }
     if (starts_family(exposition, metric))

@@ -17,11 +17,13 @@ void print_snapshot_prometheus(struct ctr_snapshot *snapshot, FILE *file);
 
 /* The same a piece at a time, so that a caller can stream it. */
 struct exposition;
+struct metric;
 
 struct exposition_options {
     unsigned buckets; /* boundaries for each doubling: 1, 2, 4, 8 or 16; 0 for powers of four */
-    bool protobuf;    /* which has native histograms */
     bool health;      /* adds each program's liveness and losses, which only countd knows */
+    /* protobuf_add_family(), or NULL for text. It is passed in so that only countd loads libm. */
+    void (*protobuf)(struct text *, const struct metric *, size_t count, unsigned buckets);
 };
 
 /* Merges the snapshot, which then owns the result, and must not change while that is in use. */

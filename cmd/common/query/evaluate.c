@@ -198,6 +198,17 @@ int evaluate(const struct groups *groups, const struct group *group,
     }
 }
 
+/* As roundl(), which would have every command load libm: a tenth of the time that ctr-get takes. */
+static ctr_value nearest(long double value)
+{
+    ctr_value whole = (ctr_value)value;
+    long double rest = value - (long double)whole;
+
+    if (rest >= 0.5L)
+        return whole + 1;
+    return rest <= -0.5L ? whole - 1 : whole;
+}
+
 struct number quantity_number(struct quantity quantity)
 {
     const long double largest = (long double)CTR_VALUE_MAX / 2;
@@ -206,12 +217,11 @@ struct number quantity_number(struct quantity quantity)
     if (isnan(value))
         return (struct number){.type = NUMBER_NONE};
     if (size < largest && quantity.time_power == 1)
-        return (struct number){.type = NUMBER_DURATION, .integer = (ctr_value)roundl(value)};
-    if (size < largest && value == roundl(value))
+        return (struct number){.type = NUMBER_DURATION, .integer = nearest(value)};
+    if (size < largest && value == (long double)nearest(value))
         return (struct number){.type = NUMBER_WHOLE, .integer = (ctr_value)value};
     if (size < largest / CTR_BILLION)
-        return (struct number){.type = NUMBER_DECIMAL,
-                               .integer = (ctr_value)roundl(value * CTR_BILLION)};
+        return (struct number){.type = NUMBER_DECIMAL, .integer = nearest(value * CTR_BILLION)};
     return (struct number){.type = NUMBER_REAL, .real = (double)value};
 }
 

@@ -23,7 +23,8 @@ struct grouping {
     struct groups *groups;
     struct answer *answer;
     const struct request *request;
-    void *index; /* the groups, for tsearch() */
+    void *index;          /* the groups, for tsearch() */
+    struct group *latest; /* that of the last series, and so most often of the next */
 };
 
 static bool has_key(const struct ctr_words *keys, const char *key)
@@ -129,16 +130,23 @@ static int add_series(struct grouping *grouping, size_t index, enum answer_part 
     struct ctr_error cause;
 
     keep_labels(labels, series->labels, &request->by);
-    if (part != ANSWER_START)
-        find_group(grouping, program, NULL)->sums[index].namesake = series;
-    if (!concerns_group(selector, &request->by, labels))
+    if (!concerns_group(selector, &request->by, labels)) {
+        if (part != ANSWER_START)
+            find_group(grouping, program, NULL)->sums[index].namesake = series;
         return 0;
-    struct group *group = find_group(grouping, program, labels);
+    }
+    struct group *group = grouping->latest;
+
+    if (!group || compare_groups(group, &(struct group){program, .labels = labels}))
+        group = find_group(grouping, program, labels);
     struct selector_sum *sum = &group->sums[index];
 
+    grouping->latest = group;
     group->origin = series->origin;
-    if (part != ANSWER_START)
+    if (part != ANSWER_START) {
         sum->namesake = series;
+        group->whole->sums[index].namesake = series;
+    }
     if (!ctr_selector_matches(selector, series))
         return 0;
     if (sum->parts[part].name && is_gauge(series) && ctr_statistic_is_extreme(selector->statistic))
