@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+enum { FETCH_AHEAD = 16 };
+
 void put_stream_record(struct buffer *out, const struct stream *stream)
 {
     put_number(out, RECORD_STREAM);
@@ -66,6 +68,20 @@ static void sweep_deleted(struct archive *archive)
     archive->deleted = 0;
 }
 
+/* A loop over many tallies would mostly wait for memory: for each tally, and then for its head. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct tallies *list, size_t at)
+{
+    if (at + 2 * FETCH_AHEAD >= list->count)
+        return;
+    const struct tally *far = list->items[at + 2 * FETCH_AHEAD];
+    const struct tally *near = list->items[at + FETCH_AHEAD];
+
+    __builtin_prefetch(&far->head);
+    __builtin_prefetch(&far->changed_after);
+    if (!near->deleted && near->head.count)
+        __builtin_prefetch(&near->head.items[near->last_in_head]);
+}
+
 /*
  * For a tally with a history, the record has its whole change since the newest sample, and for any
  * other its numbers. Either way it replaces earlier ones, however often the tally has been added
@@ -77,13 +93,18 @@ static void put_changes_record(struct archive *archive)
     uint64_t previous = 0;
 
     tags->count = 0;
-    each_item(tally, archive->unsaved) {
+    for (size_t i = 0; i < archive->unsaved.count; i++) {
+        struct tally *tally = archive->unsaved.items[i];
+
+        fetch_ahead(&archive->unsaved, i);
         tally->unsaved = false;
         if (tally->deleted)
             continue;
         put_signed(tags, (int64_t)(tally->id - previous));
         if (tally->stream) {
-            repack_apart(tags, &amounts, tally_pending(archive, tally));
+            struct cursor pending = tally_pending(archive, tally);
+
+            repack_apart(tags, &amounts, &pending);
         } else {
             struct numbers numbers;
 

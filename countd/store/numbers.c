@@ -53,11 +53,11 @@ void put_numbers_apart(struct buffer *tags, struct buffer *amounts, const struct
     put_number(tags, 0);
 }
 
-void repack_apart(struct buffer *tags, struct buffer *amounts, struct cursor packed)
+void repack_apart(struct buffer *tags, struct buffer *amounts, struct cursor *packed)
 {
-    for (ctr_magnitude tag; (tag = get_magnitude(&packed));) {
+    for (ctr_magnitude tag; (tag = get_magnitude(packed));) {
         put_number(tags, tag);
-        put_number(amounts, get_magnitude(&packed));
+        put_number(amounts, get_magnitude(packed));
     }
     put_number(tags, 0);
 }

@@ -74,7 +74,7 @@ static inline void put_field(struct buffer *tags, struct buffer *amounts, unsign
 }
 
 /* Copies packed numbers, with their tags and amounts apart. */
-void repack_apart(struct buffer *tags, struct buffer *amounts, struct cursor packed);
+void repack_apart(struct buffer *tags, struct buffer *amounts, struct cursor *packed);
 
 /* Reads the next packed field, after *field, which starts at -1. False after the last. */
 static inline bool get_field(struct cursor *tags, struct cursor *amounts, int *field,

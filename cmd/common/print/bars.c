@@ -31,8 +31,8 @@ bool find_range(const float *values, size_t count, float *low, float *high)
     for (size_t i = 0; i < count; i++) {
         if (!isfinite(values[i]))
             continue;
-        *low = fminf(*low, values[i]);
-        *high = fmaxf(*high, values[i]);
+        *low = MIN(*low, values[i]);
+        *high = MAX(*high, values[i]);
         any = true;
     }
     return any;
