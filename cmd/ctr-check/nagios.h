@@ -1,5 +1,7 @@
-/* Output and exit statuses by the Monitoring Plugins' guidelines, for Nagios, Icinga and their
- * like. */
+/*
+ * Output and exit statuses by the Monitoring Plugins' guidelines, for Nagios, Icinga and their
+ * like.
+ */
 #ifndef CTR_CHECK_NAGIOS_H
 #define CTR_CHECK_NAGIOS_H
 

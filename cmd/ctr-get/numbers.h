@@ -4,8 +4,10 @@
 
 #include "ctr-get/get.h"
 
-/* All or nothing, so that a script never takes one item's number for another's. Returns the exit
- * status. */
+/*
+ * All or nothing, so that a script never takes one item's number for another's. Returns the exit
+ * status.
+ */
 int print_numbers(struct get_options *options);
 
 #endif

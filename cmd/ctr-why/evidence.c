@@ -17,8 +17,6 @@
 #include "snapshot/sort.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #define RANGE_STEPS 5
@@ -216,24 +214,12 @@ static int fetch_slowest(struct evidence_of_change *evidence, struct request req
     return answer_shape(timers, &request, false, error);
 }
 
-static int compare_timers(const void *wanted, const void *each)
-{
-    const struct ctr_series *a = wanted, *b = each;
-    int order = strcmp(a->origin->program, b->origin->program);
-
-    return order ? order : ctr_series_compare(a, b);
-}
-
 struct ctr_slowest slowest_of(const struct evidence_of_change *evidence,
                               const struct ctr_series *series)
 {
-    const struct ctr_snapshot *timers = &evidence->timers.increase;
-    const struct ctr_series *found = NULL;
+    const struct ctr_series *found = ctr_snapshot_find(&evidence->timers.increase, series);
     struct ctr_slowest list = {0};
 
-    if (timers->series_count)
-        found =
-            bsearch(series, timers->series, timers->series_count, sizeof(*found), compare_timers);
     if (found && found->reading.distribution)
         list = found->reading.distribution->slowest;
     list.count = MIN(list.count, CTR_SLOWEST);

@@ -26,8 +26,10 @@ struct ctr_selector {
     bool has_label_patterns;   /* some test is not =, and so is not among the labels */
 
     struct ctr_statistic statistic;
-    /* :min and :max take in gauges too. Not for any glob, so that '*:max' stays a histograms'
-     * matter. */
+    /*
+     * :min and :max take in gauges too. Not for any glob, so that '*:max' stays a histograms'
+     * matter.
+     */
     bool gauge_extremes;
 };
 

@@ -71,8 +71,10 @@ uint32_t ctr_system_cpus(void)
     return last + 1;
 }
 
-/* Where madvise() cannot populate: have the kernel OR 0 into each page, which gives EFAULT and not
- * SIGBUS. */
+/*
+ * Where madvise() cannot populate: have the kernel OR 0 into each page, which gives EFAULT and not
+ * SIGBUS.
+ */
 static bool populate_by_futex(char *start, size_t size)
 {
     const uint32_t or_zero = 2U << 28;

@@ -3,8 +3,10 @@
 
 #include <stdint.h>
 
-/* Where code falls in a cache line can change a cost this small by half. So each loop is built at
- * every place that a compiler might give it, 16 bytes apart, and the costs are averaged. */
+/*
+ * Where code falls in a cache line can change a cost this small by half. So each loop is built at
+ * every place that a compiler might give it, 16 bytes apart, and the costs are averaged.
+ */
 enum { PLACES = 4 };
 enum shape { TIGHT, CALLED, SHAPES };
 

@@ -1,5 +1,7 @@
-/* Times whole commands in turn, so that a slow moment of the machine falls on all of them alike.
- * Prints a line for each: median wall and CPU milliseconds, and peak resident KiB. */
+/*
+ * Times whole commands in turn, so that a slow moment of the machine falls on all of them alike.
+ * Prints a line for each: median wall and CPU milliseconds, and peak resident KiB.
+ */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
-/* The demo's program: threads walk a directory tree and hash its files, counting as they go.
- * usage: treesum [-j THREADS] [-n PASSES] DIRECTORY */
+/*
+ * The demo's program: threads walk a directory tree and hash its files, counting as they go.
+ * usage: treesum [-j THREADS] [-n PASSES] DIRECTORY
+ */
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
-/* Ranges, moments and steps: at the edges of tiers, and across gaps, restarts and steps of the
- * clock. */
+/*
+ * Ranges, moments and steps: at the edges of tiers, and across gaps, restarts and steps of the
+ * clock.
+ */
 #include "unit.h"
 
 #include "../programs/simulation.h"

@@ -47,8 +47,10 @@ option_taker take_count;    /* int64_t, above zero */
 option_taker take_duration; /* int64_t nanoseconds, above zero */
 option_taker take_size;     /* int64_t bytes */
 
-/* For an option with a few fixed values: the value's index in words, which ends with NULL; or an
- * error that lists them. */
+/*
+ * For an option with a few fixed values: the value's index in words, which ends with NULL; or an
+ * error that lists them.
+ */
 int choose_word(const char *value, const char *const *words, struct ctr_error *error);
 
 #endif

@@ -30,8 +30,10 @@ void text_write(struct text *text, FILE *file);
 /* For people to read: control characters and invalid UTF-8 become \xNN. */
 void text_add_printable(struct text *text, const char *string);
 
-/* The same for programs to read: backslashes and the bytes in also become \xNN too, and
- * ctr_unescape() undoes it. */
+/*
+ * The same for programs to read: backslashes and the bytes in also become \xNN too, and
+ * ctr_unescape() undoes it.
+ */
 void text_add_escaped(struct text *text, const char *string, const char *also);
 
 /* The columns that a string with no control character takes on a terminal. */

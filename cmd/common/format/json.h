@@ -11,8 +11,10 @@
 #define SNAPSHOT_FORMAT "ctr-snapshot"
 #define SNAPSHOT_VERSION 1
 
-/* The words for enum ctr_ending_type and enum ctr_mark_type. Each list starts with "", and ends
- * with NULL. */
+/*
+ * The words for enum ctr_ending_type and enum ctr_mark_type. Each list starts with "", and ends
+ * with NULL.
+ */
 extern const char *const json_endings[];
 extern const char *const json_mark_events[];
 

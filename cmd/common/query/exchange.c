@@ -16,8 +16,10 @@
 #define PATIENCE_SECONDS 5
 #define LINE_SIZE 256
 
-/* Anyone can put a socket in /dev/shm. Another user's counts as absent, so that it cannot break a
- * script. */
+/*
+ * Anyone can put a socket in /dev/shm. Another user's counts as absent, so that it cannot break a
+ * script.
+ */
 static bool trusted(const char *path, uid_t uid, struct ctr_snapshot *warnings)
 {
     if (uid == 0 || uid == geteuid())

@@ -3,10 +3,10 @@
  *
  * Each sample is a line of JSON that says how it differs from the sample before:
  *
- *     {"time": NANOSECONDS, "elapsed": NANOSECONDS, "gap": false, "changes": [...], "snapshot":
- * false}
+ *     {"time": NS, "elapsed": NS, "gap": false, "changes": [...], "snapshot": false}
  *
- * "changes" has an element for each series of the sample before, in a sorted snapshot's order:
+ * Times are in nanoseconds. "changes" has an element for each series of the sample before, in a
+ * sorted snapshot's order:
  *
  *     N                              its value rose by N
  *     [N, SET_AT]                    the same for a value, which was set at that time
@@ -29,7 +29,7 @@
 
 /* One sample of a history. */
 struct history_sample {
-    struct ctr_snapshot totals; /* an origin for each program and user; the marks since the last */
+    struct ctr_snapshot totals; /* merged by program and user, with the marks since the last */
     int64_t elapsed;            /* since the sample before, by a monotonic clock; 0 for the first */
     bool gap;                   /* samples are missing between the two */
 };
@@ -48,8 +48,7 @@ struct history_reader {
     struct ctr_pool text; /* what the series of every sample point to */
 };
 
-/* Takes a line, which ends in a NUL. Returns 1 if it completes reader->sample, 0 if not, or an
- * error. */
+/* The line ends in a NUL. Returns 1 if it completes reader->sample, 0 if not, or an error. */
 int history_read_line(struct history_reader *reader, const char *line, size_t length,
                       struct ctr_error *error);
 

@@ -130,7 +130,6 @@ static void add_changes(struct text *text, const struct ctr_snapshot *after,
 
 void history_write(struct text *text, struct history_sample *sample, struct ctr_snapshot *previous)
 {
-    ctr_snapshot_sort(&sample->totals);
     struct ctr_snapshot rest = sample->totals;
 
     text_add_char(text, '{');

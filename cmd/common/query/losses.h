@@ -1,5 +1,7 @@
-/* Says when a snapshot's numbers may be too low, because its programs could not count all they
- * meant to. */
+/*
+ * Says when a snapshot's numbers may be too low, because its programs could not count all they
+ * meant to.
+ */
 #ifndef COMMON_QUERY_LOSSES_H
 #define COMMON_QUERY_LOSSES_H
 

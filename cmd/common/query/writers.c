@@ -11,8 +11,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* A file that is mapped for writing. An arena is mapped before it has a name, so the inode tells
- * which. */
+/*
+ * A file that is mapped for writing. An arena is mapped before it has a name, so the inode tells
+ * which.
+ */
 struct written_file {
     ino_t inode;
     LIST(pid_t) pids; /* rising, as /proc lists them */

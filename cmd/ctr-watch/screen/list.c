@@ -44,8 +44,10 @@ static const char *heading_of(const struct screen_view *view, int field)
     return field == P99 && !view->watch->answer.windowed ? "P99 EVER" : headings[field];
 }
 
-/* The widths that would fit the rows in sight. A heading needs one more, for the arrow of the
- * order. */
+/*
+ * The widths that would fit the rows in sight. A heading needs one more, for the arrow of the
+ * order.
+ */
 static void measure(const struct screen_view *view, size_t last, int widths[FIELDS])
 {
     for (int field = 0; field < FIELDS; field++)

@@ -103,8 +103,10 @@ static void change_interval(struct watch *watch, bool longer)
     }
 }
 
-/* Takes a key while the filter is being typed. False for one that keeps its usual meaning, such as
- * Up. */
+/*
+ * Takes a key while the filter is being typed. False for one that keeps its usual meaning, such as
+ * Up.
+ */
 static bool edit_filter(struct screen_view *view, int key)
 {
     char bytes[MB_LEN_MAX];

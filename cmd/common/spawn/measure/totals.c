@@ -145,8 +145,10 @@ static void fill_runs(struct ctr_pool *pool, struct ctr_series *series,
     }
     series->runs = must(ctr_pool_copy(pool, readings, count * sizeof(*readings)));
     series->run_count = count;
-    /* A counter that a run did not define counted nothing, but a value that it did not set is not
-     * 0. */
+    /*
+     * A counter that a run did not define counted nothing, but a value that it did not set is not
+     * 0.
+     */
     for (size_t i = 0; i < count; i++)
         if (!series->is_value || ctr_snapshot_find(&runs[i], series))
             readings[known++] = readings[i];
