@@ -4,15 +4,16 @@
 # - A real countd then opens the store of 1,000 counters, and a range that starts in each tier is
 #   raced against a direct ctr-get of the same series.
 # - That countd then samples 1,000 busy counters at 1 ms, with the store on the scratch disk. A day
-#   is 86,400 samples of what the kernel says it wrote, plus a page each 30 seconds for the end of
-#   the journal, which the kernel writes back that often while it is still being filled.
+#   is 86,400 samples of what it wrote, plus a page each 30 seconds for the end of the journal, which
+#   the kernel writes back that often while it is still being filled. Half of that comes at
+#   checkpoints, some 3,000 samples apart, so the mean is over 40,000.
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=countd.bash
 . "$top/tests/bench/countd.bash"
 
+# Not write_bytes, which counts all of a large folio for one dirty page, though the disk gets one.
 written() {
-    awk '$1 == "write_bytes:" { pages = $2 } $1 == "wchar:" { calls = $2 }
-         END { printf "%.0f", (pages > calls ? pages : calls) }' "/proc/$daemon/io"
+    awk '$1 == "wchar:" { print $2 }' "/proc/$daemon/io"
 }
 
 build_history
@@ -40,7 +41,7 @@ rising 1000 1 "$daemon" 100 &
 writer=$!
 await has_rounds 2
 rounds=$(ctr-get rising.rounds) before=$(written)
-for more in {1..10}000; do
+for more in {1..40}000; do
     await has_rounds $((rounds + more))
 done
 kill -STOP "$writer"
