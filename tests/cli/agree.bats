@@ -54,7 +54,7 @@ windows_agree() {
 }
 
 play_lives() {
-    local lives=() watcher each
+    local lives=() watcher
     RANDOM=$1
     start_countd -i 20ms
     for _ in 1 2 3 4; do start_life; done
