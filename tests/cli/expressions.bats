@@ -76,6 +76,12 @@ start_web() {
     prints 1 ctr-get -x 'big.one - big.two'
 }
 
+@test "a result is rounded to the nearest billionth, and a time to the nearest nanosecond" {
+    start counter A B add 2
+    prints $'0.666666667\n-0.666666667\n0.333333333\n667' \
+        ctr-get -x 'a.b / 3' -x '0 - a.b / 3' -x 'a.b / 6' -x 'a.b * 1us / 3'
+}
+
 @test "what reads as a number is one, and braces make it a name" {
     start counter '' 404 add 7 counter 5xx Errors add 2
     prints 413 ctr-get -x '404 + 404{} + 5xx.errors'
@@ -142,6 +148,7 @@ start_web() {
     same "$output" 5
     refuses 0 'too many combinations of labels' ctr-ls -o value 'http.requests{code="200"}'
     same "$output" 5
+    refuses 0 'too many combinations of labels' ctr-get --by code http.requests
     refuses 2 'too many combinations of labels' ctr-check 'http.requests{code="500"} == 0'
 }
 

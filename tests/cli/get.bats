@@ -139,7 +139,7 @@ end_window() {
     eventually ctr-get --history --rate pool.size
     prints 0 ctr-get --rate -w 1h pool.size
     resume "$pid"
-    ctr-get --rate -w 1h pool.size | holds '. < 0 and . >= -1000 / 0.05'
+    ctr-get --rate -w 1h -j pool.size | holds '.rate * .window / 1e9 + 1000 | fabs < 0.1'
     prints -1000 ctr-watch -c 1 -w 1h -o delta pool.size
     eventually eval 'ctr-get --history --rate pool.size | cut -f 2 | grep "^-[0-9]"'
     same "$(ctr-get --history --headings pool.size | head -n 1)" $'TIME\tpool.size'

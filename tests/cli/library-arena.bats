@@ -52,6 +52,11 @@ heartbeat() {
     done
 }
 
+@test "observations for which the arena has no room are a warning on what is read" {
+    CTR_KEEP=1 CTR_SIZE=12K CTR_STRIPES=1 play histogram a b observe 1 observe 2
+    refuses 0 '2 observations or marks lost: no room' ctr-get -a a.b
+}
+
 @test "CTR_STRIPES is held to its limit" {
     CTR_KEEP=1 CTR_STRIPES=99999999999999999999 play counter a b add 3 histogram a c observe 4
     prints 4096 arenas STRIPES

@@ -109,7 +109,7 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
 }
 
 @test "any text stays text, and NAME selects its own series" {
-    nasty=$'a-b "q" \'s\' \\x41 \\ \t\n\e[31m\xc2\x9b ü \xff {}=,:*'
+    nasty=$'a-b "q" \'s\' \\x41 \\ \t\n\e[31m\x7f\xc2\x9b ü \xff {}=,:*'
     start program "$nasty" help "$nasty" label "$nasty" "$nasty" counter "$nasty" "$nasty" add 7 \
         label "$nasty" other counter "$nasty" "$nasty" add 1 help - counter Plain One add 5
     ctr-ls >listing
@@ -119,7 +119,7 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     done <listing
     for format in tsv table json prometheus; do
         ctr-ls --format "$format" | iconv -f UTF-8 -t UTF-8 >text
-        [ "$format" = prometheus ] || run -1 env LC_ALL=C grep -qP '\x1b|\xc2\x9b' text
+        [ "$format" = prometheus ] || run -1 env LC_ALL=C grep -qP '\x1b|\x7f|\xc2\x9b' text
     done
     same "$(ctr-ls -j | jq -j '.series[0].help')" "${nasty/$'\xff'/\\xff}"
     ctr-ls -j >snapshot

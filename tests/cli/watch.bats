@@ -117,6 +117,16 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t0'
     same "$(<errors)" ''
 }
 
+@test "a window's rate is over all of it, and not over its last interval" {
+    start counter Cache Hits wait add 7000
+    watch_into_file -w 1h --direct -o value,rate
+    eventually awk 'END { exit NR < 10 }' lines
+    resume "$pid"
+    # Ten intervals of 20 ms have passed.
+    eventually grep -q '^7000' lines
+    grep '^7000' lines | awk '$2 <= 0 || $2 > 7000 / 0.15 { exit 1 }'
+}
+
 @test "a window holds a gauge's movement too" {
     start gauge Pool Size set 10 wait set 3
     watch_into_file -w 1s --direct -o value,delta
