@@ -98,6 +98,11 @@ start_web() {
     refuses 2 'a space on either side' ctr-get -x 'cache.hits/pool.size'
 }
 
+@test "a label's value that is in no group of --by is 0 in each" {
+    start_web
+    prints $'200\t0\n500\t0\n503\t0' ctr-get --by code -x 'http.requests{code="404"} / http.requests'
+}
+
 @test "0 / 0 has no value, and anything else over 0 is infinite" {
     start_web
     refuses 1 'divides 0 by 0' ctr-get -x 'http.requests{code=1} / http.requests{code=2}'

@@ -17,6 +17,8 @@ cross_build() {
     [ -f "$build/Makefile" ] || env -C "$build" CONFIG_SHELL=/bin/sh "$SOURCE/configure" -q \
         CC="$1" CFLAGS='-O1 -pipe' CPPFLAGS= LDFLAGS= --disable-tools --disable-shared \
         --enable-werror "${@:2}"
+    # Under bats, make -j would give its jobs the descriptors that config.status takes for itself.
+    make -s -C "$build" Makefile
     make -s -j"$(nproc)" -C "$build"
     local name
     for name in exact play; do
