@@ -35,7 +35,7 @@ packaged_peer() {
 # Builds the contest with one compiler and every peer that is installed.
 prepare() {
     local objects=() libraries=()
-    object "$1" contest.c -DTURNS=10000
+    object "$1" contest.c
     object "$1" contest-bare.c
     object "$1" contest-ours.c
     packaged_peer "$1" contest-dazzle.c libdazzle-1.0 libdazzle-1.0-dev
