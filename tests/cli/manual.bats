@@ -53,6 +53,14 @@ declare -gA otherwise=(
     done
 }
 
+@test "every table fits a terminal of 80 columns" {
+    needs man
+    for page in $(grep -l '^\.Bl -column' "$SOURCE"/man/*.[1-8]); do
+        MANWIDTH=80 man --warnings -l "$page" >/dev/null 2>warnings
+        same "$page: $(grep 'break line' warnings)" "$page: "
+    done
+}
+
 @test "every page that the manual refers to exists" {
     for page in $(sed -n 's/.*Xr \(ctr[-_a-z]*\|countd[-a-z]*\|libcounter[-a-z]*\) \([1-8]\).*/\1.\2/p' \
         "$SOURCE"/man/*.[1-8] | sort -u); do
