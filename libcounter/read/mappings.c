@@ -11,11 +11,13 @@ enum { ADDRESSES, PERMISSIONS, OFFSET, DEVICE, INODE, MAPPING_FIELDS };
 
 bool ctr_cut_removed(char *path)
 {
-    char *mark = strstr(path, " (deleted)");
+    static const char mark[] = " (deleted)";
+    size_t length = strlen(path), size = strlen(mark);
 
-    if (mark)
-        *mark = '\0';
-    return mark != NULL;
+    if (length < size || strcmp(path + length - size, mark) != 0)
+        return false;
+    path[length - size] = '\0';
+    return true;
 }
 
 /* False unless the line is of a file that is shared and writable. */

@@ -235,3 +235,10 @@ web threadpool.queued_tasks gauge -3' \
     prints 10 ctr-get -a a.t:sum
     prints "$before" stat -c %b "$CTR_DIR"/ctr.*
 }
+
+@test "-p finds an arena in a directory whose name reads like the kernel's note of a removal" {
+    mkdir "$CTR_DIR/old (deleted) one"
+    export CTR_DIR="$CTR_DIR/old (deleted) one"
+    start counter a b add 3
+    prints 3 ctr-get -p "$pid" a.b
+}
