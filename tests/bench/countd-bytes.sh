@@ -41,6 +41,10 @@ measure_peer() {
 build_history
 target 'countd: bytes for 1,000 samples, rising steadily' \
     "1000 * $("$history" bytes "$shared/steady" steady)" '<=' 50 B
+if have victoria-metrics victoria-metrics; then
+    measure_peer steady
+    figure '  VictoriaMetrics' "1000 * $theirs" B
+fi
 for shape in 'noisy:0 to 99' 'rare:0 to 99, one time in ten' 'large:about 50,000'; do
     ours=$("$history" bytes "$shared/${shape%%:*}" "${shape%%:*}")
     figure "countd: a sample, rising ${shape#*:}" "$ours" B

@@ -31,7 +31,7 @@ void text_write(struct text *text, FILE *file);
 void text_add_printable(struct text *text, const char *string);
 
 /*
- * The same for programs to read: backslashes and the bytes in also become \xNN too, and
+ * The same for programs to read: backslashes and the ASCII bytes in also become \xNN too, and
  * ctr_unescape() undoes it.
  */
 void text_add_escaped(struct text *text, const char *string, const char *also);
