@@ -38,7 +38,7 @@ static bool is_among(const struct ctr_origin *old, const struct ctr_origin *firs
     return false;
 }
 
-/* An origin with no pid is a sum of processes or a lasting arena, and is passed over. */
+/* An origin with no pid is a lasting arena, or else a sum of processes, which is passed over. */
 static bool lost_process(struct origin_range before, struct origin_range after)
 {
     const struct ctr_origin *next = after.first;
@@ -46,7 +46,7 @@ static bool lost_process(struct origin_range before, struct origin_range after)
     for (const struct ctr_origin *old = before.first; old != before.end; old = old->next) {
         while (next != after.end && next->pid < old->pid)
             next = next->next;
-        if (old->pid && !is_among(old, next, after.end))
+        if ((old->pid || old->lasting) && !is_among(old, next, after.end))
             return true;
     }
     return false;

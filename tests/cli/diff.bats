@@ -110,6 +110,9 @@ web zero 0 3 3 -' rows before after
     ctr-rm -P shell >/dev/null
     ctr-put add files 7
     refuses 2 'shell has restarted' ctr-diff --limit 'files<=+9' json
+    # Its start tells, however soon after the snapshot that was.
+    jq '.time = "2200-01-01T00:00:00Z"' json >later
+    refuses 2 'shell has restarted' ctr-diff --limit 'files<=+9' later
 }
 
 @test "a process that joins is no restart" {
