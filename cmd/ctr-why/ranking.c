@@ -12,6 +12,8 @@
 
 /* A plainer statistic is shown in place of the best one if it has this share of its score. */
 #define NEARLY_AS_TELLING 0.6
+/* And if, over the whole range, it moved by this share of the most that any such one did. */
+#define VISIBLY_MOVED 0.1
 
 static enum scale scale_of(const struct subject *subject, size_t statistic)
 {
@@ -79,18 +81,40 @@ static struct surprise judge_all(const struct recording *recording, struct surpr
     return threshold;
 }
 
-/* Adds one suspect for a subject's statistics from first up to end, whose scores are given. */
-static void add_suspect(struct suspects *suspects, const struct subject *subject,
-                        const double *scores, size_t first, size_t end)
+/*
+ * How far a statistic of observations moved, as the logarithm of a ratio; 0 for any other. A tail
+ * of about a tenth makes p90 leap at some steps, and yet leaves that of the whole range where it
+ * was.
+ */
+static double movement(const struct recording *recording, const struct subject *subject,
+                       size_t statistic)
 {
-    double best = 0;
+    if (scale_of(subject, statistic) != SCALE_OBSERVATION)
+        return 0;
+    double before = recording_summary(recording, subject, statistic, BASELINE);
+    double during = recording_summary(recording, subject, statistic, RANGE);
+    double distance = fabs(log1p(during) - log1p(before));
+
+    return isfinite(distance) ? distance : 0;
+}
+
+/* Adds one suspect for a subject's statistics from first up to end, whose scores are given. */
+static void add_suspect(struct suspects *suspects, const struct recording *recording,
+                        const struct subject *subject, const double *scores, size_t first,
+                        size_t end)
+{
+    double best = 0, furthest = 0;
     size_t shown = first;
 
     for (size_t i = first; i < end; i++)
         best = fmax(best, scores[i]);
     if (best == 0)
         return;
-    while (scores[shown] < NEARLY_AS_TELLING * best)
+    for (size_t i = first; i < end; i++)
+        if (scores[i] >= NEARLY_AS_TELLING * best)
+            furthest = fmax(furthest, movement(recording, subject, i));
+    while (scores[shown] < NEARLY_AS_TELLING * best ||
+           movement(recording, subject, shown) < VISIBLY_MOVED * furthest)
         shown++;
     APPEND(suspects, (struct suspect){subject, shown, best});
 }
@@ -122,8 +146,8 @@ void rank_changes(struct suspects *suspects, const struct recording *recording)
         /* How often a thing happened and how long it took are two pieces of news. */
         size_t apart = ctr_has_distribution(subject->series.kind) ? 1 : 0;
 
-        add_suspect(suspects, subject, own, 0, apart);
-        add_suspect(suspects, subject, own, apart, subject->statistic_count);
+        add_suspect(suspects, recording, subject, own, 0, apart);
+        add_suspect(suspects, recording, subject, own, apart, subject->statistic_count);
     }
     if (suspects->count)
         qsort(suspects->items, suspects->count, sizeof(*suspects->items), compare_suspects);

@@ -1,8 +1,10 @@
 /* ctr-why's ranking: on simulated machines, and on single series whose right verdict is plain. */
 #include "unit.h"
 
+#include "common/base/clock.h"
 #include "ctr-why/ranking.h"
 #include "ctr-why/surprise.h"
+#include "format/buckets.h"
 #include "why-simulation.h"
 
 #include <math.h>
@@ -213,6 +215,43 @@ START_TEST(a_sliver_of_a_step_counts_for_little)
 }
 END_TEST
 
+/* A minute in which a histogram saw 1,000 values: so many of them 9,000, and the others 100. */
+static void record_tail(struct recording *recording, enum period_role role, int64_t large)
+{
+    static const char *const no_labels[] = {NULL};
+    static const struct ctr_origin origin = {.program = "simulated"};
+    struct ctr_bucket buckets[] = {{ctr_bucket_of(100), 1000 - large},
+                                   {ctr_bucket_of(9000), large}};
+    struct ctr_distribution seen = {buckets, large ? 2 : 1, 100 * (1000 - large) + 9000 * large,
+                                    100, large ? 9000 : 100};
+    struct ctr_series series = {
+        {1000, &seen}, &origin, "rows", no_labels, .kind = CTR_KIND_HISTOGRAM};
+    struct answer answer = {
+        .increase = {.series = &series, .series_count = 1, .window = 60 * SECOND}};
+
+    recording_add(recording, role, &answer);
+}
+
+START_TEST(a_tail_of_about_a_tenth_is_shown_by_a_quantile_that_moved)
+{
+    static const int64_t tails[] = {105, 105, 105, 105, 60};
+    struct recording recording = {0};
+    struct suspects suspects = {0};
+
+    for (int step = 0; step < BASELINE_STEPS; step++)
+        record_tail(&recording, BASELINE, 0);
+    for (size_t step = 0; step < LENGTH(tails); step++)
+        record_tail(&recording, RANGE, tails[step]);
+    rank_changes(&suspects, &recording);
+    ck_assert_uint_eq(suspects.count, 1);
+    ck_assert_double_gt(
+        recording_summary(&recording, suspects.items->subject, suspects.items->statistic, RANGE),
+        8000);
+    free(suspects.items);
+    recording_release(&recording);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, planted_changes_come_first_among_a_thousand_series);
@@ -223,4 +262,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, where_spikes_are_common_only_a_lasting_change_is_news);
     tcase_add_test(tests, an_earlier_incident_hides_nothing);
     tcase_add_test(tests, a_sliver_of_a_step_counts_for_little);
+    tcase_add_test(tests, a_tail_of_about_a_tenth_is_shown_by_a_quantile_that_moved);
 }
