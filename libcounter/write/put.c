@@ -1,6 +1,7 @@
 /* Updates a lasting arena's one stripe, with atomic adds. */
 #include "write/put.h"
 
+#include "write/cells.h"
 #include "write/histogram.h"
 #include "write/lasting.h"
 #include "write/mark.h"
@@ -60,7 +61,7 @@ bool ctr_put_update(struct ctr_writer *writer, const struct ctr_series_parts *se
     ctr_trie_list(writer, series);
     if (series->record->kind != CTR_LAYOUT_COUNTER)
         return observe(writer, series, amount);
-    add_relaxed(&series->block->cells[1][series->record->slot], amount);
+    add_relaxed(ctr_cells_of(series->block, series->record->slot), amount);
     return true;
 }
 

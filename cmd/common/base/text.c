@@ -108,8 +108,7 @@ static void remove_byte(struct byte_set *set, unsigned char byte)
     set->words[byte / 64] &= ~(UINT64_C(1) << byte % 64);
 }
 
-/* How many bytes may be shown as they are: those of the set, and printable characters past ASCII.
- */
+/* How many bytes need no escape: those of the set, and printable characters past ASCII. */
 static size_t plain_length(const char *string, const struct byte_set *plain)
 {
     const char *end = string;
