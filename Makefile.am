@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I .aux
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/libcounter/include -I$(srcdir)/libcounter \
-	-I$(srcdir)/cmd $(JANSSON_CFLAGS)
+	-I$(srcdir)/cmd $(JANSSON_CFLAGS) $(ZSTD_CFLAGS)
 AM_CFLAGS = -std=gnu11 $(WARNINGS) -fvisibility=hidden -ffunction-sections -fdata-sections \
 	$(ALIGN_JUMPS)
 AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
@@ -20,7 +20,7 @@ include_HEADERS =
 pkgconfig_DATA =
 dist_man_MANS =
 CLEANFILES =
-EXTRA_DIST = HACKING
+EXTRA_DIST = HACKING NEWS
 unit_tests =
 fuzz_targets =
 install_hooks =

@@ -7,8 +7,8 @@
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/base/options.h"
+#include "common/history/ledger/open.h"
 #include "http/server.h"
-#include "ledger/open.h"
 #include "read/find.h"
 
 #include <errno.h>

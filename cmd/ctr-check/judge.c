@@ -1,8 +1,8 @@
 /* Evaluates both sides of each condition, and compares them. */
 #include "ctr-check/judge.h"
 
+#include "common/ask/ask.h"
 #include "common/base/list.h"
-#include "common/query/ask.h"
 
 #include <errno.h>
 #include <math.h>

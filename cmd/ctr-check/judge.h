@@ -2,7 +2,7 @@
 #ifndef CTR_CHECK_JUDGE_H
 #define CTR_CHECK_JUDGE_H
 
-#include "common/query/evaluate.h"
+#include "common/ask/evaluate.h"
 
 struct alert {
     struct condition condition;

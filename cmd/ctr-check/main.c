@@ -3,8 +3,8 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/print/report.h"
-#include "common/query/options.h"
-#include "common/query/rules.h"
+#include "common/request/options.h"
+#include "common/request/rules.h"
 #include "ctr-check/describe.h"
 #include "ctr-check/nagios.h"
 

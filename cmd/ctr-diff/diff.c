@@ -1,9 +1,9 @@
 /* Pairs the series of two snapshots, and makes each pair's rows and checks. */
 #include "ctr-diff/diff.h"
 
+#include "common/ask/explain.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
-#include "common/query/explain.h"
 #include "ctr-diff/total.h"
 #include "snapshot/join.h"
 

@@ -1,12 +1,12 @@
 /* Runs the two commands of --exec, and makes their totals fit to compare. */
 #include "ctr-diff/exec.h"
 
+#include "common/ask/losses.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/base/values.h"
 #include "common/print/report.h"
-#include "common/query/losses.h"
 #include "common/spawn/measure/run_series.h"
 #include "common/spawn/signals.h"
 #include "snapshot/merge.h"

@@ -3,8 +3,8 @@
 #define CTR_DIFF_LIMIT_H
 
 #include "common/base/options.h"
-#include "common/query/amount.h"
-#include "common/query/rules.h"
+#include "common/request/amount.h"
+#include "common/request/rules.h"
 #include "snapshot/selector.h"
 
 struct limit {

@@ -1,7 +1,7 @@
 /* ctr-diff: shows what changed between two snapshots or commands, and holds that against limits. */
 #include "common/base/list.h"
 #include "common/base/message.h"
-#include "common/query/options.h"
+#include "common/request/options.h"
 #include "ctr-diff/demangle.h"
 #include "ctr-diff/exec.h"
 #include "ctr-diff/report.h"

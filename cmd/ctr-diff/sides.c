@@ -1,12 +1,12 @@
 /* Gets the two snapshots to compare: from files, from arenas or from countd. */
 #include "ctr-diff/sides.h"
 
+#include "common/ask/ask.h"
+#include "common/ask/losses.h"
+#include "common/ask/shape.h"
 #include "common/base/message.h"
 #include "common/format/input/input.h"
 #include "common/print/report.h"
-#include "common/query/ask.h"
-#include "common/query/losses.h"
-#include "common/query/shape.h"
 #include "read/arena.h"
 #include "snapshot/merge.h"
 

@@ -3,7 +3,7 @@
 #define CTR_DIFF_SIDES_H
 
 #include "common/base/text.h"
-#include "common/query/request.h"
+#include "common/request/request.h"
 #include "ctr-diff/compatibility.h"
 
 struct sides {

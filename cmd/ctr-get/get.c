@@ -1,9 +1,9 @@
 /* Works out ctr-get's numbers. */
 #include "ctr-get/get.h"
 
+#include "common/ask/evaluate.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
-#include "common/query/evaluate.h"
 
 #include <errno.h>
 

@@ -5,8 +5,8 @@
 #ifndef CTR_GET_GET_H
 #define CTR_GET_GET_H
 
+#include "common/ask/group.h"
 #include "common/print/output.h"
-#include "common/query/group.h"
 
 struct get_options {
     struct request request;

@@ -1,6 +1,8 @@
 /* Collects the steps of a history as lines, and prints them. */
 #include "ctr-get/history.h"
 
+#include "common/ask/ask.h"
+#include "common/ask/evaluate.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
@@ -8,8 +10,6 @@
 #include "common/format/json.h"
 #include "common/format/names.h"
 #include "common/print/report.h"
-#include "common/query/ask.h"
-#include "common/query/evaluate.h"
 #include "ctr-get/chart.h"
 
 #include <stdlib.h>

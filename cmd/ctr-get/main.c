@@ -1,6 +1,6 @@
 /* ctr-get: one bare number for each selector. */
 #include "common/base/message.h"
-#include "common/query/options.h"
+#include "common/request/options.h"
 #include "ctr-get/history.h"
 #include "ctr-get/lines.h"
 #include "ctr-get/numbers.h"

@@ -2,13 +2,13 @@
 #include "histogram.h"
 #include "slowest.h"
 
+#include "common/ask/shape.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/format/json.h"
 #include "common/print/listing.h"
 #include "common/print/report.h"
-#include "common/query/options.h"
-#include "common/query/shape.h"
+#include "common/request/options.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/format/input/decimal.h"
-#include "common/query/amount.h"
+#include "common/request/amount.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/text.h"
-#include "common/query/options.h"
+#include "common/request/options.h"
 #include "format/lifetime.h"
 #include "read/find.h"
 #include "read/sampler.h"

@@ -1,9 +1,9 @@
 /* ctr-run: runs a command, and reports what it and its descendants counted. */
+#include "common/ask/losses.h"
 #include "common/base/message.h"
 #include "common/print/listing.h"
 #include "common/print/report.h"
-#include "common/query/losses.h"
-#include "common/query/options.h"
+#include "common/request/options.h"
 #include "common/spawn/measure/collector.h"
 #include "common/spawn/signals.h"
 #include "ctr-run/save.h"

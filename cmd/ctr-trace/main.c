@@ -1,6 +1,6 @@
 /* ctr-trace: streams every span and mark of a process. */
 #include "common/base/message.h"
-#include "common/query/options.h"
+#include "common/request/options.h"
 #include "ctr-trace/follow.h"
 #include "ctr-trace/print.h"
 

@@ -2,8 +2,8 @@
 #ifndef CTR_WATCH_COLUMNS_H
 #define CTR_WATCH_COLUMNS_H
 
+#include "common/ask/row.h"
 #include "common/print/table.h"
-#include "common/query/row.h"
 
 extern const struct column watch_columns[];
 

@@ -1,7 +1,7 @@
 /* ctr-watch: values and rates as they change, on a full screen or as lines. */
 #include "common/base/clock.h"
 #include "common/base/message.h"
-#include "common/query/options.h"
+#include "common/request/options.h"
 #include "ctr-watch/screen/screen.h"
 #include "ctr-watch/stream.h"
 

@@ -1,14 +1,14 @@
 /* Keeps time, and chooses where a watch's numbers come from: the arenas, or countd. */
 #include "ctr-watch/watch.h"
 
+#include "common/ask/ask.h"
+#include "common/ask/losses.h"
+#include "common/ask/shape.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/print/report.h"
-#include "common/query/ask.h"
-#include "common/query/losses.h"
-#include "common/query/overflow.h"
-#include "common/query/shape.h"
+#include "common/request/overflow.h"
 
 #include <errno.h>
 

@@ -2,9 +2,9 @@
 #ifndef CTR_WATCH_WATCH_H
 #define CTR_WATCH_WATCH_H
 
-#include "common/query/follow.h"
-#include "common/query/row.h"
-#include "common/query/window.h"
+#include "common/ask/follow.h"
+#include "common/ask/row.h"
+#include "common/ask/window.h"
 
 struct watch {
     /* What was asked for. */

@@ -4,14 +4,14 @@
  */
 #include "ctr-why/evidence.h"
 
+#include "common/ask/ask.h"
+#include "common/ask/losses.h"
+#include "common/ask/shape.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/numbers.h"
-#include "common/query/ask.h"
-#include "common/query/losses.h"
-#include "common/query/overflow.h"
-#include "common/query/shape.h"
+#include "common/request/overflow.h"
 #include "ctr-why/surprise.h"
 #include "snapshot/copy.h"
 #include "snapshot/sort.h"

@@ -3,7 +3,7 @@
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/print/report.h"
-#include "common/query/options.h"
+#include "common/request/options.h"
 #include "ctr-why/show.h"
 
 #include <stdlib.h>

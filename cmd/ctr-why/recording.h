@@ -5,7 +5,7 @@
 #ifndef CTR_WHY_RECORDING_H
 #define CTR_WHY_RECORDING_H
 
-#include "common/query/row.h"
+#include "common/ask/row.h"
 
 /* The range is what was asked about, and the baseline is the time before it. */
 enum period_role { BASELINE, RANGE, PERIOD_ROLES };

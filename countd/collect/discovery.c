@@ -7,8 +7,8 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/format/foreign/foreign.h"
-#include "ledger/account.h"
-#include "ledger/claim.h"
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/claim.h"
 #include "read/find.h"
 
 #include <dirent.h>

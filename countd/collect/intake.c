@@ -1,12 +1,12 @@
 /* Lists an arena's new series, and reports to the ledger those that have changed. */
 #include "collect/intake.h"
 
+#include "common/history/ledger/forget.h"
+#include "common/history/ledger/instance.h"
+#include "common/history/ledger/series.h"
+#include "common/history/ledger/share.h"
+#include "common/history/ledger/slowest.h"
 #include "format/name.h"
-#include "ledger/forget.h"
-#include "ledger/instance.h"
-#include "ledger/series.h"
-#include "ledger/share.h"
-#include "ledger/slowest.h"
 #include "read/sampler.h"
 
 #include <errno.h>

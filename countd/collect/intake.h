@@ -3,7 +3,7 @@
 #define COUNTD_COLLECT_INTAKE_H
 
 #include "collect/budget.h"
-#include "ledger/ledger.h"
+#include "common/history/ledger/ledger.h"
 #include "read/sampler.h"
 
 /* A series that has to be read by itself, and enough of its last reading to see a change. */

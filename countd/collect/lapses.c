@@ -4,9 +4,9 @@
 #include "common/base/clock.h"
 #include "common/base/message.h"
 #include "common/base/numbers.h"
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/series.h"
 #include "format/lifetime.h"
-#include "ledger/account.h"
-#include "ledger/series.h"
 
 /* For this long after countd's last beat, exiting processes still leave their arenas for it. */
 #define GRACE (CTR_HEARTBEAT_SECONDS * SECOND)

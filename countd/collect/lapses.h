@@ -3,7 +3,7 @@
 #define COUNTD_COLLECT_LAPSES_H
 
 #include "collect/heartbeat.h"
-#include "ledger/ledger.h"
+#include "common/history/ledger/ledger.h"
 
 /*
  * For a ledger that has just been opened, with the heartbeat as it was found. Returns whether

@@ -5,9 +5,9 @@
 #include "collect/prune.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
-#include "ledger/forget.h"
-#include "ledger/slowest.h"
-#include "store/tiers.h"
+#include "common/history/ledger/forget.h"
+#include "common/history/ledger/slowest.h"
+#include "common/history/store/tiers.h"
 
 #include <errno.h>
 #include <libcounter.h>

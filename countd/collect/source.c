@@ -5,8 +5,8 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/format/foreign/foreign.h"
-#include "ledger/account.h"
-#include "ledger/claim.h"
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/claim.h"
 #include "read/sampler.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "collect/squatter.h"
 
 #include "common/base/message.h"
-#include "store/file.h"
+#include "common/history/store/file.h"
 
 #include <errno.h>
 #include <stdio.h>

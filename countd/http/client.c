@@ -1,9 +1,9 @@
 /* Takes one connection through its states, and keeps evhttp from buffering without limit. */
 #include "http/client.h"
 
+#include "common/ask/exchange.h"
 #include "common/base/clock.h"
 #include "common/base/socket.h"
-#include "common/query/exchange.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef COUNTD_HTTP_QUERY_STRING_H
 #define COUNTD_HTTP_QUERY_STRING_H
 
-#include "common/query/request.h"
+#include "common/request/request.h"
 
 /* Has the form of request_take_parameter(). */
 typedef int parameter_taker(struct request *request, const char *key, const char *value,

@@ -4,8 +4,8 @@
 #include "common/base/clock.h"
 #include "common/format/json.h"
 #include "common/format/prometheus/protobuf.h"
-#include "common/query/history.h"
-#include "common/query/parameters.h"
+#include "common/request/history.h"
+#include "common/request/parameters.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* Puts evhttp on the listening sockets, and hands each connection to the scheduler. */
 #include "http/server.h"
 
+#include "common/ask/exchange.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/socket.h"
-#include "common/query/exchange.h"
 #include "http/listen.h"
 #include "http/notify.h"
 #include "http/scheduler.h"

@@ -2,13 +2,13 @@
 #include "query/answer.h"
 
 #include "collect/sampler.h"
-#include "ledger/forget.h"
+#include "common/history/ledger/forget.h"
+#include "common/history/store/tiers.h"
 #include "query/caveats.h"
 #include "query/present.h"
 #include "query/report.h"
 #include "query/scope.h"
 #include "read/sampler.h"
-#include "store/tiers.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -3,10 +3,10 @@
 
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
-#include "ledger/series.h"
-#include "ledger/slowest.h"
+#include "common/history/ledger/series.h"
+#include "common/history/ledger/slowest.h"
+#include "common/history/store/tiers.h"
 #include "query/scope.h"
-#include "store/tiers.h"
 
 #include <inttypes.h>
 

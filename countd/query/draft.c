@@ -1,8 +1,8 @@
 /* Makes a program's origins and marks. */
 #include "query/draft.h"
 
-#include "ledger/account.h"
-#include "ledger/events.h"
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/events.h"
 #include "query/scope.h"
 
 #include <stdlib.h>

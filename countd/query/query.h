@@ -2,7 +2,7 @@
 #ifndef COUNTD_QUERY_QUERY_H
 #define COUNTD_QUERY_QUERY_H
 
-#include "common/query/request.h"
+#include "common/request/request.h"
 
 #include <sys/types.h>
 

@@ -3,7 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
-#include "ledger/share.h"
+#include "common/history/ledger/share.h"
 #include "query/scope.h"
 
 #include <errno.h>

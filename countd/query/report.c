@@ -4,8 +4,8 @@
  */
 #include "query/report.h"
 
-#include "ledger/instance.h"
-#include "ledger/share.h"
+#include "common/history/ledger/instance.h"
+#include "common/history/ledger/share.h"
 #include "query/draft.h"
 #include "query/scope.h"
 #include "query/slowest.h"

@@ -1,9 +1,9 @@
 /* Picks programs, instances and series. */
 #include "query/selection.h"
 
-#include "ledger/account.h"
-#include "ledger/series.h"
-#include "ledger/share.h"
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/series.h"
+#include "common/history/ledger/share.h"
 #include "query/scope.h"
 
 #include <stdlib.h>

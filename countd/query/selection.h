@@ -2,7 +2,7 @@
 #ifndef COUNTD_QUERY_SELECTION_H
 #define COUNTD_QUERY_SELECTION_H
 
-#include "ledger/ledger.h"
+#include "common/history/ledger/ledger.h"
 #include "query/query.h"
 
 struct selected_program {

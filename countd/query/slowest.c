@@ -2,8 +2,8 @@
 #include "query/slowest.h"
 
 #include "common/base/clock.h"
-#include "ledger/instance.h"
-#include "ledger/slowest.h"
+#include "common/history/ledger/instance.h"
+#include "common/history/ledger/slowest.h"
 #include "query/scope.h"
 
 struct span_search {

@@ -1,8 +1,8 @@
 /* Fuzzes the parser of expressions and conditions. What parses is worked out over a few series. */
 #include "fuzz.h"
 
-#include "common/query/evaluate.h"
-#include "common/query/shape.h"
+#include "common/ask/evaluate.h"
+#include "common/ask/shape.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 
 #include "../programs/simulation.h"
 #include "common/base/message.h"
-#include "store/tiers.h"
+#include "common/history/store/tiers.h"
 
 #include <stdlib.h>
 #include <string.h>

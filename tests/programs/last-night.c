@@ -5,8 +5,8 @@
  */
 #include "simulation.h"
 
+#include "common/history/ledger/instance.h"
 #include "format/buckets.h"
-#include "ledger/instance.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -7,12 +7,12 @@
 
 #include "collect/sampler.h"
 #include "common/base/clock.h"
-#include "ledger/account.h"
-#include "ledger/claim.h"
-#include "ledger/forget.h"
-#include "ledger/open.h"
-#include "ledger/share.h"
-#include "ledger/slowest.h"
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/claim.h"
+#include "common/history/ledger/forget.h"
+#include "common/history/ledger/open.h"
+#include "common/history/ledger/share.h"
+#include "common/history/ledger/slowest.h"
 #include "query/answer.h"
 
 #include <err.h>

@@ -3,7 +3,7 @@
  */
 #include "unit.h"
 
-#include "store/block.h"
+#include "common/history/store/block.h"
 
 #include <stdlib.h>
 

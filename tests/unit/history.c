@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "common/format/json.h"
-#include "common/query/history.h"
+#include "common/request/history.h"
 #include "snapshot/merge.h"
 
 #include <stdlib.h>

@@ -6,9 +6,9 @@
 
 #include "../programs/simulation.h"
 #include "common/base/message.h"
-#include "ledger/series.h"
+#include "common/history/ledger/series.h"
+#include "common/history/store/tiers.h"
 #include "query/range.h"
-#include "store/tiers.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,9 +3,9 @@
 
 #include "../programs/simulation.h"
 #include "common/base/message.h"
-#include "ledger/instance.h"
-#include "ledger/series.h"
-#include "store/tiers.h"
+#include "common/history/ledger/instance.h"
+#include "common/history/ledger/series.h"
+#include "common/history/store/tiers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

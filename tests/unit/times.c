@@ -3,7 +3,7 @@
 
 #include "common/base/numbers.h"
 #include "common/base/times.h"
-#include "common/query/period.h"
+#include "common/request/period.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef COMMON_PRINT_CELL_H
 #define COMMON_PRINT_CELL_H
 
+#include "common/ask/number.h"
 #include "common/base/text.h"
-#include "common/query/number.h"
 
 /* A field's value. A pipe gets it in full, and a terminal with units. A zeroed one is empty. */
 struct cell {

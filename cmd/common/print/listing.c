@@ -1,11 +1,11 @@
 /* The columns of a series and of an arena, and a snapshot printed in any format. */
 #include "common/print/listing.h"
 
+#include "common/ask/writers.h"
 #include "common/base/memory.h"
 #include "common/base/users.h"
 #include "common/format/json.h"
 #include "common/format/prometheus.h"
-#include "common/query/writers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef COMMON_PRINT_LISTING_H
 #define COMMON_PRINT_LISTING_H
 
+#include "common/ask/row.h"
 #include "common/print/table.h"
-#include "common/query/row.h"
 
 /* A row is a struct row. */
 extern const struct column series_columns[];

@@ -1,11 +1,11 @@
 /* Prints the warnings and errors of requests. */
 #include "common/print/report.h"
 
+#include "common/ask/ask.h"
+#include "common/ask/explain.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
-#include "common/query/ask.h"
-#include "common/query/explain.h"
 
 #include <search.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef COMMON_PRINT_REPORT_H
 #define COMMON_PRINT_REPORT_H
 
-#include "common/query/answer.h"
+#include "common/request/answer.h"
 
 /* Prints each warning that this process has not printed before, so that a watch does not repeat. */
 void report_warnings(const struct ctr_snapshot *snapshot);

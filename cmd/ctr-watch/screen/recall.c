@@ -1,11 +1,11 @@
 /* Turns the steps of countd's history into points. */
 #include "ctr-watch/screen/recall.h"
 
+#include "common/ask/ask.h"
+#include "common/ask/shape.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/print/report.h"
-#include "common/query/ask.h"
-#include "common/query/shape.h"
 
 #include <errno.h>
 #include <stdlib.h>

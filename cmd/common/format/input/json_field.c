@@ -94,7 +94,7 @@ int64_t get_time(struct json_stream *stream, const json_t *object, const char *k
     return 0;
 }
 
-const char *get_text(struct json_stream *stream, const json_t *object, const char *key)
+const char *get_string(struct json_stream *stream, const json_t *object, const char *key)
 {
     const json_t *json = find_field(object, key);
 
@@ -113,7 +113,7 @@ bool get_flag(const json_t *object, const char *key)
 unsigned get_choice(struct json_stream *stream, const json_t *object, const char *key,
                     const char *const *words)
 {
-    const char *word = get_text(stream, object, key);
+    const char *word = get_string(stream, object, key);
 
     for (unsigned i = 0; words[i]; i++)
         if (!strcasecmp(word, words[i]))

@@ -26,7 +26,7 @@ int64_t get_integer(struct json_stream *stream, const json_t *object, const char
 int64_t get_count(struct json_stream *stream, const json_t *object, const char *key,
                   int64_t least); /* which is also the fallback */
 int64_t get_time(struct json_stream *stream, const json_t *object, const char *key);
-const char *get_text(struct json_stream *stream, const json_t *object, const char *key);
+const char *get_string(struct json_stream *stream, const json_t *object, const char *key);
 const json_t *get_array(struct json_stream *stream, const json_t *object, const char *key);
 
 /* False for anything but true. */

@@ -12,8 +12,8 @@
 static struct ctr_origin named_origin(struct json_stream *stream, const json_t *record)
 {
     return (struct ctr_origin){
-        .arena = get_text(stream, record, "arena"),
-        .program = get_text(stream, record, "program"),
+        .arena = get_string(stream, record, "arena"),
+        .program = get_string(stream, record, "program"),
         .pid = get_count(stream, record, "pid", 0),
         .uid = get_count(stream, record, "uid", CTR_UNKNOWN),
     };
@@ -21,7 +21,7 @@ static struct ctr_origin named_origin(struct json_stream *stream, const json_t *
 
 static const char *keep_text(struct json_reader *reader, const json_t *record, const char *key)
 {
-    const char *text = get_text(&reader->stream, record, key);
+    const char *text = get_string(&reader->stream, record, key);
 
     return must(ctr_pool_copy(&reader->origins.snapshot->pool, text, strlen(text) + 1));
 }
@@ -35,7 +35,7 @@ void read_arena_record(struct json_reader *reader, const json_t *record)
     const json_t *unpublished = json_object_get(record, "unpublished");
     const json_t *ending = json_object_get(record, "ending");
 
-    origin->state = ctr_state_named(get_text(stream, record, "state"));
+    origin->state = ctr_state_named(get_string(stream, record, "state"));
     origin->source = keep_text(reader, record, "source");
     origin->path = keep_text(reader, record, "path");
     origin->started = get_time(stream, record, "started");
@@ -60,7 +60,7 @@ void read_mark_record(struct json_reader *reader, const json_t *record)
     struct ctr_origin draft = named_origin(stream, record);
     struct ctr_mark_entry mark = {
         .origin = origins_find_any_pid(&reader->origins, &draft),
-        .text = get_text(stream, record, "text"),
+        .text = get_string(stream, record, "text"),
         .time = get_time(stream, record, "time"),
         .pid = draft.pid,
         .type = get_choice(stream, record, "event", json_mark_events),
@@ -72,7 +72,7 @@ void read_mark_record(struct json_reader *reader, const json_t *record)
 void read_warning_record(struct json_reader *reader, const json_t *record)
 {
     must_succeed(ctr_snapshot_warn(reader->origins.snapshot, get_flag(record, "incomplete"), "%s",
-                                   get_text(&reader->stream, record, "text")));
+                                   get_string(&reader->stream, record, "text")));
 }
 
 static void *scratch(struct json_reader *reader, size_t count, size_t size)
@@ -122,7 +122,7 @@ static struct ctr_slowest read_slowest(struct json_reader *reader, const json_t 
             .duration = get_count(stream, record, "duration", -1),
             .pid = get_count(stream, record, "pid", 0),
             .tid = get_count(stream, record, "tid", 0),
-            .note = get_text(stream, record, "note"),
+            .note = get_string(stream, record, "note"),
         };
 
         if (span.duration < 0 || !span.time)
@@ -226,7 +226,7 @@ static void read_labels(struct json_stream *stream, json_t *object, const char *
 void read_series_record(struct json_reader *reader, const json_t *record)
 {
     struct json_stream *stream = &reader->stream;
-    const char *kind = get_text(stream, record, "kind");
+    const char *kind = get_string(stream, record, "kind");
     char name[CTR_MAX_NAME + 1] = "";
     const char *labels[2 * CTR_MAX_LABELS + 1] = {NULL};
     struct ctr_origin draft = named_origin(stream, record);
@@ -234,13 +234,13 @@ void read_series_record(struct json_reader *reader, const json_t *record)
         .origin = origins_find(&reader->origins, &draft),
         .name = name,
         .labels = labels,
-        .category = get_text(stream, record, "category"),
-        .title = get_text(stream, record, "title"),
-        .help = get_text(stream, record, "help"),
+        .category = get_string(stream, record, "category"),
+        .title = get_string(stream, record, "title"),
+        .help = get_string(stream, record, "help"),
         .kind = ctr_kind_named(kind),
     };
 
-    if (!ctr_fold_name(name, NULL, get_text(stream, record, "name"), NULL))
+    if (!ctr_fold_name(name, NULL, get_string(stream, record, "name"), NULL))
         note_mistake(stream, "name", "a name of at most 255 bytes");
     if (!*kind)
         note_mistake(stream, "kind", "counter, gauge, histogram or timer");

@@ -1,0 +1,179 @@
+/*
+ * The ledger: what each user's programs have counted.
+ *
+ *   ledger ─▶ account (a user) ─▶ program ─▶ series ───▶ total
+ *                  │                  └────▶ instance ─▶ its share of each of its series
+ *                  └─▶ claims on files
+ *
+ * An instance is one arena, from when countd finds it until it has ended. Whatever it has counted
+ * since it was last read is added to the series' total, so an ending moves no count, and a total
+ * cannot fall. Only -p and increases by arena need the shares, and those go soon after it has
+ * ended.
+ *
+ * Most programs run as one process, whose shares would repeat the totals. So one instance, the
+ * primary, keeps the opposite: the rest of each total, which stands still while it runs alone.
+ *
+ * Every number here is in a tally of the store, whose description says what it belongs to. So the
+ * ledger has no format of its own for saving, and is rebuilt from the tallies at each start.
+ * Other layers read these structs, and change them only through the functions in this folder.
+ */
+#ifndef COMMON_HISTORY_LEDGER_LEDGER_H
+#define COMMON_HISTORY_LEDGER_LEDGER_H
+
+#include "common/history/store/store.h"
+#include "snapshot/snapshot.h"
+
+/* A description's first number. These, and the fields below, are in the store. */
+enum tally_type {
+    TALLY_PROGRAM = 1,
+    TALLY_MARKS,
+    TALLY_SERIES,
+    TALLY_BASELINE,
+    TALLY_INSTANCE,
+    TALLY_SHARE,
+    TALLY_RECEIPT,
+    TALLY_LAPSE,
+    TALLY_SPANS,
+};
+
+/* Ways in which what a program did may be missing. The first are those of enum ctr_refusal. */
+enum loss {
+    LOSS_OBSERVATIONS = CTR_REFUSALS, /* that its arena had no room for */
+    LOSS_NOT_COUNTED,                 /* series that countd had no room for */
+    LOSSES,
+};
+
+enum program_field {
+    PROGRAM_LIVE,              /* processes */
+    PROGRAM_DEAD,              /* processes, ever */
+    PROGRAM_PEAK,              /* the most series that it has had live at once */
+    PROGRAM_FORGOTTEN_UNTIL,   /* no series that was forgotten had changed after this sample */
+    PROGRAM_DROPPED,           /* remainders that were forgotten in their turn */
+    PROGRAM_VANISHED_AT,       /* when countd last found that a live arena had gone, uncounted */
+    PROGRAM_LOSSES = 8,        /* of all its instances, by enum loss */
+    PROGRAM_ENDED_LOSSES = 16, /* of those that have ended */
+};
+
+struct series {
+    struct ctr_series definition; /* with no origin and no reading */
+    struct program *program;
+    struct tally *total;    /* its stamp is the last of the program's runs that had the series */
+    struct tally *baseline; /* what scrapers are not to see of the total; or NULL */
+    struct span_history *spans; /* a timer's slowest, as ledger/slowest.h keeps them; or NULL */
+    int64_t born_after;         /* a sample */
+    uint32_t holders;           /* live instances that have it */
+    bool is_remainder;          /* it holds what forgotten series of its name had counted */
+    bool is_doomed;             /* about to be forgotten */
+
+    bool in_primary;
+    struct tally *rest;    /* the total less the primary's share; NULL while that is all zeros */
+    int64_t primary_after; /* the sample after which the primary got it */
+
+    const char *labels[];
+};
+
+struct series_list {
+    struct series **items;
+    size_t count, capacity;
+};
+
+/* What tells an arena from all others. */
+struct arena_identity {
+    uint64_t file; /* its inode, or the checksum of a foreign file's path */
+    int64_t started, pid;
+};
+
+struct instance {
+    struct program *program;
+    struct tally *tally;
+    struct arena_identity identity;
+    const char *name; /* its file's */
+    bool lasting;
+    uint64_t run;        /* which of the program's instances it is, from 1 */
+    int64_t began_after; /* a sample; 0 if it is older than history */
+
+    enum ctr_state state;
+    int64_t ended_after; /* a sample */
+    bool inheriting;     /* what is being read was counted before history, so is no increase */
+    uint64_t marks_seen;
+    int64_t losses[LOSSES];
+
+    struct series_list series;
+    void *shares; /* a tree, by series; the primary's are in the series themselves */
+};
+
+/* Arenas that different people may read count apart, and are added up for those who see both. */
+struct program_key {
+    const char *name, *source;
+    gid_t gid;   /* 0 if mode is */
+    mode_t mode; /* the group's and others' right to read */
+};
+
+struct program {
+    struct program_key key;
+    struct account *account;
+    struct tally *tally;       /* its stamp counts its runs, and its notes are starts and ends */
+    struct tally *marks;       /* has only notes; NULL before the first */
+    struct series_list series; /* by their totals' ids */
+    void *series_by_name;
+    LIST(struct instance *) instances; /* the live ones, and the last few that have ended */
+    struct instance *primary;          /* one of those, or NULL */
+    size_t live_series, peak_series;   /* the second since countd started */
+    size_t weight;                     /* roughly, bytes of memory */
+
+    size_t stale_bytes; /* in the store, of the series that may be forgotten */
+    size_t stale_count;
+    bool stale_bytes_known; /* and the count */
+    int64_t logged_at;      /* when the log last told of forgetting them, by the monotonic clock */
+};
+
+/* Says that a file is being counted, or has been; so it lasts as long as the file. */
+struct claim {
+    struct arena_identity identity;
+    struct instance *instance; /* while that is live */
+    struct tally *receipt;     /* once the arena has been counted to its end */
+    bool attached;             /* a source is reading it */
+    bool present;              /* the latest scan found the file */
+};
+
+struct account {
+    struct ledger *ledger;
+    uid_t uid;
+    struct stream *programs_stream, *processes_stream;
+    LIST(struct program *) programs;
+    LIST(struct claim *) claims;
+    void *claims_by_file;
+};
+
+/* These numbers are in the store. */
+enum lapse_cause {
+    LAPSE_AWAY = 1,  /* countd was not running, for so long that arenas were not left for it */
+    LAPSE_UNSAVED,   /* the store lacks the last of what an earlier countd counted */
+    LAPSE_FORGOTTEN, /* whole programs of one user were forgotten */
+};
+
+/* A span of time for which any program's counts may be incomplete. */
+struct lapse {
+    enum lapse_cause cause;
+    uid_t uid;        /* for LAPSE_FORGOTTEN */
+    int64_t from, to; /* by the wall clock */
+    struct tally *tally;
+};
+
+struct ledger {
+    struct store store;
+    LIST(struct account *) accounts;
+    LIST(struct lapse) lapses; /* oldest first */
+    uint64_t generation;       /* rises when a series, an instance or a program comes or goes */
+    struct series_list with_waiting_spans; /* see ledger/slowest.h */
+    bool was_migrated;
+    bool lacks_counts; /* its store was damaged */
+    bool was_cut_off;  /* the last countd did not stop cleanly */
+
+    size_t memory_limit;     /* for tallies */
+    size_t stale_excess;     /* bytes by which stale series may still be over their share */
+    int64_t drained_through; /* the sample at which that was last lowered */
+    bool nothing_to_free;    /* as was found since the last ledger_tidy() */
+};
+
+#endif

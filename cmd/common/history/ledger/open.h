@@ -1,0 +1,15 @@
+/* Opens a ledger from its store, and closes it. */
+#ifndef COMMON_HISTORY_LEDGER_OPEN_H
+#define COMMON_HISTORY_LEDGER_OPEN_H
+
+#include "common/history/ledger/ledger.h"
+
+/*
+ * Opens the store at path, and migrates it if it is of version 1. Returns as store_open() does, and
+ * is likewise fit to use whatever the result. The ledger must stay where it is.
+ */
+int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t interval,
+                struct ctr_error *error);
+void ledger_close(struct ledger *ledger);
+
+#endif

@@ -1,0 +1,158 @@
+/* Describes series in their tallies, and finds them by name. */
+#include "common/history/ledger/series.h"
+
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/slowest.h"
+#include "format/name.h"
+#include "snapshot/sort.h"
+
+#include <assert.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Bits of a number in the description. */
+enum { IS_VALUE = 1, IS_REMAINDER = 2 };
+
+/* A gauge and a value of one name have different fields, so they are different series here. */
+static int compare_definitions(const void *left, const void *right)
+{
+    const struct ctr_series *a = left, *b = right;
+    int order = ctr_series_compare(a, b);
+
+    return order ? order : a->is_value - b->is_value;
+}
+
+struct series *series_find(const struct program *program, const struct ctr_series *definition)
+{
+    _Static_assert(offsetof(struct series, definition) == 0, "the tree's items are both");
+    struct series **found = tfind(definition, &program->series_by_name, compare_definitions);
+
+    return found ? *found : NULL;
+}
+
+struct series *series_restore(struct program *program, struct tally *tally, struct cursor *in,
+                              uint64_t *creator)
+{
+    *creator = get_number(in, UINT64_MAX);
+    int64_t born_after = (int64_t)get_number(in, MAX_SAMPLE);
+    enum ctr_kind kind = get_number(in, CTR_KIND_TIMER);
+    uint64_t flags = get_number(in, UINT64_MAX);
+    size_t words = 2 * get_number(in, CTR_MAX_LABELS);
+    struct series *series = allocate(1, sizeof(*series) + (words + 1) * sizeof(*series->labels));
+    struct ctr_series *definition = &series->definition;
+
+    series->program = program;
+    series->total = tally;
+    series->born_after = born_after;
+    series->is_remainder = flags & IS_REMAINDER;
+    definition->kind = kind;
+    definition->is_value = flags & IS_VALUE && kind == CTR_KIND_GAUGE;
+    definition->name = get_text(in);
+    definition->category = get_text(in);
+    definition->title = get_text(in);
+    definition->help = get_text(in);
+    definition->labels = series->labels;
+    for (size_t i = 0; i < words; i++)
+        series->labels[i] = get_text(in);
+
+    if (in->bad || !kind || tally->stream != program->account->programs_stream ||
+        *(void **)must(tsearch(series, &program->series_by_name, compare_definitions)) != series) {
+        free(series);
+        return NULL;
+    }
+    APPEND(&program->series, series);
+    program->stale_bytes_known = false;
+    program->account->ledger->generation++;
+    return series;
+}
+
+static struct series *create(struct program *program, const struct ctr_series *definition,
+                             uint64_t creator, unsigned flags)
+{
+    struct buffer description = {0};
+    size_t words = 0;
+
+    while (definition->labels[words])
+        words++;
+    put_number(&description, TALLY_SERIES);
+    put_number(&description, program->tally->id);
+    size_t start = description.count;
+
+    put_number(&description, creator);
+    put_number(&description, flags & IS_REMAINDER ? 0 : archive_newest(archive_of(program)));
+    put_number(&description, definition->kind);
+    put_number(&description, flags);
+    put_number(&description, words / 2);
+    put_text(&description, definition->name);
+    put_text(&description, definition->category);
+    put_text(&description, definition->title);
+    put_text(&description, definition->help);
+    for (size_t i = 0; i < words; i++)
+        put_text(&description, definition->labels[i]);
+
+    struct tally *tally = program_make_tally(program, program->account->programs_stream,
+                                             definition->kind == CTR_KIND_GAUGE, description);
+    struct cursor in = cursor_over(tally->description + start, tally->description_size - start);
+    struct series *series = series_restore(program, tally, &in, &creator);
+
+    assert(series);
+    return series;
+}
+
+struct series *series_create(struct program *program, const struct ctr_series *definition,
+                             const struct instance *creator)
+{
+    return create(program, definition, creator ? creator->tally->id : 0,
+                  definition->is_value ? IS_VALUE : 0);
+}
+
+struct series *series_remainder(const struct series *series)
+{
+    static const char *const labels[] = {REMAINDER_KEY, REMAINDER_VALUE, NULL};
+    struct ctr_series definition = series->definition;
+
+    definition.labels = labels;
+    struct series *remainder = series_find(series->program, &definition);
+
+    return remainder ? remainder : create(series->program, &definition, 0, IS_REMAINDER);
+}
+
+bool series_is_stale(const struct series *series)
+{
+    return !series->holders && series->total->stamp < series->program->tally->stamp;
+}
+
+void series_delete(struct series *series)
+{
+    struct program *program = series->program;
+
+    assert(!series->holders && !series->in_primary);
+    tdelete(series, &program->series_by_name, compare_definitions);
+    tally_delete(archive_of(program), series_spans_tally(series));
+    series_free_spans(series);
+    tally_delete(archive_of(program), series->baseline);
+    tally_delete(archive_of(program), series->total);
+    program->stale_bytes_known = false;
+    program->account->ledger->generation++;
+    free(series);
+}
+
+void program_reset_for_scrapers(struct program *program)
+{
+    each_item(series, program->series) {
+        struct numbers total;
+
+        tally_read(series->total, &total);
+        if (series->definition.kind == CTR_KIND_GAUGE || numbers_are_zero(&total))
+            continue;
+        if (!series->baseline) {
+            struct buffer description = {0};
+
+            put_number(&description, TALLY_BASELINE);
+            put_number(&description, series->total->id);
+            series->baseline = program_make_tally(program, NULL, false, description);
+        }
+        tally_set(archive_of(program), series->baseline, &total);
+    }
+}

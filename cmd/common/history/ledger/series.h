@@ -1,0 +1,34 @@
+/* A program's series. Each is kept once, however many arenas define it. */
+#ifndef COMMON_HISTORY_LEDGER_SERIES_H
+#define COMMON_HISTORY_LEDGER_SERIES_H
+
+#include "common/history/ledger/ledger.h"
+
+/* A remainder's only label. */
+#define REMAINDER_KEY "_forgotten"
+#define REMAINDER_VALUE "true"
+
+/* The definition's text must be as a snapshot has it: valid UTF-8, with sorted labels. */
+struct series *series_find(const struct program *program, const struct ctr_series *definition);
+
+/* The program must not have it yet. creator is the primary, if that is about to get it; or NULL. */
+struct series *series_create(struct program *program, const struct ctr_series *definition,
+                             const struct instance *creator);
+
+/* Finds or makes the remainder of the series' name and kind. */
+struct series *series_remainder(const struct series *series);
+
+/* Whether its program has run again without it. */
+bool series_is_stale(const struct series *series);
+
+/* Deletes its tallies, and frees it. The caller takes it off the program's list. */
+void series_delete(struct series *series);
+
+/* Makes scrapers see the program's counts start again from 0. */
+void program_reset_for_scrapers(struct program *program);
+
+/* As program_restore(), with the description after the program's id. *creator gets an id, or 0. */
+struct series *series_restore(struct program *program, struct tally *tally, struct cursor *in,
+                              uint64_t *creator);
+
+#endif

@@ -1,0 +1,160 @@
+/* Keeps the lists of streams and tallies, and ends samples. tally.c has what concerns one tally. */
+#include "common/history/store/archive.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum { FETCH_AHEAD = 16 };
+
+void put_stream_record(struct buffer *out, const struct stream *stream)
+{
+    put_number(out, RECORD_STREAM);
+    put_number(out, stream->role);
+    put_number(out, stream->uid);
+    for (unsigned tier = 0; tier < TIERS; tier++)
+        put_number(out, stream->left[tier]);
+}
+
+struct stream *archive_stream(struct archive *archive, enum stream_role role, uid_t uid)
+{
+    each_item(stream, archive->streams)
+        if (stream->role == role && stream->uid == uid)
+            return stream;
+    struct stream *made = allocate(1, sizeof(*made));
+
+    *made = (struct stream){role, uid, archive->streams.count};
+    APPEND(&archive->streams, made);
+    put_stream_record(&archive->records, made);
+    return made;
+}
+
+static int compare_with_tally(const void *key, const void *element)
+{
+    uint64_t id = *(const uint64_t *)key;
+    const struct tally *tally = *(struct tally *const *)element;
+
+    return (id > tally->id) - (id < tally->id);
+}
+
+ssize_t archive_find(const struct archive *archive, uint64_t id)
+{
+    const struct tallies *all = &archive->tallies;
+    struct tally **found = NULL;
+
+    if (all->count)
+        found = bsearch(&id, all->items, all->count, sizeof(*all->items), compare_with_tally);
+    return found && !(*found)->deleted ? found - all->items : -1;
+}
+
+static void sweep_deleted(struct archive *archive)
+{
+    size_t kept;
+
+    each_item(stream, archive->streams) {
+        kept = 0;
+        each_item(tally, stream->tallies)
+            if (!tally->deleted)
+                stream->tallies.items[kept++] = tally;
+        stream->tallies.count = kept;
+    }
+    kept = 0;
+    each_item(tally, archive->tallies) {
+        if (tally->deleted)
+            free(tally);
+        else
+            archive->tallies.items[kept++] = tally;
+    }
+    archive->tallies.count = kept;
+    archive->deleted = 0;
+}
+
+/* A loop over many tallies would mostly wait for memory: for each tally, and then for its head. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct tallies *list, size_t at)
+{
+    if (at + 2 * FETCH_AHEAD >= list->count)
+        return;
+    const struct tally *far = list->items[at + 2 * FETCH_AHEAD];
+    const struct tally *near = list->items[at + FETCH_AHEAD];
+
+    __builtin_prefetch(&far->head);
+    __builtin_prefetch(&far->changed_after);
+    if (!near->deleted && near->head.count)
+        __builtin_prefetch(&near->head.items[near->last_in_head]);
+}
+
+/*
+ * For a tally with a history, the record has its whole change since the newest sample, and for any
+ * other its numbers. Either way it replaces earlier ones, however often the tally has been added
+ * to.
+ */
+static void put_changes_record(struct archive *archive)
+{
+    struct buffer *tags = &archive->scratch, amounts = {0};
+    uint64_t previous = 0;
+
+    tags->count = 0;
+    for (size_t i = 0; i < archive->unsaved.count; i++) {
+        struct tally *tally = archive->unsaved.items[i];
+
+        fetch_ahead(&archive->unsaved, i);
+        tally->unsaved = false;
+        if (tally->deleted)
+            continue;
+        put_signed(tags, (int64_t)(tally->id - previous));
+        if (tally->stream) {
+            struct cursor pending = tally_pending(archive, tally);
+
+            repack_apart(tags, &amounts, &pending);
+        } else {
+            struct numbers numbers;
+
+            tally_read(tally, &numbers);
+            put_numbers_apart(tags, &amounts, &numbers);
+        }
+        previous = tally->id;
+    }
+    put_number(&archive->records, RECORD_CHANGES);
+    put_sized(&archive->records, tags->items, tags->count);
+    put_sized(&archive->records, amounts.items, amounts.count);
+    free(amounts.items);
+}
+
+void archive_record_changes(struct archive *archive)
+{
+    if (archive->unsaved.count)
+        put_changes_record(archive);
+    archive->unsaved.count = 0;
+    if (archive->deleted > archive->tallies.count / 8)
+        sweep_deleted(archive);
+}
+
+void archive_end_sample(struct archive *archive, int64_t sample)
+{
+    assert(sample > archive_newest(archive));
+    assert(archive->head.count < MAX_BLOCK_SAMPLES);
+    archive_record_changes(archive);
+    put_number(&archive->records, RECORD_SAMPLE);
+    put_number(&archive->records, sample - archive_newest(archive));
+    archive->head.numbers[archive->head.count++] = sample;
+}
+
+void archive_release(struct archive *archive)
+{
+    each_item(tally, archive->tallies) {
+        if (!tally->deleted)
+            tally_free_contents(tally);
+        free(tally);
+    }
+    each_item(stream, archive->streams) {
+        each_item(block, stream->blocks)
+            block_release(block);
+        free(stream->blocks.items);
+        free(stream->tallies.items);
+        free(stream);
+    }
+    free(archive->streams.items);
+    free(archive->tallies.items);
+    free(archive->unsaved.items);
+    free(archive->records.items);
+    free(archive->scratch.items);
+}

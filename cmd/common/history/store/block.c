@@ -1,0 +1,263 @@
+/* Puts chunks into pages and pages into a block, and finds them again. */
+#include "common/history/store/block.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+/*
+ * Reading one tally means decompressing its page, which at this size takes about 10 microseconds.
+ */
+enum { PAGE_BYTES = 8192 };
+
+#define MAX_ID (UINT64_MAX / 2)
+
+unsigned samples_through(const struct sample_list *samples, int64_t sample)
+{
+    unsigned low = 0, high = samples->count;
+
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+
+        if (samples->numbers[middle] <= sample)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Samples are mostly evenly spaced, so they are written as runs: a distance, and how often. */
+void put_samples(struct buffer *out, const struct sample_list *samples)
+{
+    int64_t previous = samples->before;
+
+    put_number(out, samples->before);
+    put_number(out, samples->count);
+    for (unsigned done = 0; done < samples->count;) {
+        int64_t distance = samples->numbers[done] - previous;
+        unsigned run = 0;
+
+        for (; done < samples->count && samples->numbers[done] == previous + distance; done++) {
+            previous += distance;
+            run++;
+        }
+        put_number(out, distance);
+        put_number(out, run);
+    }
+}
+
+void get_samples(struct cursor *in, struct sample_list *samples)
+{
+    int64_t sample = (int64_t)get_number(in, MAX_SAMPLE);
+    unsigned count = get_number(in, MAX_BLOCK_SAMPLES);
+
+    samples->before = sample;
+    samples->count = 0;
+    while (samples->count < count) {
+        int64_t distance = (int64_t)get_number(in, MAX_SAMPLE);
+        unsigned run = get_number(in, count - samples->count);
+
+        if (!distance || !run || distance > (MAX_SAMPLE - sample) / run) {
+            reject(in);
+            return;
+        }
+        for (; run; run--) {
+            sample += distance;
+            samples->numbers[samples->count++] = sample;
+        }
+    }
+}
+
+static void list_pages(struct block *block, struct cursor *in)
+{
+    while (has_more(in)) {
+        struct block_page page = {.first = get_number(in, MAX_ID)};
+
+        page.last = page.first + get_number(in, MAX_ID);
+        page.offset = in->next - block->bytes.items;
+        get_magnitude(in); /* how it is compressed */
+        get_sized(in);
+        APPEND(&block->pages, page);
+    }
+}
+
+struct block *block_from_bytes(struct buffer bytes)
+{
+    static uint64_t serial;
+    struct block *block = allocate(1, sizeof(*block));
+    struct cursor in = cursor_over(bytes.items, bytes.count);
+    struct sample_list samples;
+
+    block->bytes = bytes;
+    block->checksum = checksum(bytes.items, bytes.count);
+    block->serial = ++serial;
+    block->holders = 1;
+    block->tier = get_number(&in, TIERS - 1);
+    get_samples(&in, &samples);
+    list_pages(block, &in);
+    if (in.bad || !samples.count) {
+        block_release(block);
+        return NULL;
+    }
+    block->sample_count = samples.count;
+    block->before = samples.before;
+    block->last = samples.numbers[samples.count - 1];
+    return block;
+}
+
+struct block *block_hold(struct block *block)
+{
+    block->holders++;
+    return block;
+}
+
+void block_release(struct block *block)
+{
+    if (!block || --block->holders)
+        return;
+    free(block->bytes.items);
+    free(block->pages.items);
+    free(block->place.items);
+    free(block);
+}
+
+static void finish_page(struct block_builder *builder)
+{
+    if (!builder->page.count)
+        return;
+    put_number(&builder->pages, builder->first);
+    put_number(&builder->pages, builder->last - builder->first);
+    put_compressed(&builder->pages, &builder->page);
+    builder->page.count = 0;
+}
+
+void block_add_chunk(struct block_builder *builder, uint64_t id, struct tally_chunk *chunk,
+                     unsigned sample_count)
+{
+    assert(id > builder->last);
+    builder->chunk.count = 0;
+    if (!chunk_encode(chunk, sample_count, &builder->chunk))
+        return;
+    if (!builder->page.count) {
+        builder->first = id;
+        builder->last = id;
+    }
+    put_number(&builder->page, id - builder->last);
+    put_sized(&builder->page, builder->chunk.items, builder->chunk.count);
+    builder->last = id;
+    if (builder->page.count >= PAGE_BYTES)
+        finish_page(builder);
+}
+
+struct block *block_finish(struct block_builder *builder, unsigned tier,
+                           const struct sample_list *samples)
+{
+    struct buffer bytes = {0};
+
+    finish_page(builder);
+    if (builder->pages.count) {
+        put_number(&bytes, tier);
+        put_samples(&bytes, samples);
+        put_bytes(&bytes, builder->pages.items, builder->pages.count);
+    }
+    free(builder->pages.items);
+    free(builder->page.items);
+    free(builder->chunk.items);
+    return bytes.count ? block_from_bytes(bytes) : NULL;
+}
+
+void block_reader_open(struct block_reader *reader, const struct block *block)
+{
+    struct cursor in = cursor_over(block->bytes.items, block->bytes.count);
+
+    if (reader->serial == block->serial)
+        return;
+    reader->serial = block->serial;
+    reader->page = NULL;
+    get_magnitude(&in); /* the tier */
+    get_samples(&in, &reader->samples);
+}
+
+static int compare_with_page(const void *key, const void *element)
+{
+    uint64_t id = *(const uint64_t *)key;
+    const struct block_page *page = element;
+
+    return (id > page->last) - (id < page->first);
+}
+
+static int compare_with_entry(const void *key, const void *element)
+{
+    uint64_t id = *(const uint64_t *)key;
+    const struct page_entry *entry = element;
+
+    return (id > entry->id) - (id < entry->id);
+}
+
+static struct block_page *find_page(const struct block *block, uint64_t id)
+{
+    struct block_page *page = NULL;
+
+    if (block->pages.count)
+        page =
+            bsearch(&id, block->pages.items, block->pages.count, sizeof(*page), compare_with_page);
+    return page && !(page->absent[id / 64 % 4] >> id % 64 & 1) ? page : NULL;
+}
+
+bool block_may_have(const struct block *block, uint64_t id)
+{
+    return find_page(block, id) != NULL;
+}
+
+static void open_page(struct block_reader *reader, const struct block *block,
+                      struct block_page *page)
+{
+    struct cursor stored =
+        cursor_over(block->bytes.items + page->offset, block->bytes.count - page->offset);
+    struct cursor in = get_compressed(&stored, &reader->plain);
+    uint64_t id = page->first;
+
+    reader->page = page;
+    reader->entries.count = 0;
+    memset(page->absent, 0xff, sizeof(page->absent));
+    while (has_more(&in)) {
+        id += get_number(&in, MAX_ID);
+        page->absent[id / 64 % 4] &= ~(UINT64_C(1) << id % 64);
+        APPEND(&reader->entries, (struct page_entry){id, get_sized(&in)});
+    }
+}
+
+bool block_find_chunk(struct block_reader *reader, const struct block *block, uint64_t id,
+                      struct cursor *chunk)
+{
+    struct block_page *page = reader->page;
+    const struct page_entry *entry = NULL;
+
+    assert(reader->serial == block->serial);
+    if (!page || compare_with_page(&id, page) != 0)
+        page = find_page(block, id);
+    if (!page)
+        return false;
+    if (page != reader->page)
+        open_page(reader, block, page);
+    /* Tallies are mostly asked for in the order of their ids. */
+    size_t next = reader->last_found + 1;
+
+    if (next < reader->entries.count && reader->entries.items[next].id == id)
+        entry = &reader->entries.items[next];
+    else if (reader->entries.count)
+        entry = bsearch(&id, reader->entries.items, reader->entries.count, sizeof(*entry),
+                        compare_with_entry);
+    if (!entry)
+        return false;
+    reader->last_found = entry - reader->entries.items;
+    *chunk = entry->chunk;
+    return true;
+}
+
+void block_reader_release(struct block_reader *reader)
+{
+    free(reader->plain.items);
+    free(reader->entries.items);
+}

@@ -1,0 +1,107 @@
+/*
+ * A block: the chunks of a stream's tallies for a run of samples, in compressed pages. A tally that
+ * did not change has no chunk. A block's bytes never change, so the thread that writes the file
+ * shares them, and they are the same in memory and on disk.
+ */
+#ifndef COMMON_HISTORY_STORE_BLOCK_H
+#define COMMON_HISTORY_STORE_BLOCK_H
+
+#include "common/history/store/chunk.h"
+
+#include <stdatomic.h>
+
+#define TIERS 3
+#define MAX_SAMPLE (INT64_C(1) << 56) /* samples have rising numbers, above 0 */
+
+struct sample_list {
+    int64_t before; /* the sample at which the chunks start */
+    unsigned count;
+    int64_t numbers[MAX_BLOCK_SAMPLES];
+};
+
+/* How many of them are at or before a sample. */
+unsigned samples_through(const struct sample_list *samples, int64_t sample);
+
+void put_samples(struct buffer *out, const struct sample_list *samples);
+void get_samples(struct cursor *in, struct sample_list *samples);
+
+struct block_page {
+    uint64_t first, last; /* the ids of its tallies */
+    size_t offset;
+    /* Once it has been read: a bit for each id modulo 256, set if no such tally has a chunk. */
+    uint64_t absent[4];
+};
+
+/* A run of bytes in the store's file. */
+struct extent {
+    uint64_t offset, size;
+};
+
+struct extents {
+    struct extent *items;
+    size_t count, capacity;
+};
+
+struct block {
+    struct buffer bytes;
+    uint64_t checksum;
+    uint64_t serial; /* no other block in this process has had it */
+    unsigned tier, sample_count;
+    int64_t before, last; /* samples */
+    LIST(struct block_page) pages;
+    atomic_uint holders;
+
+    struct extents place; /* in the file, or none; only the writing thread uses this */
+
+    /* For a block of the timeline, the least of its times, once they have been asked for. */
+    int64_t earliest[2];
+    bool knows_earliest;
+};
+
+/* Takes the bytes over. NULL if they are no block. */
+struct block *block_from_bytes(struct buffer bytes);
+
+struct block *block_hold(struct block *block);
+void block_release(struct block *block);
+
+/* A zeroed one is ready. */
+struct block_builder {
+    struct buffer pages, page, chunk;
+    uint64_t first, last;
+};
+
+/* Tallies must come by rising id. */
+void block_add_chunk(struct block_builder *builder, uint64_t id, struct tally_chunk *chunk,
+                     unsigned sample_count);
+
+/* Releases the builder. NULL if no chunk had anything in it. */
+struct block *block_finish(struct block_builder *builder, unsigned tier,
+                           const struct sample_list *samples);
+
+struct page_entry {
+    uint64_t id;
+    struct cursor chunk;
+};
+
+/* Keeps the page that was last needed decompressed. A zeroed one is ready. */
+struct block_reader {
+    uint64_t serial;
+    struct sample_list samples;
+    struct block_page *page; /* or NULL */
+    struct buffer plain;
+    LIST(struct page_entry) entries;
+    size_t last_found; /* among the entries */
+};
+
+void block_reader_open(struct block_reader *reader, const struct block *block);
+
+/* False if the tally is known to have no chunk there. It reads no page. */
+bool block_may_have(const struct block *block, uint64_t id);
+
+/* Finds a tally's chunk in the block that is open. It lasts until the reader's next use. */
+bool block_find_chunk(struct block_reader *reader, const struct block *block, uint64_t id,
+                      struct cursor *chunk);
+
+void block_reader_release(struct block_reader *reader);
+
+#endif

@@ -1,0 +1,349 @@
+/*
+ * Encodes a chunk as a column for each field, and merges its samples.
+ *
+ * A column holds each change less the least of them. So a counter that rises by about the same
+ * amount each time leaves small numbers, and one that rises by just the same leaves none. Finding
+ * the shortest codes for those numbers is left to zstd, which gets a page of chunks at a time.
+ */
+#include "common/history/store/chunk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* With changes at more than one sample in this many, listing which costs more than the zeros do. */
+enum { SPARSE_RATIO = 3 };
+
+/* One field's changes. None is zero, unless there is one for every sample. */
+struct chunk_column {
+    unsigned count;
+    uint8_t indices[MAX_BLOCK_SAMPLES];
+    ctr_value amounts[MAX_BLOCK_SAMPLES];
+};
+
+/* How a gauge stood at one sample. */
+struct gauge_sample {
+    ctr_value fields[GAUGE_FIELDS];
+};
+
+void chunk_clear(struct tally_chunk *chunk)
+{
+    numbers_clear(&chunk->start);
+    chunk->changes.count = 0;
+    chunk->notes.count = 0;
+}
+
+void chunk_release(struct tally_chunk *chunk)
+{
+    free(chunk->changes.items);
+    free(chunk->notes.items);
+    free(chunk->sorted.items);
+}
+
+/* A counting sort, which keeps each field's changes in their order. */
+static const struct chunk_change *sort_by_field(struct tally_chunk *chunk, unsigned field_count)
+{
+    size_t starts[FIELDS + 1];
+
+    if (field_count <= 1)
+        return chunk->changes.items;
+    if (chunk->sorted.capacity < chunk->changes.count) {
+        free(chunk->sorted.items);
+        chunk->sorted.capacity = chunk->changes.capacity;
+        chunk->sorted.items = allocate(chunk->sorted.capacity, sizeof(struct chunk_change));
+    }
+    memset(starts, 0, (field_count + 1) * sizeof(*starts));
+    each_pointer(change, chunk->changes)
+        starts[change->field + 1]++;
+    for (unsigned field = 1; field < field_count; field++)
+        starts[field] += starts[field - 1];
+    each_pointer(change, chunk->changes)
+        chunk->sorted.items[starts[change->field]++] = *change;
+    return chunk->sorted.items;
+}
+
+static void add_to_column(struct chunk_column *column, const struct chunk_change *change)
+{
+    ctr_value amount = change->amount;
+
+    if (column->count && column->indices[column->count - 1] == change->index) {
+        column->count--;
+        amount = wrapping_add(amount, column->amounts[column->count]);
+    }
+    if (!amount)
+        return;
+    column->indices[column->count] = change->index;
+    column->amounts[column->count] = amount;
+    column->count++;
+}
+
+static void fill_in_zeros(struct chunk_column *column, unsigned sample_count)
+{
+    unsigned left = column->count;
+
+    for (unsigned index = sample_count; index > left; index--) {
+        if (left && column->indices[left - 1] == index - 1)
+            column->amounts[index - 1] = column->amounts[--left];
+        else
+            column->amounts[index - 1] = 0;
+    }
+    column->count = sample_count;
+}
+
+static void put_column(struct buffer *out, struct chunk_column *column, unsigned sample_count)
+{
+    if (!column->count) {
+        put_number(out, 0);
+        return;
+    }
+    if (column->count * SPARSE_RATIO > sample_count)
+        fill_in_zeros(column, sample_count);
+    ctr_value least = column->amounts[0];
+    bool varies = false;
+
+    for (unsigned i = 1; i < column->count; i++) {
+        varies |= column->amounts[i] != least;
+        if (column->amounts[i] < least)
+            least = column->amounts[i];
+    }
+    put_number(out, 2 * column->count + varies);
+    put_signed(out, least);
+    if (column->count < sample_count) {
+        put_number(out, column->indices[0]);
+        for (unsigned i = 1; i < column->count; i++)
+            put_number(out, column->indices[i] - column->indices[i - 1] - 1);
+    }
+    if (varies)
+        for (unsigned i = 0; i < column->count; i++)
+            put_number(out, wrapping_subtract(column->amounts[i], least));
+}
+
+void put_note(struct buffer *out, const struct chunk_note *note)
+{
+    put_number(out, note->index);
+    put_number(out, note->rank);
+    put_sized(out, note->content.next, bytes_left(&note->content));
+}
+
+bool chunk_encode(struct tally_chunk *chunk, unsigned sample_count, struct buffer *out)
+{
+    unsigned field_count = chunk->start.count;
+    size_t began = out->count, done = 0;
+    bool eventful = chunk->notes.count > 0;
+    int previous = -1;
+
+    each_pointer(change, chunk->changes)
+        if (change->field >= field_count)
+            field_count = change->field + 1;
+    const struct chunk_change *changes = sort_by_field(chunk, field_count);
+
+    for (int field = 0; field < (int)field_count; field++) {
+        ctr_value start = numbers_get(&chunk->start, field);
+        struct chunk_column column;
+
+        column.count = 0;
+        while (done < chunk->changes.count && changes[done].field == field)
+            add_to_column(&column, &changes[done++]);
+        if (!start && !column.count)
+            continue;
+        eventful |= column.count > 0;
+        put_number(out, field - previous);
+        put_signed(out, start);
+        put_column(out, &column, sample_count);
+        previous = field;
+    }
+    put_number(out, 0);
+    each_pointer(note, chunk->notes)
+        put_note(out, note);
+    if (!eventful)
+        out->count = began;
+    return eventful;
+}
+
+static void get_column(struct tally_chunk *chunk, struct cursor *in, unsigned field,
+                       unsigned sample_count, unsigned offset)
+{
+    unsigned shape = get_number(in, 2 * sample_count + 1), count = shape / 2, index = 0;
+    bool varies = shape % 2;
+    ctr_value least = count ? get_signed(in) : 0;
+    uint8_t indices[MAX_BLOCK_SAMPLES];
+
+    for (unsigned i = 0; i < count; i++) {
+        if (count < sample_count)
+            index += get_number(in, sample_count - index - (count - i));
+        indices[i] = index++;
+    }
+    for (unsigned i = 0; i < count; i++) {
+        ctr_value amount = varies ? wrapping_add(least, (ctr_value)get_magnitude(in)) : least;
+
+        if (amount)
+            chunk_add_change(chunk, field, offset + indices[i], amount);
+    }
+}
+
+void chunk_decode_notes(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
+                        unsigned offset)
+{
+    while (has_more(&encoded)) {
+        struct chunk_note note = {.index = offset + get_number(&encoded, sample_count - 1)};
+
+        note.rank = get_number(&encoded, UINT64_MAX);
+        note.content = get_sized(&encoded);
+        if (!encoded.bad)
+            APPEND(&chunk->notes, note);
+    }
+}
+
+void chunk_decode(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
+                  unsigned offset)
+{
+    bool is_first = !chunk->start.count && !chunk->changes.count && !chunk->notes.count;
+    int field = -1, distance;
+
+    while ((distance = (int)get_number(&encoded, FIELDS - 1 - field))) {
+        ctr_value start = get_signed(&encoded);
+
+        field += distance;
+        if (is_first)
+            numbers_set(&chunk->start, field, start);
+        get_column(chunk, &encoded, field, sample_count, offset);
+    }
+    chunk_decode_notes(chunk, encoded, sample_count, offset);
+}
+
+void chunk_read(const struct tally_chunk *chunk, unsigned samples, struct numbers *numbers)
+{
+    numbers_copy(numbers, &chunk->start);
+    each_pointer(change, chunk->changes)
+        if (change->index < samples)
+            numbers_add(numbers, change->field, change->amount);
+}
+
+void extremes_include(struct extremes *extremes, ctr_value level)
+{
+    if (!extremes->known || level < extremes->min)
+        extremes->min = level;
+    if (!extremes->known || level > extremes->max)
+        extremes->max = level;
+    extremes->known = true;
+}
+
+/* The level and the holders are as they stood at each sample. The rest are that sample's own. */
+static void list_gauge_samples(const struct tally_chunk *chunk, unsigned count,
+                               struct gauge_sample *samples)
+{
+    memset(samples, 0, count * sizeof(*samples));
+    each_pointer(change, chunk->changes) {
+        if (change->field < GAUGE_FIELDS && change->index < count) {
+            ctr_value *field = &samples[change->index].fields[change->field];
+
+            *field = wrapping_add(*field, change->amount);
+        }
+    }
+    for (unsigned field = GAUGE_LEVEL; field <= GAUGE_HOLDERS; field++) {
+        ctr_value value = numbers_get(&chunk->start, field);
+
+        for (unsigned i = 0; i < count; i++) {
+            value = wrapping_add(value, samples[i].fields[field]);
+            samples[i].fields[field] = value;
+        }
+    }
+}
+
+static void include_gauge_sample(struct extremes *extremes, const struct gauge_sample *sample)
+{
+    const ctr_value *fields = sample->fields;
+
+    if (!fields[GAUGE_HOLDERS] && !fields[GAUGE_PASSED])
+        return;
+    extremes_include(extremes, wrapping_subtract(fields[GAUGE_LEVEL], fields[GAUGE_DIP]));
+    extremes_include(extremes, wrapping_add(fields[GAUGE_LEVEL], fields[GAUGE_PEAK]));
+}
+
+void chunk_extremes(const struct tally_chunk *chunk, unsigned first, unsigned end,
+                    struct extremes *extremes)
+{
+    struct gauge_sample samples[MAX_BLOCK_SAMPLES];
+
+    list_gauge_samples(chunk, end, samples);
+    for (unsigned i = first; i < end; i++)
+        include_gauge_sample(extremes, &samples[i]);
+}
+
+static bool describes_merged_samples(unsigned field)
+{
+    return field >= GAUGE_DIP && field <= GAUGE_PASSED;
+}
+
+/* Gives the last of each run of samples that are about to be merged the extremes of them all. */
+static void gather_extremes(struct tally_chunk *chunk, const uint8_t *merged_into, unsigned count)
+{
+    struct gauge_sample samples[MAX_BLOCK_SAMPLES];
+    struct extremes extremes = {0};
+    size_t kept = 0;
+
+    list_gauge_samples(chunk, count, samples);
+    each_item(change, chunk->changes)
+        if (!describes_merged_samples(change.field))
+            chunk->changes.items[kept++] = change;
+    chunk->changes.count = kept;
+    for (unsigned field = GAUGE_DIP; field <= GAUGE_PASSED; field++)
+        numbers_set(&chunk->start, field, 0);
+
+    for (unsigned i = 0; i < count; i++) {
+        ctr_value level = samples[i].fields[GAUGE_LEVEL];
+        bool ends_run = i + 1 == count || merged_into[i + 1] != merged_into[i];
+
+        include_gauge_sample(&extremes, &samples[i]);
+        if (!ends_run || !extremes.known)
+            continue;
+        chunk_add_change(chunk, GAUGE_DIP, i, wrapping_subtract(level, extremes.min));
+        chunk_add_change(chunk, GAUGE_PEAK, i, wrapping_subtract(extremes.max, level));
+        chunk_add_change(chunk, GAUGE_PASSED, i, !samples[i].fields[GAUGE_HOLDERS]);
+        extremes.known = false;
+    }
+}
+
+/*
+ * Takes out the lowest of a sample's ranked notes, the oldest among equals, if they are too many.
+ */
+static size_t limit_last_sample(struct chunk_note *notes, size_t count, size_t ranked_kept)
+{
+    size_t ranked = 0, lowest = count - 1;
+
+    for (size_t i = count; i > 0 && notes[i - 1].index == notes[count - 1].index; i--) {
+        if (notes[i - 1].rank == NOTE_ALWAYS_KEPT)
+            continue;
+        ranked++;
+        if (notes[i - 1].rank <= notes[lowest].rank)
+            lowest = i - 1;
+    }
+    if (ranked <= ranked_kept)
+        return count;
+    memmove(notes + lowest, notes + lowest + 1, (count - lowest - 1) * sizeof(*notes));
+    return count - 1;
+}
+
+static void merge_notes(struct tally_chunk *chunk, const uint8_t *merged_into, size_t ranked_kept)
+{
+    size_t kept = 0;
+
+    each_item(note, chunk->notes) {
+        note.index = merged_into[note.index];
+        chunk->notes.items[kept++] = note;
+        if (note.rank != NOTE_ALWAYS_KEPT)
+            kept = limit_last_sample(chunk->notes.items, kept, ranked_kept);
+    }
+    chunk->notes.count = kept;
+}
+
+void chunk_merge_samples(struct tally_chunk *chunk, bool is_gauge, const uint8_t *merged_into,
+                         unsigned sample_count, size_t ranked_kept)
+{
+    if (merged_into[sample_count - 1] == sample_count - 1)
+        return;
+    if (is_gauge)
+        gather_extremes(chunk, merged_into, sample_count);
+    each_pointer(change, chunk->changes)
+        change->index = merged_into[change->index];
+    merge_notes(chunk, merged_into, ranked_kept);
+}

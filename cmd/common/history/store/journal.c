@@ -1,0 +1,239 @@
+/* Writes checkpoints, and replays records. tally.c writes the records of single changes. */
+#include "common/history/store/journal.h"
+
+#include "common/history/store/tiers.h"
+
+static void put_commit_record(struct buffer *out, struct commit commit)
+{
+    put_number(out, RECORD_COMMIT);
+    put_signed(out, commit.time);
+    put_number(out, commit.is_last);
+}
+
+struct buffer journal_entry(struct archive *archive, struct commit commit)
+{
+    archive_record_changes(archive);
+    struct buffer entry = archive->records;
+
+    archive->records = (struct buffer){0};
+    put_commit_record(&entry, commit);
+    return entry;
+}
+
+struct buffer journal_checkpoint(struct archive *archive, struct commit commit)
+{
+    struct buffer out = journal_entry(archive, commit);
+    uint64_t previous_id = 0;
+
+    out.count = 0;
+    put_number(&out, RECORD_ARCHIVE);
+    put_number(&out, archive->size);
+    put_number(&out, archive->last_id);
+    put_samples(&out, &archive->head);
+    each_item(stream, archive->streams)
+        put_stream_record(&out, stream);
+    each_item(tally, archive->tallies) {
+        if (tally->deleted)
+            continue;
+        put_create_record(&out, tally, previous_id);
+        put_number(&out, RECORD_STATE);
+        put_tally_state(&out, tally);
+        previous_id = tally->id;
+    }
+    put_commit_record(&out, commit);
+    return out;
+}
+
+#define MAX_ID (UINT64_C(1) << 62)
+
+struct replay {
+    struct archive *archive;
+    struct cursor in;
+    struct replayed *result;
+    enum record_type previous_type;
+    uint64_t
+        last_id; /* as a checkpoint gives it; later tallies than its last may have been deleted */
+};
+
+/* NULL, and the records are rejected, if there is none with that id. */
+static struct tally *find_tally(struct replay *replay, uint64_t id)
+{
+    ssize_t position = archive_find(replay->archive, id);
+
+    if (position >= 0)
+        return replay->archive->tallies.items[position];
+    reject(&replay->in);
+    return NULL;
+}
+
+static struct tally *get_tally(struct replay *replay)
+{
+    return find_tally(replay, get_number(&replay->in, MAX_ID));
+}
+
+static void replay_stream(struct replay *replay)
+{
+    enum stream_role role = get_number(&replay->in, STREAM_ROLES - 1);
+    uid_t uid = get_number(&replay->in, UINT32_MAX);
+    struct stream *stream = archive_stream(replay->archive, role, uid);
+    int64_t left = archive_newest(replay->archive);
+
+    for (unsigned tier = 0; tier < TIERS; tier++) {
+        left = (int64_t)get_number(&replay->in, left);
+        stream->left[tier] = left;
+    }
+}
+
+static void replay_create(struct replay *replay)
+{
+    struct archive *archive = replay->archive;
+    uint64_t skipped = get_number(&replay->in, MAX_ID - archive->last_id);
+    size_t stream = get_number(&replay->in, archive->streams.count);
+    bool is_gauge = get_number(&replay->in, 1);
+    struct cursor description = get_sized(&replay->in);
+
+    if (replay->in.bad || archive->last_id + skipped == MAX_ID) {
+        reject(&replay->in);
+        return;
+    }
+    archive->last_id += skipped;
+    tally_create(archive, stream ? archive->streams.items[stream - 1] : NULL, is_gauge,
+                 description.next, bytes_left(&description));
+}
+
+static void replay_delete(struct replay *replay)
+{
+    tally_delete(replay->archive, get_tally(replay));
+}
+
+static void replay_stamp(struct replay *replay)
+{
+    struct tally *tally = get_tally(replay);
+
+    if (tally)
+        tally_set_stamp(replay->archive, tally, get_number(&replay->in, UINT64_MAX));
+}
+
+static void replay_changes(struct replay *replay)
+{
+    struct cursor tags = get_sized(&replay->in);
+    struct cursor amounts = get_sized(&replay->in);
+    uint64_t id = 0;
+
+    while (has_more(&tags)) {
+        struct numbers change, before;
+
+        id += (uint64_t)get_signed(&tags);
+        struct tally *tally = find_tally(replay, id);
+
+        numbers_clear(&change);
+        add_packed_apart(&change, &tags, &amounts);
+        if (!tally || tags.bad || amounts.bad) {
+            reject(&replay->in);
+            return;
+        }
+        if (tally->stream)
+            tally_read_pending(replay->archive, tally, &before);
+        else
+            tally_read(tally, &before);
+        numbers_subtract_all(&change, &before);
+        tally_add(replay->archive, tally, &change);
+    }
+}
+
+static void replay_backdate(struct replay *replay)
+{
+    struct tally *tally = get_tally(replay);
+    struct numbers change;
+
+    numbers_clear(&change);
+    add_packed_apart(&change, &replay->in, &replay->in);
+    if (tally)
+        tally_backdate(replay->archive, tally, &change);
+}
+
+static void replay_note(struct replay *replay)
+{
+    struct tally *tally = get_tally(replay);
+    uint64_t rank = get_number(&replay->in, UINT64_MAX);
+    struct cursor content = get_sized(&replay->in);
+
+    if (tally && tally->stream)
+        tally_add_note(replay->archive, tally, rank, content);
+}
+
+/* Blocks that were sealed after the checkpoint are not in the file, and are made again here. */
+static void replay_sample(struct replay *replay)
+{
+    int64_t newest = archive_newest(replay->archive);
+    int64_t distance = (int64_t)get_number(&replay->in, MAX_SAMPLE / 2);
+
+    if (!distance || newest + distance > MAX_SAMPLE / 2) {
+        reject(&replay->in);
+        return;
+    }
+    archive_end_sample(replay->archive, newest + distance);
+    tiers_seal(replay->archive);
+}
+
+static void replay_commit(struct replay *replay)
+{
+    replay->result->commit.time = (int64_t)get_signed(&replay->in);
+    replay->result->commit.is_last = get_number(&replay->in, 1);
+}
+
+static void replay_archive(struct replay *replay)
+{
+    struct archive *archive = replay->archive;
+    struct sample_list head;
+
+    replay->result->size = get_number(&replay->in, SIZE_MAX);
+    replay->last_id = get_number(&replay->in, MAX_ID);
+    get_samples(&replay->in, &head);
+    if (replay->in.bad || archive->last_id || archive_newest(archive) ||
+        head.count == MAX_BLOCK_SAMPLES || head.before > MAX_SAMPLE / 2 ||
+        samples_through(&head, MAX_SAMPLE / 2) < head.count)
+        reject(&replay->in);
+    else
+        archive->head = head;
+}
+
+static void replay_state(struct replay *replay)
+{
+    const struct tallies *all = &replay->archive->tallies;
+
+    if (replay->previous_type == RECORD_CREATE)
+        get_tally_state(&replay->in, replay->archive, all->items[all->count - 1]);
+    else
+        reject(&replay->in);
+}
+
+bool journal_replay(struct archive *archive, struct cursor records, struct replayed *replayed)
+{
+    static void (*const replayers[])(struct replay *) = {
+        [RECORD_STREAM] = replay_stream,   [RECORD_CREATE] = replay_create,
+        [RECORD_DELETE] = replay_delete,   [RECORD_STAMP] = replay_stamp,
+        [RECORD_CHANGES] = replay_changes, [RECORD_BACKDATE] = replay_backdate,
+        [RECORD_NOTE] = replay_note,       [RECORD_SAMPLE] = replay_sample,
+        [RECORD_COMMIT] = replay_commit,   [RECORD_ARCHIVE] = replay_archive,
+        [RECORD_STATE] = replay_state,
+    };
+    struct replay replay = {archive, records, replayed};
+
+    while (has_more(&replay.in)) {
+        enum record_type type = get_number(&replay.in, LENGTH(replayers) - 1);
+
+        if (replayers[type])
+            replayers[type](&replay);
+        else
+            reject(&replay.in);
+        replay.previous_type = type;
+        /* Each change wrote its record again. */
+        archive->records.count = 0;
+    }
+    archive_record_changes(archive);
+    archive->records.count = 0;
+    if (replay.last_id > archive->last_id)
+        archive->last_id = replay.last_id;
+    return !replay.in.bad;
+}

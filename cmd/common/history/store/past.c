@@ -1,0 +1,190 @@
+/*
+ * A tally has no chunk in a block during which it did not change. So its numbers at a sample are in
+ * the first chunk that ends after that sample, or, if there is none, are those that it has now.
+ */
+#include "common/history/store/past.h"
+
+#include "common/history/store/tiers.h"
+
+#include <stdlib.h>
+
+/* Neighbouring blocks get readers of their own, and streams start at places far apart. */
+enum { READERS = 512, STREAM_SPACING = 197 };
+
+struct past_reader {
+    const struct archive *archive;
+    struct block_reader *readers[READERS]; /* each made when it is first needed */
+    struct tally_chunk chunk;
+};
+
+struct past_reader *past_open(const struct archive *archive)
+{
+    struct past_reader *past = allocate(1, sizeof(*past));
+
+    past->archive = archive;
+    return past;
+}
+
+void past_close(struct past_reader *past)
+{
+    if (!past)
+        return;
+    for (size_t i = 0; i < READERS; i++) {
+        if (past->readers[i])
+            block_reader_release(past->readers[i]);
+        free(past->readers[i]);
+    }
+    chunk_release(&past->chunk);
+    free(past);
+}
+
+const struct archive *past_archive(const struct past_reader *past)
+{
+    return past->archive;
+}
+
+static struct block_reader *reader_of(struct past_reader *past, const struct stream *stream,
+                                      size_t position)
+{
+    size_t slot = (stream->index * STREAM_SPACING + position) % READERS;
+
+    if (!past->readers[slot])
+        past->readers[slot] = allocate(1, sizeof(struct block_reader));
+    block_reader_open(past->readers[slot], stream->blocks.items[position]);
+    return past->readers[slot];
+}
+
+const struct sample_list *past_samples(struct past_reader *past, const struct stream *stream,
+                                       size_t position)
+{
+    if (position == stream->blocks.count)
+        return &past->archive->head;
+    return &reader_of(past, stream, position)->samples;
+}
+
+const struct tally_chunk *past_chunk(struct past_reader *past, const struct tally *tally,
+                                     size_t position)
+{
+    const struct stream *stream = tally->stream;
+    struct cursor encoded;
+
+    if (position == stream->blocks.count) {
+        tally_read_head(past->archive, tally, &past->chunk);
+        return &past->chunk;
+    }
+    const struct block *block = stream->blocks.items[position];
+
+    if (!block_find_chunk(reader_of(past, stream, position), block, tally->id, &encoded))
+        return NULL;
+    chunk_clear(&past->chunk);
+    chunk_decode(&past->chunk, encoded, block->sample_count, 0);
+    return &past->chunk;
+}
+
+/* Goes through a tally's chunks, oldest first, the head last. */
+struct chunk_walk {
+    size_t position; /* of the next block to look in */
+    const struct tally_chunk *chunk;
+    const struct sample_list *samples;
+};
+
+static struct chunk_walk walk_after(const struct tally *tally, int64_t sample)
+{
+    const struct stream *stream = tally->stream;
+
+    if (sample > tally->changed_after)
+        return (struct chunk_walk){stream->blocks.count + 1};
+    if (!tally->in_blocks)
+        return (struct chunk_walk){stream->blocks.count};
+    return (struct chunk_walk){stream_find_after(stream, sample)};
+}
+
+/* False once no chunk is left that starts before a sample. */
+static bool next_chunk(struct past_reader *past, const struct tally *tally, int64_t sample,
+                       struct chunk_walk *walk)
+{
+    const struct stream *stream = tally->stream;
+
+    while (walk->position <= stream->blocks.count) {
+        size_t position = walk->position++;
+        const struct block *block =
+            position < stream->blocks.count ? stream->blocks.items[position] : NULL;
+        int64_t before = block ? block->before : past->archive->head.before;
+
+        if (before >= sample || before > tally->changed_after)
+            return false;
+        if (block && !block_may_have(block, tally->id))
+            continue;
+        walk->samples = past_samples(past, stream, position);
+        walk->chunk = past_chunk(past, tally, position);
+        if (walk->chunk)
+            return true;
+    }
+    return false;
+}
+
+void past_read(struct past_reader *past, const struct tally *tally, int64_t sample,
+               struct numbers *numbers)
+{
+    if (!tally || !tally->stream || sample > tally->changed_after) {
+        tally_read(tally, numbers);
+        return;
+    }
+    if (sample == archive_newest(past->archive)) {
+        struct numbers pending;
+
+        tally_read(tally, numbers);
+        tally_read_pending(past->archive, tally, &pending);
+        numbers_subtract_all(numbers, &pending);
+        return;
+    }
+    struct chunk_walk walk = walk_after(tally, sample);
+
+    if (!next_chunk(past, tally, NOW, &walk)) {
+        tally_read(tally, numbers);
+        return;
+    }
+    chunk_read(walk.chunk, samples_through(walk.samples, sample), numbers);
+    if (tally->extras)
+        add_packed(numbers, &tally->extras->backdated);
+}
+
+static void include_level(struct extremes *extremes, const struct numbers *numbers)
+{
+    if (numbers_get(numbers, GAUGE_HOLDERS))
+        extremes_include(extremes, numbers_get(numbers, GAUGE_LEVEL));
+}
+
+/* Between chunks the gauge stood still: as the next chunk starts, or as it stands at the end. */
+void past_extremes(struct past_reader *past, const struct tally *tally, int64_t after,
+                   int64_t through, struct extremes *extremes)
+{
+    struct chunk_walk walk = walk_after(tally, after);
+    struct numbers at_end;
+
+    while (next_chunk(past, tally, through, &walk)) {
+        if (walk.samples->before > after)
+            include_level(extremes, &walk.chunk->start);
+        chunk_extremes(walk.chunk, samples_through(walk.samples, after),
+                       samples_through(walk.samples, through), extremes);
+    }
+    past_read(past, tally, through, &at_end);
+    include_level(extremes, &at_end);
+}
+
+void past_notes(struct past_reader *past, const struct tally *tally, int64_t after, int64_t through,
+                note_visitor *visit, void *context)
+{
+    if (!tally)
+        return;
+    struct chunk_walk walk = walk_after(tally, after);
+
+    while (next_chunk(past, tally, through, &walk)) {
+        unsigned first = samples_through(walk.samples, after);
+        unsigned end = samples_through(walk.samples, through);
+
+        each_item(note, walk.chunk->notes)
+            if (note.index >= first && (note.index < end || through == NOW))
+                visit(context, note.rank, note.content);
+    }
+}

@@ -1,0 +1,195 @@
+/* Decides when history is trimmed, and whether a commit is an entry or a checkpoint. */
+#include "common/history/store/store.h"
+
+#include "common/base/clock.h"
+#include "common/history/store/tiers.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    JOURNAL_PART = 24, /* of the store's size, which the journal may take before a checkpoint */
+    LONGEST_JOURNAL = 8 << 20,
+    MAX_WAITING_BYTES = 32 << 20,
+    HEAD_SHRINKAGE = 4,  /* about how many times smaller a head gets when it is sealed */
+    RETRY_SLOWNESS = 20, /* a checkpoint that keeps failing gets a twentieth of countd's time */
+};
+
+/* The rest of a small file system is left for checkpoints, the journal and other files. */
+static void fit_file_system(struct store *store)
+{
+    struct archive *archive = &store->archive;
+    uint64_t room = file_room(&store->file) / 2;
+
+    if (room < tiers_bytes(archive))
+        room = tiers_bytes(archive);
+    if (room < MIN_STORE_SIZE)
+        room = MIN_STORE_SIZE;
+    if (archive->size > room)
+        archive->size = room;
+}
+
+int store_open(struct store *store, const char *path, size_t size, struct ctr_error *error)
+{
+    *store = (struct store){.archive.size = size};
+    int result = file_open(&store->file, path, error);
+
+    if (result == 0)
+        result = load_archive(&store->archive, &store->file, &store->loaded, error);
+    if (size < store->loaded.size)
+        tiers_trim(&store->archive, size);
+    fit_file_system(store);
+    timeline_open(&store->timeline, &store->archive);
+    return result;
+}
+
+/* A store that is over its size, as after a migration, shrinks as fast as samples come. */
+void store_sample(struct store *store, struct moment moment, int64_t interval, bool after_gap)
+{
+    struct archive *archive = &store->archive;
+    size_t before = tiers_bytes(archive), goal = archive->size - store->reserved;
+
+    timeline_append(&store->timeline, moment, interval, after_gap);
+    if (!tiers_seal(archive))
+        return;
+    size_t after = tiers_bytes(archive);
+    size_t added = after > before ? after - before : 0;
+
+    if (before > goal + added)
+        goal = before - added;
+    tiers_trim(archive, goal);
+    store->just_sealed = true;
+}
+
+bool store_has_changes(const struct store *store)
+{
+    return store->archive.records.count || store->archive.unsaved.count;
+}
+
+static void submit_checkpoint(struct store *store, struct commit commit)
+{
+    int64_t began = monotonic_clock();
+    struct save_job job = {SAVE_CHECKPOINT, store->commits, commit.time,
+                           journal_checkpoint(&store->archive, commit)};
+
+    each_item(stream, store->archive.streams)
+        each_item(block, stream->blocks)
+            APPEND(&job.blocks, (struct stream_block){stream->index, block_hold(block)});
+    job.follows_gap = store->entries_dropped;
+    saver_submit(store->saver, job);
+    store->checkpoints++;
+    store->entries_dropped = false;
+    store->retry_at = began + SECOND / 2 + RETRY_SLOWNESS * (monotonic_clock() - began);
+}
+
+/* Just after a seal the heads are empty, so a checkpoint then is at its smallest. */
+static bool journal_is_long(const struct store *store, const struct save_progress *progress)
+{
+    uint64_t limit = store->archive.size / JOURNAL_PART;
+
+    if (limit > LONGEST_JOURNAL)
+        limit = LONGEST_JOURNAL;
+    if (limit < 2 * progress->checkpoint_size)
+        limit = 2 * progress->checkpoint_size;
+    if (!store->just_sealed)
+        limit = 2 * (limit + store->archive.head_bytes);
+    return progress->journal_size > limit;
+}
+
+static bool checkpoint_is_needed(const struct store *store, const struct save_progress *progress)
+{
+    return progress->needs_checkpoint || store->entries_dropped;
+}
+
+/* One that has failed is tried again only after a while. */
+static bool checkpoint_is_due(const struct store *store, const struct save_progress *progress)
+{
+    bool may_try =
+        progress->failures == store->failures_before || monotonic_clock() >= store->retry_at;
+
+    if (checkpoint_is_needed(store, progress))
+        return !progress->waiting && may_try;
+    return progress->checkpoints == store->checkpoints && may_try &&
+           journal_is_long(store, progress);
+}
+
+/* An entry goes first even where a checkpoint follows, since that may find no room. */
+static void make_commit(struct store *store, enum save_type type, bool is_last)
+{
+    struct save_progress progress = saver_progress(store->saver);
+    struct commit commit = {wall_clock(), is_last};
+    struct buffer records = journal_entry(&store->archive, commit);
+
+    store->commits++;
+    /* A large checkpoint may be waiting too, and is no sign that the disk is too slow. */
+    if (progress.waiting_bytes > MAX_WAITING_BYTES + store->archive.tally_bytes / 2)
+        store->entries_dropped = true;
+    if (store->entries_dropped || (progress.needs_checkpoint && !progress.waiting))
+        free(records.items);
+    else
+        saver_submit(store->saver, (struct save_job){type, store->commits, commit.time, records});
+    if (checkpoint_is_due(store, &progress)) {
+        store->failures_before = progress.failures;
+        submit_checkpoint(store, commit);
+    }
+    store->just_sealed = false;
+}
+
+int store_start(struct store *store, struct ctr_error *error)
+{
+    bool is_new = !store->file.is_current;
+
+    store->saver = saver_start(&store->file, store->loaded.commit.time);
+    if (!store->saver)
+        return ctr_fail_system(error, errno);
+    /* Until this is on disk, a power cut would leave a store that says that it was closed. */
+    make_commit(store, SAVE_ENTRY_AND_SYNC, false);
+    if (!is_new)
+        return 0;
+    saver_wait(store->saver);
+    int failure = saver_progress(store->saver).failure;
+
+    if (!failure || failure == ENOSPC || failure == EDQUOT || failure == EFBIG)
+        return 0;
+    return ctr_fail_system(error, failure);
+}
+
+void store_commit(struct store *store)
+{
+    make_commit(store, SAVE_ENTRY, false);
+}
+
+void store_check(struct store *store)
+{
+    struct save_progress progress = saver_progress(store->saver);
+
+    if (checkpoint_is_due(store, &progress))
+        store_commit(store);
+    else if (!progress.waiting)
+        saver_submit(store->saver, (struct save_job){SAVE_NOTHING});
+}
+
+void store_finish(struct store *store)
+{
+    saver_wait(store->saver);
+    make_commit(store, SAVE_ENTRY_AND_SYNC, true);
+    saver_wait(store->saver);
+    if (saver_progress(store->saver).serial == store->commits)
+        return;
+    /* The file may only now have been found to be gone, or the disk may have room again. */
+    store->retry_at = 0;
+    make_commit(store, SAVE_ENTRY_AND_SYNC, true);
+    saver_wait(store->saver);
+}
+
+size_t store_used(const struct store *store)
+{
+    return tiers_bytes(&store->archive) + store->archive.head_bytes / HEAD_SHRINKAGE;
+}
+
+void store_close(struct store *store)
+{
+    saver_stop(store->saver);
+    file_close(&store->file);
+    archive_release(&store->archive);
+}

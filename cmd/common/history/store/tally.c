@@ -1,0 +1,373 @@
+/* Makes, changes and deletes tallies, and writes a record of each change. */
+#include "common/history/store/archive.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A series' tally, its entry in the ledger and in its arena's catalogue, and malloc's own words. */
+enum { TALLY_OVERHEAD = 440 };
+
+static void start_record(struct archive *archive, enum record_type type, const struct tally *tally)
+{
+    put_number(&archive->records, type);
+    put_number(&archive->records, tally->id);
+}
+
+static bool has_pending_change(const struct archive *archive, const struct tally *tally)
+{
+    return tally->head.count && tally->changed_after == archive_newest(archive) &&
+           tally->head.items[tally->last_in_head] == archive->head.count;
+}
+
+struct cursor tally_pending(const struct archive *archive, const struct tally *tally)
+{
+    size_t start = tally->last_in_head + 1;
+
+    if (!has_pending_change(archive, tally))
+        return cursor_over(NULL, 0);
+    return cursor_over(tally->head.items + start, tally->head.count - start);
+}
+
+void tally_free_contents(struct tally *tally)
+{
+    if (tally->extras) {
+        free(tally->extras->notes.items);
+        free(tally->extras->backdated.items);
+    }
+    free(tally->extras);
+    free(tally->other_fields.items);
+    free(tally->head.items);
+}
+
+/* Without its head. What is in a checkpoint counts twice, since one is put together in memory. */
+static size_t tally_weight(const struct tally *tally)
+{
+    return TALLY_OVERHEAD + 2 * (tally->description_size + tally->other_fields.count);
+}
+
+void tally_charge(struct tally *tally, size_t *payer)
+{
+    tally->payer = payer;
+    *payer += tally_weight(tally);
+}
+
+static void change_weight(struct archive *archive, struct tally *tally, size_t from, size_t to)
+{
+    archive->tally_bytes += to - from;
+    if (tally->payer)
+        *tally->payer += to - from;
+}
+
+void put_create_record(struct buffer *out, const struct tally *tally, uint64_t previous_id)
+{
+    put_number(out, RECORD_CREATE);
+    put_number(out, tally->id - previous_id - 1);
+    put_number(out, tally->stream ? tally->stream->index + 1 : 0);
+    put_number(out, tally->is_gauge);
+    put_sized(out, tally->description, tally->description_size);
+}
+
+struct tally *tally_create(struct archive *archive, struct stream *stream, bool is_gauge,
+                           const void *description, size_t size)
+{
+    struct tally *tally = allocate(1, sizeof(*tally) + size);
+
+    tally->id = ++archive->last_id;
+    tally->stream = stream;
+    tally->is_gauge = is_gauge;
+    tally->description_size = size;
+    memcpy(tally->description, description, size);
+    APPEND(&archive->tallies, tally);
+    if (stream)
+        APPEND(&stream->tallies, tally);
+    change_weight(archive, tally, 0, tally_weight(tally));
+    put_create_record(&archive->records, tally, tally->id - 1);
+    return tally;
+}
+
+void tally_delete(struct archive *archive, struct tally *tally)
+{
+    if (!tally)
+        return;
+    start_record(archive, RECORD_DELETE, tally);
+    tally_clear_head(archive, tally);
+    change_weight(archive, tally, tally_weight(tally), 0);
+    tally_free_contents(tally);
+    tally->deleted = true;
+    archive->deleted++;
+}
+
+void tally_read(const struct tally *tally, struct numbers *numbers)
+{
+    numbers_clear(numbers);
+    if (!tally)
+        return;
+    numbers_set(numbers, 0, tally->first_field);
+    add_packed(numbers, &tally->other_fields);
+}
+
+/* Replaces packed numbers with their sum with change, taking no more memory than that needs. */
+static void add_to_packed(struct archive *archive, struct buffer *packed,
+                          const struct numbers *change, unsigned first_field)
+{
+    struct buffer *sum = &archive->scratch;
+    struct numbers numbers;
+
+    numbers_copy(&numbers, change);
+    for (unsigned field = 0; field < first_field; field++)
+        numbers_set(&numbers, field, 0);
+    add_packed(&numbers, packed);
+    sum->count = 0;
+    put_numbers(sum, &numbers);
+    if (sum->count > packed->capacity) {
+        packed->items = must(realloc(packed->items, sum->count));
+        packed->capacity = sum->count;
+    }
+    packed->count = 0;
+    put_bytes(packed, sum->items, sum->count);
+}
+
+static void add_to_present(struct archive *archive, struct tally *tally,
+                           const struct numbers *change)
+{
+    tally->first_field = wrapping_add(tally->first_field, numbers_get(change, 0));
+    if (change->count <= 1)
+        return;
+    size_t weight = tally_weight(tally);
+
+    add_to_packed(archive, &tally->other_fields, change, 1);
+    change_weight(archive, tally, weight, tally_weight(tally));
+}
+
+void tally_read_pending(const struct archive *archive, const struct tally *tally,
+                        struct numbers *change)
+{
+    struct cursor packed = tally_pending(archive, tally);
+
+    numbers_clear(change);
+    add_packed_apart(change, &packed, &packed);
+}
+
+/* Packed numbers must follow, and then finish_head_entry(). */
+static void start_head_entry(struct archive *archive, struct tally *tally)
+{
+    tally->last_in_head = tally->head.count;
+    tally->changed_after = archive_newest(archive);
+    if (tally->head.count == tally->head.capacity)
+        buffer_grow(&tally->head, 1);
+    tally->head.items[tally->head.count++] = archive->head.count;
+}
+
+static void finish_head_entry(struct archive *archive, const struct tally *tally)
+{
+    archive->head_bytes += tally->head.count - tally->last_in_head;
+}
+
+static void add_to_head(struct archive *archive, struct tally *tally, const struct numbers *change)
+{
+    struct numbers pending;
+
+    if (has_pending_change(archive, tally)) {
+        tally_read_pending(archive, tally, &pending);
+        numbers_add_all(&pending, change);
+        change = &pending;
+        archive->head_bytes -= tally->head.count - tally->last_in_head;
+        tally->head.count = tally->last_in_head;
+    }
+    start_head_entry(archive, tally);
+    put_numbers(&tally->head, change);
+    finish_head_entry(archive, tally);
+}
+
+static void mark_unsaved(struct archive *archive, struct tally *tally)
+{
+    if (!tally->unsaved)
+        APPEND(&archive->unsaved, tally);
+    tally->unsaved = true;
+}
+
+void tally_add(struct archive *archive, struct tally *tally, const struct numbers *change)
+{
+    if (numbers_are_zero(change))
+        return;
+    add_to_present(archive, tally, change);
+    if (tally->stream)
+        add_to_head(archive, tally, change);
+    mark_unsaved(archive, tally);
+}
+
+void tally_add_to_first(struct archive *archive, struct tally *tally, ctr_value amount)
+{
+    if (!amount || !tally->stream || has_pending_change(archive, tally)) {
+        struct numbers change;
+
+        numbers_clear(&change);
+        numbers_set(&change, 0, amount);
+        tally_add(archive, tally, &change);
+        return;
+    }
+    tally->first_field = wrapping_add(tally->first_field, amount);
+    start_head_entry(archive, tally);
+    put_field(&tally->head, &tally->head, 1, amount);
+    put_number(&tally->head, 0);
+    finish_head_entry(archive, tally);
+    mark_unsaved(archive, tally);
+}
+
+void tally_set(struct archive *archive, struct tally *tally, const struct numbers *numbers)
+{
+    struct numbers before, change;
+
+    tally_read(tally, &before);
+    numbers_copy(&change, numbers);
+    numbers_subtract_all(&change, &before);
+    tally_add(archive, tally, &change);
+}
+
+static struct tally_extras *extras_of(struct tally *tally)
+{
+    if (!tally->extras)
+        tally->extras = allocate(1, sizeof(*tally->extras));
+    return tally->extras;
+}
+
+/* The head needs nothing, since the past that it tells of is worked out from the present. */
+void tally_backdate(struct archive *archive, struct tally *tally, const struct numbers *change)
+{
+    if (numbers_are_zero(change))
+        return;
+    start_record(archive, RECORD_BACKDATE, tally);
+    put_numbers(&archive->records, change);
+    add_to_present(archive, tally, change);
+    if (tally->in_blocks)
+        add_to_packed(archive, &extras_of(tally)->backdated, change, 0);
+}
+
+void tally_set_stamp(struct archive *archive, struct tally *tally, uint64_t stamp)
+{
+    if (tally->stamp == stamp)
+        return;
+    start_record(archive, RECORD_STAMP, tally);
+    put_number(&archive->records, stamp);
+    tally->stamp = stamp;
+}
+
+void tally_add_note(struct archive *archive, struct tally *tally, uint64_t rank,
+                    struct cursor content)
+{
+    struct buffer *notes = &extras_of(tally)->notes;
+
+    assert(tally->stream);
+    start_record(archive, RECORD_NOTE, tally);
+    put_number(&archive->records, rank);
+    put_sized(&archive->records, content.next, bytes_left(&content));
+    archive->head_bytes -= notes->count;
+    put_note(notes, &(struct chunk_note){archive->head.count, rank, content});
+    archive->head_bytes += notes->count;
+    tally->changed_after = archive_newest(archive);
+}
+
+void tally_read_head(const struct archive *archive, const struct tally *tally,
+                     struct tally_chunk *chunk)
+{
+    struct cursor in = cursor_over(tally->head.items, tally->head.count);
+    const struct tally_extras *extras = tally->extras;
+
+    chunk_clear(chunk);
+    tally_read(tally, &chunk->start);
+    while (has_more(&in)) {
+        unsigned index = *in.next++;
+        ctr_value amount;
+
+        for (int field = -1; get_field(&in, &in, &field, &amount);) {
+            chunk_add_change(chunk, field, index, amount);
+            numbers_add(&chunk->start, field, wrapping_subtract(0, amount));
+        }
+    }
+    if (!extras)
+        return;
+    struct numbers backdated;
+
+    numbers_clear(&backdated);
+    add_packed(&backdated, &extras->backdated);
+    numbers_subtract_all(&chunk->start, &backdated);
+    chunk_decode_notes(chunk, cursor_over(extras->notes.items, extras->notes.count),
+                       archive->head.count + 1, 0);
+}
+
+void tally_clear_head(struct archive *archive, struct tally *tally)
+{
+    archive->head_bytes -= tally->head.count;
+    free(tally->head.items);
+    tally->head = (struct buffer){0};
+    if (!tally->extras)
+        return;
+    archive->head_bytes -= tally->extras->notes.count;
+    free(tally->extras->notes.items);
+    tally->extras->notes = (struct buffer){0};
+}
+
+void put_tally_state(struct buffer *out, const struct tally *tally)
+{
+    static const struct tally_extras none;
+    const struct tally_extras *extras = tally->extras ? tally->extras : &none;
+
+    put_number(out, tally->stamp);
+    put_number(out, tally->changed_after);
+    put_number(out, tally->in_blocks);
+    put_signed(out, tally->first_field);
+    put_sized(out, tally->other_fields.items, tally->other_fields.count);
+    put_sized(out, tally->head.items, tally->head.count);
+    put_sized(out, extras->notes.items, extras->notes.count);
+    put_sized(out, extras->backdated.items, extras->backdated.count);
+}
+
+/* Takes the head only if its samples are the archive's, each once and in order. */
+static void get_head(struct cursor *in, struct archive *archive, struct tally *tally)
+{
+    struct cursor head = get_sized(in), rest = head;
+    int previous = -1;
+
+    while (has_more(&rest)) {
+        int index = *rest.next;
+        ctr_value amount;
+
+        tally->last_in_head = rest.next++ - head.next;
+        for (int field = -1; get_field(&rest, &rest, &field, &amount);)
+            continue;
+        if (rest.bad || index <= previous || index > (int)archive->head.count) {
+            reject(in);
+            return;
+        }
+        previous = index;
+    }
+    put_bytes(&tally->head, head.next, bytes_left(&head));
+    archive->head_bytes += tally->head.count;
+    if (previous == (int)archive->head.count)
+        tally->changed_after = archive_newest(archive);
+}
+
+void get_tally_state(struct cursor *in, struct archive *archive, struct tally *tally)
+{
+    struct numbers numbers;
+
+    tally->stamp = get_number(in, UINT64_MAX);
+    tally->changed_after = (int64_t)get_number(in, archive_newest(archive));
+    tally->in_blocks = get_number(in, 1);
+    numbers_clear(&numbers);
+    numbers_set(&numbers, 0, get_signed(in));
+    struct cursor other_fields = get_sized(in);
+
+    add_packed_apart(&numbers, &other_fields, &other_fields);
+    add_to_present(archive, tally, &numbers);
+    get_head(in, archive, tally);
+    struct cursor notes = get_sized(in);
+    struct cursor backdated = get_sized(in);
+
+    if (!has_more(&notes) && !has_more(&backdated))
+        return;
+    put_bytes(&extras_of(tally)->notes, notes.next, bytes_left(&notes));
+    put_bytes(&extras_of(tally)->backdated, backdated.next, bytes_left(&backdated));
+    archive->head_bytes += bytes_left(&notes);
+}

@@ -1,0 +1,74 @@
+/*
+ * Which samples there are, and when each was taken. The times are the history of one tally, so they
+ * are saved, merged and dropped like any other.
+ *
+ * A sample's number says how long it lasts. The first of each hour gets a multiple of 3,600, the
+ * first of each minute one of 60, and no other sample gets either. (Those are the hours and minutes
+ * of an interval of a second. They scale with it.)
+ */
+#ifndef COMMON_HISTORY_STORE_TIMELINE_H
+#define COMMON_HISTORY_STORE_TIMELINE_H
+
+#include "common/history/store/past.h"
+
+#define MAX_CLOCK (INT64_MAX / 4)
+
+/* All in nanoseconds. */
+struct moment {
+    int64_t clock;     /* by a clock that never steps, even across restarts and reboots */
+    int64_t wall;      /* since the epoch; a sample's is in whole microseconds, as JSON has it */
+    int64_t due;       /* the multiple of the interval for which the sample was taken, or wall */
+    int64_t unsampled; /* how much of the clock's time has passed in gaps */
+};
+
+struct timeline {
+    struct archive *archive;
+    struct tally *times;
+    uint64_t boot;  /* tells this boot from others; 0 if the kernel does not say */
+    int64_t offset; /* of the clock from CLOCK_MONOTONIC */
+    bool rebooted;  /* between the newest sample and the opening of the timeline */
+};
+
+/* Sets the clock going from the newest sample. Across a reboot, only the wall clock can say how. */
+void timeline_open(struct timeline *timeline, struct archive *archive);
+
+struct moment timeline_now(const struct timeline *timeline);
+
+/* All zero before the first. */
+struct moment timeline_newest(const struct timeline *timeline);
+
+/* Ends a sample. after_gap says that some are missing before it; moment.unsampled is ignored. */
+void timeline_append(struct timeline *timeline, struct moment moment, int64_t interval,
+                     bool after_gap);
+
+/* Whether most of the time between two samples passed with none being taken. */
+bool is_gap_between(struct moment earlier, struct moment later);
+
+/* The samples that some streams all still have. */
+struct resolution {
+    const struct timeline *timeline;
+    struct past_reader *past;
+    int64_t left[TIERS]; /* the last sample that has left each tier, in any of the streams */
+};
+
+/* Starts with all that the timeline itself has. */
+struct resolution resolution_of(const struct timeline *timeline, struct past_reader *past);
+
+/* Keeps to what a stream has, for tallies that have not changed since the sample after one. */
+void resolution_limit(struct resolution *resolution, const struct stream *stream,
+                      int64_t changed_after);
+
+/* The last of its samples at or before a number, or the first after it. 0 if there is none. */
+int64_t sample_at_or_before(const struct resolution *resolution, int64_t number);
+int64_t sample_after(const struct resolution *resolution, int64_t number);
+
+/*
+ * The last of its samples at or before a time, or 0. A sample counts as being at the very time that
+ * it was due, too. If the wall clock was set back, a time means its second coming.
+ */
+int64_t sample_by_wall(const struct resolution *resolution, int64_t wall);
+int64_t sample_by_clock(const struct resolution *resolution, int64_t clock);
+
+struct moment sample_moment(const struct resolution *resolution, int64_t sample);
+
+#endif

@@ -1,0 +1,68 @@
+/* Makes an answer from two readings, and filters and groups it. */
+#include "common/request/answer.h"
+
+#include "common/base/memory.h"
+#include "common/request/overflow.h"
+#include "snapshot/copy.h"
+#include "snapshot/merge.h"
+
+bool is_gauge(const struct ctr_series *series)
+{
+    return series->kind == CTR_KIND_GAUGE;
+}
+
+struct ctr_snapshot *answer_part(const struct answer *answer, enum answer_part part)
+{
+    const struct ctr_snapshot *parts[] = {&answer->present, &answer->increase, &answer->start};
+
+    return (struct ctr_snapshot *)parts[part];
+}
+
+struct ctr_snapshot *answer_values(const struct answer *answer)
+{
+    return answer_part(answer, answer->windowed ? ANSWER_INCREASE : ANSWER_PRESENT);
+}
+
+static void borrow(struct ctr_snapshot *part, const struct ctr_snapshot *reading)
+{
+    must_succeed(ctr_snapshot_borrow(part, reading));
+    must_succeed(ctr_snapshot_copy_warnings(part, reading));
+    part->time = reading->time;
+}
+
+void answer_between(struct answer *answer, struct ctr_snapshot *before,
+                    const struct ctr_snapshot *after, int64_t elapsed)
+{
+    borrow(&answer->present, after);
+    if (!elapsed)
+        return;
+    borrow(&answer->increase, after);
+    must_succeed(ctr_snapshot_subtract(&answer->increase, before));
+    answer->increase.since = before->time;
+    answer->increase.window = elapsed;
+    must_succeed(ctr_snapshot_copy(&answer->start, before, is_gauge));
+}
+
+void answer_filter(struct answer *answer, const struct request *request)
+{
+    for (enum answer_part part = 0; part < ANSWER_PARTS; part++) {
+        ctr_snapshot_filter(answer_part(answer, part), &request->filter);
+        ctr_snapshot_sort(answer_part(answer, part));
+    }
+}
+
+void answer_group(struct answer *answer, const struct request *request)
+{
+    for (enum answer_part part = 0; part < ANSWER_PARTS; part++) {
+        if (request->by_program)
+            must_succeed(ctr_snapshot_merge(answer_part(answer, part), CTR_BY_PROGRAM));
+        drop_unused_overflows(answer_part(answer, part));
+    }
+}
+
+void answer_release(struct answer *answer)
+{
+    for (enum answer_part part = 0; part < ANSWER_PARTS; part++)
+        ctr_snapshot_release(answer_part(answer, part));
+    *answer = (struct answer){0};
+}

@@ -1,0 +1,113 @@
+/* Takes a request's options from the command line. */
+#include "common/request/options.h"
+
+#include "common/ask/ask.h"
+#include "common/base/list.h"
+#include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/base/values.h"
+#include "common/request/overflow.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+int take_pid(void *target, const char *value, struct ctr_error *error)
+{
+    int64_t pid;
+
+    if (parse_integer(value, 1, INT_MAX, &pid, error))
+        return ctr_fail(error, EINVAL, "not a process id (-P takes a program's name)");
+    APPEND(&((struct request *)target)->pids, (pid_t)pid);
+    return 0;
+}
+
+int take_keys(void *target, const char *value, struct ctr_error *error)
+{
+    struct request *request = target;
+
+    for (char *rest = (char *)request_keep_text(request, value); rest;) {
+        char *key = strsep(&rest, ",");
+
+        key += strspn(key, " ");
+        if (!*key)
+            return ctr_fail(error, EINVAL, "expected labels' keys, such as method,code");
+        APPEND(&request->by, ctr_unescape(key));
+    }
+    return 0;
+}
+
+int take_expression(void *target, const char *value, struct ctr_error *error)
+{
+    struct request *request = target;
+    struct ctr_pool *pool = &request->filter.pool;
+    struct expression *expression = must(ctr_pool_alloc(pool, sizeof(*expression)));
+    int result = parse_expression(pool, value, expression, error);
+
+    if (!result)
+        APPEND(&request->expressions, expression);
+    return result;
+}
+
+/*
+ * A term needs every series of its name, whatever its labels: only so can a value that never
+ * occurred be told from a key that is mistyped.
+ */
+static void prepare_term(struct request *request, struct expression_node *term, bool selecting)
+{
+    struct ctr_error error;
+
+    if (term->type == NODE_RATE)
+        request->rates = true;
+    if (request->filter.kinds & 1U << CTR_KIND_GAUGE)
+        term->selector.gauge_extremes = true;
+    if (selecting && ctr_filter_need(&request->filter, term->selector.glob, &error))
+        die("selector '%.200s': %s", term->text, error.text);
+}
+
+static void check_sources(const struct request *request)
+{
+    const struct typed_times *times = &request->times;
+
+    if (request->daemon && request->direct)
+        die("--daemon and --direct exclude each other");
+    if (request->daemon && request->paths.count)
+        die("--daemon and --from exclude each other");
+    if ((times->since || times->until || times->at) && !request_allows_countd(request))
+        die("only countd has the past, so --since, --until and --at exclude %s",
+            request->direct ? "--direct" : "--from");
+    if (times->at && request->rates)
+        die("a moment has no rate: for the minute before it, say -w 1m --until '%s'", times->at);
+}
+
+void request_complete(struct request *request, char **selectors)
+{
+    struct ctr_error error;
+
+    for (char **each = selectors; each && *each; each++)
+        if (take_selector(request, *each, &error))
+            die("selector '%.200s': %s", *each, error.text);
+    each_item(expression, request->expressions)
+        each_term(term, expression)
+            prepare_term(request, term, selectors != NULL);
+    need_overflows(&request->filter);
+    check_sources(request);
+    if (ask_for_times(request, &error))
+        die("%s", error.text);
+    if (request->period.at)
+        request->type = REQUEST_TOTALS;
+    else if (period_is_span(&request->period) || request->rates)
+        request->type = REQUEST_INCREASE;
+    if (request->rates || request->by.count || request->expressions.count)
+        request->by_program = true;
+}
+
+void request_totals(struct request *request)
+{
+    if (request->type == REQUEST_INCREASE)
+        die("--total and %s exclude each other", request->rates ? "a rate" : "a range such as -w");
+    if (!request_allows_countd(request))
+        die("--total comes from countd, so it excludes %s",
+            request->direct ? "--direct" : "--from");
+    request->type = REQUEST_TOTALS;
+}

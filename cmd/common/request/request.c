@@ -1,0 +1,68 @@
+/* What a request's members mean together. */
+#include "common/request/request.h"
+
+#include "common/base/list.h"
+#include "common/base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool request_needs_marks(const struct request *request)
+{
+    return typed_times_need_marks(&request->times);
+}
+
+int request_resolve_times(struct request *request, int64_t now, const struct ctr_snapshot *marks,
+                          struct ctr_error *error)
+{
+    return period_resolve(&request->period, &request->times, now, marks, error);
+}
+
+bool request_wants_ended(const struct request *request)
+{
+    return request->all || request->pids.count || request->arenas.count || request->paths.count;
+}
+
+bool request_allows_countd(const struct request *request)
+{
+    return !request->direct && !request->paths.count;
+}
+
+bool request_wants_pid(const struct request *request, int64_t pid)
+{
+    each_item(wanted, request->pids)
+        if (wanted == pid)
+            return true;
+    return request->pids.count == 0;
+}
+
+void keep_wanted_pids(struct ctr_snapshot *snapshot, const struct request *request)
+{
+    ctr_each_origin(origin, snapshot)
+        origin->dropped = !request_wants_pid(request, origin->pid);
+    ctr_snapshot_drop(snapshot);
+}
+
+const char *request_keep_text(struct request *request, const char *text)
+{
+    return must((char *)ctr_pool_text(&request->filter.pool, text));
+}
+
+void request_add_arena(struct request *request, const char *name)
+{
+    each_item(known, request->arenas)
+        if (!strcmp(known, name))
+            return;
+    APPEND(&request->arenas, request_keep_text(request, name));
+}
+
+void request_release(struct request *request)
+{
+    ctr_filter_release(&request->filter);
+    free(request->pids.items);
+    free(request->arenas.items);
+    free(request->paths.items);
+    free(request->by.items);
+    free(request->expressions.items);
+    *request = (struct request){0};
+}

@@ -1,0 +1,84 @@
+/*
+ * A request: which series are wanted, when, and how they are grouped. A command builds one from its
+ * options, and countd builds the same struct from a route's parameters, so the two cannot mean
+ * different things by it. A zeroed request asks for every live series as it is now.
+ */
+#ifndef COMMON_REQUEST_REQUEST_H
+#define COMMON_REQUEST_REQUEST_H
+
+#include "common/base/list.h"
+#include "common/request/expression.h"
+#include "common/request/period.h"
+#include "snapshot/filter.h"
+
+#include <sys/types.h>
+
+/* What the answer's numbers are. Each type is a route of countd's. */
+enum request_type {
+    REQUEST_PRESENT,  /* what each arena holds now */
+    REQUEST_INCREASE, /* how much was counted over a span of time; gauges as they were at its end */
+    REQUEST_TOTALS,   /* all that each program had counted by a moment, with its ended processes */
+    REQUEST_HISTORY,  /* the totals at each sample, or step, of a span of time */
+    REQUEST_MARKS,    /* every mark, and no series */
+};
+
+struct request {
+    enum request_type type;
+
+    /* Which series. */
+    struct ctr_filter filter;
+    LIST(pid_t) pids;        /* only the arenas of these processes */
+    struct ctr_words arenas; /* only the arenas of these names: what pids become for countd */
+    bool all;                /* ended arenas too, and their gauges */
+    bool foreign;            /* other libraries' counters too */
+    bool processes;          /* a mark for each start and end of a process too */
+
+    /* When. */
+    struct period period;
+    struct typed_times times; /* until request_resolve_times() has put them in the period */
+    bool rates; /* rates will be taken, so where gauges stood at the span's start is needed too */
+
+    /* How they are grouped. countd does only the first of this; the rest is done to its answer. */
+    bool by_program;      /* each program's processes are added up */
+    bool adds_labels;     /* each selector is added up to one number, not listed */
+    bool across_programs; /* that sum takes in all programs, not each apart */
+    bool several_names;   /* and may take in several names */
+    struct ctr_words by;  /* series are added up, but for the labels of these keys */
+    LIST(struct expression *) expressions;
+
+    bool compact; /* a history comes in the form of history.h */
+
+    /* Who answers. With none of these it is the arenas for the present, and countd for the past. */
+    struct ctr_words paths; /* these files and directories */
+    bool daemon;            /* always countd */
+    bool direct;            /* never countd */
+};
+
+/* Whether resolving the request's times takes the answer to a REQUEST_MARKS. */
+bool request_needs_marks(const struct request *request);
+
+/* Completes request->period, as period_resolve() does. */
+int request_resolve_times(struct request *request, int64_t now, const struct ctr_snapshot *marks,
+                          struct ctr_error *error);
+
+/* Whether ended arenas count: they do if they were asked for, or if any arena was named. */
+bool request_wants_ended(const struct request *request);
+
+/* False if the request rules countd out. */
+bool request_allows_countd(const struct request *request);
+
+/* Whether -p allows the process. With no -p it allows all. */
+bool request_wants_pid(const struct request *request, int64_t pid);
+
+/* Drops the origins of a saved snapshot that -p does not allow. */
+void keep_wanted_pids(struct ctr_snapshot *snapshot, const struct request *request);
+
+/* A copy of some text, which lasts as long as the request. */
+const char *request_keep_text(struct request *request, const char *text);
+
+/* Adds a copy of a name to request->arenas, unless it is there. */
+void request_add_arena(struct request *request, const char *name);
+
+void request_release(struct request *request);
+
+#endif
