@@ -17,7 +17,7 @@ static const struct command_option options[] = {
     {0, "total", NULL, "since countd first saw it, with ended processes", take_flag, &get.total},
     {0, "history", NULL, "a line for each of countd's samples", take_flag, &get.history},
     {0, "step", "DURATION", "for --history: a line for each DURATION", take_duration,
-     &get.request.period.step, RELEASE_1_1},
+     &get.request.period.step},
     BY_OPTION(&get.request),
     EXPR_OPTION(&get.request),
     {0, "sum", NULL, "add up a selector's matches, though names differ", take_flag,

@@ -21,7 +21,7 @@ static struct output output = {
 static bool rate, sum, arenas, histogram, slowest;
 
 static const struct command_option options[] = {
-    {0, "rate", NULL, "increases per second, over 1s or the range", take_flag, &rate, RELEASE_1_1},
+    {0, "rate", NULL, "increases per second, over 1s or the range", take_flag, &rate},
     SPAN_OPTIONS(&request),
     AT_OPTION(&request),
     {0, "sum", NULL, "add up each program's processes", take_flag, &sum},
@@ -29,7 +29,7 @@ static const struct command_option options[] = {
     EXPR_OPTION(&request),
     {0, "arenas", NULL, "list arenas, ended ones too, in place of series", take_flag, &arenas},
     {0, "histogram", NULL, "draw each histogram and timer", take_flag, &histogram},
-    {0, "slowest", NULL, "list the slowest spans of each timer", take_flag, &slowest, RELEASE_1_1},
+    {0, "slowest", NULL, "list the slowest spans of each timer", take_flag, &slowest},
     REQUEST_OPTIONS(&request),
     KIND_OPTION(&request),
     FORMAT_OPTIONS(&output, "table, tsv, json or prometheus"),

@@ -23,7 +23,7 @@ static const char *save_path;
 static bool printing;
 
 static const struct command_option options[] = {
-    MEASURE_OPTIONS(&measurement, RELEASE_1_0),
+    MEASURE_OPTIONS(&measurement),
     {0, "save", "FILE", "write a snapshot in place of the report", take_string, &save_path},
     {'s', "select", "SELECTOR", "only these series", take_selector, &request},
     FILTER_OPTIONS(&request),

@@ -19,9 +19,9 @@ option_taker take_buckets;
     {0, "listen", "ADDRESS:PORT", "serve /metrics to Prometheus", take_string,                     \
      &(settings)->listen},                                                                         \
     {0, "buckets", "N", "give /metrics N boundaries for each doubling: 1, 2, 4, 8 or 16",          \
-     take_buckets, &(settings)->buckets, .added = RELEASE_1_1},                                    \
+     take_buckets, &(settings)->buckets},                                                          \
     {0, "native-histograms", NULL, "give native histograms to a scraper that asks for them",       \
-     take_flag, &(settings)->native_histograms, .added = RELEASE_1_1}
+     take_flag, &(settings)->native_histograms}
 /* clang-format on */
 
 #endif

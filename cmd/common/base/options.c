@@ -2,7 +2,6 @@
 #include "common/base/options.h"
 
 #include "common/base/list.h"
-#include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/values.h"
 #include "snapshot/filter.h"
@@ -24,8 +23,7 @@ struct option_parser {
     struct command_option options[MAX_OPTIONS];
     size_t count;
     char letters[2 * MAX_OPTIONS + 3];
-    LIST(struct option) names;
-    struct ctr_pool abbreviations;
+    struct option names[MAX_OPTIONS + 1];
 };
 
 static const struct command_option usual_options[] = {
@@ -38,51 +36,13 @@ static void add_options(struct option_parser *parser, const struct command_optio
 {
     for (char *letters = strchr(parser->letters, '\0'); option->name; option++) {
         assert(parser->count < MAX_OPTIONS);
+        parser->names[parser->count] = (struct option){option->name, option->argument != NULL, NULL,
+                                                       FIRST_CODE + parser->count};
         parser->options[parser->count++] = *option;
         if (option->letter)
             *letters++ = option->letter;
         if (option->letter && option->argument)
             *letters++ = ':';
-    }
-}
-
-/* The most leading bytes that an option's name shares with another that a release had. */
-static size_t longest_shared_start(const struct option_parser *parser,
-                                   const struct command_option *option, enum release release)
-{
-    size_t longest = 0;
-
-    for (size_t i = 0; i < parser->count; i++) {
-        const struct command_option *other = &parser->options[i];
-        size_t length = 0;
-
-        if (other == option || other->added > release)
-            continue;
-        while (option->name[length] && option->name[length] == other->name[length])
-            length++;
-        longest = MAX(longest, length);
-    }
-    return longest;
-}
-
-/*
- * Lists an option under its name, and under each abbreviation that was its own until a later option
- * came to share it. getopt_long() prefers a whole name, so to it these are not ambiguous.
- */
-static void add_names(struct option_parser *parser, size_t index)
-{
-    const struct command_option *option = &parser->options[index];
-    struct option entry = {option->name, option->argument != NULL, NULL, FIRST_CODE + index};
-    size_t shared_then = longest_shared_start(parser, option, option->added);
-    size_t shared_now = longest_shared_start(parser, option, LATEST_RELEASE);
-
-    APPEND(&parser->names, entry);
-    for (size_t length = shared_then + 1; length <= shared_now; length++) {
-        char *abbreviation = must(ctr_pool_copy(&parser->abbreviations, option->name, length + 1));
-
-        abbreviation[length] = '\0';
-        entry.name = abbreviation;
-        APPEND(&parser->names, entry);
     }
 }
 
@@ -158,11 +118,8 @@ char **parse_options(const struct command *command, int argc, char **argv)
     stpcpy(parser.letters, command->runs_command ? "+:" : ":");
     add_options(&parser, command->options);
     add_options(&parser, usual_options);
-    for (size_t i = 0; i < parser.count; i++)
-        add_names(&parser, i);
-    APPEND(&parser.names, (struct option){0});
     for (;;) {
-        int code = getopt_long(argc, argv, parser.letters, parser.names.items, NULL);
+        int code = getopt_long(argc, argv, parser.letters, parser.names, NULL);
 
         if (code == -1)
             break;
@@ -180,8 +137,6 @@ char **parse_options(const struct command *command, int argc, char **argv)
             printf("%s from %s\n", program_invocation_short_name, PACKAGE_STRING);
         exit(finish(EXIT_SUCCESS));
     }
-    free(parser.names.items);
-    ctr_pool_release(&parser.abbreviations);
     return argv + optind;
 }
 

@@ -9,9 +9,6 @@
 /* Stores an option's value at target. The parser puts the option and value before the cause. */
 typedef int option_taker(void *target, const char *value, struct ctr_error *error);
 
-/* Releases that have added options. */
-enum release { RELEASE_1_0, RELEASE_1_1, LATEST_RELEASE = RELEASE_1_1 };
-
 struct command_option {
     char letter; /* or 0 */
     const char *name;
@@ -19,7 +16,6 @@ struct command_option {
     const char *help;
     option_taker *take;
     void *target;
-    enum release added; /* an abbreviation goes on meaning the option that had it first */
 };
 
 /* A part of --help that follows the options, such as the list of columns. */

@@ -29,19 +29,17 @@ option_taker take_pid, take_keys, take_expression;
     {'w', "window", "DURATION", "over the last DURATION", take_duration, \
      &(request)->period.window}, \
     {0, "since", "TIME", "from TIME on, such as 03:10, -2h or 'mark:deploy*'", take_string, \
-     &(request)->times.since, RELEASE_1_1}, \
-    {0, "until", "TIME", "up to TIME", take_string, &(request)->times.until, RELEASE_1_1}
+     &(request)->times.since}, \
+    {0, "until", "TIME", "up to TIME", take_string, &(request)->times.until}
 #define AT_OPTION(request) \
     {0, "at", "TIME", "totals and gauges as they stood at TIME", take_string, \
-     &(request)->times.at, RELEASE_1_1}
+     &(request)->times.at}
 #define KIND_OPTION(request) \
-    {0, "kind", "KINDS", "only counter, gauge, histogram or timer", take_kinds, request, RELEASE_1_1}
+    {0, "kind", "KINDS", "only counter, gauge, histogram or timer", take_kinds, request}
 #define BY_OPTION(request) \
-    {0, "by", "KEYS", "add series up, but for the labels of these keys", take_keys, request, \
-     RELEASE_1_1}
+    {0, "by", "KEYS", "add series up, but for the labels of these keys", take_keys, request}
 #define EXPR_OPTION(request) \
-    {'x', "expr", "EXPR", "a derived series, such as 'ratio = a / b'", take_expression, request, \
-     RELEASE_1_1}
+    {'x', "expr", "EXPR", "a derived series, such as 'ratio = a / b'", take_expression, request}
 /* clang-format on */
 
 /*

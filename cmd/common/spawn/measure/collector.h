@@ -37,15 +37,15 @@ struct measurement {
 option_taker take_repeats; /* int64_t */
 
 /* clang-format off */
-#define MEASURE_OPTIONS(measurement, release) \
+#define MEASURE_OPTIONS(measurement) \
     {'r', "repeat", "N", "run N times, and keep each run's values", take_repeats, \
-     &(measurement)->repeats, release}, \
+     &(measurement)->repeats}, \
     {0, "allocations", NULL, "count heap allocations, by function", take_flag, \
-     &(measurement)->allocations, RELEASE_1_1}, \
+     &(measurement)->allocations}, \
     {'e', "event", "EVENT,...", "count kernel and hardware events", take_events, \
-     &(measurement)->events, release}, \
+     &(measurement)->events}, \
     {0, "stop-after", "EVENT=N", "kill the command once it has caused N events", take_stop_after, \
-     &(measurement)->events, release}
+     &(measurement)->events}
 /* clang-format on */
 
 /* Each of these exits if the collector has failed. There is one collector in a program. */
