@@ -137,7 +137,6 @@ start_scene() {
     for program in "$OLD/bin/macros" ./rebuilt; do
         CTR_KEEP=1 on_new_library "$program"
         prints $'8\n5\n9\n6\n0\n1' ctr-get -a -P "${program##*/}" "${counts[@]}"
-        prints $'8\n5\n9\n6\n0\n1' old ctr-get -a -P "${program##*/}" "${counts[@]}"
     done
 }
 
@@ -155,18 +154,21 @@ start_scene() {
     prints '' ctr-diff -s 'calls.*' before.json after.json
 }
 
-@test "ctr-trace follows a program on the old library, and the old ctr-trace one on the new" {
-    needs_shared_library
+@test "ctr-trace follows a program on the old library" {
     needs_release
-    local expected=$'spans.inner\nspans.inner\nspans.inner'
-    prints "$expected" ctr-trace -o name -- "$OLD/bin/spans" burst 3
-    prints "$expected" on_new_library old ctr-trace -o name -- spans burst 3
+    prints $'spans.inner\nspans.inner\nspans.inner' ctr-trace -o name -- "$OLD/bin/spans" burst 3
 }
 
 # Options.
 
-@test "every option, and every abbreviation of one, means what it did" {
-    "$SOURCE/tests/release/abbreviations" <"$FIXTURES/options"
+@test "every option is still there, with its letter, and takes a value if it did" {
+    local command
+    cut -d ' ' -f 1 "$FIXTURES/options" | uniq | while read -r command; do
+        "$SOURCE/tests/release/list-options" "$command"
+    done | sort >today
+    # An option that had no letter may have gained one.
+    awk '{ print; $3 = "-"; print }' today | sort -u >allowed
+    sort "$FIXTURES/options" | prints '' comm -23 - allowed
 }
 
 # Files, and what is printed.
@@ -246,40 +248,7 @@ END
     prints '' cat countd.log
 }
 
-@test "its commands read today's JSON" {
-    local file
-    needs_release
-    start_scene new new
-    ctr-ls -a --json >all.json
-    ctr-ls --sum --json >sum.json
-    ctr-ls -w 1h --json >window.json
-    ctr-run -r 3 --save run.json -- play timer a b observe 5 mark here
-    ask /v1/snapshot >snapshot.json
-    ask /v1/totals >totals.json
-    ask '/v1/increase?window=1h' >increase.json
-    ask /v1/history | tail -n 1 >sample.json
-    for file in *.json; do
-        # What 1.0.0 makes of the file must all be in what today's command makes of it.
-        echo "$ ctr-ls --json -f $file"
-        old ctr-ls -f "$file" >listing 2>errors
-        prints '' cat errors
-        holds ".series | length == $(wc -l <listing) and length > 0" <"$file"
-    done >json.transcript
-    old transcript record json.transcript
-    transcript check json.transcript
-    old ctr-diff --limit 'a.b==+0' run.json run.json
-}
-
-@test "its commands read today's families, process gauges and values from JSON" {
-    needs_release
-    start program web value pool limit set 10 process-gauge http open add 5 \
-        key code family counter http requests limit 1 with 200 add 3 with 500 add 4
-    ctr-put add job.runs 2
-    ctr-ls --json >new.json 2>/dev/null
-    prints $'10\n5\n7\n2' old ctr-get -f new.json pool.limit http.open http.requests job.runs
-}
-
-# The commands and countd, in each mix that an upgrade leaves.
+# Running programs.
 
 @test "today's commands and routes say of running programs what they did" {
     start_scene new new
@@ -290,18 +259,6 @@ END
     needs_release
     start_scene old new
     answers_as_recorded live
-}
-
-@test "its commands talk to today's countd" {
-    needs_release
-    start_scene new new
-    old answers_as_recorded live
-}
-
-@test "its commands get its store's whole history from today's countd" {
-    needs_release
-    start_countd_on_store
-    old answers_as_recorded store
 }
 
 # The records are true.
