@@ -72,8 +72,8 @@ CTR_OPTIONAL([libpfm], [LIBPFM], [processors' own event names in ctr-run],
     [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([LIBPFM_LIBS], [-lpfm])])])])
 CTR_OPTIONAL([zlib], [ZLIB], [gzip for countd's /metrics],
   [PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9], [found=yes], [:])])
-CTR_OPTIONAL([check], [CHECK], [the unit tests],
-  [PKG_CHECK_MODULES([CHECK], [check], [found=yes], [:])])
+# Looked for when the tests are built, so that Check can be installed after configure has run.
+AC_SUBST([CHECK_LIBS], ['`$(PKG_CONFIG) --libs check`'])
 
 # CTR_DIRECTORY(variable, purpose, default)
 AC_DEFUN([CTR_DIRECTORY], [

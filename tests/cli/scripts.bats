@@ -69,3 +69,27 @@ bench_part() {
     skip_if_sanitized "freed memory is held back, so it is never flat"
     soak 15s 3>&-
 }
+
+# run_suite BATS-OUTPUT UNIT-TEST: tests/run, with a bats that only prints that, and one unit test.
+run_suite() {
+    mkdir -p bin
+    printf '#!/bin/sh\nprintf "%s"\n' "$1" >bin/bats
+    chmod +x bin/bats
+    PATH=$PWD/bin:$PATH CTR_BUILD=$PWD UNIT_TESTS=$2 "$SOURCE/tests/run" --quick
+}
+
+@test "the suite fails if a test was not built, or a file ran none, and lists what it skipped" {
+    run -1 run_suite 'ok 1 a\n' tests/unit/sort
+    contains "$output" 'not ok - tests/unit/sort ended with status 127'
+    run -1 run_suite '1..0\n' none
+    contains "$output" 'not ok - diff ran no test'
+    run -0 run_suite 'ok 1 a\nok 2 b # skip no c\n' none
+    contains "$output" 'ok 2 b # skip no c (diff)'
+}
+
+@test "make check fails without Check or bats, and says what to install" {
+    run ! make -s -C "$CTR_BUILD" test-frameworks PKG_CONFIG=false
+    contains "$output" 'the tests need Check: run scripts/setup test'
+    run ! make -s -C "$CTR_BUILD" test-frameworks BATS=absent
+    contains "$output" 'the tests need bats: run scripts/setup test'
+}
