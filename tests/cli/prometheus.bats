@@ -83,23 +83,23 @@ threadpool_queued_tasks{program=\"web\",user=\"$(id -un)\"} -3" ctr-ls --format 
 
 @test "a histogram's boundaries are fixed, and exact on both sides" {
     start program web histogram http 'body bytes' observe 0 observe 1023 observe 1024 \
-        observe 4294967295 observe 4294967296
+        observe 4398046511103 observe 4398046511104
     run -0 samples
-    same "${#lines[@]}" 20
+    same "${#lines[@]}" 167
     same "${lines[0]}" 'http_body_bytes_bucket{program="web",le="0"} 1'
-    contains "$output" 'le="255"} 1
+    contains "$output" 'le="895"} 1
 http_body_bytes_bucket{program="web",le="1023"} 2
-http_body_bytes_bucket{program="web",le="4095"} 3'
-    contains "$output" 'le="4294967295"} 4
+http_body_bytes_bucket{program="web",le="1279"} 3'
+    contains "$output" 'le="4398046511103"} 4
 http_body_bytes_bucket{program="web",le="+Inf"} 5
-http_body_bytes_sum{program="web"} 8589936638
+http_body_bytes_sum{program="web"} 8796093024254
 http_body_bytes_count{program="web"} 5'
 }
 
 @test "a timer is a histogram of seconds" {
     start program cc timer clang parse observe 1048575 observe 1048576 observe 3000000000
     run -0 samples
-    same "${#lines[@]}" 18
+    same "${#lines[@]}" 140
     same "${lines[0]}" 'clang_parse_seconds_bucket{program="cc",le="0.000000255"} 0'
     contains "$output" 'le="0.001048575"} 1'
     contains "$output" 'le="0.004194303"} 2'
@@ -183,7 +183,7 @@ uncounted_series_total=0 unpublished_series_total=3" health web
 parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format prometheus)
 }
 
-@test "--buckets keeps the default boundaries, and adds exact ones that reach an hour" {
+@test "--buckets gives fewer exact boundaries or more, and each set is within the next" {
     start program web timer a time observe 1087 observe 1088 observe 3600000000000 \
         histogram a size observe 2 observe 33 observe 34
     ctr-ls --format prometheus >default
@@ -192,10 +192,11 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
         start_countd --buckets $count
         ask '/metrics?select=a.*' >$count.prom
         stop "$countd_pid"
-        run -1 grep -vxFf $count.prom default
         same "$(grep -c ^a_time_seconds_bucket $count.prom)" $((34 * count + 2))
         same "$(sed 's/ [^ ]*$//' $count.prom | sort | uniq -d | grep ^a_)" ""
     done
+    run -1 grep -vxFf default <(grep ^a_ 1.prom)
+    run -1 grep -vxFf 16.prom default
     prints '0.000001023"} 0 0.000001087"} 1 0.000001151"} 2' \
         paste -sd ' ' <(grep -o '0\.000001[01].*} .*' 16.prom)
     prints '2"} 1 31"} 1 33"} 2 35"} 3' paste -sd ' ' <(grep -oP 'le="\K(2|31|33|35)".*' 16.prom)
@@ -291,19 +292,17 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     prints 0 promql 'sum(resets(http_requests_total[1m]))'
     eventually prints 3 promql 'sum(clang_parse_seconds_count)'
     eventually prints 1 promql 'sum(clang_parse_seconds_bucket{le="0.000000255"})'
-    # The answer that Prometheus gives when it scrapes release 1.0.0.
-    prints 0.0010367785199999998 \
-        promql 'histogram_quantile(0.99, sum by (le) (clang_parse_seconds_bucket))'
+    near 0.001 "$(promql 'histogram_quantile(0.99, sum by (le) (clang_parse_seconds_bucket))')"
     eventually prints 6 promql 'sum(a_x_y_total)'
     eventually prints "$(ask /metrics | grep -cv '^#')" \
         promql "count({job=\"${targets[1]}\", program=~\".+\"})"
 }
 
-# Steps for play. Each timer has 1,501 times that spread over two decades around its label, or are
-# all that time. A fixed sequence stands in for chance.
+# timer_steps [NANOSECONDS...]: steps for play. Each timer has 1,501 times that spread over two
+# decades around its label, or are all that time. A fixed sequence stands in for chance.
 timer_steps() {
-    awk 'BEGIN {
-        count = split("1e3 7e3 1e5 3e6 2.94e8 5e9 8e10 6e11", centres)
+    awk -v times="1e3 7e3 1e5 3e6 2.94e8 5e9 8e10 6e11 $*" 'BEGIN {
+        count = split(times, centres)
         for (c = 1; c <= count; c++) {
             printf "label ns %s timer spread time", centres[c]
             for (i = 1; i <= 1501; i++) {
@@ -315,9 +314,40 @@ timer_steps() {
     }'
 }
 
-@test "Prometheus's quantiles are within 6% of ctr-get's, from 1 us to ten minutes" {
+# quantiles_within PERCENT COUNT METRIC...: Prometheus has that many series of those metrics, and
+# each quantile of each is so near to ctr-ls's.
+quantiles_within() {
+    local rank name
+    for rank in 50:0.5 99:0.99 99.9:0.999; do
+        ctr-ls -o name,value "*.time:p${rank%:*}" | sed 's/\.time{ns="/ /; s/"}[^\t]*//' >ours
+        for name in "${@:3}"; do
+            curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" \
+                --data-urlencode "query=histogram_quantile(${rank#*:}, $name)" |
+                grep -oP '"ns":"\K[^"]*|,"\K[^"]*(?="\])' | paste - - |
+                sed "s/^/${name%%_*} /; s/$/ $name $rank/"
+        done >theirs
+        awk -v bound="$1" -v count="$2" 'NR == FNR { ours[$1, $2] = $3; next }
+            { error = 100 * ($3 * 1e9 / ours[$1, $2] - 1); print $0, error }
+            !(error > -bound && error < bound) { failed = 1 }
+            END { exit failed || FNR != count }' ours theirs
+    done
+}
+
+# The worst case is a time just above a power of two, such as 1,024 ns or 268,435,456.
+@test "by default, Prometheus's quantiles are within 25% of ctr-get's, from 1 us to an hour" {
     needs prometheus
-    local targets=() steps rank name interval=2s
+    local targets=() steps interval=2s
+    read -rd '' -a steps < <(timer_steps 1024 268435456) || true
+    own_countd plain
+    start program web "${steps[@]}" label ns 3.6e12 timer steady time observe 3600000000000
+    start_prometheus "${targets[@]}"
+    eventually prints 11 promql 'count(steady_time_seconds_count)'
+    quantiles_within 25 21 {spread,steady}_time_seconds_bucket
+}
+
+@test "with --buckets 16 or --native-histograms, they are within 6%" {
+    needs prometheus
+    local targets=() steps interval=2s
     read -rd '' -a steps < <(timer_steps) || true
     own_countd native --native-histograms
     start program web "${steps[@]}"
@@ -326,19 +356,7 @@ timer_steps() {
     start_prometheus "${targets[@]}"
     eventually prints 8 promql 'count(spread_time_seconds)'
     eventually prints 8 promql 'count(spread_time_seconds_count)'
-    for rank in 50:0.5 99:0.99 99.9:0.999; do
-        ctr-ls -o name,value "*.time:p${rank%:*}" | sed 's/\.time{ns="/ /; s/"}[^\t]*//' >>ours
-        for name in {spread,steady}_time_seconds{,_bucket}; do
-            curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" \
-                --data-urlencode "query=histogram_quantile(${rank#*:}, $name)" |
-                grep -oP '"ns":"\K[^"]*|,"\K[^"]*(?="\])' | paste - - |
-                sed "s/^/${name%%_*} /; s/$/ $name $rank/"
-        done >theirs
-        awk 'NR == FNR { ours[$1, $2] = $3; next }
-            { error = 100 * ($3 * 1e9 / ours[$1, $2] - 1); print $0, error }
-            !(error > -6 && error < 6) { failed = 1 }
-            END { exit failed || FNR != 32 }' ours theirs
-    done
+    quantiles_within 6 32 {spread,steady}_time_seconds{,_bucket}
 }
 
 @test "Prometheus gets the same series, labels and values from protobuf as from text" {

@@ -20,7 +20,7 @@ struct exposition;
 struct metric;
 
 struct exposition_options {
-    unsigned buckets; /* boundaries for each doubling: 1, 2, 4, 8 or 16; 0 for powers of four */
+    unsigned buckets; /* boundaries for each doubling: 1, 2, 4, 8 or 16; 0 for the default */
     bool health;      /* adds each program's liveness and losses, which only countd knows */
     /* protobuf_add_family(), or NULL for text. It is passed in so that only countd loads libm. */
     void (*protobuf)(struct text *, const struct metric *, size_t count, unsigned buckets);

@@ -5,17 +5,15 @@
 
 #include <assert.h>
 
+#define DEFAULT_PER_DOUBLING 4
+
 /* One more than the first boundary, and than the last. A timer's are nanoseconds. */
 #define HISTOGRAM_START 1
 #define TIMER_START 256
-#define HISTOGRAM_END (INT64_C(1) << 32)
-#define TIMER_END (INT64_C(1) << 36) /* 68.7 s */
-#define FINE_END (INT64_C(1) << 42)  /* 73 minutes; for both kinds, with per_doubling */
+#define END (INT64_C(1) << 42) /* 73 minutes */
 
 static int64_t step_above(int64_t above, unsigned per_doubling)
 {
-    if (!per_doubling)
-        return 4 * above;
     int64_t power_of_two = INT64_C(1) << (63 - __builtin_clzll(above));
     int64_t step = power_of_two / per_doubling;
 
@@ -26,12 +24,11 @@ bool next_boundary(struct boundary_walk *walk)
 {
     const struct ctr_distribution *distribution = walk->series->reading.distribution;
     bool timer = walk->series->kind == CTR_KIND_TIMER;
-    int64_t coarse_end = timer ? TIMER_END : HISTOGRAM_END;
 
-    if (walk->above == (walk->per_doubling ? FINE_END : coarse_end))
+    if (walk->above == END)
         return false;
     if (walk->above)
-        walk->above = step_above(walk->above, walk->per_doubling);
+        walk->above = step_above(walk->above, walk->per_doubling ?: DEFAULT_PER_DOUBLING);
     else
         walk->above = timer ? TIMER_START : HISTOGRAM_START;
     unsigned bucket_above = ctr_bucket_of(walk->above);

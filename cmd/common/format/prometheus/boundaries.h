@@ -10,7 +10,7 @@
 /* It starts with its first two members, and zeros. */
 struct boundary_walk {
     const struct ctr_series *series;
-    unsigned per_doubling; /* a power of two up to 16; or 0, for one at each second doubling */
+    unsigned per_doubling; /* a power of two up to 16; or 0 for the default, 4 */
     int64_t above;         /* the least value above the boundary */
     ctr_value count;       /* of the observations up to the boundary */
     size_t next_bucket;
