@@ -105,13 +105,9 @@ size_t count_findings(const struct judgement *judgement, enum finding_state stat
     return count;
 }
 
-const char *why_incomplete(const struct judgement *judgement)
+bool is_incomplete(const struct judgement *judgement)
 {
-    const struct ctr_warning *each = answer_values(&judgement->answer)->warnings;
-
-    while (each && !each->incomplete)
-        each = each->next;
-    return each ? each->text : NULL;
+    return answer_values(&judgement->answer)->loss_count > 0;
 }
 
 void judgement_release(struct judgement *judgement)

@@ -39,8 +39,7 @@ int judge(struct judgement *judgement, const struct alerts *alerts, struct reque
 
 size_t count_findings(const struct judgement *judgement, enum finding_state state);
 
-/* The first warning that some count is incomplete, or NULL. */
-const char *why_incomplete(const struct judgement *judgement);
+bool is_incomplete(const struct judgement *judgement);
 
 void judgement_release(struct judgement *judgement);
 

@@ -143,7 +143,7 @@ static int print_findings(const struct judgement *judgement)
         text_write(&line, stdout);
     }
     text_release(&line);
-    return why_incomplete(judgement) ? EXIT_TROUBLE : status;
+    return is_incomplete(judgement) ? EXIT_TROUBLE : status;
 }
 
 int main(int argc, char **argv)

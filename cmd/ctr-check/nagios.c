@@ -4,6 +4,7 @@
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/base/numbers.h"
+#include "common/format/loss.h"
 #include "ctr-check/describe.h"
 
 #include <math.h>
@@ -114,6 +115,16 @@ static void add_further_lines(struct text *output, const struct judgement *judge
         add_plain(output, line.data);
         text_add_char(output, '\n');
     }
+    ctr_each_loss(loss, answer_values(&judgement->answer)) {
+        struct text sentence = {0};
+
+        text_add_loss(&sentence, loss);
+        text_clear(&line);
+        text_add_printable(&line, sentence.data);
+        add_plain(output, line.data);
+        text_add_char(output, '\n');
+        text_release(&sentence);
+    }
     text_release(&line);
 }
 
@@ -131,7 +142,7 @@ int nagios_report(const struct judgement *judgement)
             worst = finding;
         }
     }
-    if (why_incomplete(judgement)) {
+    if (is_incomplete(judgement)) {
         state = NAGIOS_UNKNOWN;
         worst = NULL;
         text_add(&summary, "some counts are incomplete");

@@ -1,7 +1,6 @@
 /* Runs the two commands of --exec, and makes their totals fit to compare. */
 #include "ctr-diff/exec.h"
 
-#include "common/ask/losses.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
 #include "common/base/numbers.h"
@@ -203,7 +202,6 @@ void sides_from_runs(struct sides *sides, const struct exec_plan *plan,
     struct ctr_snapshot *const both[] = {&sides->before, &sides->after};
 
     for (size_t i = 0; i < LENGTH(both); i++) {
-        warn_of_losses(both[i], NULL);
         report_warnings(both[i]);
         if (needs_shell(plan->lines[BEFORE]) || needs_shell(plan->lines[AFTER]))
             drop_shell_series(both[i]);

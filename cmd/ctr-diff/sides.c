@@ -2,7 +2,6 @@
 #include "ctr-diff/sides.h"
 
 #include "common/ask/ask.h"
-#include "common/ask/losses.h"
 #include "common/ask/shape.h"
 #include "common/base/message.h"
 #include "common/format/input/input.h"
@@ -134,8 +133,6 @@ void sides_read(struct sides *sides, const struct ctr_words *before, struct requ
         if (rules.for_limits)
             exit(EXIT_TROUBLE);
     }
-    warn_of_losses(&sides->after, NULL);
-    report_warnings(&sides->after);
     find_mismatches(&sides->compatibility, &sides->before, &sides->after);
     must_succeed(ctr_snapshot_merge(&sides->before, CTR_BY_PROGRAM));
     must_succeed(ctr_snapshot_merge(&sides->after, CTR_BY_PROGRAM));

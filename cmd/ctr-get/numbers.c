@@ -85,12 +85,8 @@ static void add_circumstances(struct text *text, const struct ctr_snapshot *snap
     } else if (past) {
         json_add_time(text, "time", snapshot->time);
     }
-    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next) {
-        if (each->incomplete) {
-            json_add_bool(text, "incomplete", true);
-            return;
-        }
-    }
+    if (snapshot->loss_count)
+        json_add_bool(text, "incomplete", true);
 }
 
 static void print_one_a_line(const struct get_options *options, const struct answer *answer,

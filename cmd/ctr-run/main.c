@@ -1,5 +1,4 @@
 /* ctr-run: runs a command, and reports what it and its descendants counted. */
-#include "common/ask/losses.h"
 #include "common/base/message.h"
 #include "common/print/listing.h"
 #include "common/print/report.h"
@@ -35,7 +34,6 @@ static const struct command_option options[] = {
 
 static int report(struct ctr_snapshot *totals)
 {
-    warn_of_losses(totals, NULL);
     report_warnings(totals);
     if (!totals->series_count)
         warning("no series matched");

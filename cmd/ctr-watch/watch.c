@@ -2,13 +2,12 @@
 #include "ctr-watch/watch.h"
 
 #include "common/ask/ask.h"
-#include "common/ask/losses.h"
 #include "common/ask/shape.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/print/report.h"
-#include "common/request/overflow.h"
+#include "common/request/losses.h"
 
 #include <errno.h>
 
@@ -88,9 +87,7 @@ static void shape_answer(struct watch *watch)
     struct ctr_snapshot *latest = answer->increase.window ? &answer->increase : &answer->present;
     struct ctr_error error;
 
-    if (is_first_step(watch))
-        warn_of_losses(latest, &request->filter);
-    warn_of_overflows(latest, request);
+    settle_losses(latest, request);
     report_warnings(latest);
     if (is_first_step(watch))
         watch->unmatched_status = report_unmatched(request, latest);

@@ -5,13 +5,11 @@
 #include "ctr-why/evidence.h"
 
 #include "common/ask/ask.h"
-#include "common/ask/losses.h"
 #include "common/ask/shape.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/numbers.h"
-#include "common/request/overflow.h"
 #include "ctr-why/surprise.h"
 #include "snapshot/copy.h"
 #include "snapshot/sort.h"
@@ -28,27 +26,16 @@ struct period_visit {
     struct recording *recording;
     enum period_role role;
 
-    struct ctr_snapshot losses; /* the warnings of the latest step, which take in those before */
-    int64_t unsampled;          /* the length of the steps in which countd missed samples */
-    int shaping;                /* how -x and --by fared */
-    bool shaped;                /* they worked at some step */
+    int64_t unsampled; /* the length of the steps in which countd missed samples */
+    int shaping;       /* how -x and --by fared */
+    bool shaped;       /* they worked at some step */
     struct ctr_error shaping_error;
 };
-
-static void note_losses(struct period_visit *visit, struct ctr_snapshot *totals)
-{
-    warn_of_losses(totals, &visit->request->filter);
-    warn_of_overflows(totals, visit->request);
-    ctr_snapshot_release(&visit->losses);
-    must_succeed(ctr_snapshot_copy_warnings(&visit->losses, totals));
-}
 
 static void take_step(void *context, struct answer *step)
 {
     struct period_visit *visit = context;
 
-    if (visit->role == RANGE)
-        note_losses(visit, &step->present);
     if (step->gap)
         visit->unsampled += step->increase.window;
     if (step->increase.window) {
@@ -81,14 +68,12 @@ static int record_range(struct evidence_of_change *evidence, struct request *req
     request->period.step = MAX(1, length_asked(&request->period) / RANGE_STEPS);
     int result = ask_for_history(request, take_step, &visit, &evidence->warnings, error);
 
-    must_succeed(ctr_snapshot_copy_warnings(&evidence->warnings, &visit.losses));
-    ctr_snapshot_release(&visit.losses);
     if (result)
         return result;
     if (!range->steps.count)
         return ctr_fail(error, ERANGE, "countd has no samples in that range");
     if (visit.unsampled)
-        must_succeed(ctr_snapshot_warn(&evidence->warnings, false,
+        must_succeed(ctr_snapshot_warn(&evidence->warnings,
                                        "countd missed samples in the range, so a brief change may "
                                        "not show"));
     /* A series that an expression needs may well be absent at some steps. */
@@ -113,20 +98,11 @@ static int check_baseline(struct evidence_of_change *evidence, int64_t step,
                         "before the range, and countd has %zu in %s: wait, or try a shorter -w",
                         needed, baseline->steps.count, baseline->steps.count ? had : "that time");
     if (baseline->steps.count < BASELINE_STEPS / 2)
-        must_succeed(ctr_snapshot_warn(&evidence->warnings, false,
+        must_succeed(ctr_snapshot_warn(&evidence->warnings,
                                        "countd has few samples, over %s, before the range, so what "
                                        "is rare may pass for new",
                                        had));
     return 0;
-}
-
-/* For a request of our own making, whose other warnings are about edges that nobody typed. */
-static void keep_warnings_of_loss(struct evidence_of_change *evidence,
-                                  const struct ctr_snapshot *answer)
-{
-    for (const struct ctr_warning *each = answer->warnings; each; each = each->next)
-        if (each->incomplete)
-            must_succeed(ctr_snapshot_warn(&evidence->warnings, true, "%s", each->text));
 }
 
 static int record_baseline(struct evidence_of_change *evidence, struct request *request,
@@ -146,7 +122,7 @@ static int record_baseline(struct evidence_of_change *evidence, struct request *
         request->period.since = range->since - BASELINE_STEPS * step;
     int result = ask_for_history(request, take_step, &visit, &warnings, error);
 
-    keep_warnings_of_loss(evidence, &warnings);
+    must_succeed(ctr_snapshot_copy_losses(&evidence->warnings, &warnings));
     ctr_snapshot_release(&warnings);
     /* countd refuses a range that has no history at all. */
     if (result && result != -EINVAL)
@@ -207,7 +183,7 @@ static int fetch_slowest(struct evidence_of_change *evidence, struct request req
 
     if (result)
         return result;
-    keep_warnings_of_loss(evidence, &timers->increase);
+    must_succeed(ctr_snapshot_copy_losses(&evidence->warnings, &timers->increase));
     timers->windowed = true;
     answer_filter(timers, &request);
     answer_group(timers, &request);

@@ -134,18 +134,6 @@ static void add_json_row(struct text *text, const struct suspect_row *row, struc
     text_add_char(text, '}');
 }
 
-static void add_json_warnings(struct text *text, const struct ctr_snapshot *warnings)
-{
-    text_add(text, ",\n \"warnings\": [");
-    for (const struct ctr_warning *each = warnings->warnings; each; each = each->next) {
-        text_add(text, each == warnings->warnings ? "\n  {" : ",\n  {");
-        json_add_text(text, "text", each->text);
-        json_add_bool(text, "incomplete", each->incomplete);
-        text_add_char(text, '}');
-    }
-    text_add_char(text, ']');
-}
-
 static void print_json(FILE *file, const struct evidence_of_change *evidence,
                        const struct suspect_row *rows, size_t count)
 {
@@ -168,7 +156,7 @@ static void print_json(FILE *file, const struct evidence_of_change *evidence,
         json_add_mark(&text, &evidence->marks.marks[i]);
     }
     text_add_char(&text, ']');
-    add_json_warnings(&text, &evidence->warnings);
+    json_add_warnings(&text, &evidence->warnings, "\n");
     text_add(&text, "}\n");
     text_write(&text, file);
     text_release(&text);

@@ -4,6 +4,7 @@
 #include "collect/sampler.h"
 #include "common/history/ledger/forget.h"
 #include "common/history/store/tiers.h"
+#include "common/request/losses.h"
 #include "query/caveats.h"
 #include "query/present.h"
 #include "query/report.h"
@@ -51,9 +52,9 @@ static void inquiry_warn(const struct inquiry *inquiry, const struct sampler *sa
                          struct ctr_snapshot *snapshot)
 {
     range_warn_of_edges(&inquiry->search, &inquiry->range, snapshot);
-    warn_of_ledger(&inquiry->selection, &inquiry->range, snapshot);
+    list_ledger_losses(&inquiry->selection, &inquiry->range, snapshot);
     if (inquiry->range.end.sample == NOW)
-        warn_of_unread_sources(&sampler->discovery, inquiry->search.query, snapshot);
+        list_unread_sources(&sampler->discovery, inquiry->search.query, snapshot);
 }
 
 static bool concerns(const void *query, const struct source *source)
@@ -200,6 +201,7 @@ static void answer_from_ledger(const struct sampler *sampler, const struct query
     }
     snapshot->time = end->moment.wall;
     inquiry_warn(&inquiry, sampler, snapshot);
+    drop_unrelated_losses(snapshot, request);
     inquiry_close(&inquiry);
 }
 

@@ -1,121 +1,125 @@
-/* Decides which losses can affect an answer, and words them. */
+/* Turns what the ledger and the sampler know into losses. */
 #include "query/caveats.h"
 
-#include "common/base/clock.h"
 #include "common/base/numbers.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/slowest.h"
 #include "common/history/store/tiers.h"
 #include "query/scope.h"
 
-#include <inttypes.h>
-
-/* A total lacks what was missed for good. But a warning that never ends would soon be ignored. */
-#define TOTALS_WARN_FOR (86400 * SECOND)
-
-#define warn_incomplete(snapshot, ...) must_succeed(ctr_snapshot_warn(snapshot, true, __VA_ARGS__))
+#include <stdio.h>
+#include <stdlib.h>
 
 struct caveat_search {
     const struct query *query;
     const struct sample_range *range;
     bool is_totals;
-    int64_t from, to; /* by the wall clock: a loss between these affects the answer */
     struct ctr_snapshot *snapshot;
 };
 
-static void warn_of_refusals(const struct caveat_search *search, const char *program,
-                             const struct numbers *at_start, const struct numbers *at_end)
+static void add_loss(const struct caveat_search *search, struct ctr_loss loss)
 {
-    int64_t refused = numbers_get_count(at_end, PROGRAM_LOSSES + LOSS_NOT_COUNTED);
+    must_succeed(ctr_snapshot_add_loss(search->snapshot, &loss));
+}
 
-    if (!search->is_totals)
-        refused -= numbers_get_count(at_start, PROGRAM_ENDED_LOSSES + LOSS_NOT_COUNTED);
-    if (refused > 0)
-        warn_incomplete(search->snapshot,
-                        "%s: %" PRId64 " series not counted: countd needs a larger --memory",
-                        program, refused);
+/*
+ * A series that an instance lost is missing for as long as that instance lives. So a range is
+ * affected by all but what was lost by instances that had ended before it.
+ */
+static void list_counted_losses(const struct caveat_search *search,
+                                const struct selected_program *selected,
+                                const struct numbers *at_start, const struct numbers *at_end)
+{
+    for (unsigned each = 0; each < LOSSES; each++) {
+        unsigned over = each == LOSS_OBSERVATIONS ? PROGRAM_LOSSES : PROGRAM_ENDED_LOSSES;
+        struct ctr_loss loss = {(enum ctr_loss_cause)each, selected->program->key.name};
+
+        if (each == LOSS_NOT_COUNTED)
+            loss.cause = CTR_LOSS_NOT_COUNTED;
+        if (query_names_arenas(search->query)) {
+            each_item(instance, selected->instances)
+                __builtin_add_overflow(loss.count, instance->losses[each], &loss.count);
+        } else {
+            loss.count = numbers_get_count(at_end, PROGRAM_LOSSES + each);
+            if (!search->is_totals)
+                loss.count -= numbers_get_count(at_start, over + each);
+        }
+        if (loss.count > 0)
+            add_loss(search, loss);
+    }
 }
 
 /* A forgotten series' history is gone, and its remainder has always held all that it counted. */
-static void warn_of_forgetting(const struct caveat_search *search,
-                               const struct selected_program *selected, const struct numbers *now)
+static void list_forgetting(const struct caveat_search *search,
+                            const struct selected_program *selected, const struct numbers *now)
 {
-    const char *program = selected->program->key.name;
+    struct ctr_loss loss = {.program = selected->program->key.name, .name = "*"};
     bool has_dropped = numbers_get_count(now, PROGRAM_DROPPED) > 0;
 
     if (query_names_arenas(search->query) || search->query->for_scraper)
         return;
     if (search->range->start.sample < numbers_get_count(now, PROGRAM_FORGOTTEN_UNTIL) &&
-        (selected->has_remainder || has_dropped || selected->series.count))
-        warn_incomplete(search->snapshot,
-                        "%s: stale series have been forgotten, and their history with them",
-                        program);
-    else if (selected->hides_remainder)
-        warn_incomplete(search->snapshot,
-                        "%s: stale series have been forgotten; what they counted is under the "
-                        "label " REMAINDER_KEY,
-                        program);
-    else if (search->is_totals && has_dropped && selected->series.count)
-        warn_incomplete(search->snapshot,
-                        "%s: stale series have been forgotten, and some of their totals too",
-                        program);
+        (selected->has_remainder || has_dropped || selected->series.count)) {
+        loss.cause = CTR_LOSS_FORGOTTEN_HISTORY;
+    } else if (selected->hides_remainder) {
+        loss.cause = CTR_LOSS_FORGOTTEN_LABELS;
+        loss.detail = REMAINDER_KEY;
+    } else if (search->is_totals && has_dropped && selected->series.count) {
+        loss.cause = CTR_LOSS_FORGOTTEN_TOTALS;
+    } else {
+        return;
+    }
+    add_loss(search, loss);
 }
 
-static void warn_of_vanishing(const struct caveat_search *search, const char *program,
-                              const struct numbers *at_start, const struct numbers *at_end)
+static bool has_ever_lost(const struct numbers *now)
 {
-    int64_t vanished = numbers_get_count(at_end, PROGRAM_VANISHED_AT);
-    char time[NUMBER_SIZE];
-
-    if (search->is_totals ? vanished > search->from
-                          : vanished != numbers_get_count(at_start, PROGRAM_VANISHED_AT))
-        warn_incomplete(search->snapshot,
-                        "%s: an arena was found gone at %s, with whatever it counted last", program,
-                        format_time(time, vanished));
+    for (unsigned loss = 0; loss < LOSSES; loss++)
+        if (numbers_get(now, PROGRAM_LOSSES + loss))
+            return true;
+    return numbers_get(now, PROGRAM_VANISHED_AT);
 }
 
-static void warn_of_program(const struct caveat_search *search,
-                            const struct selected_program *selected)
+static void list_program_losses(const struct caveat_search *search,
+                                const struct selected_program *selected)
 {
     const struct program *program = selected->program;
     struct past_reader *past = search->range->resolution.past;
     struct numbers now, at_start, at_end;
 
     tally_read(program->tally, &now);
-    warn_of_forgetting(search, selected, &now);
-    if (!numbers_get(&now, PROGRAM_LOSSES + LOSS_NOT_COUNTED) &&
-        !numbers_get(&now, PROGRAM_VANISHED_AT))
+    list_forgetting(search, selected, &now);
+    if (!has_ever_lost(&now))
         return;
     past_read(past, program->tally, search->range->start.sample, &at_start);
     past_read(past, program->tally, search->range->end.sample, &at_end);
-    warn_of_refusals(search, program->key.name, &at_start, &at_end);
-    if (selected->series.count && !query_names_arenas(search->query))
-        warn_of_vanishing(search, program->key.name, &at_start, &at_end);
+    list_counted_losses(search, selected, &at_start, &at_end);
+
+    int64_t vanished = numbers_get_count(&at_end, PROGRAM_VANISHED_AT);
+    bool is_old =
+        !search->is_totals && vanished == numbers_get_count(&at_start, PROGRAM_VANISHED_AT);
+
+    if (vanished && !is_old && !query_names_arenas(search->query))
+        add_loss(search,
+                 (struct ctr_loss){CTR_LOSS_VANISHED, program->key.name, .until = vanished});
 }
 
-static void warn_of_lapse(const struct caveat_search *search, const struct lapse *lapse)
+static void list_lapse(const struct caveat_search *search, const struct lapse *lapse)
 {
+    struct ctr_loss loss = {CTR_LOSS_AWAY, .since = lapse->from, .until = lapse->to};
     uid_t viewer = search->query->viewer.uid;
-    char from[NUMBER_SIZE], to[NUMBER_SIZE];
+    char user[NUMBER_SIZE];
 
-    /* It ends just before the sample that takes in whatever could still be counted. */
-    if (lapse->to <= search->from || lapse->from >= search->to)
-        return;
-    format_time(from, lapse->from);
-    format_time(to, lapse->to);
-    if (lapse->cause == LAPSE_AWAY)
-        warn_incomplete(search->snapshot,
-                        "countd was not running, and missed processes that exited from %s to %s",
-                        from, to);
-    else if (lapse->cause == LAPSE_UNSAVED && !lapse->from)
-        warn_incomplete(search->snapshot, "countd's store may lack what was counted before %s", to);
-    else if (lapse->cause == LAPSE_UNSAVED)
-        warn_incomplete(search->snapshot, "countd's store may lack what was counted from %s to %s",
-                        from, to);
-    else if (viewer == 0 || viewer == lapse->uid)
-        warn_incomplete(search->snapshot,
-                        "countd forgot ended programs of user %u to make room, last at %s",
-                        lapse->uid, to);
+    if (lapse->cause == LAPSE_UNSAVED)
+        loss.cause = CTR_LOSS_UNSAVED;
+    if (lapse->cause == LAPSE_FORGOTTEN) {
+        if (viewer != 0 && viewer != lapse->uid)
+            return;
+        snprintf(user, sizeof(user), "%u", lapse->uid);
+        loss.cause = CTR_LOSS_FORGOTTEN_PROGRAMS;
+        loss.detail = user;
+    }
+    add_loss(search, loss);
 }
 
 /*
@@ -132,8 +136,8 @@ static bool splits_merged_samples(const struct sample_range *range, const struct
 }
 
 /* Spans age at a pace of their own, so a range that is exact for the counts may not be for them. */
-static void warn_of_aged_spans(const struct caveat_search *search,
-                               const struct selected_program *selected)
+static void list_aged_spans(const struct caveat_search *search,
+                            const struct selected_program *selected)
 {
     const char *program = selected->program->key.name;
     const struct tally *tally = NULL;
@@ -143,38 +147,27 @@ static void warn_of_aged_spans(const struct caveat_search *search,
     if (!tally)
         return;
     if (search->range->start.sample < tally->stream->left[TIERS - 1])
-        warn_incomplete(search->snapshot,
-                        "%s: the slowest spans do not reach back that far: see --size in countd(8)",
-                        program);
+        add_loss(search, (struct ctr_loss){CTR_LOSS_SLOWEST_GONE, program});
     else if (splits_merged_samples(search->range, tally->stream, 1) ||
              splits_merged_samples(search->range, tally->stream, 2))
-        warn_incomplete(search->snapshot,
-                        "%s: only the slowest spans of longer steps are left that far back, so "
-                        "some may be missing: a wider range has them",
-                        program);
+        add_loss(search, (struct ctr_loss){CTR_LOSS_SLOWEST_MERGED, program});
 }
 
-void warn_of_ledger(const struct selection *selection, const struct sample_range *range,
-                    struct ctr_snapshot *snapshot)
+void list_ledger_losses(const struct selection *selection, const struct sample_range *range,
+                        struct ctr_snapshot *snapshot)
 {
-    struct caveat_search search = {selection->query,
-                                   range,
-                                   selection->query->request.type == REQUEST_TOTALS,
-                                   range->start.moment.wall,
-                                   range->end.moment.wall,
-                                   snapshot};
+    struct caveat_search search = {selection->query, range,
+                                   selection->query->request.type == REQUEST_TOTALS, snapshot};
 
-    if (search.is_totals)
-        search.from = search.to > TOTALS_WARN_FOR ? search.to - TOTALS_WARN_FOR : 0;
     each_pointer(selected, selection->programs) {
-        warn_of_program(&search, selected);
+        list_program_losses(&search, selected);
         if (selection->query->request.filter.slowest)
-            warn_of_aged_spans(&search, selected);
+            list_aged_spans(&search, selected);
     }
     if (query_names_arenas(selection->query))
         return;
     each_pointer(lapse, selection->ledger->lapses)
-        warn_of_lapse(&search, lapse);
+        list_lapse(&search, lapse);
 }
 
 /* Anyone can leave junk in the directory, and that must not spoil the answers that others get. */
@@ -190,8 +183,8 @@ static bool is_unread(const struct query *query, const struct source *source)
            (source->failure && source->state != SOURCE_GONE);
 }
 
-void warn_of_unread_sources(const struct discovery *discovery, const struct query *query,
-                            struct ctr_snapshot *snapshot)
+void list_unread_sources(const struct discovery *discovery, const struct query *query,
+                         struct ctr_snapshot *snapshot)
 {
     const struct source *first = NULL;
     size_t count = 0;
@@ -207,11 +200,11 @@ void warn_of_unread_sources(const struct discovery *discovery, const struct quer
     if (!first)
         return;
     const char *cause = first->failure ? "see its log" : "it is still reading";
+    char *detail =
+        count == 1 ? format_text("%s: %s", source_name(first), cause)
+                   : format_text("%zu arenas, such as %s: %s", count, source_name(first), cause);
 
-    if (count == 1)
-        warn_incomplete(snapshot, "countd has not counted all of %s: %s", source_name(first),
-                        cause);
-    else
-        warn_incomplete(snapshot, "countd has not counted all of %zu arenas, such as %s: %s", count,
-                        source_name(first), cause);
+    must_succeed(
+        ctr_snapshot_add_loss(snapshot, &(struct ctr_loss){CTR_LOSS_UNREAD, .detail = detail}));
+    free(detail);
 }

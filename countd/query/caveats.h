@@ -1,4 +1,4 @@
-/* Warnings on an answer, of whatever countd has not counted that could have been in it. */
+/* Lists the losses that countd knows of. Which bear on a request is for request/losses.h. */
 #ifndef COUNTD_QUERY_CAVEATS_H
 #define COUNTD_QUERY_CAVEATS_H
 
@@ -6,11 +6,11 @@
 #include "query/range.h"
 
 /* Of series that were refused or forgotten, arenas that vanished, and countd's own lapses. */
-void warn_of_ledger(const struct selection *selection, const struct sample_range *range,
-                    struct ctr_snapshot *snapshot);
+void list_ledger_losses(const struct selection *selection, const struct sample_range *range,
+                        struct ctr_snapshot *snapshot);
 
 /* Of files that are there now, and have not been read to their end. */
-void warn_of_unread_sources(const struct discovery *discovery, const struct query *query,
-                            struct ctr_snapshot *snapshot);
+void list_unread_sources(const struct discovery *discovery, const struct query *query,
+                         struct ctr_snapshot *snapshot);
 
 #endif

@@ -63,8 +63,9 @@ static void add_source(const struct source *source, const struct query *query,
     else
         result = read_closed_arena(source, query, snapshot, &error);
     if (result == -EMFILE || result == -ENFILE || result == -ENOMEM)
-        must_succeed(
-            ctr_snapshot_warn(snapshot, true, "countd could not read some arenas: %s", error.text));
+        must_succeed(ctr_snapshot_add_loss(
+            snapshot,
+            &(struct ctr_loss){CTR_LOSS_UNREADABLE, .arena = source->path, .detail = error.text}));
     const struct ctr_origin *added = snapshot->last_origin;
 
     if (added != previous &&

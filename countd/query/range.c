@@ -233,11 +233,11 @@ static void warn_of_edge(const struct range_search *search, const struct range_e
     format_time(asked, edge->asked);
     format_time(found, edge->moment.wall);
     if (-moved > tolerated && edge->asked != edge->moment.due)
-        must_succeed(ctr_snapshot_warn(snapshot, false, "countd's history starts at %s, not at %s",
-                                       found, asked));
+        must_succeed(
+            ctr_snapshot_warn(snapshot, "countd's history starts at %s, not at %s", found, asked));
     else if (moved > tolerated && moved > search->interval + search->interval / 2)
-        must_succeed(ctr_snapshot_warn(snapshot, false, "countd has no sample near %s, so %s at %s",
-                                       asked, what, found));
+        must_succeed(ctr_snapshot_warn(snapshot, "countd has no sample near %s, so %s at %s", asked,
+                                       what, found));
 }
 
 void range_warn_of_edges(const struct range_search *search, const struct sample_range *range,

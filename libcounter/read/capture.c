@@ -131,6 +131,8 @@ int ctr_arena_read(struct ctr_arena *arena, const struct ctr_filter *filter,
         return ctr_fail_system(error, ENOMEM);
     if (ctr_filter_wants_program(filter, capture.origin->program))
         result = add_contents(arena, &capture);
+    if (!result && ctr_snapshot_add_origin_losses(snapshot, capture.origin))
+        result = ctr_fail_system(error, ENOMEM);
     if (result)
         ctr_snapshot_retract(snapshot, capture.origin);
     return result;

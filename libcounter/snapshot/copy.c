@@ -94,7 +94,7 @@ int ctr_snapshot_borrow(struct ctr_snapshot *borrower, const struct ctr_snapshot
 int ctr_snapshot_copy_warnings(struct ctr_snapshot *copy, const struct ctr_snapshot *original)
 {
     for (const struct ctr_warning *each = original->warnings; each; each = each->next)
-        if (ctr_snapshot_warn(copy, each->incomplete, "%s", each->text))
+        if (ctr_snapshot_warn(copy, "%s", each->text))
             return -ENOMEM;
-    return 0;
+    return ctr_snapshot_copy_losses(copy, original);
 }

@@ -1,13 +1,13 @@
-/* Adds one snapshot's warnings to another; or its origins, marks and series, without their runs. */
+/* Adds parts of one snapshot to another. Series come without their runs. */
 #ifndef CTR_SNAPSHOT_COPY_H
 #define CTR_SNAPSHOT_COPY_H
 
 #include "snapshot/snapshot.h"
 
-/* Returns 0 or -ENOMEM. */
+/* Copies warnings and losses. Returns 0 or -ENOMEM. */
 int ctr_snapshot_copy_warnings(struct ctr_snapshot *copy, const struct ctr_snapshot *original);
 
-/* Copies the series that pass the test. Returns 0 or -ENOMEM. */
+/* Copies origins, marks, and the series that pass the test. Returns 0 or -ENOMEM. */
 int ctr_snapshot_copy(struct ctr_snapshot *copy, const struct ctr_snapshot *original,
                       bool (*wanted)(const struct ctr_series *series));
 

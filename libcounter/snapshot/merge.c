@@ -201,6 +201,9 @@ int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by)
         follow_merge(&series->origin);
     for (size_t i = 0; i < snapshot->mark_count; i++)
         follow_merge(&snapshot->marks[i].origin);
+    ctr_each_loss(loss, snapshot)
+        if (loss->origin)
+            follow_merge(&loss->origin);
     ctr_snapshot_sort(snapshot);
     ctr_each_series(series, snapshot) {
         if (!total || ctr_row_compare(total, series)) {

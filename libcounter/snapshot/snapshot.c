@@ -118,7 +118,7 @@ struct ctr_mark_entry *ctr_snapshot_add_mark(struct ctr_snapshot *snapshot,
     return &all[snapshot->mark_count++];
 }
 
-int ctr_snapshot_warn(struct ctr_snapshot *snapshot, bool incomplete, const char *format, ...)
+int ctr_snapshot_warn(struct ctr_snapshot *snapshot, const char *format, ...)
 {
     char text[LONGEST_WARNING];
     va_list arguments;
@@ -133,7 +133,7 @@ int ctr_snapshot_warn(struct ctr_snapshot *snapshot, bool incomplete, const char
 
     if (!warning)
         return -ENOMEM;
-    *warning = (struct ctr_warning){ctr_pool_text(&snapshot->pool, text), incomplete};
+    *warning = (struct ctr_warning){ctr_pool_text(&snapshot->pool, text)};
     if (!warning->text)
         return -ENOMEM;
     if (snapshot->last_warning)
@@ -178,6 +178,12 @@ void ctr_snapshot_drop(struct ctr_snapshot *snapshot)
             snapshot->marks[kept++] = snapshot->marks[i];
     snapshot->mark_count = kept;
 
+    kept = 0;
+    ctr_each_loss(loss, snapshot)
+        if (!loss->origin || !loss->origin->dropped)
+            snapshot->losses[kept++] = *loss;
+    snapshot->loss_count = kept;
+
     snapshot->last_origin = NULL;
     for (struct ctr_origin **link = &snapshot->origins; *link;) {
         if ((*link)->dropped) {
@@ -206,6 +212,7 @@ void ctr_snapshot_release(struct ctr_snapshot *snapshot)
 {
     free(snapshot->series);
     free(snapshot->marks);
+    free(snapshot->losses);
     ctr_pool_release(&snapshot->pool);
     *snapshot = (struct ctr_snapshot){0};
 }

@@ -7,6 +7,7 @@
 
 #include "snapshot/distribution.h"
 #include "snapshot/labels.h"
+#include "snapshot/loss.h"
 
 #include <libcounter-reader.h>
 #include <stdbool.h>
@@ -107,10 +108,9 @@ struct ctr_mark_entry {
     enum ctr_mark_type type;
 };
 
-/* Something that whoever reads a snapshot's numbers should be told. */
+/* Something that whoever reads a snapshot's numbers should be told, and that is no loss. */
 struct ctr_warning {
     const char *text; /* one line, with no command's name before it */
-    bool incomplete;  /* some number may be too low, because something went uncounted */
     struct ctr_warning *next;
 };
 
@@ -119,6 +119,8 @@ struct ctr_snapshot {
     int64_t window; /* nanoseconds that the values are an increase over; 0 for plain values */
     int64_t since;  /* when that window began, by the wall clock; 0 if not known */
     struct ctr_warning *warnings, *last_warning;
+    struct ctr_loss *losses;
+    size_t loss_count, loss_capacity;
     struct ctr_origin *origins, *last_origin;
     struct ctr_series *series;
     size_t series_count, series_capacity;
@@ -145,6 +147,9 @@ static inline bool ctr_walk_goes_on(const struct ctr_snapshot *snapshot,
 #define ctr_each_series(each, snapshot)                                                            \
     for (struct ctr_series * (each) = (snapshot)->series; ctr_walk_goes_on(snapshot, each);        \
          (each)++)
+#define ctr_each_loss(each, snapshot)                                                              \
+    for (struct ctr_loss * (each) = (snapshot)->losses;                                            \
+         (each) && (each) < (snapshot)->losses + (snapshot)->loss_count; (each)++)
 #define ctr_each_origin(each, snapshot)                                                            \
     for (struct ctr_origin * (each) = (snapshot)->origins; each; (each) = (each)->next)
 
@@ -161,8 +166,8 @@ struct ctr_mark_entry *ctr_snapshot_add_mark(struct ctr_snapshot *snapshot,
                                              const struct ctr_mark_entry *draft);
 
 /* Adds a warning, unless the snapshot has it already. Returns 0 or -ENOMEM. */
-int ctr_snapshot_warn(struct ctr_snapshot *snapshot, bool incomplete, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+int ctr_snapshot_warn(struct ctr_snapshot *snapshot, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Clears all but what says which program it is, so that merging it into another adds nothing. */
 void ctr_origin_keep_identity(struct ctr_origin *origin);

@@ -356,7 +356,7 @@ functions() {
 @test "a snapshot records the worst ending of its runs, and its warnings" {
     run -1 ctr-run -r 3 --save out.json -- sh -c 'echo x >$CTR_DIR/ctr.bad.1.abcd; mkdir once'
     holds '(.arenas[0].ending == {how: "failed", code: 1}) and (.warnings | length == 1)' <out.json
-    refuses 0 'ctr.bad.1.abcd is left out' ctr-diff out.json out.json
+    refuses 0 'ctr.bad.1.abcd: not an arena' ctr-diff out.json out.json
 }
 
 @test "Markdown of thousands of changes fits a comment, with its breaches first" {

@@ -171,7 +171,7 @@ is_empty() {
     touch precious/file
     run -0 ctr-run --save out.json -- sh -c 'play counter A B add 1
         ln -s "$PWD/precious" "$CTR_DIR/link"; cd "$CTR_DIR"; mkdir -p a/b; echo x >ctr.bad.1.abcd'
-    contains "$output" 'ctr.bad.1.abcd is left out'
+    contains "$output" 'ctr.bad.1.abcd: '
     prints 1 saved a.b
     [ -e precious/file ]
 }

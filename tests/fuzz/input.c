@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
         write_and_read(&snapshot);
     } else if (snapshot.origins || snapshot.series_count || snapshot.mark_count ||
-               snapshot.warnings) {
+               snapshot.warnings || snapshot.loss_count) {
         abort();
     }
     ctr_snapshot_release(&snapshot);

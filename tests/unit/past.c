@@ -319,7 +319,7 @@ START_TEST(past_its_limit_a_user_loses_the_programs_that_ended_longest_ago)
     each_item(program, account->programs)
         ck_assert(*program->key.name == 'w' || strtol(program->key.name, NULL, 10) > 500);
     ck_assert_int_eq(ask(REQUEST_TOTALS, (struct period){0}), 1);
-    ck_assert(warned_of("forgot ended programs"));
+    ck_assert(scene.answer.loss_count && scene.answer.losses->cause == CTR_LOSS_FORGOTTEN_PROGRAMS);
 }
 END_TEST
 

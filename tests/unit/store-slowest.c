@@ -94,10 +94,10 @@ static struct ctr_slowest slowest_between(int first, int last)
     return answer.series[0].reading.distribution->slowest;
 }
 
-static bool warned_of(const char *part)
+static bool has_loss(enum ctr_loss_cause cause)
 {
-    for (const struct ctr_warning *each = answer.warnings; each; each = each->next)
-        if (strstr(each->text, part))
+    ctr_each_loss(loss, &answer)
+        if (loss->cause == cause)
             return true;
     return false;
 }
@@ -121,7 +121,7 @@ static void check(int first, int last, size_t count)
     char note[32];
 
     ck_assert_uint_ge(list.count, count);
-    ck_assert(!warned_of("slowest"));
+    ck_assert(!answer.loss_count);
     for (const struct ctr_slow_span *span = list.spans; span < list.spans + count; span++) {
         limit = slowest_below(limit, first, last);
         snprintf(note, sizeof(note), "took %lld", (long long)limit);
@@ -159,13 +159,13 @@ START_TEST(merged_minutes_and_hours_keep_their_five_across_a_restart)
     check(3600, 3600 + 60, CTR_SLOWEST);
     check(0, SECONDS, CTR_SLOWEST);
     slowest_between(3600 + 10, 3600 + 20);
-    ck_assert(warned_of("some may be missing"));
+    ck_assert(has_loss(CTR_LOSS_SLOWEST_MERGED));
 
     age_until(1, 3 * 3600);
     check(2 * 3600, 3 * 3600, CTR_SLOWEST);
     age_until(2, 1800);
     slowest_between(0, SECONDS);
-    ck_assert(warned_of("do not reach back that far"));
+    ck_assert(has_loss(CTR_LOSS_SLOWEST_GONE));
 }
 END_TEST
 

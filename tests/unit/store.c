@@ -275,10 +275,7 @@ static const struct model_sample *sample_at(int64_t time)
 
 static bool is_incomplete(const struct ctr_snapshot *snapshot)
 {
-    for (const struct ctr_warning *warning = snapshot->warnings; warning; warning = warning->next)
-        if (warning->incomplete)
-            return true;
-    return false;
+    return snapshot->loss_count > 0;
 }
 
 static struct model_sample counts_in(const struct ctr_snapshot *snapshot)

@@ -3,12 +3,11 @@
 
 #include "common/ask/follow.h"
 #include "common/ask/gather.h"
-#include "common/ask/losses.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/numbers.h"
-#include "common/request/overflow.h"
+#include "common/request/losses.h"
 #include "snapshot/copy.h"
 
 #include <assert.h>
@@ -48,12 +47,12 @@ void warn_of_coverage(struct ctr_snapshot *snapshot, int64_t covered, int64_t as
     format_duration(covered_text, (double)covered);
     format_duration(asked_text, (double)asked);
     if (covered < asked - asked / 20)
-        must_succeed(ctr_snapshot_warn(snapshot, false,
+        must_succeed(ctr_snapshot_warn(snapshot,
                                        "countd's history covers only %s of the %s asked for",
                                        covered_text, asked_text));
     else if (asked && is_overlong(covered, asked))
         must_succeed(ctr_snapshot_warn(
-            snapshot, false,
+            snapshot,
             "countd's samples are too far apart for %s, so this covers %s: --direct is exact",
             asked_text, covered_text));
 }
@@ -144,8 +143,8 @@ static int ask_for_last_second(struct request *request, struct answer *answer,
     if (refusal)
         must_succeed(ctr_snapshot_copy_warnings(&answer->increase, &from_countd.increase));
     if (refusal && refusal != -ENOENT)
-        must_succeed(ctr_snapshot_warn(&answer->increase, false, "%s: reading the arenas instead",
-                                       cause.text));
+        must_succeed(
+            ctr_snapshot_warn(&answer->increase, "%s: reading the arenas instead", cause.text));
     answer_release(&from_countd);
     return read_span(request, SECOND, answer, error);
 }
@@ -188,8 +187,7 @@ int ask(struct request *request, struct answer *answer, struct ctr_error *error)
     if (result)
         return result;
     answer_filter(answer, request);
-    warn_of_losses(answer_values(answer), &request->filter);
-    warn_of_overflows(answer_values(answer), request);
+    settle_losses(answer_values(answer), request);
     answer_group(answer, request);
     return 0;
 }

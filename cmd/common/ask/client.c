@@ -7,6 +7,7 @@
 #include "common/format/foreign/foreign.h"
 #include "common/format/input/input.h"
 #include "common/request/history.h"
+#include "common/request/losses.h"
 #include "common/request/parameters.h"
 #include "read/find.h"
 #include "snapshot/copy.h"
@@ -38,7 +39,9 @@ static void add_arena(void *context, const char *path, struct ctr_arena *arena,
     if (arena)
         add_arena_name(lookup, path);
     else
-        must_succeed(ctr_snapshot_warn(lookup->warnings, true, "%s: %s", path, error->text));
+        must_succeed(ctr_snapshot_add_loss(
+            lookup->warnings,
+            &(struct ctr_loss){CTR_LOSS_UNREADABLE, .arena = path, .detail = error->text}));
     ctr_arena_close(arena);
 }
 
@@ -130,6 +133,8 @@ struct history_walk {
     step_visitor *visit;
     void *context;
     struct ctr_snapshot *warnings;
+    const struct request *request;
+    struct ctr_snapshot told; /* countd tells of the whole range's losses at its first step */
     struct history_reader reader;
 };
 
@@ -142,9 +147,16 @@ static int take_line(struct history_walk *walk, const char *line, size_t length,
 
     if (result <= 0)
         return result;
-    must_succeed(ctr_snapshot_copy_warnings(walk->warnings, &sample->totals));
+    must_succeed(ctr_snapshot_copy_warnings(&walk->told, &sample->totals));
     answer_between(&step, &walk->reader.previous, &sample->totals, sample->elapsed);
     step.gap = sample->gap;
+    if (step.increase.window) {
+        must_succeed(ctr_snapshot_copy_losses(&step.increase, &walk->told));
+        settle_losses(&step.increase, walk->request);
+        must_succeed(ctr_snapshot_copy_warnings(walk->warnings, &step.increase));
+    }
+    step.present.loss_count = 0;
+    must_succeed(ctr_snapshot_copy_warnings(walk->warnings, &step.present));
     walk->visit(walk->context, &step);
     answer_release(&step);
     return 0;
@@ -192,12 +204,13 @@ int client_history(struct request *request, struct period period, step_visitor *
                    void *context, struct ctr_snapshot *warnings, struct ctr_error *error)
 {
     struct exchange exchange = {0};
-    struct history_walk walk = {visit, context, warnings};
+    struct history_walk walk = {visit, context, warnings, request};
     int result = send_request(&exchange, request, REQUEST_HISTORY, period, warnings, error);
 
     if (!result)
         result = receive_history(&exchange, &walk, error);
     exchange_close(&exchange);
+    ctr_snapshot_release(&walk.told);
     history_reader_release(&walk.reader);
     return result;
 }

@@ -24,7 +24,7 @@ static bool trusted(const char *path, uid_t uid, struct ctr_snapshot *warnings)
 {
     if (uid == 0 || uid == geteuid())
         return true;
-    must_succeed(ctr_snapshot_warn(warnings, false,
+    must_succeed(ctr_snapshot_warn(warnings,
                                    "%s: ignored, as it belongs to user %u, not to you or root",
                                    path, (unsigned)uid));
     return false;

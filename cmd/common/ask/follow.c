@@ -21,8 +21,6 @@
 /* An arena's start time is taken up to this long before its file can be seen. */
 #define PUBLISHING_TIME (100 * MILLISECOND)
 
-#define SHORT_PROCESSES "short processes may be missing from this window, which countd would have"
-
 static void hold(struct follower *follower, const char *path, struct ctr_arena *arena)
 {
     APPEND(&follower->held, (struct held_arena){must(strdup(path)), arena});
@@ -52,8 +50,8 @@ void follower_open(struct follower *follower, const struct request *request)
     follower->news = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (follower->news < 0 ||
         inotify_add_watch(follower->news, ctr_directory(), IN_CREATE | IN_MOVED_TO) < 0)
-        must_succeed(ctr_snapshot_warn(&follower->missed, true, "inotify: %s: " SHORT_PROCESSES,
-                                       strerror(errno)));
+        must_succeed(ctr_snapshot_add_loss(
+            &follower->missed, &(struct ctr_loss){CTR_LOSS_UNWATCHED, .detail = strerror(errno)}));
 }
 
 /* With the file gone, its name (ctr.PROGRAM.PID.RANDOM) is all that tells whose it was. */
@@ -63,11 +61,8 @@ static void warn_of_missed(struct follower *follower, const char *name)
 
     *strrchr(program, '.') = '\0';
     *strrchr(program, '.') = '\0';
-    if (ctr_filter_wants_program(&follower->request->filter, program))
-        must_succeed(ctr_snapshot_warn(&follower->missed, true,
-                                       "%s: a process ended before it could be read, so its counts "
-                                       "are missing: countd would have kept them",
-                                       program));
+    must_succeed(ctr_snapshot_add_loss(
+        &follower->missed, &(struct ctr_loss){CTR_LOSS_MISSED_PROCESS, program, .name = "*"}));
     free(program);
 }
 
@@ -98,7 +93,8 @@ void follower_notice(struct follower *follower)
             const struct inotify_event *event = (const void *)next;
 
             if (event->mask & IN_Q_OVERFLOW)
-                must_succeed(ctr_snapshot_warn(&follower->missed, true, SHORT_PROCESSES));
+                must_succeed(ctr_snapshot_add_loss(&follower->missed,
+                                                   &(struct ctr_loss){CTR_LOSS_UNWATCHED}));
             else if (event->len && ctr_is_arena_name(event->name))
                 notice_arena(follower, event->name);
             next += sizeof(*event) + event->len;
@@ -165,10 +161,8 @@ static void match_arenas(struct ctr_snapshot *before, struct ctr_snapshot *after
             (*earlier)->uid = origin->uid;
         } else if (origin->started < before->time - PUBLISHING_TIME) {
             copy_origin(before, after, origin);
-            must_succeed(ctr_snapshot_warn(
-                after, true,
-                "%s came into view late, so the window lacks what it counted till then",
-                *origin->arena ? origin->arena : origin->program));
+            must_succeed(
+                ctr_snapshot_add_loss(after, &(struct ctr_loss){CTR_LOSS_LATE, .origin = origin}));
         }
     }
     tdestroy(known, leave_origin);

@@ -52,7 +52,9 @@ static void note_unreadable(struct gathering *gathering, const char *path, const
         return;
     }
     gathering->damaged++;
-    must_succeed(ctr_snapshot_warn(gathering->snapshot, true, "%s: %s", path, cause));
+    must_succeed(ctr_snapshot_add_loss(
+        gathering->snapshot,
+        &(struct ctr_loss){CTR_LOSS_UNREADABLE, .arena = path, .detail = cause}));
 }
 
 /* Reads the arena if it is wanted. Returns its state, or 0 if its program is not, or on failure. */

@@ -151,7 +151,7 @@ static int add_series(struct grouping *grouping, size_t index, enum answer_part 
         return 0;
     if (sum->parts[part].name && is_gauge(series) && ctr_statistic_is_extreme(selector->statistic))
         must_succeed(ctr_snapshot_warn(
-            answer_values(grouping->answer), false,
+            answer_values(grouping->answer),
             "'%s' adds up several gauges' extremes, which may have come at different times",
             selector->text));
     int result = ctr_total_add(&grouping->groups->pool, &sum->parts[part], series,

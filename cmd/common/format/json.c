@@ -3,6 +3,7 @@
 
 #include "common/base/list.h"
 #include "common/base/numbers.h"
+#include "common/format/loss.h"
 #include "format/buckets.h"
 #include "format/name.h"
 
@@ -323,14 +324,50 @@ static void start_element(struct text *text, bool first, const char *newline)
     text_add(text, "  ");
 }
 
-static void add_warnings(struct text *text, const struct ctr_warning *first, const char *newline)
+static void add_sentence(struct text *text, const struct ctr_loss *loss)
+{
+    struct text sentence = {0};
+
+    text_add_loss(&sentence, loss);
+    json_add_text(text, "text", sentence.data);
+    text_release(&sentence);
+}
+
+void json_add_warnings(struct text *text, const struct ctr_snapshot *snapshot, const char *newline)
 {
     start_array(text, "warnings", newline);
-    for (const struct ctr_warning *warning = first; warning; warning = warning->next) {
-        start_element(text, warning == first, newline);
+    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next) {
+        start_element(text, each == snapshot->warnings, newline);
         text_add_char(text, '{');
-        json_add_text(text, "text", warning->text);
-        json_add_bool(text, "incomplete", warning->incomplete);
+        json_add_text(text, "text", each->text);
+        text_add(text, ", \"incomplete\": false}");
+    }
+    ctr_each_loss(loss, snapshot) {
+        start_element(text, loss == snapshot->losses && !snapshot->warnings, newline);
+        text_add_char(text, '{');
+        add_sentence(text, loss);
+        text_add(text, ", \"incomplete\": true}");
+    }
+    text_add_char(text, ']');
+}
+
+void json_add_losses(struct text *text, const struct ctr_snapshot *snapshot, const char *newline)
+{
+    start_array(text, "losses", newline);
+    ctr_each_loss(loss, snapshot) {
+        start_element(text, loss == snapshot->losses, newline);
+        text_add_char(text, '{');
+        json_add_text(text, "cause", loss_cause_name(loss->cause));
+        add_text_or_null(text, "program", loss->program);
+        add_text_or_null(text, "arena", loss->arena);
+        add_known(text, "pid", loss->pid, loss->pid > 0);
+        add_text_or_null(text, "name", loss->name);
+        json_add_bool(text, "and_others", loss->and_others);
+        json_add_time(text, "since", loss->since);
+        json_add_time(text, "until", loss->until);
+        add_known(text, "count", loss->count, loss->count > 0);
+        add_text_or_null(text, "detail", loss->detail);
+        add_sentence(text, loss);
         text_add_char(text, '}');
     }
     text_add_char(text, ']');
@@ -345,8 +382,9 @@ static void add_head(struct text *text, const struct ctr_snapshot *snapshot, con
         json_add_value(text, "window", snapshot->window);
     if (snapshot->since)
         json_add_time(text, "since", snapshot->since);
-    if (snapshot->warnings)
-        add_warnings(text, snapshot->warnings, newline);
+    if (snapshot->warnings || snapshot->loss_count)
+        json_add_warnings(text, snapshot, newline);
+    json_add_losses(text, snapshot, newline);
     start_array(text, "arenas", newline);
     ctr_each_origin(origin, snapshot) {
         start_element(text, origin == snapshot->origins, newline);

@@ -28,6 +28,10 @@ void json_add_value(struct text *text, const char *key, ctr_value value);
 void json_add_bool(struct text *text, const char *key, bool value);
 void json_add_real(struct text *text, const char *key, double value); /* null unless finite */
 void json_add_time(struct text *text, const char *key, int64_t time); /* null for 0 */
+
+/* Each adds a comma and its array. Losses are among the warnings too, as their sentences. */
+void json_add_warnings(struct text *text, const struct ctr_snapshot *snapshot, const char *newline);
+void json_add_losses(struct text *text, const struct ctr_snapshot *snapshot, const char *newline);
 void json_add_labels(struct text *text, const char *const *labels);
 void json_add_slowest(struct text *text, struct ctr_slowest list); /* nothing, if it is empty */
 

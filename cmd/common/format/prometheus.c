@@ -2,6 +2,7 @@
 #include "common/format/prometheus.h"
 
 #include "common/base/memory.h"
+#include "common/format/loss.h"
 #include "common/format/prometheus/health.h"
 #include "common/format/prometheus/text.h"
 #include "snapshot/merge.h"
@@ -10,7 +11,7 @@
 
 struct exposition {
     struct exposition_options options;
-    const struct ctr_warning *warning; /* the next to write, as a comment */
+    const struct ctr_snapshot *to_warn_of; /* until its warnings are written, as comments */
     const struct metric *first, *next, *end;
 };
 
@@ -24,12 +25,26 @@ struct exposition *prometheus_prepare(struct ctr_snapshot *snapshot,
 
     if (options.health)
         add_health_series(snapshot);
-    if (options.health && !options.protobuf)
-        exposition.warning = snapshot->warnings;
+    if (options.health && !options.protobuf && (snapshot->warnings || snapshot->loss_count))
+        exposition.to_warn_of = snapshot;
     exposition.first = name_metrics(snapshot, counted, options.protobuf != NULL);
     exposition.next = exposition.first;
     exposition.end = exposition.first + snapshot->series_count;
     return must(ctr_pool_copy(&snapshot->pool, &exposition, sizeof(exposition)));
+}
+
+static void add_warnings(struct text *text, const struct ctr_snapshot *snapshot)
+{
+    struct text sentence = {0};
+
+    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next)
+        prometheus_add_warning(text, each->text);
+    ctr_each_loss(loss, snapshot) {
+        text_clear(&sentence);
+        text_add_loss(&sentence, loss);
+        prometheus_add_warning(text, sentence.data);
+    }
+    text_release(&sentence);
 }
 
 static bool starts_family(const struct exposition *exposition, const struct metric *metric)
@@ -41,9 +56,9 @@ bool prometheus_add_piece(struct text *text, struct exposition *exposition)
 {
     const struct metric *metric = exposition->next;
 
-    if (exposition->warning) {
-        prometheus_add_warning(text, exposition->warning->text);
-        exposition->warning = exposition->warning->next;
+    if (exposition->to_warn_of) {
+        add_warnings(text, exposition->to_warn_of);
+        exposition->to_warn_of = NULL;
         return true;
     }
     if (metric == exposition->end)

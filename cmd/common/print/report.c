@@ -6,6 +6,7 @@
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
+#include "common/format/loss.h"
 
 #include <search.h>
 #include <string.h>
@@ -15,16 +16,37 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-void report_warnings(const struct ctr_snapshot *snapshot)
+static bool is_news(const char *text)
 {
     static void *printed;
 
-    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next) {
-        if (tfind(each->text, &printed, compare_texts))
+    if (tfind(text, &printed, compare_texts))
+        return false;
+    must(tsearch(must(strdup(text)), &printed, compare_texts));
+    return true;
+}
+
+void report_warnings(const struct ctr_snapshot *snapshot)
+{
+    struct text sentence = {0};
+
+    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next)
+        if (is_news(each->text))
+            warning("%s", each->text);
+    ctr_each_loss(loss, snapshot) {
+        struct ctr_loss uncounted = *loss;
+
+        /* A loss that grows is still the same one. */
+        uncounted.count = 0;
+        text_clear(&sentence);
+        text_add_loss(&sentence, &uncounted);
+        if (!is_news(sentence.data))
             continue;
-        must(tsearch(must(strdup(each->text)), &printed, compare_texts));
-        warning("%s", each->text);
+        text_clear(&sentence);
+        text_add_loss(&sentence, loss);
+        warning("%s", sentence.data);
     }
+    text_release(&sentence);
 }
 
 void report_outcome(const struct answer *answer, int result, const struct ctr_error *error)

@@ -2,7 +2,7 @@
 #include "common/request/answer.h"
 
 #include "common/base/memory.h"
-#include "common/request/overflow.h"
+#include "common/request/losses.h"
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
 

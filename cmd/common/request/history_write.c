@@ -138,7 +138,7 @@ void history_write(struct text *text, struct history_sample *sample, struct ctr_
     json_add_bool(text, "gap", sample->gap);
     json_add_key(text, "changes");
     add_changes(text, &sample->totals, previous, &rest);
-    bool has_rest = rest.series_count || rest.mark_count || rest.warnings;
+    bool has_rest = rest.series_count || rest.mark_count || rest.warnings || rest.loss_count;
 
     json_add_bool(text, "snapshot", has_rest);
     text_add(text, "}\n");

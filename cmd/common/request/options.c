@@ -6,7 +6,7 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/values.h"
-#include "common/request/overflow.h"
+#include "common/request/losses.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -78,5 +78,6 @@ int import_end(struct import *import, int result)
         count = merge_duplicates(snapshot->series + import->first_series, count);
     snapshot->series_count = import->first_series + count;
     import->origin->series_count = (int64_t)count;
+    must_succeed(ctr_snapshot_add_origin_losses(snapshot, import->origin));
     return 0;
 }

@@ -54,15 +54,17 @@ static const char *why_unknown(const struct input *input)
 struct savepoint {
     const struct ctr_origin *origin;
     struct ctr_warning *warning;
+    size_t loss_count;
 };
 
 static struct savepoint savepoint_of(const struct ctr_snapshot *snapshot)
 {
-    return (struct savepoint){snapshot->last_origin, snapshot->last_warning};
+    return (struct savepoint){snapshot->last_origin, snapshot->last_warning, snapshot->loss_count};
 }
 
 static void roll_back(struct ctr_snapshot *snapshot, struct savepoint savepoint)
 {
+    snapshot->loss_count = savepoint.loss_count;
     ctr_snapshot_retract(snapshot, savepoint.origin ? savepoint.origin->next : snapshot->origins);
     snapshot->last_warning = savepoint.warning;
     if (savepoint.warning)
@@ -139,7 +141,7 @@ static int read_regular(const char *path, const struct input_job *job)
     if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
         if (job->strict && S_ISDIR(status.st_mode))
             must_succeed(ctr_snapshot_warn(
-                job->snapshot, false, "%s: a subdirectory is not read, so no limit sees it", path));
+                job->snapshot, "%s: a subdirectory is not read, so no limit sees it", path));
         return ctr_fail(job->error, EMEDIUMTYPE, "not a regular file");
     }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -198,7 +200,9 @@ static int read_entries(const char *directory, struct dirent **entries, int coun
         enum outcome outcome = read_entry(path, name, &each);
 
         if (outcome == ENTRY_BAD && !job->strict)
-            must_succeed(ctr_snapshot_warn(job->snapshot, true, "%s: %s", path, cause.text));
+            must_succeed(ctr_snapshot_add_loss(
+                job->snapshot,
+                &(struct ctr_loss){CTR_LOSS_UNREADABLE, .arena = path, .detail = cause.text}));
         if (outcome == ENTRY_BAD && !outcomes[ENTRY_BAD])
             ctr_error_format(&first_failure, "%s: %s", name, cause.text);
         free(path);

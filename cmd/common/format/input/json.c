@@ -11,7 +11,8 @@
 
 struct json_document {
     struct json_reader reader;
-    const char *arenas, *series, *marks, *warnings; /* where each array begins, if it was seen */
+    const char *arenas, *series, *marks, *warnings, *losses; /* where each array begins, if seen */
+    const struct ctr_origin *previous; /* the snapshot's last, before this document's */
     int64_t version, time, window, since;
     bool ours; /* it has our "format" */
 };
@@ -83,6 +84,8 @@ static int read_value(struct json_document *document, const char *key)
         return read_array_once(reader, key, &document->marks, NULL);
     if (array && !strcmp(key, "warnings"))
         return read_array_once(reader, key, &document->warnings, read_warning_record);
+    if (array && !strcmp(key, "losses"))
+        return read_array_once(reader, key, &document->losses, read_loss_record);
     return read_plain_value(document, key);
 }
 
@@ -135,6 +138,30 @@ static int check_identity(const struct json_document *document, struct ctr_error
     return 0;
 }
 
+/*
+ * A snapshot with no "losses" has them as the sentences of warnings. One with none of those either
+ * may still have them in its arenas' counters.
+ */
+static int infer_losses(struct json_document *document)
+{
+    struct json_reader *reader = &document->reader;
+    struct ctr_snapshot *snapshot = reader->origins.snapshot;
+    const struct ctr_origin *origin =
+        document->previous ? document->previous->next : snapshot->origins;
+    size_t known = snapshot->loss_count;
+    int result = 0;
+
+    if (document->warnings) {
+        reader->stream.next = document->warnings;
+        result = read_array(reader, "warnings", read_warning_as_loss);
+    }
+    if (snapshot->loss_count > known)
+        return result;
+    for (; origin; origin = origin->next)
+        must_succeed(ctr_snapshot_add_origin_losses(snapshot, origin));
+    return result;
+}
+
 static int read_document(struct json_document *document, struct ctr_error *error)
 {
     struct json_reader *reader = &document->reader;
@@ -155,6 +182,8 @@ static int read_document(struct json_document *document, struct ctr_error *error
         reader->stream.next = document->marks;
         result = read_array(reader, "marks", read_mark_record);
     }
+    if (!result && !document->losses)
+        result = infer_losses(document);
     if (reader->stream.mistaken)
         return ctr_fail(error, EINVAL, "%s", reader->stream.mistake.text);
     return result;
@@ -163,7 +192,8 @@ static int read_document(struct json_document *document, struct ctr_error *error
 static int read_json(const struct input *input, struct ctr_snapshot *snapshot,
                      struct ctr_error *error)
 {
-    struct json_document document = {.reader.origins.snapshot = snapshot};
+    struct json_document document = {.reader.origins.snapshot = snapshot,
+                                     .previous = snapshot->last_origin};
 
     stream_open(&document.reader.stream, input, error);
     int result = read_document(&document, error);

@@ -4,6 +4,7 @@
 #include "common/base/memory.h"
 #include "common/format/input/json_field.h"
 #include "common/format/json.h"
+#include "common/format/loss.h"
 #include "format/buckets.h"
 #include "format/name.h"
 
@@ -71,8 +72,41 @@ void read_mark_record(struct json_reader *reader, const json_t *record)
 
 void read_warning_record(struct json_reader *reader, const json_t *record)
 {
-    must_succeed(ctr_snapshot_warn(reader->origins.snapshot, get_flag(record, "incomplete"), "%s",
-                                   get_string(&reader->stream, record, "text")));
+    const char *text = get_string(&reader->stream, record, "text");
+
+    if (!get_flag(record, "incomplete"))
+        must_succeed(ctr_snapshot_warn(reader->origins.snapshot, "%s", text));
+}
+
+void read_warning_as_loss(struct json_reader *reader, const json_t *record)
+{
+    struct ctr_loss loss = {CTR_LOSS_OTHER, .detail = get_string(&reader->stream, record, "text")};
+
+    if (get_flag(record, "incomplete"))
+        must_succeed(ctr_snapshot_add_loss(reader->origins.snapshot, &loss));
+}
+
+void read_loss_record(struct json_reader *reader, const json_t *record)
+{
+    struct json_stream *stream = &reader->stream;
+    const char *cause = get_string(stream, record, "cause");
+    struct ctr_loss loss = {
+        .cause = loss_cause_named(cause),
+        .program = get_string(stream, record, "program"),
+        .arena = get_string(stream, record, "arena"),
+        .pid = get_count(stream, record, "pid", 0),
+        .name = get_string(stream, record, "name"),
+        .and_others = get_flag(record, "and_others"),
+        .since = get_time(stream, record, "since"),
+        .until = get_time(stream, record, "until"),
+        .count = get_count(stream, record, "count", 0),
+        .detail = get_string(stream, record, "detail"),
+    };
+
+    /* A cause that a later release adds is a loss all the same. */
+    if (loss.cause == CTR_LOSS_OTHER)
+        loss.detail = has_field(record, "text") ? get_string(stream, record, "text") : "a loss";
+    must_succeed(ctr_snapshot_add_loss(reader->origins.snapshot, &loss));
 }
 
 static void *scratch(struct json_reader *reader, size_t count, size_t size)

@@ -15,6 +15,9 @@ struct json_reader {
 
 /* Each takes the value that the stream last gave, and notes a mistake in the stream. */
 typedef void record_reader(struct json_reader *reader, const json_t *record);
-record_reader read_arena_record, read_series_record, read_mark_record, read_warning_record;
+record_reader read_arena_record, read_series_record, read_mark_record, read_loss_record;
+
+/* The first takes a warning that is not marked incomplete, and the second one that is. */
+record_reader read_warning_record, read_warning_as_loss;
 
 #endif

@@ -16,7 +16,8 @@ void unknown_kinds_warn(const struct unknown_kinds *unknown, const char *path,
                         struct ctr_snapshot *snapshot)
 {
     if (unknown->count)
-        must_succeed(ctr_snapshot_warn(snapshot, true,
-                                       "%s: left out %zu series of an unknown kind, such as %s",
-                                       path, unknown->count, unknown->example));
+        must_succeed(
+            ctr_snapshot_add_loss(snapshot, &(struct ctr_loss){CTR_LOSS_UNKNOWN_KIND, .arena = path,
+                                                               .count = (int64_t)unknown->count,
+                                                               .detail = unknown->example}));
 }

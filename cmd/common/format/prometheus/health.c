@@ -1,4 +1,4 @@
-/* Makes series of what a snapshot's origins and warnings say. */
+/* Makes series of what a snapshot's origins and losses say. */
 #include "common/format/prometheus/health.h"
 
 #include "common/base/memory.h"
@@ -33,14 +33,10 @@ static void add_program(struct ctr_snapshot *snapshot, const struct ctr_origin *
 void add_health_series(struct ctr_snapshot *snapshot)
 {
     struct ctr_origin countd = {.program = "countd", .uid = CTR_UNKNOWN};
-    ctr_value incomplete = 0;
 
     ctr_each_origin(origin, snapshot)
         add_program(snapshot, origin);
-    for (const struct ctr_warning *warning = snapshot->warnings; warning; warning = warning->next)
-        if (warning->incomplete)
-            incomplete++;
     add(snapshot, must(ctr_snapshot_add_origin(snapshot, &countd)), CTR_KIND_GAUGE,
         HEALTH_PREFIX "warnings", "Reasons why some number of this scrape may be too low",
-        incomplete);
+        snapshot->loss_count);
 }

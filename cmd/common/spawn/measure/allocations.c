@@ -72,18 +72,14 @@ char *allocations_preload(void)
     return both;
 }
 
-/* Several programs of a run may have met the same obstacle, which is warned of once. */
-static void warn_of_obstacle(struct ctr_snapshot *run, const char *program,
-                             enum ctr_obstacle obstacle)
+/* The cause follows "allocations of PROGRAM are". */
+static void add_uncounted(struct ctr_snapshot *run, const char *program, const char *cause)
 {
-    char *text = format_text("allocations of %s are %s", program, explanations[obstacle]);
-    const struct ctr_warning *earlier = run->warnings;
+    char *detail = format_text("allocations of %s are %s", program, cause);
+    struct ctr_loss loss = {CTR_LOSS_UNMEASURED, .name = "heap.*", .detail = detail};
 
-    while (earlier && strcmp(earlier->text, text) != 0)
-        earlier = earlier->next;
-    if (!earlier)
-        must_succeed(ctr_snapshot_warn(run, true, "%s", text));
-    free(text);
+    must_succeed(ctr_snapshot_add_loss(run, &loss));
+    free(detail);
 }
 
 /* Returns false if the series is not one of the library's reports. */
@@ -96,7 +92,7 @@ static bool warn_of_report(struct ctr_snapshot *run, const struct ctr_series *se
         return false;
     for (enum ctr_obstacle each = CTR_OBSTACLE_NONE + 1; each < CTR_OBSTACLES; each++)
         if (strcmp(reason, ctr_obstacle_name(each)) == 0) {
-            warn_of_obstacle(run, command, each);
+            add_uncounted(run, command, explanations[each]);
             return true;
         }
     return false;
@@ -111,7 +107,7 @@ static bool warn_of_obstacles(struct ctr_snapshot *run, const char *program)
     if (ctr_find_program(program, path))
         first = ctr_obstacle_in_file(path);
     if (first)
-        warn_of_obstacle(run, basename(path), first);
+        add_uncounted(run, basename(path), explanations[first]);
     bool warned = first != CTR_OBSTACLE_NONE;
 
     ctr_each_series(each, run)
@@ -149,12 +145,11 @@ void allocations_review(struct ctr_snapshot *run, const char *program)
     } else if (was_loaded) {
         /* The zeros stay, for a limit to compare with. */
         must_succeed(ctr_snapshot_warn(
-            run, false, "%s never called malloc; any allocator of its own is not counted",
+            run, "%s never called malloc; any allocator of its own is not counted",
             basename(program)));
     } else {
-        must_succeed(ctr_snapshot_warn(
-            run, true, "allocations of %s are not counted: it did not load %s, or had no arena",
-            basename(program), CTR_HEAP_LIBRARY));
+        add_uncounted(run, basename(program),
+                      "not counted: it did not load " CTR_HEAP_LIBRARY ", or had no arena");
     }
     ctr_snapshot_drop(run);
 }

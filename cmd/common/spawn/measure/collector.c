@@ -96,10 +96,8 @@ static void collect_run(const struct measurement *measurement, int group,
     directory_remove();
     *snapshot = totals.snapshot;
     if (totals.outliving && outcome->ending.type != CTR_ENDING_STOPPED)
-        must_succeed(ctr_snapshot_warn(
-            snapshot, true,
-            "%zu of the arenas outlived the command; what they count from now on is left out",
-            totals.outliving));
+        must_succeed(ctr_snapshot_add_loss(
+            snapshot, &(struct ctr_loss){CTR_LOSS_OUTLIVED, .count = (int64_t)totals.outliving}));
     if (measurement->allocations)
         allocations_review(snapshot, measurement->commands[group][0]);
 }

@@ -72,13 +72,15 @@ static void add_event(struct ctr_snapshot *runs, const struct run_outcome *outco
     snprintf(help, sizeof(help), "%s, %s", event_is_clock(event) ? "Nanoseconds" : "Events",
              event->from_rusage ? "from getrusage" : "counted in full");
     if (share == 0) {
-        must_succeed(ctr_snapshot_warn(
-            runs, true, "%s: not counted: the processor had no counter free", event->name));
+        snprintf(help, sizeof(help), "%s: not counted: the processor had no counter free",
+                 event->name);
+        must_succeed(ctr_snapshot_add_loss(
+            runs, &(struct ctr_loss){CTR_LOSS_UNMEASURED, .name = draft.name, .detail = help}));
         return;
     }
     if (share < 1) {
         snprintf(help, sizeof(help), "Estimate, from %d%% of the time", (int)(share * 100));
-        must_succeed(ctr_snapshot_warn(runs, false,
+        must_succeed(ctr_snapshot_warn(runs,
                                        "%s: an estimate: it had a counter for %d%% of the time",
                                        event->name, (int)(share * 100)));
     }

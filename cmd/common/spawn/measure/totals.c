@@ -19,21 +19,10 @@ static bool any_series(const struct ctr_series *series)
     return true;
 }
 
-static bool has_warning(const struct ctr_snapshot *snapshot, const char *text)
-{
-    for (const struct ctr_warning *each = snapshot->warnings; each; each = each->next)
-        if (strcmp(each->text, text) == 0)
-            return true;
-    return false;
-}
-
 static void append_snapshot(struct ctr_snapshot *to, const struct ctr_snapshot *from)
 {
     must_succeed(ctr_snapshot_copy(to, from, any_series));
-    /* Repeated runs give the same warnings, and once is enough. */
-    for (const struct ctr_warning *each = from->warnings; each; each = each->next)
-        if (!has_warning(to, each->text))
-            must_succeed(ctr_snapshot_warn(to, each->incomplete, "%s", each->text));
+    must_succeed(ctr_snapshot_copy_warnings(to, from));
 }
 
 /* Merging frees nothing, so the result moves to a new snapshot. */
@@ -88,8 +77,9 @@ static void found_arena(void *context, const char *path, struct ctr_arena *arena
         ctr_arena_close(arena);
     }
     if (cause && totals->run_has_ended)
-        must_succeed(ctr_snapshot_warn(&totals->snapshot, true, "%s is left out: %s",
-                                       basename(path), cause->text));
+        must_succeed(ctr_snapshot_add_loss(
+            &totals->snapshot, &(struct ctr_loss){CTR_LOSS_UNREADABLE, .arena = basename(path),
+                                                  .detail = cause->text}));
 }
 
 void totals_sweep(struct run_totals *totals, const char *directory)
@@ -97,7 +87,9 @@ void totals_sweep(struct run_totals *totals, const char *directory)
     struct ctr_error error;
 
     if (ctr_find_in_directory(directory, found_arena, totals, &error) < 0 && totals->run_has_ended)
-        must_succeed(ctr_snapshot_warn(&totals->snapshot, true, "%s: %s", directory, error.text));
+        must_succeed(ctr_snapshot_add_loss(
+            &totals->snapshot,
+            &(struct ctr_loss){CTR_LOSS_UNREADABLE, .arena = directory, .detail = error.text}));
 }
 
 void totals_end(struct run_totals *totals, const char *directory)
