@@ -187,6 +187,15 @@ struct cell change_cell(const struct change *change, ctr_value value)
     return INTEGER_CELL(change->is_decimal ? CELL_DECIMAL : CELL_INTEGER, value);
 }
 
+void text_add_amount(struct text *text, const char *words, const struct change *change,
+                     ctr_value value)
+{
+    struct cell cell = change_cell(change, value);
+
+    text_add(text, words);
+    text_add_cell(text, &cell, cell.type == CELL_DURATION, true);
+}
+
 struct cell side_cell(const struct change *change, const struct side_values *side)
 {
     return side->run_count ? change_cell(change, side->value) : (struct cell){0};

@@ -5,6 +5,7 @@
 #ifndef CTR_DIFF_CHANGE_H
 #define CTR_DIFF_CHANGE_H
 
+#include "common/base/list.h"
 #include "common/print/table.h"
 
 /* What one side has of that statistic. A series that was read once has one run. */
@@ -37,6 +38,9 @@ struct change {
     bool is_total;        /* the series is the sum of several */
     enum verdict verdict; /* the worst of any limit on it */
 };
+
+/* The changes of the series that make up a total. They have one program, name and statistic. */
+typedef LIST(struct change) total_parts;
 
 /* One of the series may be NULL. The runs' memory comes from the pool. */
 struct change measure_change(struct ctr_pool *pool, const struct ctr_series *before,
@@ -73,6 +77,13 @@ struct cell change_cell(const struct change *change, ctr_value value);
 /* The same for a side's value and for the delta, which are empty where there is none. */
 struct cell side_cell(const struct change *change, const struct side_values *side);
 struct cell delta_cell(const struct change *change);
+
+/*
+ * Adds some words, and then a number in the change's unit. A time gets its unit. Other numbers are
+ * in full, so that they can be pasted into a limit.
+ */
+void text_add_amount(struct text *text, const char *words, const struct change *change,
+                     ctr_value value);
 
 struct cell change_name_cell(const struct change *change);
 

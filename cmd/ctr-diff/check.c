@@ -92,16 +92,6 @@ struct limit_check check_limit(const struct limit *limit, const struct change *c
     return check;
 }
 
-/* A time gets its unit. Other numbers are in full, so that they can be pasted into a limit. */
-static void add_amount(struct text *text, const char *words, const struct change *change,
-                       ctr_value value)
-{
-    struct cell cell = change_cell(change, value);
-
-    text_add(text, words);
-    text_add_cell(text, &cell, cell.type == CELL_DURATION, true);
-}
-
 static void add_percent(struct text *text, const struct change *change)
 {
     double percent = change_percent(change);
@@ -120,42 +110,14 @@ static void add_movement(struct text *text, const struct change *change)
     if (!change->after.run_count) {
         text_add(text, change->after.series ? " no longer has a value" : " has vanished");
     } else if (!change->before.run_count) {
-        add_amount(text, " is new, at ", change, change->after.value);
+        text_add_amount(text, " is new, at ", change, change->after.value);
     } else if (!has_changed(change)) {
-        add_amount(text, " stayed at ", change, change->after.value);
+        text_add_amount(text, " stayed at ", change, change->after.value);
     } else {
-        add_amount(text, change_delta(change) > 0 ? " rose from " : " fell from ", change,
-                   change->before.value);
-        add_amount(text, " to ", change, change->after.value);
+        text_add_amount(text, change_delta(change) > 0 ? " rose from " : " fell from ", change,
+                        change->before.value);
+        text_add_amount(text, " to ", change, change->after.value);
         add_percent(text, change);
-    }
-}
-
-static void add_cause(struct text *text, const struct change *cause)
-{
-    const char *const *labels = cause->series->labels;
-
-    if (!*labels)
-        text_add(text, "the part with no label");
-    for (const char *const *label = labels; *label; label += 2) {
-        if (label != labels)
-            text_add_char(text, ',');
-        text_add_printable(text, label[0]);
-        text_add(text, "=\"");
-        text_add_printable(text, label[1]);
-        text_add_char(text, '"');
-    }
-    add_amount(text, change_delta(cause) > 0 ? " (+" : " (", cause, change_delta(cause));
-    text_add_char(text, ')');
-}
-
-void text_add_causes(struct text *text, const struct limit_check *check)
-{
-    text_add(text, check->causes_are_most ? "mostly " : "widely spread, led by ");
-    for (size_t i = 0; i < check->cause_count; i++) {
-        if (i > 0)
-            text_add(text, ", ");
-        add_cause(text, &check->causes[i]);
     }
 }
 
@@ -169,15 +131,15 @@ void text_add_check(struct text *text, const struct limit_check *check)
     text_add_cell(text, &name, true, true);
     add_movement(text, change);
     if (check->excess) {
-        add_amount(text, ", ", change, magnitude_of(check->excess));
+        text_add_amount(text, ", ", change, magnitude_of(check->excess));
         text_add(text, check->excess > 0 ? " too high" : " too low");
     }
     if (change->verdict == VERDICT_NOISE)
         text_add(text, ", but within noise");
     if (!isnan(check->p))
         text_printf(text, " (p = %.2g)", check->p);
-    if (check->cause_count) {
+    if (check->causes) {
         text_add(text, "; ");
-        text_add_causes(text, check);
+        text_add_causes(text, check->causes);
     }
 }

@@ -74,8 +74,8 @@ void demangle_diff(struct diff *diff)
     each_pointer(result, diff->results) {
         each_pointer(check, result->checks) {
             demangle_change(&diff->pool, &check->change);
-            for (size_t i = 0; i < check->cause_count; i++)
-                demangle_change(&diff->pool, &check->causes[i]);
+            for (size_t i = 0; check->causes && i < check->causes->count; i++)
+                demangle_change(&diff->pool, &check->causes->parts[i]);
         }
     }
 }

@@ -182,8 +182,9 @@ static void check_totals(struct comparison *at)
         struct change total = add_up_parts(&diff->pool, result->limit, parts);
         struct limit_check *check = add_check(diff, result, first_row, total);
 
-        if (check)
-            find_causes(&diff->pool, check, parts);
+        if (check && check->excess)
+            check->causes =
+                find_causes(&diff->pool, &diff->sides, &check->change, check->excess > 0, parts);
         parts->count = 0;
     }
 }

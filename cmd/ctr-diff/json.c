@@ -59,18 +59,6 @@ static void print_changes(struct text *text, const struct diff *diff)
     text_add_char(text, ']');
 }
 
-static void add_causes(struct text *text, const struct limit_check *check)
-{
-    json_add_key(text, "causes");
-    for (size_t i = 0; i < check->cause_count; i++) {
-        text_add(text, i ? ", {" : "[{");
-        json_add_labels(text, check->causes[i].series->labels);
-        add_number(text, "delta", delta_cell(&check->causes[i]));
-        text_add_char(text, '}');
-    }
-    text_add_char(text, ']');
-}
-
 static void print_limit(struct text *text, const struct limit_result *result)
 {
     text_add_char(text, '{');
@@ -86,8 +74,8 @@ static void print_limit(struct text *text, const struct limit_result *result)
             add_number(text, "excess", change_cell(&check->change, check->excess));
         else
             json_add_text(text, "excess", NULL);
-        if (check->cause_count)
-            add_causes(text, check);
+        if (check->causes)
+            json_add_causes(text, check->causes);
         text_add_char(text, '}');
         text_write(text, stdout);
     }

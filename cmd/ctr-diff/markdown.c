@@ -79,9 +79,9 @@ static void add_verdict(struct markdown *markdown, const struct limit_result *re
     else
         text_printf(line, ": held%s by", verdict == VERDICT_NOISE ? ", within noise," : "");
     text_printf(line, " %zu %s", result->checks.count, result->limit->on_total ? "sums" : "series");
-    if (verdict == VERDICT_BROKEN && result->breaches.items[0]->cause_count) {
+    if (verdict == VERDICT_BROKEN && result->breaches.items[0]->causes) {
         text_add(line, ": ");
-        text_add_causes(&markdown->code, result->breaches.items[0]);
+        text_add_causes(&markdown->code, result->breaches.items[0]->causes);
         add_code(markdown);
     }
     end_line(markdown);

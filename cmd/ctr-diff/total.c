@@ -1,4 +1,4 @@
-/* Sums of series, run by run, and the parts that account for their changes. */
+/* Sums of series, run by run. */
 #include "ctr-diff/total.h"
 
 #include "common/base/message.h"
@@ -7,9 +7,6 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Causes are named until they account for this much of the movement towards the bound. */
-#define EXPLAINED_SHARE 0.8
 
 /* One side's sum so far. Its series is NULL until that side has had a part. */
 struct running_sum {
@@ -75,48 +72,4 @@ struct change add_up_parts(struct ctr_pool *pool, const struct limit *limit,
     total.is_total = true;
     total.name = name_total(pool, limit, first->name);
     return total;
-}
-
-static int by_falling_size(const void *left, const void *right)
-{
-    const struct change *a = left, *b = right;
-    ctr_value first = magnitude_of(change_delta(a)), second = magnitude_of(change_delta(b));
-
-    if (first != second)
-        return first > second ? -1 : 1;
-    return ctr_series_compare(a->series, b->series);
-}
-
-/* How far a part moved in the direction in which the total is past its bound; or else 0. */
-static double contribution(const struct limit_check *check, const struct change *part)
-{
-    double delta = (double)change_delta(part);
-
-    if (check->excess < 0)
-        delta = -delta;
-    return delta > 0 ? delta : 0;
-}
-
-void find_causes(struct ctr_pool *pool, struct limit_check *check, total_parts *parts)
-{
-    double movement = 0, explained = 0;
-
-    /* A quantile is no sum of its parts' quantiles; and a total of one bare series is that series.
-     */
-    if (!check->excess || !is_additive(&check->change) ||
-        (parts->count == 1 && !*parts->items[0].series->labels))
-        return;
-    qsort(parts->items, parts->count, sizeof(*parts->items), by_falling_size);
-    each_pointer(part, *parts)
-        movement += contribution(check, part);
-    check->causes = must(ctr_pool_alloc(pool, MAX_CAUSES * sizeof(*check->causes)));
-    each_pointer(part, *parts) {
-        if (check->cause_count == MAX_CAUSES || explained >= EXPLAINED_SHARE * movement)
-            break;
-        if (contribution(check, part) == 0)
-            continue;
-        check->causes[check->cause_count++] = *part;
-        explained += contribution(check, part);
-    }
-    check->causes_are_most = explained > movement / 2;
 }
