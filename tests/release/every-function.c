@@ -1,5 +1,5 @@
 /*
- * Calls every function of release 1.0.0 and prints what each gives, so that the output on two
+ * Calls every function of an earlier release and prints what each gives, so that the output on two
  * libraries can be compared. It is compiled with that release's headers.
  */
 #include <libcounter-reader.h>
@@ -95,6 +95,68 @@ static void time_spans(void)
     SHOW(frame.after);
 }
 
+#ifdef CTR_DEFINE_VALUE /* since 1.1.0 */
+CTR_DEFINE_PROCESS_GAUGE(held, "Pool", "Held", "Moved inline");
+CTR_DEFINE_COUNTER_FAMILY(routes, "HTTP", "Routes", "Looked up inline", "route");
+
+static void count_in_families(void)
+{
+    const char *key[] = {"key", NULL}, *value[] = {"a", NULL};
+    struct ctr_family *counters = ctr_counter_family_define("Each", "Counter", NULL, key);
+    struct ctr_family *gauges = ctr_gauge_family_define("Each", "Gauge", NULL, key);
+    struct ctr_family *histograms = ctr_histogram_family_define("Each", "Histogram", NULL, key);
+    struct ctr_family *timers = ctr_timer_family_define("Each", "Timer", NULL, key);
+    struct ctr_family *holdings = ctr_process_gauge_family_define("Each", "Held", NULL, key);
+    struct ctr_family *values = ctr_value_family_define("Each", "Value", NULL, key);
+
+    ctr_family_limit(counters, 1);
+    ctr_counter_add(ctr_counter_with(counters, value), 2);
+    ctr_counter_add(ctr_counter_with(counters, (const char *[]){"one too many", NULL}), 3);
+    ctr_gauge_add(ctr_gauge_with(gauges, value), 4);
+    ctr_histogram_observe(ctr_histogram_with(histograms, value), 5);
+    ctr_timer_observe(ctr_timer_with(timers, value), 6);
+    ctr_process_gauge_add(ctr_process_gauge_with(holdings, value), 7);
+    ctr_value_set(ctr_value_with(values, value), 8);
+    for (int i = 0; i < 100; i++)
+        ctr_counter_add(CTR_WITH(routes, i % 4 ? "/" : "/login"), 1);
+    SHOW(ctr_counter_get(CTR_WITH(routes, "/login")));
+}
+
+static void use_later_functions(void)
+{
+    struct ctr_process_gauge *open = ctr_process_gauge_define("HTTP", "Open", NULL, NULL);
+    struct ctr_value *load = ctr_value_define("Pool", "Load", NULL, NULL);
+    struct ctr_span span = ctr_timer_start(ctr_timer_define("HTTP", "Time", NULL, NULL));
+    struct ctr_reader *reader;
+    double real = 0;
+
+    count_in_families();
+    CTR_ADD(held, 3);
+    CTR_DEC(held);
+    SHOW(ctr_process_gauge_get(CTR_HANDLE(held)));
+    ctr_process_gauge_set(open, 10);
+    ctr_process_gauge_add(open, 5);
+    ctr_process_gauge_sub(open, 3);
+    SHOW(ctr_process_gauge_get(open));
+    ctr_value_set_real(load, 2.25);
+    SHOW(ctr_value_get(load));
+    SHOW(100 * ctr_value_get_real(load));
+    SHOW(ctr_span_stop_noted(&span, "a note") >= 0);
+    SHOW(ctr_set_directory("/too/late"));
+
+    if (ctr_reader_open_pid(getpid(), &reader))
+        errx(2, "cannot read this process");
+    SHOW(ctr_reader_get_real(reader, "pool.load", &real));
+    SHOW(100 * real);
+    for (size_t i = 0; ctr_reader_series(reader, i); i++) {
+        SHOW(ctr_series_get_real(ctr_reader_series(reader, i), NULL, &real));
+        SHOW(100 * real);
+        SHOW(ctr_series_set_at(ctr_reader_series(reader, i)) > 0);
+    }
+    ctr_reader_close(reader);
+}
+#endif
+
 static void show_series(const struct ctr_series *series)
 {
     int64_t value = 0;
@@ -155,6 +217,9 @@ int main(int argc, char **argv)
     count_inline();
     count_at_run_time();
     time_spans();
+#ifdef CTR_DEFINE_VALUE
+    use_later_functions();
+#endif
     read_back();
 
     SHOW(ctr_detach());
@@ -165,5 +230,8 @@ int main(int argc, char **argv)
         errx(2, "cannot read %s", argv[1]);
     show_reading(reader);
     ctr_reader_close(reader);
+#ifdef CTR_DEFINE_VALUE
+    SHOW(ctr_settle(0));
+#endif
     return 0;
 }
