@@ -8,7 +8,9 @@
 #include "common/base/numbers.h"
 #include "common/base/options.h"
 #include "common/history/ledger/open.h"
+#include "http/notify.h"
 #include "http/server.h"
+#include "place.h"
 #include "read/find.h"
 
 #include <errno.h>
@@ -27,13 +29,15 @@
 enum { SAMPLING_PRIORITY, USUAL_PRIORITY, PRIORITIES };
 
 struct settings {
-    int64_t interval, size, memory;
+    int64_t interval, size; /* or 0, for what the store remembers */
+    int64_t memory;
     const char *store;
     bool foreign;
     struct server_settings server;
 };
 
 struct daemon {
+    struct store_place place;
     struct sampler sampler;
     struct server *server;
     struct event_base *base;
@@ -49,7 +53,7 @@ static int take_interval(void *target, const char *value, struct ctr_error *erro
     int64_t *interval = target;
     int result = take_duration(interval, value, error);
 
-    if (result == 0 && (*interval < MILLISECOND || *interval > 86400 * SECOND))
+    if (result == 0 && (*interval < MIN_INTERVAL || *interval > MAX_INTERVAL))
         return ctr_fail(error, ERANGE, "not between 1ms and 1d");
     return result;
 }
@@ -76,14 +80,14 @@ static int take_memory(void *target, const char *value, struct ctr_error *error)
 
 static struct settings read_settings(int argc, char **argv)
 {
-    struct settings settings = {.interval = SECOND, .size = 16 << 20, .memory = 512 << 20};
+    struct settings settings = {.memory = 512 << 20};
     const struct command_option options[] = {
-        {'i', "interval", "DURATION", "time between samples (1s)", take_interval,
+        {'i', "interval", "DURATION", "time between samples (as before, or 1s)", take_interval,
          &settings.interval},
-        {0, "size", "SIZE", "of history in the store (16M)", take_store_size, &settings.size},
+        {0, "size", "SIZE", "of history in the store (as before, or 16M)", take_store_size,
+         &settings.size},
         {0, "memory", "SIZE", "the most memory to take (512M)", take_memory, &settings.memory},
-        {0, "store", "FILE", "keep history and totals there, not in $CTR_DIR", take_string,
-         &settings.store},
+        {0, "store", "FILE", "keep history and totals in that file", take_string, &settings.store},
         SERVER_OPTIONS(&settings.server),
         {0, "foreign", NULL, "sample other libraries' counters too", take_flag, &settings.foreign},
         {0},
@@ -176,6 +180,7 @@ static void on_tend(evutil_socket_t fd, short what, void *context)
     struct daemon *daemon = context;
     struct ctr_error error;
 
+    timeline_watch(&daemon->sampler.ledger.store.timeline);
     if (sampler_tend(&daemon->sampler, &error) < 0)
         die("%s: %s", daemon->sampler.heartbeat.path, error.text);
     server_check(daemon->server);
@@ -227,31 +232,48 @@ static const char *checked_directory(void)
 }
 
 /* A file that the user named is never overwritten unless it is a store. */
-static void open_ledger(struct ledger *ledger, const char *path, const struct settings *settings)
+static void open_ledger(struct ledger *ledger, const struct store_place *place,
+                        const struct settings *settings)
 {
+    const char *path = place->former ? place->former : place->path;
     struct store *store = &ledger->store;
     struct ctr_error error;
-    char size[NUMBER_SIZE];
-    int result = settings->store ? 0 : evict_squatter(path, &error);
+    int result = place->is_named ? 0 : evict_squatter(path, &error);
 
     if (result == 0)
         result = ledger_open(ledger, path, settings->size, settings->interval, &error);
-    if (result == -EILSEQ && !settings->store)
+    if (result == -EILSEQ && !place->is_named)
         result = load_incomplete(&error, "damaged; its totals and history are lost");
     if (result < 0)
         die("%s: %s", path, error.text);
-    if (store->archive.size < (size_t)settings->size)
-        warning("%s: its file system has room for only %s of history", path,
-                format_size(size, (int64_t)store->archive.size));
     ledger->lacks_counts = result == LOADED_INCOMPLETE;
     if (result == LOADED_DAMAGED || result == LOADED_INCOMPLETE) {
         store->file.keep_as = unforeseen_name(path, "damaged");
         warning("%s: %s; the file will be kept as %s", path, error.text, store->file.keep_as);
     }
+    if (place->former) {
+        warning("%s: moving it to %s", path, place->path);
+        file_move(&store->file, place->path);
+    }
+    timeline_watch(&store->timeline);
 }
 
-static void start(struct daemon *daemon, const char *directory, const char *store,
-                  const struct settings *settings)
+static void log_store(const struct store *store, const struct store_place *place)
+{
+    const struct archive *archive = &store->archive;
+    char size[NUMBER_SIZE], interval[NUMBER_SIZE];
+
+    warning("the store is %s (size %s, interval %s), %s", place->path,
+            format_size(size, (int64_t)archive->settings.size),
+            format_duration(interval, (double)archive->settings.interval),
+            place_is_volatile(place) ? "and a reboot will empty it; --store can put it on disk"
+                                     : "and it outlives a reboot");
+    if (archive->size < archive->settings.size)
+        warning("%s: its file system has room for only %s of history, for now", place->path,
+                format_size(size, (int64_t)archive->size));
+}
+
+static void start(struct daemon *daemon, const char *directory, const struct settings *settings)
 {
     struct sampler *sampler = &daemon->sampler;
     struct ctr_error error;
@@ -260,17 +282,21 @@ static void start(struct daemon *daemon, const char *directory, const char *stor
     signal(SIGXFSZ, SIG_IGN);
     ctr_arena_guard();
     sampler->pid = getpid();
-    sampler->interval = settings->interval;
     sampler->memory = settings->memory;
     if (heartbeat_start(&sampler->heartbeat, directory, &error) < 0)
         die("%s: %s", sampler->heartbeat.path, error.text);
-    open_ledger(&sampler->ledger, store, settings);
+    notify_starting();
+    daemon->place = place_choose(directory, settings->store);
+    open_ledger(&sampler->ledger, &daemon->place, settings);
+    sampler->interval = sampler->ledger.store.archive.settings.interval;
     discovery_start(&sampler->discovery, directory, settings->foreign, &sampler->ledger);
     make_events(daemon);
     if (server_open(daemon->base, sampler, &settings->server, &daemon->server, &error) < 0)
         die("%s", error.text);
     if (sampler_start(sampler, &error) < 0)
-        die("%s: %s", store, error.text);
+        die("%s: %s", daemon->place.path, error.text);
+    log_store(&sampler->ledger.store, &daemon->place);
+    notify_ready();
 
     daemon->saved = must(event_new(daemon->base, saver_signal(sampler->ledger.store.saver),
                                    EV_READ | EV_PERSIST, on_saved, sampler));
@@ -295,19 +321,17 @@ static void stop(struct daemon *daemon)
     discovery_stop(&daemon->sampler.discovery);
     ledger_close(&daemon->sampler.ledger);
     heartbeat_stop(&daemon->sampler.heartbeat);
+    place_release(&daemon->place);
 }
 
 int main(int argc, char **argv)
 {
     static struct daemon daemon;
     struct settings settings = read_settings(argc, argv);
-    const char *directory = checked_directory();
-    char *usual_store = format_text("%s/countd.%u.store", directory, geteuid());
 
-    start(&daemon, directory, settings.store ? settings.store : usual_store, &settings);
+    start(&daemon, checked_directory(), &settings);
     if (event_base_dispatch(daemon.base) < 0)
         die("the event loop failed: %s", strerror(errno));
     stop(&daemon);
-    free(usual_store);
     return 0;
 }

@@ -1,8 +1,17 @@
-/* Tells systemd that countd is ready, so that units ordered after it start only then. */
+/*
+ * Tells systemd how countd's start is going. Each function does nothing unless $NOTIFY_SOCKET is
+ * set.
+ */
 #ifndef COUNTD_HTTP_NOTIFY_H
 #define COUNTD_HTTP_NOTIFY_H
 
-/* Does nothing unless $NOTIFY_SOCKET is set. A failure gets a warning. */
+/*
+ * Keeps putting off the start's time-out, by SIGALRM. A migration that was killed for taking too
+ * long would begin again, and never finish.
+ */
+void notify_starting(void);
+
+/* Ends that, and lets the units that are ordered after countd start. A failure gets a warning. */
 void notify_ready(void);
 
 #endif

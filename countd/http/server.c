@@ -6,7 +6,6 @@
 #include "common/base/message.h"
 #include "common/base/socket.h"
 #include "http/listen.h"
-#include "http/notify.h"
 #include "http/scheduler.h"
 
 #include <errno.h>
@@ -149,7 +148,6 @@ static int open_tcp(struct server *server, const char *address, struct ctr_error
 
 static void on_first_turn(int fd, short events, void *context)
 {
-    notify_ready();
 }
 
 int server_open(struct event_base *base, struct sampler *sampler,

@@ -24,3 +24,8 @@ has_merged() {
     [[ $(ask /v1/status) =~ \"reach\":\ ([0-9]+).*\"reach\":\ ([0-9]+) ]] &&
         ((BASH_REMATCH[2] > BASH_REMATCH[1]))
 }
+
+# What countd has logged, but for where its store is.
+complaints() {
+    sed '/^countd: the store is /d' countd.log
+}

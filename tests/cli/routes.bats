@@ -156,7 +156,7 @@ fails() {
 manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 manager.bind(sys.argv[1].replace("@", "\0"))
 open("message", "w").close()
-message = manager.recv(99)
+while (message := manager.recv(99)).startswith(b"EXTEND"): pass
 subprocess.run("play program job counter jobs run add 1".split())
 open("message", "wb").write(message)' "$name"
         eventually test -e message
@@ -166,6 +166,25 @@ open("message", "wb").write(message)' "$name"
         stop "$countd_pid"
     done
     prints $'1\n2' cat totals
+}
+
+@test "countd keeps putting off systemd's time-out until a migration is done" {
+    needs python3
+    skip_if_sanitized "nothing can be preloaded"
+    $CC -shared -fPIC -D_GNU_SOURCE -o stuck.so "$SOURCE/tests/programs/stuck-disk.c"
+    cp "$SOURCE/tests/fixtures/version-1.store" store
+    spawn python3 -Suc 'import socket, sys
+manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+manager.bind(sys.argv[1])
+while True: print(manager.recv(99).decode())' "$CTR_DIR/notify" >messages
+    eventually test -S "$CTR_DIR/notify"
+    touch stuck
+    NOTIFY_SOCKET=$CTR_DIR/notify LD_PRELOAD=$PWD/stuck.so spawn countd --store store 2>countd.log
+    eventually awk 'END { exit NR < 3 }' messages
+    prints EXTEND_TIMEOUT_USEC=30000000 uniq messages
+    rm stuck
+    eventually prints READY=1 tail -n 1 messages
+    prints 600 ctr-get --total http.requests
 }
 
 @test "the systemd unit is valid, and hardened" {

@@ -33,7 +33,7 @@ start_on_fixture() {
         wait "$countd_pid"
         [ ! -e "$CTR_DIR/countd.$EUID.sock" ]
     done
-    same "$(cat countd.log)" ""
+    prints "" complaints
 }
 
 @test "a second countd is refused, for the same directory or the same store" {
@@ -47,8 +47,8 @@ start_on_fixture() {
     echo precious >notes
     refuses 2 "notes: not a countd store" countd --store notes
     same "$(cat notes)" precious
-    printf 'ctrstore\3\0\0\0\0\0\0\0' >newer
-    refuses 2 "newer: a version 3 store" countd --store newer
+    printf 'ctrstore\4\0\0\0\0\0\0\0' >newer
+    refuses 2 "newer: a version 4 store" countd --store newer
 }
 
 @test "a version 1 store is read" {
@@ -60,7 +60,7 @@ start_on_fixture() {
     same "$(history_of pool.queued | uniq | xargs)" "-1 -2 -3"
     same "$(ask /v1/totals | jq -r '.marks[].text' | xargs -d '\n')" "run 1 run 2 run 3"
     same "$(ask '/v1/totals?select=http.requests' | jq -r '.series[].help')" "Requests served"
-    same "$(cat countd.log)" ""
+    prints "" complaints
 }
 
 @test "history is whole after kill -9, and with another interval and size" {
@@ -71,6 +71,17 @@ start_on_fixture() {
     restart_countd KILL -i 1h --size 128K
     history_of job.work | sed -n "1,$(wc -l <before)p" | cmp - before
     ask '/v1/history?select=job.work' | tail -n 1 | holds .gap
+}
+
+@test "a store remembers its size and interval, even after a kill, until an option changes one" {
+    start_countd --size 200M -i 1h
+    restart_countd KILL
+    ask /v1/status | holds '.size == 200 * 1048576 and .interval == 3600e9'
+    restart_countd TERM --size 1M
+    ask /v1/status | holds '.size == 1048576 and .interval == 3600e9'
+    restart_countd KILL -i 5s
+    restart_countd KILL
+    ask /v1/status | holds '.size == 1048576 and .interval == 5e9'
 }
 
 @test "in a full store totals are whole, old samples are merged, and the file stays small" {
@@ -90,7 +101,7 @@ start_on_fixture() {
         cp "$SOURCE/tests/fixtures/version-1.store" store
         spoil store $((block * 4096 + 100))
         start_on_fixture
-        contains "$(tail -n 1 countd.log)" "store: 1 damaged block; totals are whole"
+        contains "$(complaints | tail -n 1)" "store: 1 damaged block; totals are whole"
         prints 600 ctr-get --total http.requests
         same "$(history_of http.requests | uniq)" 600
         stop "$countd_pid"
@@ -118,7 +129,7 @@ word_at() {
         spoil store $(($(word_at store "$word") + 8))
         cp store "before.$word"
         start_countd --store store
-        contains "$(tail -n 1 countd.log)" "store: damaged, but nothing is lost; the file will be kept"
+        contains "$(complaints | tail -n 1)" "store: damaged, but nothing is lost; the file will be kept"
         prints 5 ctr-get --total job.work
         stop "$countd_pid"
     done
@@ -146,6 +157,25 @@ word_at() {
     contains "$(cat countd.log)" "damaged; its totals and history are lost"
     play counter job work add 5
     prints 5 ctr-get --total job.work
+}
+
+@test "a store that was cut short while countd was stopped is a loss, however little is left" {
+    local length
+    for length in 0 5 4096 -1; do
+        rm -f "$CTR_DIR"/countd.*
+        start_countd
+        play counter job work add 5
+        eventually prints 0 arenas_of play
+        stop "$countd_pid"
+        truncate -s "$length" "$CTR_DIR/countd.$EUID.store"
+        rm "$CTR_DIR/countd.$EUID.alive"
+        start_countd
+        restart_countd KILL
+        play counter job work add 1
+        run -2 ctr-check --total 'job.work < 100'
+        contains "$output" "store may lack what was counted"
+        stop "$countd_pid"
+    done
 }
 
 @test "a store that is emptied under countd is written again" {
@@ -198,7 +228,7 @@ migrated() {
         run -137 timeout 30 strace -f -o /dev/null -e trace="/^${call%:*}" \
             -e inject="/^${call%:*}:signal=KILL:when=${call#*:}" countd -i 1h --store store
     done
-    prints 2 word_at store 8
+    prints 3 word_at store 8
     start_on_fixture
     migrated
     same "$(echo store*)" store
@@ -216,11 +246,11 @@ migrated() {
         total=$((total + 1))
         run -137 timeout 30 strace -f -o /dev/null -e trace="/^${call%:*}" \
             -e inject="/^${call%:*}:signal=KILL:when=${call#*:}" countd -i 1ms --size 64K
-        same "$output" ""
+        same "$(sed "/the store is/d" <<<"$output")" ""
     done
     start_countd --size 64K
     prints "$total" ctr-get --total job.work
-    same "$(cat countd.log)" ""
+    prints "" complaints
 }
 
 # on_small_disk SIZE OPTION...: starts a countd whose store, a copy of ./store, is on such a disk.
@@ -237,7 +267,7 @@ on_small_disk() {
 @test "with no room to migrate, countd says so, answers, and leaves the old store untouched" {
     cp "$SOURCE/tests/fixtures/version-1.store" store
     on_small_disk "$(stat -c %s store)" -i 1h --size 64K
-    contains "$(cat countd.log)" "cannot be migrated to version 2: no space left on device; it is untouched"
+    contains "$(cat countd.log)" "cannot be migrated to version 3: no space left on device; it is untouched"
     migrated
     cmp store "$disk/store"
 }
@@ -252,6 +282,21 @@ on_small_disk() {
     play counter job work add 5
     eventually prints 0 arenas_of play
     prints 150000 ctr-get --total wide.time:count
+}
+
+@test "history that a nearly full disk kept short may grow again once there is room" {
+    mkdir disk
+    unshare -rm mount -t tmpfs none disk || skip "cannot mount a small file system"
+    spawn unshare -cm --keep-caps sh -c 'mount -t tmpfs -o size=4M none disk &&
+        head -c 3900K /dev/zero >disk/filler && exec countd --size 1M --store disk/store' 2>countd.log
+    eventually ask /v1/status
+    ask /v1/status | holds '.size < 200000'
+    cp "/proc/$pid/cwd/disk/store" .
+    rm "/proc/$pid/cwd/disk/filler"
+    eventually eval "ask /v1/status | holds '.size == 1048576'"
+    stop "$pid"
+    start_countd --store store
+    ask /v1/status | holds '.size == 1048576'
 }
 
 @test "a damaged block or entry of version 2 loses no more than it must, and is reported" {

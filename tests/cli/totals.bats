@@ -23,7 +23,7 @@ load countd
     eventually prints 0 arenas_of play
     eventually prints $((count * (count + 1) / 2)) ctr-get --total job.work
     prints $((3 * count)) ctr-get --total job.size:sum
-    same "$(cat countd.log)" ""
+    prints "" complaints
 }
 
 @test "countd killed at any write, rename or removal counts each process once" {
@@ -47,7 +47,7 @@ load countd
     start_countd
     prints "$total" ctr-get --total job.work
     eventually prints 1 arenas_of play
-    same "$(cat countd.log)" ""
+    prints "" complaints
 }
 
 @test "a total never falls when a process exits, crashes or restarts, and its gauges stop counting" {
@@ -217,7 +217,7 @@ load countd
     eventually prints 5 grep -c ctr.[a-z]*.[0-9] countd.log
     sampled 5
     prints 15 ctr-get --total job.work
-    prints 5 grep -c . countd.log
+    same "$(complaints | wc -l)" 5
 }
 
 @test "countd catches up after the inotify queue overflows" {
@@ -265,12 +265,12 @@ load countd
     LD_PRELOAD=$PWD/step.so start_countd -i 20ms
     start counter job work wait add 50
     sampled 2
-    touch step-back
+    ln -s -- -1 days-off
     resume "$pid"
     sampled 2
     restart_countd KILL -i 20ms
     ask '/v1/history?select=job.work' | jq -s . >samples
-    holds 'map(.time) | . != sort' <samples
+    holds 'map(.time) | . == sort' <samples
     holds '.[1:] | all(.elapsed > 0 and .elapsed < 600e9)' <samples
     ask '/v1/increase?select=job.work&window=1d' | holds '.window < 600e9 and .series[0].value == 50'
 }

@@ -247,7 +247,7 @@ holds_arena() {
     stop "$countd_pid"
     touch -a -d '+1 second' "$CTR_DIR/countd.$EUID.alive"
     start_countd
-    same "$(cat countd.log)" ""
+    prints "" complaints
 }
 
 @test "what a program could not publish is a warning on countd's answers too" {

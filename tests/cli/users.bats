@@ -101,7 +101,7 @@ setup() {
     eventually prints 0 arenas_of play
     prints 5 ctr-get --total job.work
     prints 5 "${alice[@]}" ctr-get --total job.work
-    same "$(cat countd.log)" ""
+    prints "" complaints
 }
 
 @test "one countd leaves an arena for another that is stopped for a while" {

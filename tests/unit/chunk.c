@@ -136,7 +136,8 @@ START_TEST(merging_keeps_every_unranked_note_and_the_highest_of_the_others)
 
     for (unsigned i = 0; i < 100; i++)
         APPEND(&chunk.notes, (struct chunk_note){i, i % 2 ? NOTE_ALWAYS_KEPT : 1000 - i});
-    chunk_merge_samples(&chunk, false, merged_into, 100, RANKED_NOTES_KEPT);
+    chunk_merge_samples(&chunk, false, merged_into, &(struct sample_list){.count = 100},
+                        RANKED_NOTES_KEPT);
     each_item(note, chunk.notes) {
         always += note.rank == NOTE_ALWAYS_KEPT;
         ck_assert(note.rank == NOTE_ALWAYS_KEPT || note.rank > 1000 - 2 * RANKED_NOTES_KEPT);

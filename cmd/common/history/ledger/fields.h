@@ -10,7 +10,7 @@
 #include "snapshot/snapshot.h"
 
 /* A gauge has those of enum gauge_field, and a value has this too. */
-enum { VALUE_SET_AT = GAUGE_FIELDS };
+enum { VALUE_SET_AT = GAUGE_OWNERS };
 
 enum distribution_field {
     FIELD_SUM,

@@ -165,11 +165,12 @@ int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t in
                 struct ctr_error *error)
 {
     *ledger = (struct ledger){.memory_limit = SIZE_MAX};
-    int result = store_open(&ledger->store, path, size, error);
+    int result = store_open(&ledger->store, path, (struct store_settings){size, interval}, error);
+    int version = ledger->store.loaded.version;
 
+    ledger->was_migrated = version && version < STORE_VERSION;
     if (result == LOADED_NOTHING_OF_VERSION_1) {
-        result = migrate_version_1(ledger, interval, error);
-        ledger->was_migrated = true;
+        result = migrate_version_1(ledger, ledger->store.archive.settings.interval, error);
     } else {
         restore(ledger);
         ledger->was_cut_off =

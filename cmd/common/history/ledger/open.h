@@ -6,7 +6,8 @@
 
 /*
  * Opens the store at path, and migrates it if it is of version 1. Returns as store_open() does, and
- * is likewise fit to use whatever the result. The ledger must stay where it is.
+ * is likewise fit to use whatever the result. The ledger must stay where it is. A size or an
+ * interval of 0 stays as the store remembers it.
  */
 int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t interval,
                 struct ctr_error *error);

@@ -6,6 +6,13 @@
 
 enum { FETCH_AHEAD = 16 };
 
+void put_settings_record(struct buffer *out, const struct store_settings *settings)
+{
+    put_number(out, RECORD_SETTINGS);
+    put_number(out, settings->size);
+    put_number(out, settings->interval);
+}
+
 void put_stream_record(struct buffer *out, const struct stream *stream)
 {
     put_number(out, RECORD_STREAM);
@@ -128,14 +135,17 @@ void archive_record_changes(struct archive *archive)
         sweep_deleted(archive);
 }
 
-void archive_end_sample(struct archive *archive, int64_t sample)
+void archive_end_sample(struct archive *archive, int64_t sample, int64_t weight)
 {
+    struct sample_list *head = &archive->head;
+
     assert(sample > archive_newest(archive));
-    assert(archive->head.count < MAX_BLOCK_SAMPLES);
+    assert(weight >= 0 && weight <= MAX_SAMPLED);
     archive_record_changes(archive);
     put_number(&archive->records, RECORD_SAMPLE);
     put_number(&archive->records, sample - archive_newest(archive));
-    archive->head.numbers[archive->head.count++] = sample;
+    put_number(&archive->records, weight);
+    samples_append(head, sample, add_sampled(head->sampled[head->count], weight));
 }
 
 void archive_release(struct archive *archive)

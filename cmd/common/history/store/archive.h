@@ -7,6 +7,7 @@
 #ifndef COMMON_HISTORY_STORE_ARCHIVE_H
 #define COMMON_HISTORY_STORE_ARCHIVE_H
 
+#include "common/base/clock.h"
 #include "common/history/store/block.h"
 
 #include <sys/types.h>
@@ -22,6 +23,7 @@ enum stream_role {
     STREAM_PROGRAMS,  /* what a user's programs counted */
     STREAM_PROCESSES, /* what the single processes of those counted */
     STREAM_SPANS,     /* the slowest spans of their timers */
+    STREAM_MARKS,     /* their marks */
     STREAM_ROLES,
 };
 
@@ -75,14 +77,28 @@ enum record_type {
     RECORD_CHANGES,
     RECORD_BACKDATE,
     RECORD_NOTE,
-    RECORD_SAMPLE,
+    RECORD_UNWEIGHED_SAMPLE, /* of version 2 */
     RECORD_COMMIT,
-    RECORD_ARCHIVE, /* these last two are for checkpoints */
+    RECORD_ARCHIVE, /* this and the next are for checkpoints */
     RECORD_STATE,
+    RECORD_SETTINGS,
+    RECORD_SAMPLE,
+};
+
+#define MIN_STORE_SIZE (INT64_C(64) << 10)
+#define MAX_STORE_SIZE (INT64_C(4) << 30)
+#define MIN_INTERVAL MILLISECOND
+#define MAX_INTERVAL DAY
+
+/* What the user chose. Each is 0 until it is known. */
+struct store_settings {
+    size_t size; /* of history, in bytes */
+    int64_t interval;
 };
 
 struct archive {
-    size_t size; /* the most bytes that history is to take */
+    struct store_settings settings;
+    size_t size; /* the most bytes that history is to take: less than that on a small disk */
     LIST(struct stream *) streams;
     struct tallies tallies;
     uint64_t last_id;
@@ -111,14 +127,18 @@ struct stream *archive_stream(struct archive *archive, enum stream_role role, ui
 /* Where the tally with that id is among the archive's, or -1. */
 ssize_t archive_find(const struct archive *archive, uint64_t id);
 
-/* Makes all that has changed since the newest sample into the next one. The head must have room. */
-void archive_end_sample(struct archive *archive, int64_t sample);
+/*
+ * Makes all that has changed since the newest sample into the next one, which has that weight. The
+ * head must have room.
+ */
+void archive_end_sample(struct archive *archive, int64_t sample, int64_t weight);
 
 /* Completes archive->records, with the numbers that have changed. */
 void archive_record_changes(struct archive *archive);
 
 void archive_release(struct archive *archive);
 
+void put_settings_record(struct buffer *out, const struct store_settings *settings);
 void put_stream_record(struct buffer *out, const struct stream *stream);
 void put_create_record(struct buffer *out, const struct tally *tally, uint64_t previous_id);
 

@@ -12,63 +12,6 @@ enum { PAGE_BYTES = 8192 };
 
 #define MAX_ID (UINT64_MAX / 2)
 
-unsigned samples_through(const struct sample_list *samples, int64_t sample)
-{
-    unsigned low = 0, high = samples->count;
-
-    while (low < high) {
-        unsigned middle = (low + high) / 2;
-
-        if (samples->numbers[middle] <= sample)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* Samples are mostly evenly spaced, so they are written as runs: a distance, and how often. */
-void put_samples(struct buffer *out, const struct sample_list *samples)
-{
-    int64_t previous = samples->before;
-
-    put_number(out, samples->before);
-    put_number(out, samples->count);
-    for (unsigned done = 0; done < samples->count;) {
-        int64_t distance = samples->numbers[done] - previous;
-        unsigned run = 0;
-
-        for (; done < samples->count && samples->numbers[done] == previous + distance; done++) {
-            previous += distance;
-            run++;
-        }
-        put_number(out, distance);
-        put_number(out, run);
-    }
-}
-
-void get_samples(struct cursor *in, struct sample_list *samples)
-{
-    int64_t sample = (int64_t)get_number(in, MAX_SAMPLE);
-    unsigned count = get_number(in, MAX_BLOCK_SAMPLES);
-
-    samples->before = sample;
-    samples->count = 0;
-    while (samples->count < count) {
-        int64_t distance = (int64_t)get_number(in, MAX_SAMPLE);
-        unsigned run = get_number(in, count - samples->count);
-
-        if (!distance || !run || distance > (MAX_SAMPLE - sample) / run) {
-            reject(in);
-            return;
-        }
-        for (; run; run--) {
-            sample += distance;
-            samples->numbers[samples->count++] = sample;
-        }
-    }
-}
-
 static void list_pages(struct block *block, struct cursor *in)
 {
     while (has_more(in)) {
@@ -104,6 +47,19 @@ struct block *block_from_bytes(struct buffer bytes)
     block->before = samples.before;
     block->last = samples.numbers[samples.count - 1];
     return block;
+}
+
+struct block *block_with_samples(const struct block *block, const struct sample_list *samples)
+{
+    struct cursor in = cursor_over(block->bytes.items, block->bytes.count);
+    struct buffer bytes = {0};
+    struct sample_list former;
+
+    put_number(&bytes, get_magnitude(&in)); /* the tier */
+    get_samples(&in, &former);
+    put_samples(&bytes, samples);
+    put_bytes(&bytes, in.next, bytes_left(&in));
+    return block_from_bytes(bytes);
 }
 
 struct block *block_hold(struct block *block)

@@ -11,19 +11,6 @@
 #include <stdatomic.h>
 
 #define TIERS 3
-#define MAX_SAMPLE (INT64_C(1) << 56) /* samples have rising numbers, above 0 */
-
-struct sample_list {
-    int64_t before; /* the sample at which the chunks start */
-    unsigned count;
-    int64_t numbers[MAX_BLOCK_SAMPLES];
-};
-
-/* How many of them are at or before a sample. */
-unsigned samples_through(const struct sample_list *samples, int64_t sample);
-
-void put_samples(struct buffer *out, const struct sample_list *samples);
-void get_samples(struct cursor *in, struct sample_list *samples);
 
 struct block_page {
     uint64_t first, last; /* the ids of its tallies */
@@ -60,6 +47,9 @@ struct block {
 
 /* Takes the bytes over. NULL if they are no block. */
 struct block *block_from_bytes(struct buffer bytes);
+
+/* A new block with the same chunks, and another list of the same samples. */
+struct block *block_with_samples(const struct block *block, const struct sample_list *samples);
 
 struct block *block_hold(struct block *block);
 void block_release(struct block *block);

@@ -32,6 +32,11 @@ static inline ctr_value wrapping_subtract(ctr_value a, ctr_value b)
     return (ctr_value)((ctr_magnitude)a - (ctr_magnitude)b);
 }
 
+static inline ctr_value wrapping_multiply(ctr_value a, ctr_value b)
+{
+    return (ctr_value)((ctr_magnitude)a * (ctr_magnitude)b);
+}
+
 /* Makes room for at least that many more bytes. */
 void buffer_grow(struct buffer *buffer, size_t size);
 

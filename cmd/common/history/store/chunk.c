@@ -13,6 +13,9 @@
 /* With changes at more than one sample in this many, listing which costs more than the zeros do. */
 enum { SPARSE_RATIO = 3 };
 
+/* Added to a column's shape if its changes are written as multiples of a unit. */
+enum { HAS_UNIT = 2 * (MAX_BLOCK_SAMPLES + 1) };
+
 /* One field's changes. None is zero, unless there is one for every sample. */
 struct chunk_column {
     unsigned count;
@@ -89,6 +92,37 @@ static void fill_in_zeros(struct chunk_column *column, unsigned sample_count)
     column->count = sample_count;
 }
 
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/*
+ * What divides each change's distance from the least, or 1. Values are in billionths and weights in
+ * milliseconds, so most of their digits would be zeros.
+ */
+static uint64_t find_unit(const struct chunk_column *column, ctr_value least)
+{
+    uint64_t unit = 0;
+
+    for (unsigned i = 0; i < column->count; i++) {
+        ctr_magnitude distance = wrapping_subtract(column->amounts[i], least);
+
+        if (distance > UINT64_MAX)
+            return 1;
+        unit = common_divisor((uint64_t)distance, unit);
+        if (unit && unit < 10)
+            return 1;
+    }
+    return unit;
+}
+
 static void put_column(struct buffer *out, struct chunk_column *column, unsigned sample_count)
 {
     if (!column->count) {
@@ -105,16 +139,22 @@ static void put_column(struct buffer *out, struct chunk_column *column, unsigned
         if (column->amounts[i] < least)
             least = column->amounts[i];
     }
-    put_number(out, 2 * column->count + varies);
+    uint64_t unit = varies ? find_unit(column, least) : 1;
+
+    put_number(out, (unit > 1 ? HAS_UNIT : 0) + 2 * column->count + varies);
     put_signed(out, least);
+    if (unit > 1)
+        put_number(out, unit);
     if (column->count < sample_count) {
         put_number(out, column->indices[0]);
         for (unsigned i = 1; i < column->count; i++)
             put_number(out, column->indices[i] - column->indices[i - 1] - 1);
     }
-    if (varies)
-        for (unsigned i = 0; i < column->count; i++)
-            put_number(out, wrapping_subtract(column->amounts[i], least));
+    for (unsigned i = 0; varies && i < column->count; i++) {
+        ctr_magnitude distance = wrapping_subtract(column->amounts[i], least);
+
+        put_number(out, unit > 1 ? (uint64_t)distance / unit : distance);
+    }
 }
 
 void put_note(struct buffer *out, const struct chunk_note *note)
@@ -162,19 +202,26 @@ bool chunk_encode(struct tally_chunk *chunk, unsigned sample_count, struct buffe
 static void get_column(struct tally_chunk *chunk, struct cursor *in, unsigned field,
                        unsigned sample_count, unsigned offset)
 {
-    unsigned shape = get_number(in, 2 * sample_count + 1), count = shape / 2, index = 0;
+    unsigned shape = get_number(in, 2 * HAS_UNIT - 1), count = shape % HAS_UNIT / 2, index = 0;
     bool varies = shape % 2;
     ctr_value least = count ? get_signed(in) : 0;
+    uint64_t unit = shape >= HAS_UNIT ? get_number(in, UINT64_MAX) : 1;
     uint8_t indices[MAX_BLOCK_SAMPLES];
 
+    if (count > sample_count) {
+        reject(in);
+        return;
+    }
     for (unsigned i = 0; i < count; i++) {
         if (count < sample_count)
             index += get_number(in, sample_count - index - (count - i));
         indices[i] = index++;
     }
     for (unsigned i = 0; i < count; i++) {
-        ctr_value amount = varies ? wrapping_add(least, (ctr_value)get_magnitude(in)) : least;
+        ctr_value amount = least;
 
+        if (varies)
+            amount = wrapping_add(least, (ctr_value)(get_magnitude(in) * unit));
         if (amount)
             chunk_add_change(chunk, field, offset + indices[i], amount);
     }
@@ -271,14 +318,34 @@ void chunk_extremes(const struct tally_chunk *chunk, unsigned first, unsigned en
 
 static bool describes_merged_samples(unsigned field)
 {
-    return field >= GAUGE_DIP && field <= GAUGE_PASSED;
+    return field >= GAUGE_DIP && field < GAUGE_FIELDS && field != GAUGE_OWNERS;
 }
 
-/* Gives the last of each run of samples that are about to be merged the extremes of them all. */
-static void gather_extremes(struct tally_chunk *chunk, const uint8_t *merged_into, unsigned count)
+/* Adds a stretch of sampled time throughout which the gauge stood as it does at a sample. */
+static void add_steady(struct gauge_area *sum, const struct gauge_sample *sample, int64_t time)
+{
+    if (!sample->fields[GAUGE_HOLDERS])
+        return;
+    sum->area = wrapping_add(sum->area, wrapping_multiply(sample->fields[GAUGE_LEVEL], time));
+    sum->present = wrapping_add(sum->present, time);
+}
+
+static void add_sample_area(struct gauge_area *sum, const struct gauge_sample *sample,
+                            int64_t weight)
+{
+    add_steady(sum, sample, weight);
+    sum->area = wrapping_add(sum->area, sample->fields[GAUGE_AREA]);
+    sum->present = wrapping_add(sum->present, sample->fields[GAUGE_PRESENT]);
+}
+
+/* Has the last of each run of samples that are about to be merged describe them all. */
+static void describe_runs(struct tally_chunk *chunk, const uint8_t *merged_into,
+                          const struct sample_list *list)
 {
     struct gauge_sample samples[MAX_BLOCK_SAMPLES];
     struct extremes extremes = {0};
+    struct gauge_area area = {0};
+    unsigned count = list->count, first = 0;
     size_t kept = 0;
 
     list_gauge_samples(chunk, count, samples);
@@ -286,20 +353,29 @@ static void gather_extremes(struct tally_chunk *chunk, const uint8_t *merged_int
         if (!describes_merged_samples(change.field))
             chunk->changes.items[kept++] = change;
     chunk->changes.count = kept;
-    for (unsigned field = GAUGE_DIP; field <= GAUGE_PASSED; field++)
-        numbers_set(&chunk->start, field, 0);
+    for (unsigned field = 0; field < GAUGE_FIELDS; field++)
+        if (describes_merged_samples(field))
+            numbers_set(&chunk->start, field, 0);
 
     for (unsigned i = 0; i < count; i++) {
         ctr_value level = samples[i].fields[GAUGE_LEVEL];
         bool ends_run = i + 1 == count || merged_into[i + 1] != merged_into[i];
 
         include_gauge_sample(&extremes, &samples[i]);
-        if (!ends_run || !extremes.known)
+        add_sample_area(&area, &samples[i], list->sampled[i + 1] - list->sampled[i]);
+        if (!ends_run)
             continue;
-        chunk_add_change(chunk, GAUGE_DIP, i, wrapping_subtract(level, extremes.min));
-        chunk_add_change(chunk, GAUGE_PEAK, i, wrapping_subtract(extremes.max, level));
-        chunk_add_change(chunk, GAUGE_PASSED, i, !samples[i].fields[GAUGE_HOLDERS]);
-        extremes.known = false;
+        if (extremes.known) {
+            add_steady(&area, &samples[i], list->sampled[first] - list->sampled[i + 1]);
+            chunk_add_change(chunk, GAUGE_DIP, i, wrapping_subtract(level, extremes.min));
+            chunk_add_change(chunk, GAUGE_PEAK, i, wrapping_subtract(extremes.max, level));
+            chunk_add_change(chunk, GAUGE_PASSED, i, !samples[i].fields[GAUGE_HOLDERS]);
+            chunk_add_change(chunk, GAUGE_AREA, i, area.area);
+            chunk_add_change(chunk, GAUGE_PRESENT, i, area.present);
+        }
+        extremes = (struct extremes){0};
+        area = (struct gauge_area){0};
+        first = i + 1;
     }
 }
 
@@ -337,12 +413,12 @@ static void merge_notes(struct tally_chunk *chunk, const uint8_t *merged_into, s
 }
 
 void chunk_merge_samples(struct tally_chunk *chunk, bool is_gauge, const uint8_t *merged_into,
-                         unsigned sample_count, size_t ranked_kept)
+                         const struct sample_list *samples, size_t ranked_kept)
 {
-    if (merged_into[sample_count - 1] == sample_count - 1)
+    if (merged_into[samples->count - 1] == samples->count - 1)
         return;
     if (is_gauge)
-        gather_extremes(chunk, merged_into, sample_count);
+        describe_runs(chunk, merged_into, samples);
     each_pointer(change, chunk->changes)
         change->index = merged_into[change->index];
     merge_notes(chunk, merged_into, ranked_kept);

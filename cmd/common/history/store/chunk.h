@@ -8,12 +8,12 @@
 
 #include "common/base/list.h"
 #include "common/history/store/numbers.h"
-
-#define MAX_BLOCK_SAMPLES 255
+#include "common/history/store/samples.h"
 
 /*
- * The fields of a gauge's tally. The last three are written when samples are merged. Only their
- * change at a sample has a meaning, which concerns the samples that were merged into that one.
+ * The fields of a gauge's tally. All but the level, the holders and the owner's are written when
+ * samples are merged. Only their change at a sample has a meaning, which concerns the samples that
+ * were merged into that one.
  */
 enum gauge_field {
     GAUGE_LEVEL,
@@ -21,6 +21,9 @@ enum gauge_field {
     GAUGE_DIP,     /* how far below this sample's level the least one was */
     GAUGE_PEAK,    /* how far above it the greatest was */
     GAUGE_PASSED,  /* 1 if it is absent at this sample, but was not at all of those */
+    GAUGE_OWNERS,  /* the store gives this one no meaning */
+    GAUGE_AREA,    /* their struct gauge_area, less what it would be had all been as this one */
+    GAUGE_PRESENT,
     GAUGE_FIELDS,
 };
 
@@ -89,11 +92,17 @@ void extremes_include(struct extremes *extremes, ctr_value level);
 void chunk_extremes(const struct tally_chunk *chunk, unsigned first, unsigned end,
                     struct extremes *extremes);
 
+/* A gauge over some samples. Its mean is the one divided by the other. */
+struct gauge_area {
+    ctr_value area;    /* the sum of each level times its sample's weight */
+    ctr_value present; /* the sum of the weights of those at which it was there */
+};
+
 /*
  * Merges samples: what happened at index i now happened at merged_into[i]. That starts at 0, and
  * rises by 0 or 1 at a time. Each sample that is left keeps only so many of its ranked notes.
  */
 void chunk_merge_samples(struct tally_chunk *chunk, bool is_gauge, const uint8_t *merged_into,
-                         unsigned sample_count, size_t ranked_kept);
+                         const struct sample_list *samples, size_t ranked_kept);
 
 #endif

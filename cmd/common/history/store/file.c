@@ -50,6 +50,13 @@ int file_open(struct store_file *file, const char *path, struct ctr_error *error
     return errno == ENOENT ? 0 : ctr_fail_system(error, errno);
 }
 
+void file_move(struct store_file *file, const char *path)
+{
+    file->former = file->path;
+    file->path = path;
+    file->is_current = false;
+}
+
 struct buffer file_read(const struct store_file *file, struct extent extent)
 {
     struct buffer part = {0};
@@ -344,7 +351,9 @@ static int open_directory(const char *path)
 
 static int rename_draft(struct store_file *file, const char *draft)
 {
-    if (file->keep_as && link(file->path, file->keep_as) < 0 && errno != ENOENT)
+    const char *present = file->former ? file->former : file->path;
+
+    if (file->keep_as && link(present, file->keep_as) < 0 && errno != ENOENT)
         return -errno;
     free(file->keep_as);
     file->keep_as = NULL;
@@ -357,6 +366,9 @@ static int rename_draft(struct store_file *file, const char *draft)
         fsync(directory);
         close(directory);
     }
+    if (file->former)
+        unlink(file->former);
+    file->former = NULL;
     return 0;
 }
 
@@ -410,7 +422,7 @@ uint64_t file_room(const struct store_file *file)
     struct statvfs system;
     struct stat status = {0};
 
-    if (file->fd >= 0)
+    if (file->fd >= 0 && !file->former)
         fstat(file->fd, &status);
     /* A file system with no fixed size says that it has no blocks. */
     if (directory >= 0 && fstatvfs(directory, &system) == 0 && system.f_blocks)

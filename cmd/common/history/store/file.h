@@ -12,7 +12,7 @@
 #include "snapshot/error.h"
 
 #define STORE_MAGIC "ctrstore"
-#define STORE_VERSION 2
+#define STORE_VERSION 3
 
 /* The header is these words. The seal covers those after it. */
 enum header_word {
@@ -35,10 +35,11 @@ enum {
 
 struct store_file {
     const char *path;
-    char *keep_as;   /* a name to give the file before it is replaced, or NULL; freed with it */
-    int fd;          /* holds the lock; -1 if there is no file */
-    bool is_current; /* fd is a whole store of this version, and is at path */
-    uint64_t salt;   /* tells this journal's entries from any that lay there before */
+    const char *former; /* where the file still is, if it is yet to be moved to path; or NULL */
+    char *keep_as;      /* a name to give the file before it is replaced, or NULL; freed with it */
+    int fd;             /* holds the lock; -1 if there is no file */
+    bool is_current;    /* fd is a whole store of this version, and is at path */
+    uint64_t salt;      /* tells this journal's entries from any that lay there before */
     uint64_t checkpoint_size;
     struct extent journal;
     struct extents used; /* by the checkpoints and the blocks */
@@ -56,6 +57,9 @@ struct stream_blocks {
 
 /* Opens and locks the file at path, if there is one. The file is fit to close whatever happens. */
 int file_open(struct store_file *file, const char *path, struct ctr_error *error);
+
+/* Has the next checkpoint make a new file at path, and then remove this one. */
+void file_move(struct store_file *file, const char *path);
 
 /* A part of the file, or as much of it as there is. The caller frees it. */
 struct buffer file_read(const struct store_file *file, struct extent extent);

@@ -30,6 +30,7 @@ struct buffer journal_checkpoint(struct archive *archive, struct commit commit)
     put_number(&out, archive->size);
     put_number(&out, archive->last_id);
     put_samples(&out, &archive->head);
+    put_settings_record(&out, &archive->settings);
     each_item(stream, archive->streams)
         put_stream_record(&out, stream);
     each_item(tally, archive->tallies) {
@@ -50,7 +51,7 @@ struct replay {
     struct archive *archive;
     struct cursor in;
     struct replayed *result;
-    enum record_type previous_type;
+    enum record_type type, previous_type;
     uint64_t
         last_id; /* as a checkpoint gives it; later tallies than its last may have been deleted */
 };
@@ -167,12 +168,15 @@ static void replay_sample(struct replay *replay)
 {
     int64_t newest = archive_newest(replay->archive);
     int64_t distance = (int64_t)get_number(&replay->in, MAX_SAMPLE / 2);
+    int64_t weight = 0;
 
+    if (replay->type == RECORD_SAMPLE)
+        weight = (int64_t)get_number(&replay->in, MAX_SAMPLED);
     if (!distance || newest + distance > MAX_SAMPLE / 2) {
         reject(&replay->in);
         return;
     }
-    archive_end_sample(replay->archive, newest + distance);
+    archive_end_sample(replay->archive, newest + distance, weight);
     tiers_seal(replay->archive);
 }
 
@@ -187,7 +191,7 @@ static void replay_archive(struct replay *replay)
     struct archive *archive = replay->archive;
     struct sample_list head;
 
-    replay->result->size = get_number(&replay->in, SIZE_MAX);
+    archive->size = get_number(&replay->in, MAX_STORE_SIZE);
     replay->last_id = get_number(&replay->in, MAX_ID);
     get_samples(&replay->in, &head);
     if (replay->in.bad || archive->last_id || archive_newest(archive) ||
@@ -196,6 +200,17 @@ static void replay_archive(struct replay *replay)
         reject(&replay->in);
     else
         archive->head = head;
+}
+
+static void replay_settings(struct replay *replay)
+{
+    struct store_settings settings = {get_number(&replay->in, MAX_STORE_SIZE)};
+
+    settings.interval = (int64_t)get_number(&replay->in, MAX_INTERVAL);
+    if (settings.size < MIN_STORE_SIZE || settings.interval < MIN_INTERVAL)
+        reject(&replay->in);
+    else
+        replay->archive->settings = settings;
 }
 
 static void replay_state(struct replay *replay)
@@ -211,23 +226,29 @@ static void replay_state(struct replay *replay)
 bool journal_replay(struct archive *archive, struct cursor records, struct replayed *replayed)
 {
     static void (*const replayers[])(struct replay *) = {
-        [RECORD_STREAM] = replay_stream,   [RECORD_CREATE] = replay_create,
-        [RECORD_DELETE] = replay_delete,   [RECORD_STAMP] = replay_stamp,
-        [RECORD_CHANGES] = replay_changes, [RECORD_BACKDATE] = replay_backdate,
-        [RECORD_NOTE] = replay_note,       [RECORD_SAMPLE] = replay_sample,
-        [RECORD_COMMIT] = replay_commit,   [RECORD_ARCHIVE] = replay_archive,
+        [RECORD_STREAM] = replay_stream,
+        [RECORD_CREATE] = replay_create,
+        [RECORD_DELETE] = replay_delete,
+        [RECORD_STAMP] = replay_stamp,
+        [RECORD_CHANGES] = replay_changes,
+        [RECORD_BACKDATE] = replay_backdate,
+        [RECORD_NOTE] = replay_note,
+        [RECORD_SAMPLE] = replay_sample,
+        [RECORD_COMMIT] = replay_commit,
+        [RECORD_ARCHIVE] = replay_archive,
         [RECORD_STATE] = replay_state,
+        [RECORD_SETTINGS] = replay_settings,
+        [RECORD_UNWEIGHED_SAMPLE] = replay_sample,
     };
     struct replay replay = {archive, records, replayed};
 
     while (has_more(&replay.in)) {
-        enum record_type type = get_number(&replay.in, LENGTH(replayers) - 1);
-
-        if (replayers[type])
-            replayers[type](&replay);
+        replay.previous_type = replay.type;
+        replay.type = get_number(&replay.in, LENGTH(replayers) - 1);
+        if (replayers[replay.type])
+            replayers[replay.type](&replay);
         else
             reject(&replay.in);
-        replay.previous_type = type;
         /* Each change wrote its record again. */
         archive->records.count = 0;
     }

@@ -17,10 +17,10 @@ struct commit {
 struct buffer journal_checkpoint(struct archive *archive, struct commit commit);
 struct buffer journal_entry(struct archive *archive, struct commit commit);
 
-/* What replaying has found out. */
+/* What loading has found out. */
 struct replayed {
     struct commit commit; /* the last */
-    size_t size;          /* the archive's, when the checkpoint was written */
+    int version;          /* of the file; 0 if there was none */
 };
 
 /* Applies records. No byte is trusted. False if they make no sense; some may have been applied. */

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { VERSION_1_WORDS = 7 };
+enum { VERSION_1_RING_END = 6, VERSION_1_WORDS };
 
 #define MAX_OFFSET (UINT64_C(1) << 56)
 
@@ -228,14 +228,20 @@ int load_archive(struct archive *archive, struct store_file *file, struct replay
     uint64_t header[HEADER_WORDS];
     char time[NUMBER_SIZE];
 
-    if (file_size <= 0)
+    if (file->fd < 0)
         return LOADED_WHOLE;
+    /* A new store gets its name only once it is whole, so no countd left it like this. */
+    if (file_size <= 0)
+        return load_incomplete(error, "empty; any totals and history that it had are lost");
     int version = load_header(file, header, error);
 
     if (version < 0)
         return version;
-    if (version == 1)
+    replayed->version = version;
+    if (version == 1) {
+        archive->size = header[VERSION_1_RING_END] - HEADER_ROOM;
         return LOADED_NOTHING_OF_VERSION_1;
+    }
     file->salt = header[HEADER_SALT];
     file->checkpoint_size = header[HEADER_CHECKPOINT_SIZE];
     file->journal.offset = header[HEADER_JOURNAL];
@@ -251,6 +257,8 @@ int load_archive(struct archive *archive, struct store_file *file, struct replay
                             load.damaged_blocks, load.damaged_blocks == 1 ? "" : "s");
     if (load.used_spare)
         return load_damaged(error, "damaged, but nothing is lost");
+    if (version < STORE_VERSION)
+        return LOADED_WHOLE;
 
     /* What a kill left after the last whole entry must not be found after a later one. */
     uint64_t end = file->journal.offset + file->journal.size;

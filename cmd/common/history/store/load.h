@@ -24,7 +24,10 @@ enum load_result {
 int load_header(const struct store_file *file, uint64_t words[HEADER_WORDS],
                 struct ctr_error *error);
 
-/* Fills an empty archive. The file becomes current if it is whole. */
+/*
+ * Fills an empty archive, and gives it the size that the file was written with, which may be any
+ * number. The file becomes current if it is whole and of this version.
+ */
 int load_archive(struct archive *archive, struct store_file *file, struct replayed *replayed,
                  struct ctr_error *error);
 

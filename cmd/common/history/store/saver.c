@@ -92,9 +92,12 @@ static void *run(void *argument)
 
         pthread_mutex_unlock(&saver->lock);
         int result = do_job(saver->file, job, needs_checkpoint);
+        uint64_t room = job->type == SAVE_NOTHING ? file_room(saver->file) : 0;
 
         free_contents(job);
         pthread_mutex_lock(&saver->lock);
+        if (room)
+            saver->progress.room = room;
         note_result(&saver->progress, saver->file, job, result);
         pthread_cond_broadcast(&saver->changed);
         eventfd_write(saver->signal, 1);

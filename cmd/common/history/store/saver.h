@@ -12,7 +12,7 @@ struct save_job {
         SAVE_ENTRY,
         SAVE_ENTRY_AND_SYNC,
         SAVE_CHECKPOINT,
-        SAVE_NOTHING, /* only see that the file is still there */
+        SAVE_NOTHING, /* only see that the file is still there, and what room it has */
     } type;
     uint64_t serial; /* of the commit */
     int64_t time;    /* of the commit */
@@ -26,6 +26,7 @@ struct save_progress {
     uint64_t serial; /* of the last commit that is in the file */
     int64_t time;    /* of that commit */
     uint64_t journal_size, checkpoint_size;
+    uint64_t room;         /* as file_room() last gave it, or 0 */
     uint64_t checkpoints;  /* that are finished, well or not */
     size_t waiting;        /* jobs that are not finished */
     size_t waiting_bytes;  /* of their records */

@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/history/store/tiers.h"
+#include "common/history/store/upgrade.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -15,31 +16,59 @@ enum {
     RETRY_SLOWNESS = 20, /* a checkpoint that keeps failing gets a twentieth of countd's time */
 };
 
-/* The rest of a small file system is left for checkpoints, the journal and other files. */
-static void fit_file_system(struct store *store)
+/*
+ * Raises the archive's size as far as the settings allow, and a file system with that much room.
+ * The other half of the room is left for checkpoints, the journal and other files.
+ */
+static void grow_into(struct archive *archive, uint64_t room)
 {
-    struct archive *archive = &store->archive;
-    uint64_t room = file_room(&store->file) / 2;
-
-    if (room < tiers_bytes(archive))
-        room = tiers_bytes(archive);
-    if (room < MIN_STORE_SIZE)
-        room = MIN_STORE_SIZE;
-    if (archive->size > room)
-        archive->size = room;
+    if (archive->size < room / 2)
+        archive->size = room / 2;
+    if (archive->size > archive->settings.size)
+        archive->size = archive->settings.size;
 }
 
-int store_open(struct store *store, const char *path, size_t size, struct ctr_error *error)
+/*
+ * Before version 3, a file told only what its history was allowed when it was last written whole,
+ * and a full disk may have made that little. So it is given the benefit of the doubt.
+ */
+static size_t size_of_older_store(const struct archive *archive)
 {
-    *store = (struct store){.archive.size = size};
+    size_t size = archive->size <= MAX_STORE_SIZE ? archive->size : 0;
+
+    return size > USUAL_STORE_SIZE ? size : USUAL_STORE_SIZE;
+}
+
+static void apply_settings(struct archive *archive, struct store_settings asked)
+{
+    struct store_settings *settings = &archive->settings;
+
+    if (!settings->size)
+        settings->size = size_of_older_store(archive);
+    if (!settings->interval)
+        settings->interval = USUAL_INTERVAL;
+    if (asked.size && asked.size < settings->size)
+        tiers_trim(archive, asked.size);
+    if (asked.size)
+        settings->size = asked.size;
+    if (asked.interval)
+        settings->interval = asked.interval;
+    archive->size = settings->size;
+    put_settings_record(&archive->records, settings);
+}
+
+int store_open(struct store *store, const char *path, struct store_settings asked,
+               struct ctr_error *error)
+{
+    *store = (struct store){0};
     int result = file_open(&store->file, path, error);
 
     if (result == 0)
         result = load_archive(&store->archive, &store->file, &store->loaded, error);
-    if (size < store->loaded.size)
-        tiers_trim(&store->archive, size);
-    fit_file_system(store);
     timeline_open(&store->timeline, &store->archive);
+    if (store->loaded.version == 2)
+        upgrade_version_2(&store->timeline);
+    apply_settings(&store->archive, asked);
     return result;
 }
 
@@ -47,8 +76,10 @@ int store_open(struct store *store, const char *path, size_t size, struct ctr_er
 void store_sample(struct store *store, struct moment moment, int64_t interval, bool after_gap)
 {
     struct archive *archive = &store->archive;
-    size_t before = tiers_bytes(archive), goal = archive->size - store->reserved;
+    size_t before = tiers_bytes(archive), goal = archive->size / 2;
 
+    if (store->reserved < goal)
+        goal = archive->size - store->reserved;
     timeline_append(&store->timeline, moment, interval, after_gap);
     if (!tiers_seal(archive))
         return;
@@ -137,8 +168,12 @@ static void make_commit(struct store *store, enum save_type type, bool is_last)
 
 int store_start(struct store *store, struct ctr_error *error)
 {
+    struct archive *archive = &store->archive;
     bool is_new = !store->file.is_current;
 
+    /* A lack of room never costs history that is already there. */
+    archive->size = tiers_bytes(archive) > MIN_STORE_SIZE ? tiers_bytes(archive) : MIN_STORE_SIZE;
+    grow_into(archive, file_room(&store->file));
     store->saver = saver_start(&store->file, store->loaded.commit.time);
     if (!store->saver)
         return ctr_fail_system(error, errno);
@@ -163,6 +198,7 @@ void store_check(struct store *store)
 {
     struct save_progress progress = saver_progress(store->saver);
 
+    grow_into(&store->archive, progress.room);
     if (checkpoint_is_due(store, &progress))
         store_commit(store);
     else if (!progress.waiting)

@@ -17,7 +17,7 @@
  *
  * When the blocks outgrow the store's size, old ones are rewritten with fewer samples. Counts only
  * ever rise, so leaving out a sample loses nothing about those that remain. A gauge gets fields for
- * its extremes. (tiers.h)
+ * its extremes and its mean. (tiers.h)
  *
  * All of that is in memory, and the FILE follows it. A CHECKPOINT holds every tally with its head,
  * and says where in the file each block is. The JOURNAL holds an entry for each COMMIT since, with
@@ -36,8 +36,8 @@
 #include "common/history/store/saver.h"
 #include "common/history/store/timeline.h"
 
-#define MIN_STORE_SIZE (INT64_C(64) << 10)
-#define MAX_STORE_SIZE (INT64_C(4) << 30)
+#define USUAL_STORE_SIZE (16 << 20)
+#define USUAL_INTERVAL SECOND
 
 struct store {
     struct archive archive;
@@ -58,8 +58,10 @@ struct store {
 /*
  * Locks the file at path, if there is one, and loads it. Returns an enum load_result, or a failure,
  * which is -EILSEQ if it is no store. Whatever the result, the store is fit to use and to close.
+ * A setting that is 0 stays as the store remembers it.
  */
-int store_open(struct store *store, const char *path, size_t size, struct ctr_error *error);
+int store_open(struct store *store, const char *path, struct store_settings asked,
+               struct ctr_error *error);
 
 /*
  * Makes the first commit, and starts the saver. A new file is written before this returns. Lack of
@@ -76,7 +78,10 @@ bool store_has_changes(const struct store *store);
 /* Hands all changes to the saver. */
 void store_commit(struct store *store);
 
-/* Has the file looked at, and written again if it was removed or could not be written. */
+/*
+ * Has the file looked at, and written again if it was removed or could not be written. If a small
+ * disk has kept history short, and now has more room, history may grow again.
+ */
 void store_check(struct store *store);
 
 /* Makes a last commit, which says that countd stopped cleanly, and waits until that is on disk. */

@@ -43,7 +43,7 @@ static size_t ranked_notes_kept(const struct stream *stream)
 /* Detail is what no program's total depends on. */
 static bool is_detail(const struct stream *stream)
 {
-    return stream->role == STREAM_PROCESSES || stream->role == STREAM_SPANS;
+    return stream->role != STREAM_TIMELINE && stream->role != STREAM_PROGRAMS;
 }
 
 size_t tiers_bytes(const struct archive *archive)
@@ -77,8 +77,7 @@ void stream_add_block(struct stream *stream, struct block *block)
     stream->bytes[block->tier] += cost_of(block);
 }
 
-/* Puts a block, or nothing if that is NULL, in the place of count blocks. */
-static void replace_blocks(struct stream *stream, size_t first, size_t count, struct block *block)
+void stream_replace_blocks(struct stream *stream, size_t first, size_t count, struct block *block)
 {
     struct block **blocks = stream->blocks.items;
     size_t end = first + count;
@@ -100,7 +99,7 @@ void stream_drop_through(struct stream *stream, int64_t sample)
     size_t count = stream_find_after(stream, sample);
 
     if (count)
-        replace_blocks(stream, 0, count, NULL);
+        stream_replace_blocks(stream, 0, count, NULL);
     for (unsigned tier = 0; tier < TIERS; tier++)
         if (stream->left[tier] < sample)
             stream->left[tier] = sample;
@@ -122,16 +121,19 @@ static void list_all_samples(struct rewrite *rewrite)
 {
     struct sample_list *all = &rewrite->all;
 
-    all->before = rewrite->blocks[0]->before;
     for (size_t i = 0; i < rewrite->block_count; i++) {
         const struct sample_list *samples = &rewrite->readers[i].samples;
 
         block_reader_open(&rewrite->readers[i], rewrite->blocks[i]);
-        if (i > 0 && samples->before > all->numbers[all->count - 1])
-            all->numbers[all->count++] = samples->before;
+        if (i == 0)
+            *all = (struct sample_list){samples->before, .sampled = {samples->sampled[0]}};
+        else if (samples->before > all->numbers[all->count - 1])
+            samples_append(all, samples->before, samples->sampled[0]);
         rewrite->offsets[i] = all->count;
         for (unsigned j = 0; j < samples->count; j++)
-            all->numbers[all->count++] = samples->numbers[j];
+            samples_append(all, samples->numbers[j], samples->sampled[j + 1]);
+        if (samples->unweighed > all->unweighed)
+            all->unweighed = samples->unweighed;
     }
 }
 
@@ -141,11 +143,12 @@ static void choose_samples(struct rewrite *rewrite, int64_t step)
     const struct sample_list *all = &rewrite->all;
     struct sample_list *kept = &rewrite->kept;
 
-    kept->before = all->before;
+    *kept = *all;
+    kept->count = 0;
     for (unsigned i = 0; i < all->count; i++) {
         rewrite->merged_into[i] = kept->count;
         if (i + 1 == all->count || (all->numbers[i] - 1) / step != (all->numbers[i + 1] - 1) / step)
-            kept->numbers[kept->count++] = all->numbers[i];
+            samples_append(kept, all->numbers[i], all->sampled[i + 1]);
     }
 }
 
@@ -167,7 +170,7 @@ static void rewrite_tally(struct rewrite *rewrite, const struct tally *tally,
     }
     if (!found)
         return;
-    chunk_merge_samples(chunk, tally->is_gauge, rewrite->merged_into, rewrite->all.count,
+    chunk_merge_samples(chunk, tally->is_gauge, rewrite->merged_into, &rewrite->all,
                         ranked_notes_kept(tally->stream));
     block_add_chunk(builder, tally->id, chunk, rewrite->kept.count);
 }
@@ -187,7 +190,7 @@ static bool rewrite_blocks(struct stream *stream, size_t first, size_t count, un
             rewrite_tally(rewrite, tally, &builder);
     struct block *block = block_finish(&builder, tier, &rewrite->kept);
 
-    replace_blocks(stream, first, count, block);
+    stream_replace_blocks(stream, first, count, block);
     for (size_t i = 0; i < count; i++)
         block_reader_release(&rewrite->readers[i]);
     chunk_release(&rewrite->chunk);
@@ -257,6 +260,7 @@ bool tiers_seal(struct archive *archive)
     each_item(stream, archive->streams)
         seal_stream(archive, stream, chunk);
     archive->head.before = archive_newest(archive);
+    archive->head.sampled[0] = archive->head.sampled[archive->head.count];
     archive->head.count = 0;
     chunk_release(chunk);
     free(chunk);

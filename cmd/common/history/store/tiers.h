@@ -26,6 +26,9 @@ size_t tiers_bytes(const struct archive *archive);
 /* Takes over a block that is newer than the stream's others, and of no higher a tier. */
 void stream_add_block(struct stream *stream, struct block *block);
 
+/* Puts a block, or nothing if that is NULL, in the place of count blocks. */
+void stream_replace_blocks(struct stream *stream, size_t first, size_t count, struct block *block);
+
 /* Drops the stream's history up to a sample, where a block that is missing ended. */
 void stream_drop_through(struct stream *stream, int64_t sample);
 

@@ -5,6 +5,7 @@
 #include "common/history/store/tiers.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* The fields of the timeline's tally. These numbers are in the store. */
 enum {
@@ -20,7 +21,7 @@ enum {
 /* What a sample may be looked for by. */
 enum time_key { BY_CLOCK, BY_WALL };
 
-#define MAX_MICROSECONDS (INT64_MAX / 2000)
+#define MAX_MICROSECONDS (MAX_WALL / 1000)
 
 static uint64_t this_boot(void)
 {
@@ -38,7 +39,7 @@ static uint64_t this_boot(void)
 static struct moment moment_of(const struct numbers *numbers)
 {
     int64_t due = numbers_get_within(numbers, TIME_DUE, 0, MAX_MICROSECONDS);
-    int64_t late = numbers_get_within(numbers, TIME_LATE, -due, MAX_MICROSECONDS);
+    int64_t late = numbers_get_within(numbers, TIME_LATE, -due, MAX_MICROSECONDS - due);
 
     return (struct moment){.clock = numbers_get_within(numbers, TIME_CLOCK, 0, MAX_CLOCK),
                            .wall = (due + late) * 1000,
@@ -46,12 +47,22 @@ static struct moment moment_of(const struct numbers *numbers)
                            .unsampled = numbers_get_within(numbers, TIME_UNSAMPLED, 0, MAX_CLOCK)};
 }
 
-struct moment timeline_newest(const struct timeline *timeline)
+static struct moment newest_as_stamped(const struct timeline *timeline)
 {
     struct numbers numbers;
 
     tally_read(timeline->times, &numbers);
     return moment_of(&numbers);
+}
+
+struct moment timeline_newest(const struct timeline *timeline)
+{
+    return eras_correct(&timeline->eras, newest_as_stamped(timeline));
+}
+
+int64_t timeline_true_time(const struct timeline *timeline, int64_t wall)
+{
+    return eras_correct_wall(&timeline->eras, wall);
 }
 
 struct moment timeline_now(const struct timeline *timeline)
@@ -71,11 +82,88 @@ static struct tally *find_times(struct archive *archive)
     return tally_create(archive, stream, false, "", 0);
 }
 
+static void put_moment(struct buffer *out, struct moment moment)
+{
+    put_number(out, moment.clock);
+    put_number(out, moment.wall);
+}
+
+static struct moment get_moment(struct cursor *in)
+{
+    struct moment moment = {.clock = (int64_t)get_number(in, MAX_CLOCK)};
+
+    moment.wall = (int64_t)get_number(in, MAX_WALL);
+    return moment;
+}
+
+/* If the clock keeps stepping, merged samples keep the notes of the greatest steps. */
+void timeline_store_eras(struct timeline *timeline)
+{
+    for (size_t i = 1; i < timeline->eras.count; i++) {
+        struct era *era = &timeline->eras.items[i];
+        struct buffer note = {0};
+
+        if (era->is_stored)
+            continue;
+        put_moment(&note, era[-1].last);
+        put_moment(&note, era->first);
+        tally_add_note(timeline->archive, timeline->times,
+                       1 + break_between(era[-1].last, era->first) / SECOND,
+                       cursor_over(note.items, note.count));
+        era->is_stored = true;
+        free(note.items);
+    }
+}
+
+static void take_era(void *eras, uint64_t rank, struct cursor note)
+{
+    struct moment last = get_moment(&note);
+    struct moment first = get_moment(&note);
+
+    if (!note.bad)
+        eras_begin(eras, last, first, true);
+}
+
+static void load_eras(struct timeline *timeline)
+{
+    struct eras *eras = &timeline->eras;
+    struct past_reader *past = past_open(timeline->archive);
+    struct moment moments[MAX_BLOCK_SAMPLES];
+
+    if (timeline_list(timeline, past, 0, moments)->count) {
+        eras_begin(eras, moments[0], moments[0], true);
+        past_notes(past, timeline->times, 0, NOW, take_era, eras);
+        eras->items[eras->count - 1].last = newest_as_stamped(timeline);
+        eras_settle(eras);
+    }
+    past_close(past);
+}
+
+static void follow_clock(struct timeline *timeline, struct moment now, bool was_away)
+{
+    struct eras *eras = &timeline->eras;
+    int64_t unwatched = 0;
+
+    if (was_away && eras->count)
+        unwatched = now.clock - eras->items[eras->count - 1].last.clock;
+    if (!eras_follow(eras, now, unwatched))
+        return;
+    eras_settle(eras);
+    each_item(block, timeline->times->stream->blocks)
+        block->knows_earliest = false;
+}
+
+void timeline_watch(struct timeline *timeline)
+{
+    follow_clock(timeline, timeline_now(timeline), true);
+}
+
 void timeline_open(struct timeline *timeline, struct archive *archive)
 {
     struct numbers numbers;
 
     *timeline = (struct timeline){archive, find_times(archive), this_boot()};
+    load_eras(timeline);
     tally_read(timeline->times, &numbers);
     struct moment newest = moment_of(&numbers);
 
@@ -87,7 +175,7 @@ void timeline_open(struct timeline *timeline, struct archive *archive)
         return;
     int64_t away = archive_newest(archive) ? wall_clock() - newest.wall : 0;
 
-    if (away < MILLISECOND || away > MAX_CLOCK - newest.clock)
+    if (away < MILLISECOND || away > MAX_CLOCK / 2 - newest.clock)
         away = MILLISECOND;
     timeline->offset = newest.clock + away - monotonic_clock();
 }
@@ -107,25 +195,43 @@ static int64_t next_number(int64_t newest, int64_t previous_due, int64_t due, in
     return (newest + 1) % tier_steps[1] ? newest + 1 : newest + 2;
 }
 
+int64_t weight_of(struct moment previous, struct moment moment, int64_t interval)
+{
+    int64_t weight = moment.clock - previous.clock, gap = moment.unsampled - previous.unsampled;
+    int64_t scheduled = moment.due - previous.due;
+
+    /* By the schedule, weights are all the same, and so cost nothing to store. */
+    if (gap > interval)
+        weight -= gap - interval;
+    else if (!gap && llabs(scheduled - weight) < interval)
+        weight = scheduled;
+    return weight > MILLISECOND ? (weight + MILLISECOND / 2) / MILLISECOND : 1;
+}
+
 void timeline_append(struct timeline *timeline, struct moment moment, int64_t interval,
                      bool after_gap)
 {
-    struct moment previous = timeline_newest(timeline);
+    struct moment previous = newest_as_stamped(timeline);
     int64_t newest = archive_newest(timeline->archive);
-    int64_t unsampled = newest && after_gap ? moment.clock - previous.clock : 0;
     struct numbers numbers;
 
+    follow_clock(timeline, moment, after_gap);
+    timeline_store_eras(timeline);
+    moment.unsampled = previous.unsampled;
+    if (newest && after_gap)
+        moment.unsampled += moment.clock - previous.clock;
     numbers_clear(&numbers);
     numbers_set(&numbers, TIME_CLOCK, moment.clock);
     numbers_set(&numbers, TIME_DUE, moment.due / 1000);
     numbers_set(&numbers, TIME_LATE, moment.wall / 1000 - moment.due / 1000);
-    numbers_set(&numbers, TIME_UNSAMPLED, previous.unsampled + unsampled);
+    numbers_set(&numbers, TIME_UNSAMPLED, moment.unsampled);
     numbers_set(&numbers, TIME_BOOT, timeline->boot);
     numbers_set(&numbers, TIME_OFFSET, timeline->offset);
     tally_set(timeline->archive, timeline->times, &numbers);
     /* The previous time was cut to microseconds, which must not put it in an earlier minute. */
     archive_end_sample(timeline->archive,
-                       next_number(newest, previous.due + 999, moment.due, interval));
+                       next_number(newest, previous.due + 999, moment.due, interval),
+                       weight_of(previous, moment, interval));
 }
 
 bool is_gap_between(struct moment earlier, struct moment later)
@@ -224,16 +330,15 @@ struct moment sample_moment(const struct resolution *resolution, int64_t sample)
     struct numbers numbers;
 
     past_read(resolution->past, resolution->timeline->times, sample, &numbers);
-    return moment_of(&numbers);
+    return eras_correct(&resolution->timeline->eras, moment_of(&numbers));
 }
 
-/* Returns the samples, and gives each one's moment. */
-static const struct sample_list *list_moments(const struct resolution *resolution, size_t position,
-                                              struct moment *moments)
+const struct sample_list *timeline_list(const struct timeline *timeline, struct past_reader *past,
+                                        size_t position, struct moment *moments)
 {
-    const struct tally *times = resolution->timeline->times;
-    const struct sample_list *samples = past_samples(resolution->past, times->stream, position);
-    const struct tally_chunk *chunk = past_chunk(resolution->past, times, position);
+    const struct tally *times = timeline->times;
+    const struct sample_list *samples = past_samples(past, times->stream, position);
+    const struct tally_chunk *chunk = past_chunk(past, times, position);
     ctr_value changes[MAX_BLOCK_SAMPLES + 1][TIME_FIELDS] = {0};
     struct numbers numbers;
 
@@ -247,7 +352,7 @@ static const struct sample_list *list_moments(const struct resolution *resolutio
     for (unsigned i = 0; i < samples->count; i++) {
         for (unsigned field = 0; field < TIME_FIELDS; field++)
             numbers_add(&numbers, field, changes[i][field]);
-        moments[i] = moment_of(&numbers);
+        moments[i] = eras_correct(&timeline->eras, moment_of(&numbers));
     }
     return samples;
 }
@@ -287,7 +392,8 @@ static int64_t find_sample(const struct resolution *resolution, enum time_key ke
             block = stream->blocks.items[position];
         if (block && block->knows_earliest && block->earliest[key] > time)
             continue;
-        const struct sample_list *samples = list_moments(resolution, position, moments);
+        const struct sample_list *samples =
+            timeline_list(resolution->timeline, resolution->past, position, moments);
 
         if (block)
             remember_earliest(block, moments, samples->count);

@@ -5,21 +5,14 @@
  * A sample's number says how long it lasts. The first of each hour gets a multiple of 3,600, the
  * first of each minute one of 60, and no other sample gets either. (Those are the hours and minutes
  * of an interval of a second. They scale with it.)
+ *
+ * Each time that is given out here has been corrected for any wrong date, as eras.h explains.
  */
 #ifndef COMMON_HISTORY_STORE_TIMELINE_H
 #define COMMON_HISTORY_STORE_TIMELINE_H
 
+#include "common/history/store/eras.h"
 #include "common/history/store/past.h"
-
-#define MAX_CLOCK (INT64_MAX / 4)
-
-/* All in nanoseconds. */
-struct moment {
-    int64_t clock;     /* by a clock that never steps, even across restarts and reboots */
-    int64_t wall;      /* since the epoch; a sample's is in whole microseconds, as JSON has it */
-    int64_t due;       /* the multiple of the interval for which the sample was taken, or wall */
-    int64_t unsampled; /* how much of the clock's time has passed in gaps */
-};
 
 struct timeline {
     struct archive *archive;
@@ -27,6 +20,7 @@ struct timeline {
     uint64_t boot;  /* tells this boot from others; 0 if the kernel does not say */
     int64_t offset; /* of the clock from CLOCK_MONOTONIC */
     bool rebooted;  /* between the newest sample and the opening of the timeline */
+    struct eras eras;
 };
 
 /* Sets the clock going from the newest sample. Across a reboot, only the wall clock can say how. */
@@ -34,12 +28,31 @@ void timeline_open(struct timeline *timeline, struct archive *archive);
 
 struct moment timeline_now(const struct timeline *timeline);
 
+/*
+ * Notices a step of the wall clock, or a long absence, before the next sample does. Call it when
+ * sampling starts, and each second from then on.
+ */
+void timeline_watch(struct timeline *timeline);
+
+/* Corrects a time that was read from the wall clock in the past, and has been kept since. */
+int64_t timeline_true_time(const struct timeline *timeline, int64_t wall);
+
+/* Makes notes of the eras that have none yet. */
+void timeline_store_eras(struct timeline *timeline);
+
 /* All zero before the first. */
 struct moment timeline_newest(const struct timeline *timeline);
 
 /* Ends a sample. after_gap says that some are missing before it; moment.unsampled is ignored. */
 void timeline_append(struct timeline *timeline, struct moment moment, int64_t interval,
                      bool after_gap);
+
+/* The milliseconds that a sample stands for: since the one before, but an interval for a gap. */
+int64_t weight_of(struct moment previous, struct moment moment, int64_t interval);
+
+/* The samples of one of the timeline's blocks, as past_samples() gives them, and their moments. */
+const struct sample_list *timeline_list(const struct timeline *timeline, struct past_reader *past,
+                                        size_t position, struct moment *moments);
 
 /* Whether most of the time between two samples passed with none being taken. */
 bool is_gap_between(struct moment earlier, struct moment later);
