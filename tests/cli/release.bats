@@ -266,7 +266,7 @@ END
     ask '/v1/totals?program=play' | holds '[.marks[].text] == ["first", "second", "third"]'
     restart_countd KILL
     prints 111111 ctr-get --total job.work
-    prints '' cat countd.log
+    prints '' complaints
 }
 
 @test "an upgrade of countd counts a lasting arena once, whichever release adds to it" {
