@@ -8,22 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-static bool compare(long double left, enum relation_operator comparison, long double right)
+static bool compare(long double left, const struct condition *condition, long double right)
 {
-    switch (comparison) {
-    case LESS:
-        return left < right;
-    case LESS_OR_EQUAL:
-        return left <= right;
-    case GREATER:
-        return left > right;
-    case GREATER_OR_EQUAL:
-        return left >= right;
-    case EQUAL:
-        return left == right;
-    default:
-        return left != right;
-    }
+    if (left == right)
+        return condition->relation != OTHER_THAN && !condition->strict;
+    return condition->relation == OTHER_THAN ||
+           condition->relation == (left < right ? AT_MOST : AT_LEAST);
 }
 
 static bool concerns(const struct condition *condition, const struct groups *groups,
@@ -47,7 +37,7 @@ static int judge_group(struct judgement *judgement, const struct alert *alert,
         return -EINVAL;
     if (isnan(finding.left.value) || isnan(finding.right.value))
         finding.state = FINDING_NO_VALUE;
-    else if (!compare(finding.left.value, condition->comparison, finding.right.value))
+    else if (!compare(finding.left.value, condition, finding.right.value))
         finding.state = FINDING_BREACH;
     APPEND(&judgement->findings, finding);
     return 0;

@@ -1,22 +1,10 @@
-/* Limits as users write them: SELECTOR OPERATOR BOUND, or sum(SELECTOR) OPERATOR BOUND. */
+/* The limits that ctr-diff was given. Their grammar is in request/expression.h. */
 #ifndef CTR_DIFF_LIMIT_H
 #define CTR_DIFF_LIMIT_H
 
 #include "common/base/options.h"
-#include "common/request/amount.h"
+#include "common/request/expression.h"
 #include "common/request/rules.h"
-#include "snapshot/selector.h"
-
-struct limit {
-    const char *text;  /* as written */
-    const char *place; /* for messages: "FILE: line N: ", or "" */
-    struct ctr_selector selector;
-    enum relation { AT_MOST, AT_LEAST, EXACTLY } relation;
-    struct amount bound;
-    bool on_total;     /* the selector was in sum() */
-    bool on_change;    /* the bound had a sign */
-    bool has_decimals; /* it had a point and no unit, and so suits only a value */
-};
 
 struct limits {
     struct limit *items;

@@ -3,8 +3,7 @@
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "common/format/input/decimal.h"
-#include "common/request/amount.h"
+#include "common/base/values.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -41,27 +40,12 @@ int parse_series(struct ctr_pool *pool, const char *text, struct ctr_selector *s
     return 0;
 }
 
-/* Also takes a plus, and a point with no 0 before it, as bc prints. */
-static bool parse_billionths(const char *text, ctr_value *billionths)
-{
-    bool is_negative = *text == '-';
-    const char *magnitude = text + (is_negative || *text == '+');
-
-    if (*magnitude != '.' && *text != '+')
-        return decimal_billionths(text, billionths);
-    char *padded = format_text("%s0%s", is_negative ? "-" : "", magnitude);
-    bool is_number = strpbrk(magnitude, DIGITS) && decimal_billionths(padded, billionths);
-
-    free(padded);
-    return is_number;
-}
-
 /* A value has as many of its nine decimals as fit in 64 bits beside its whole part. */
 static int take_value(const char *text, struct put_amount *put, struct ctr_error *error)
 {
     ctr_value digits;
 
-    if (!parse_billionths(text, &digits))
+    if (!decimal_billionths(text, &digits))
         return blame(text, "expected a number, such as 42 or 0.75", error);
     put->kind = CTR_LAYOUT_VALUE;
     for (put->scale = CTR_LAYOUT_MAX_SCALE; digits != (int64_t)digits; put->scale--) {

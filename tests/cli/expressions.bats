@@ -162,7 +162,7 @@ start_web() {
     refuses 2 "at 'c.d': expected one of + - * / with a space" ctr-get -x 'a.b c.d'
     refuses 2 "at '-c.d': expected one of" ctr-get -x 'a.b -c.d'
     refuses 2 "at '5M': a number must be like" ctr-get -x 'a.b / 5M'
-    refuses 2 "at 'sum(a.b)': the functions are rate(SELECTOR) and age(SELECTOR)" ctr-get -x 'sum(a.b)'
+    refuses 2 "at 'avg(a.b)': the functions are rate(" ctr-get -x 'avg(a.b)'
     refuses 2 "at '/ b)': expected ), since a function takes one selector" ctr-get -x 'rate(a / b)'
     refuses 2 'names no series' ctr-get -x '1 + 1'
     refuses 2 'nested more than 32 deep' ctr-get -x "$(printf '(%.0s' {1..33})a"

@@ -96,12 +96,14 @@ END
     while IFS='|' read -r limit cause; do
         refuses 2 "$cause" ctr-diff --limit "$limit" a a
     done <<'END'
-n|needs <=, >= or ==
+n|expected one of
 n<5|needs <=, >= or ==
-n=<5|needs <=, >= or ==
-n!=5|needs <=, >= or ==
-<=5|a selector must come
-n<=|a number must follow
+n=<5|expected one of
+n!=5|is no limit
+n / m<=5|ctr-check does arithmetic
+n<=5 or +1|joins a percentage
+<=5|expected a selector
+n<=|expected a number
 n<=5%|needs its sign
 n<=1,000|no separators
 n<=1.000|no separators
@@ -282,7 +284,7 @@ functions() {
     refuses 1 'sum(heap.bytes{function!="a"}) fell from 1040 to 998' \
         ctr-diff --limit 'sum(heap.bytes{function!="a"})<=997' before after
     refuses 2 'matches no series' ctr-diff --limit 'sum(heap.byte)<=1' before after
-    refuses 2 'a selector must come' ctr-diff --limit 'sum()<=1' before after
+    refuses 2 'expected a selector' ctr-diff --limit 'sum()<=1' before after
 }
 
 @test "each program and name has a sum of its own" {

@@ -110,6 +110,28 @@ START_TEST(durations_and_sizes_are_strict)
 }
 END_TEST
 
+START_TEST(one_parser_reads_numbers_exactly)
+{
+    struct amount amount;
+    ctr_value value;
+
+    ck_assert(decimal_whole("-9.223372036854775808e18", &value) && value == INT64_MIN);
+    ck_assert(decimal_whole("+.17e+2", &value) && value == 17);
+    ck_assert(!decimal_whole("1.000000000000000000001", &value));
+    ck_assert(!decimal_whole("1e", &value) && !decimal_whole(".", &value));
+    ck_assert(!decimal_whole("1e400", &value));
+    ck_assert(decimal_billionths("-0.0000000015", &value) && value == -2);
+    ck_assert(decimal_billionths("4.9e-10", &value) && value == 0);
+    ck_assert(decimal_billionths("5e-11", &value) && value == 0);
+    ck_assert_int_eq(parsed(parse_duration, "3155759999.999999999"), 36525 * DAY - 1);
+    ck_assert_int_lt(parsed(parse_duration, "1M"), 0);
+    ck_assert_int_lt(parsed(parse_duration, "1h30M"), 0);
+    ck_assert(!parse_amount("- 2.25 %", &amount, &error));
+    ck_assert(amount.sign < 0 && amount.whole == 2 && amount.billionths == 250000000);
+    ck_assert(!parse_amount("1.5TiB", &amount, &error) && amount.whole == 3LL << 39);
+}
+END_TEST
+
 START_TEST(numbers_and_times_are_printed_plainly)
 {
     ck_assert_str_eq(format_value(buffer, INT64_MIN), "-9223372036854775808");
@@ -131,5 +153,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_printed_name_selects_its_series);
     tcase_add_test(tests, broken_selectors_are_refused);
     tcase_add_test(tests, durations_and_sizes_are_strict);
+    tcase_add_test(tests, one_parser_reads_numbers_exactly);
     tcase_add_test(tests, numbers_and_times_are_printed_plainly);
 }

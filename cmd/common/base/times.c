@@ -251,23 +251,15 @@ static int take_epoch(struct time_parser *parser, int64_t *time)
     return to_nanoseconds(seconds, fraction, time, parser->error);
 }
 
-static bool has_lone_capital_m(const char *text)
-{
-    for (const char *m = strchr(text, 'M'); m; m = strchr(m + 1, 'M'))
-        if (m > text && !isalpha((unsigned char)m[-1]) && !isalpha((unsigned char)m[1]))
-            return true;
-    return false;
-}
-
 /* The rest of the text is how long ago. */
 static int take_time_ago(struct time_parser *parser, int64_t now, int64_t *time)
 {
     int64_t duration;
+    int result = parse_duration(parser->next, &duration, parser->error);
 
-    if (has_lone_capital_m(parser->next))
-        return ctr_fail(parser->error, EINVAL,
-                        "M could be months or minutes: write -30d or -5m, for example");
-    if (parse_duration(parser->next, &duration, parser->error))
+    if (result == -EDOM)
+        return -EINVAL;
+    if (result)
         return expected(parser, "a length of time, as in -2h, -1w or '90 minutes ago'");
     *time = now - duration;
     return 0;
@@ -290,8 +282,8 @@ static int take_wall_time(struct time_parser *parser, int64_t now, int64_t after
         wall.day = wall_time_at(now, &wall).day;
     else if (take(parser, "yesterday"))
         wall.day = wall_time_at(now, &wall).day - DAY_SECONDS;
-    else if (has_lone_capital_m(parser->next))
-        return take_time_ago(parser, now, time);
+    else if (parse_duration(parser->next, &(int64_t){0}, parser->error) == -EDOM)
+        return -EINVAL;
     else
         return expected(parser, ANY_FORM);
     if (!result)

@@ -255,6 +255,13 @@ static void add_real(struct text *text, const struct ctr_reading *reading)
         json_add_time(text, "set_at", reading->level->set_at);
 }
 
+static void add_infinite(struct text *text, ctr_value sign)
+{
+    json_add_text(text, "value", NULL);
+    json_add_text(text, "real", NULL);
+    json_add_value(text, "infinite", sign < 0 ? -1 : 1);
+}
+
 static void add_extremes(struct text *text, const struct ctr_level *level, bool is_value)
 {
     __typeof__(json_add_value) *add_number = is_value ? json_add_billionths : json_add_value;
@@ -268,7 +275,9 @@ static void add_extremes(struct text *text, const struct ctr_level *level, bool 
 static void add_reading(struct text *text, const struct ctr_series *series,
                         const struct ctr_reading *reading)
 {
-    if (series->is_value)
+    if (series->is_derived && (reading->value == CTR_VALUE_MAX || reading->value == -CTR_VALUE_MAX))
+        add_infinite(text, reading->value);
+    else if (series->is_value)
         add_real(text, reading);
     else
         json_add_value(text, "value", reading->value);

@@ -1,8 +1,9 @@
-/* A recursive-descent parser for expressions and conditions. */
+/* A recursive-descent parser for expressions, conditions and limits. */
 #include "common/request/expression.h"
 
+#include "common/base/list.h"
 #include "common/base/memory.h"
-#include "common/request/amount.h"
+#include "common/base/values.h"
 #include "format/name.h"
 
 #include <ctype.h>
@@ -12,12 +13,22 @@
 #define SPACES " \t\r\n"
 #define AN_OPERAND "a selector or a number, as in cache.hits / (cache.hits + cache.misses)"
 
-static const char *const comparisons[] = {
-    [LESS] = "<",   [LESS_OR_EQUAL] = "<=", [GREATER] = ">", [GREATER_OR_EQUAL] = ">=",
-    [EQUAL] = "==", [NOT_EQUAL] = "!=",
+static const struct relation_word {
+    const char *word;
+    enum relation relation;
+    bool strict;
+} relations[] = {
+    {"<", AT_MOST, true}, {"<=", AT_MOST}, {">", AT_LEAST, true},
+    {">=", AT_LEAST},     {"==", EXACTLY}, {"!=", OTHER_THAN},
 };
 
-/* Each function that parses returns NULL after it has set the error. */
+/* In an expression, a selector is added up over its labels with or without sum(). */
+static const struct function {
+    const char *name;
+    enum node_type type;
+} functions[] = {{"rate", NODE_RATE}, {"age", NODE_AGE}, {"sum", NODE_SELECTOR}};
+
+/* Each function that parses returns NULL, or false, after it has set the error. */
 struct expression_parser {
     struct ctr_pool *pool;
     struct ctr_error *error;
@@ -26,6 +37,7 @@ struct expression_parser {
     const char *done;  /* where the word before it ended */
     struct expression_node **next_term;
     int depth;
+    bool in_limit;
 };
 
 static char *copy_text(struct ctr_pool *pool, const char *start, size_t length)
@@ -73,6 +85,28 @@ static const char *peek(const struct expression_parser *parser)
     return end + strspn(end, SPACES);
 }
 
+static bool is_word(const char *text, const char *word)
+{
+    return word_length(text) == strlen(word) && !strncasecmp(text, word, strlen(word));
+}
+
+/* Whether the word that the text starts with is an operator, a relation, a bracket or the end. */
+static bool is_punctuation(const char *text)
+{
+    return strchr("()<>=!", *text) || (strchr("+-*/", *text) && word_length(text) == 1) ||
+           is_word(text, "or");
+}
+
+/* Makes one word of the current one and those up to the next punctuation, as in 1.5 ms. */
+static void join_words(struct expression_parser *parser)
+{
+    while (!is_punctuation(peek(parser))) {
+        const char *end = peek(parser) + word_length(peek(parser));
+
+        parser->word = copy_text(parser->pool, parser->place, end - parser->place);
+    }
+}
+
 static void *refuse(const struct expression_parser *parser, const char *start, const char *cause)
 {
     if (*parser->place)
@@ -93,14 +127,20 @@ static struct expression_node *new_node(struct expression_parser *parser,
     return must(ctr_pool_copy(parser->pool, &node, sizeof(node)));
 }
 
-/* Such a glob would match nothing, and so count as 0 for ever. */
+/* Such a glob would match nothing, and so count as 0 for ever. In brackets, anything is meant. */
 static bool looks_like_regular_expression(const char *glob)
 {
-    size_t length = strlen(glob);
-
-    return strchr(glob, '|') || strstr(glob, "..") || strstr(glob, ".+") || strstr(glob, "\\d") ||
-           !strncmp(glob, ".*", 2) || *glob == '^' || (length && glob[length - 1] == '$') ||
-           (length == 3 && isdigit((unsigned char)*glob) && !strcmp(glob + 1, ".*"));
+    if (*glob == '^' || !strncmp(glob, ".*", 2) ||
+        (isdigit((unsigned char)*glob) && !strcmp(glob + 1, ".*")))
+        return true;
+    for (; *glob; glob++) {
+        if (*glob == '[' && glob[1] && strchr(glob + 2, ']'))
+            glob = strchr(glob + 2, ']');
+        else if (*glob == '|' || !strcmp(glob, "$") || !strncmp(glob, "..", 2) ||
+                 !strncmp(glob, ".+", 2) || !strncmp(glob, "\\d", 2))
+            return true;
+    }
+    return false;
 }
 
 static struct expression_node *parse_term(struct expression_parser *parser, enum node_type type)
@@ -110,10 +150,15 @@ static struct expression_node *parse_term(struct expression_parser *parser, enum
     struct ctr_error cause;
 
     if (!*parser->word || strchr("()<>=!/", *parser->word) || !strcmp(parser->word, "+"))
-        return expected(parser, type == NODE_SELECTOR ? AN_OPERAND : "a selector");
+        return expected(parser,
+                        type == NODE_SELECTOR && !parser->in_limit ? AN_OPERAND : "a selector");
+    /* A name may be written as its title is, with spaces, where no operator could be missing. */
+    if (parser->in_limit)
+        join_words(parser);
     if (ctr_selector_parse(parser->pool, parser->word, selector, &cause))
         return refuse(parser, "", cause.text);
-    for (size_t i = 0; i < selector->test_count; i++)
+    /* A limit that matches nothing is trouble anyway. */
+    for (size_t i = 0; !parser->in_limit && i < selector->test_count; i++)
         if (selector->tests[i].is_glob && looks_like_regular_expression(selector->tests[i].value))
             return refuse(parser, "",
                           "~ takes a glob, such as \"5*\" or \"[45]??\", not a regular expression");
@@ -127,13 +172,16 @@ static struct expression_node *parse_term(struct expression_parser *parser, enum
 static const struct expression_node *parse_call(struct expression_parser *parser)
 {
     const char *start = parser->place;
-    bool is_rate = !strcasecmp(parser->word, "rate");
+    size_t index = 0;
 
-    if (!is_rate && strcasecmp(parser->word, "age") != 0)
-        return refuse(parser, "", "the functions are rate(SELECTOR) and age(SELECTOR)");
+    while (index < LENGTH(functions) && strcasecmp(parser->word, functions[index].name) != 0)
+        index++;
+    if (index == LENGTH(functions))
+        return refuse(parser, "",
+                      "the functions are rate(SELECTOR), age(SELECTOR) and sum(SELECTOR)");
     advance(parser);
     advance(parser);
-    struct expression_node *term = parse_term(parser, is_rate ? NODE_RATE : NODE_AGE);
+    struct expression_node *term = parse_term(parser, functions[index].type);
 
     if (!term)
         return NULL;
@@ -160,6 +208,7 @@ static const struct expression_node *parse_number(struct expression_parser *pars
     struct ctr_error cause;
     struct amount amount;
 
+    join_words(parser);
     if (parse_amount(parser->word, &amount, &cause))
         return refuse(parser, "", cause.text);
     if (amount.sign && amount.unit == AMOUNT_PERCENT)
@@ -322,12 +371,19 @@ int parse_expression(struct ctr_pool *pool, const char *text, struct expression 
     return finish_parser(&parser, expression->terms != NULL);
 }
 
-static bool take_comparison(struct expression_parser *parser, enum relation_operator *comparison)
+static bool take_relation(struct expression_parser *parser, enum relation *relation, bool *strict)
 {
-    for (*comparison = LESS; *comparison <= NOT_EQUAL; ++*comparison)
-        if (take(parser, comparisons[*comparison]))
+    for (size_t i = 0; i < LENGTH(relations); i++) {
+        if (take(parser, relations[i].word)) {
+            *relation = relations[i].relation;
+            *strict = relations[i].strict;
             return true;
-    expected(parser, "one of < <= > >= == !=, as in queue.length < 100, or + - * / between spaces");
+        }
+    }
+    expected(parser,
+             parser->in_limit
+                 ? "one of < <= > >= ==, as in alloc.* <= +5%"
+                 : "one of < <= > >= == !=, as in queue.length < 100, or + - * / between spaces");
     return false;
 }
 
@@ -343,9 +399,78 @@ int parse_condition(struct ctr_pool *pool, const char *text, struct condition *c
 
     *condition = (struct condition){0};
     if (!parse_side(&parser, &condition->left) ||
-        !take_comparison(&parser, &condition->comparison) ||
+        !take_relation(&parser, &condition->relation, &condition->strict) ||
         !parse_side(&parser, &condition->right))
         return -EINVAL;
     condition->text = copy_text(pool, start, parser.done - start);
     return finish_parser(&parser, condition->left.terms || condition->right.terms);
+}
+
+static bool take_bound(struct expression_parser *parser, struct limit *limit, struct amount *bound)
+{
+    struct ctr_error cause;
+
+    join_words(parser);
+    if (parse_amount(parser->word, bound, &cause))
+        return refuse(parser, "", cause.text);
+    if (bound->unit == AMOUNT_PERCENT && !bound->sign)
+        return refuse(parser, "", "a percentage is of the change, and needs its sign: + or -");
+    if (bound->unit == AMOUNT_PLAIN && strchr(parser->word, '.'))
+        limit->has_decimals = true;
+    advance(parser);
+    return true;
+}
+
+static bool take_floor(struct expression_parser *parser, struct limit *limit)
+{
+    if (!is_word(parser->place, "or"))
+        return true;
+    advance(parser);
+    if (!take_bound(parser, limit, &limit->floor))
+        return false;
+    if (limit->relation != EXACTLY && limit->bound.unit == AMOUNT_PERCENT && limit->floor.sign &&
+        limit->floor.unit != AMOUNT_PERCENT)
+        return true;
+    return refuse(parser, "", "'or' joins a percentage and a signed amount, as in <= +5% or +100");
+}
+
+static bool take_limit_parts(struct expression_parser *parser, struct limit *limit)
+{
+    limit->on_total = is_word(parser->place, "sum") && *peek(parser) == '(';
+    const struct expression_node *term =
+        limit->on_total ? parse_call(parser) : parse_term(parser, NODE_SELECTOR);
+
+    if (!term)
+        return false;
+    limit->selector = term->selector;
+    if (*parser->word && strchr("+-*/(", *parser->word))
+        return refuse(parser, "",
+                      "a limit is on a selector or its sum(); ctr-check does arithmetic");
+    if (!strcmp(parser->word, "!="))
+        return expected(parser, "one of < <= > >= ==, since != is no limit");
+    if (!take_relation(parser, &limit->relation, &limit->strict) ||
+        !take_bound(parser, limit, &limit->bound) || !take_floor(parser, limit))
+        return false;
+    limit->on_change = limit->bound.sign != 0;
+    return !*parser->word || expected(parser, "the end: a limit has one selector and one bound");
+}
+
+int parse_limit(struct ctr_pool *pool, const char *text, struct limit *limit,
+                struct ctr_error *error)
+{
+    struct expression_parser parser;
+    struct expression_node *terms;
+    int result = start_parser(&parser, pool, text, error);
+
+    if (result)
+        return result;
+    const char *start = parser.place;
+
+    parser.in_limit = true;
+    parser.next_term = &terms;
+    *limit = (struct limit){.place = ""};
+    if (!take_limit_parts(&parser, limit))
+        return -EINVAL;
+    limit->text = copy_text(pool, start, parser.done - start);
+    return 0;
 }

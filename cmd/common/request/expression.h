@@ -1,11 +1,12 @@
 /*
- * Arithmetic on selectors, as -x and ctr-check take it:
+ * The one grammar: of -x, of ctr-check's conditions and of ctr-diff's limits.
  *
- *     condition  = sum ("<" | "<=" | ">" | ">=" | "==" | "!=") sum
+ *     condition  = sum relation sum
+ *     limit      = (SELECTOR | "sum(" SELECTOR ")") relation NUMBER ["or" NUMBER]
+ *     relation   = "<" | "<=" | ">" | ">=" | "==" | "!="
  *     sum        = product {("+" | "-") product}
  *     product    = operand {("*" | "/") operand}
- *     operand    = NUMBER | SELECTOR | "rate(" SELECTOR ")" | "age(" SELECTOR ")"
- *                | "(" sum ")" | "-" operand
+ *     operand    = NUMBER | SELECTOR | FUNCTION "(" SELECTOR ")" | "(" sum ")" | "-" operand
  *
  * A selector may hold * and -, so operators are words of their own. This module only parses; the
  * values come from evaluate.h.
@@ -14,6 +15,8 @@
 #define COMMON_REQUEST_EXPRESSION_H
 
 #include "snapshot/selector.h"
+
+#include "common/base/values.h"
 
 #define LONGEST_EXPRESSION 4096
 #define DEEPEST_EXPRESSION 32
@@ -46,29 +49,41 @@ struct expression {
     struct expression_node *terms;
 };
 
+enum relation { AT_MOST, AT_LEAST, EXACTLY, OTHER_THAN };
+
 struct condition {
     const char *text;
     struct expression left, right;
-    enum relation_operator {
-        LESS,
-        LESS_OR_EQUAL,
-        GREATER,
-        GREATER_OR_EQUAL,
-        EQUAL,
-        NOT_EQUAL
-    } comparison;
+    enum relation relation;
+    bool strict; /* < or > */
+};
+
+/* A condition on each series that a selector matches, or on how it has changed. */
+struct limit {
+    const char *text;  /* as written */
+    const char *place; /* for messages: "FILE: line N: ", or "" */
+    struct ctr_selector selector;
+    enum relation relation; /* never OTHER_THAN */
+    bool strict;            /* < or > */
+    struct amount bound;
+    struct amount floor; /* if it has a sign: a change that is allowed, whatever the percentage */
+    bool on_total;       /* the selector was in sum() */
+    bool on_change;      /* the bound had a sign */
+    bool has_decimals;   /* a bound had a point and no unit, and so suits only a value */
 };
 
 #define each_term(term, expression)                                                                \
     for (struct expression_node * (term) = (expression)->terms; term; (term) = (term)->next_term)
 
 /*
- * These parse "[NAME =] EXPR" and "EXPR OP EXPR", with memory from the pool. An error points at the
- * place in the text, and shows a form that would do.
+ * These parse "[NAME =] sum", a condition and a limit, with memory from the pool. An error points
+ * at the place in the text, and shows a form that would do.
  */
 int parse_expression(struct ctr_pool *pool, const char *text, struct expression *expression,
                      struct ctr_error *error);
 int parse_condition(struct ctr_pool *pool, const char *text, struct condition *condition,
                     struct ctr_error *error);
+int parse_limit(struct ctr_pool *pool, const char *text, struct limit *limit,
+                struct ctr_error *error);
 
 #endif

@@ -14,7 +14,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 #define BLANKS " \t"
 #define ENTRIES_WIDTH 11
 

@@ -2,7 +2,7 @@
 #include "common/format/input/json_field.h"
 
 #include "common/base/times.h"
-#include "common/format/input/decimal.h"
+#include "common/base/values.h"
 
 #include <strings.h>
 #include <sys/param.h>

@@ -284,7 +284,14 @@ void read_series_record(struct json_reader *reader, const json_t *record)
     }
     read_labels(stream, json_object_get(record, "labels"), labels);
     series.is_value = series.kind == CTR_KIND_GAUGE && has_field(record, "real");
-    series.reading = read_reading(reader, record, &series);
+    if (series.kind == CTR_KIND_GAUGE && has_field(record, "infinite")) {
+        series.is_value = true;
+        series.is_derived = true;
+        series.reading.value =
+            get_integer(stream, record, "infinite", 1) < 0 ? -CTR_VALUE_MAX : CTR_VALUE_MAX;
+    } else {
+        series.reading = read_reading(reader, record, &series);
+    }
     read_runs(reader, get_array(stream, record, "runs"), &series);
     if (!stream->mistaken)
         must(ctr_snapshot_add_series(reader->origins.snapshot, &series));

@@ -1,7 +1,7 @@
 /* Walks JSON text, and says on which line it is broken. */
 #include "common/format/input/json_stream.h"
 
-#include "common/format/input/decimal.h"
+#include "common/base/values.h"
 #include "common/format/input/lines.h"
 
 #include <errno.h>

@@ -2,7 +2,6 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/values.h"
-#include "common/format/input/decimal.h"
 #include "common/format/input/fields.h"
 #include "common/format/input/lines.h"
 #include "common/format/input/origins.h"
