@@ -31,11 +31,12 @@ static struct tally *marks_of(struct program *program)
 void program_add_event(struct program *program, const struct program_event *event)
 {
     struct tally *tally = event->type == CTR_MARK_TEXT ? marks_of(program) : program->tally;
+    struct timeline *timeline = &program->account->ledger->store.timeline;
     struct buffer note = {0};
 
     put_number(&note, event->type);
     put_number(&note, event->is_old);
-    put_signed(&note, event->time);
+    put_signed(&note, timeline_date(timeline, event->time, event->is_old));
     put_signed(&note, event->pid);
     put_number(&note, event->run);
     if (event->type == CTR_MARK_TEXT)
@@ -46,6 +47,7 @@ void program_add_event(struct program *program, const struct program_event *even
 }
 
 struct event_listing {
+    const struct program *program;
     event_visitor *visit;
     void *context;
 };
@@ -54,10 +56,11 @@ struct event_listing {
 static void take_note(void *context, uint64_t rank, struct cursor note)
 {
     const struct event_listing *listing = context;
+    const struct timeline *timeline = &listing->program->account->ledger->store.timeline;
     struct program_event event = {.type = get_number(&note, LENGTH(types) - 1)};
 
     event.is_old = get_number(&note, 1);
-    event.time = (int64_t)get_signed(&note);
+    event.time = timeline_true_time(timeline, (int64_t)get_signed(&note));
     event.pid = (int64_t)get_signed(&note);
     event.run = get_number(&note, UINT64_MAX);
     event.text = event.type == CTR_MARK_TEXT ? get_text(&note) : types[event.type].text;
@@ -69,12 +72,12 @@ void program_list_marks(struct past_reader *past, const struct program *program,
                         int64_t through, event_visitor *visit, void *context)
 {
     past_notes(past, program->marks, after, through, take_note,
-               &(struct event_listing){visit, context});
+               &(struct event_listing){program, visit, context});
 }
 
 void program_list_processes(struct past_reader *past, const struct program *program, int64_t after,
                             int64_t through, event_visitor *visit, void *context)
 {
     past_notes(past, program->tally, after, through, take_note,
-               &(struct event_listing){visit, context});
+               &(struct event_listing){program, visit, context});
 }

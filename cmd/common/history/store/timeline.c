@@ -155,7 +155,27 @@ static void follow_clock(struct timeline *timeline, struct moment now, bool was_
 
 void timeline_watch(struct timeline *timeline)
 {
+    timeline->is_watched = true;
     follow_clock(timeline, timeline_now(timeline), true);
+}
+
+/* An arena may wait long for its turn to be read, so only a time far in the past is doubted. */
+int64_t timeline_date(struct timeline *timeline, int64_t stamped, bool is_old)
+{
+    if (!timeline->is_watched)
+        return stamped;
+    int64_t now = wall_clock(), sampled = timeline_newest(timeline).wall;
+    int64_t time = timeline_true_time(timeline, stamped);
+
+    if (time > now + MINUTE || (!is_old && time < sampled - DAY)) {
+        time = MICROSECOND + (sampled > timeline->latest_event ? sampled : timeline->latest_event);
+        if (!sampled || time > now)
+            time = now;
+        stamped = time;
+    }
+    if (time > timeline->latest_event)
+        timeline->latest_event = time;
+    return stamped;
 }
 
 void timeline_open(struct timeline *timeline, struct archive *archive)

@@ -21,6 +21,8 @@ struct timeline {
     int64_t offset; /* of the clock from CLOCK_MONOTONIC */
     bool rebooted;  /* between the newest sample and the opening of the timeline */
     struct eras eras;
+    bool is_watched;      /* it goes by this machine's clocks, as in a countd that has started */
+    int64_t latest_event; /* the greatest time that timeline_date() has given */
 };
 
 /* Sets the clock going from the newest sample. Across a reboot, only the wall clock can say how. */
@@ -36,6 +38,13 @@ void timeline_watch(struct timeline *timeline);
 
 /* Corrects a time that was read from the wall clock in the past, and has been kept since. */
 int64_t timeline_true_time(const struct timeline *timeline, int64_t wall);
+
+/*
+ * The time to keep for an event that has just been found, which another process stamped. If that
+ * cannot be right, the event is put just after all those found before it. One that is_old may be
+ * older than the newest sample.
+ */
+int64_t timeline_date(struct timeline *timeline, int64_t stamped, bool is_old);
 
 /* Makes notes of the eras that have none yet. */
 void timeline_store_eras(struct timeline *timeline);
