@@ -100,7 +100,8 @@ static bool may_want_unknown_name(const struct ctr_snapshot *snapshot, const cha
     if (!*program || (!filter->selectors.count && !filter->needed.count))
         return true;
     ctr_each_series(series, snapshot)
-        if (!strcmp(series->origin->program, program))
+        if (!strcmp(series->origin->program, program) &&
+            ctr_filter_wants_name(filter, series->name))
             return true;
     each_pointer(selector, filter->selectors)
         if (!ctr_snapshot_has_match(snapshot, selector))
@@ -164,6 +165,36 @@ void settle_losses(struct ctr_snapshot *snapshot, const struct request *request)
     ctr_each_series(series, snapshot)
         if (series->reading.value && is_overflow(series))
             note_full_family(snapshot, request, series);
+}
+
+bool find_loss(const struct ctr_snapshot *snapshot, const struct request *request,
+               const struct ctr_selector *selector, bool labels_apart, struct ctr_loss *found)
+{
+    /* A label's value that has never occurred is no sign that the name was lost. */
+    struct ctr_selector name = *selector;
+    struct request narrow = *request;
+
+    name.test_count = 0;
+    name.unlabelled = false;
+    narrow.filter.selectors = (struct ctr_selectors){&name, 1};
+    narrow.filter.needed.count = 0;
+    labels_apart = labels_apart || selector->test_count || request->by.count;
+    ctr_each_loss(loss, snapshot) {
+        *found = *loss;
+        if (loss->cause != CTR_LOSS_FULL_FAMILY
+                ? bears_on(loss, &narrow, snapshot)
+                : labels_apart && ctr_selector_matches_name(selector, loss->name))
+            return true;
+    }
+    ctr_each_series(series, snapshot) {
+        if (labels_apart && series->reading.value && is_overflow(series) &&
+            ctr_selector_matches_name(selector, series->name)) {
+            *found = (struct ctr_loss){CTR_LOSS_FULL_FAMILY, series->origin->program, "",
+                                       .name = series->name, .detail = ""};
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool are_kin(const struct ctr_series *a, const struct ctr_series *b)

@@ -25,6 +25,13 @@ void settle_losses(struct ctr_snapshot *snapshot, const struct request *request)
 void drop_unrelated_losses(struct ctr_snapshot *snapshot, const struct request *request);
 
 /*
+ * Finds a loss that bears on one selector in particular, whether or not the snapshot's have been
+ * settled. labels_apart says that its series are not added up.
+ */
+bool find_loss(const struct ctr_snapshot *snapshot, const struct request *request,
+               const struct ctr_selector *selector, bool labels_apart, struct ctr_loss *found);
+
+/*
  * Drops the overflow series that are 0 from a sorted snapshot, unless they are all that there is of
  * their name.
  */
