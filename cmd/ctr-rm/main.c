@@ -1,5 +1,9 @@
-/* ctr-rm: removes arenas that are no longer live, and lasting arenas on request. */
+/*
+ * ctr-rm: removes arenas that are no longer live, and lasting arenas on request. Where there is a
+ * countd, it only hides them, and countd deletes each once it has counted it.
+ */
 #include "common/base/clock.h"
+#include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/text.h"
@@ -8,9 +12,11 @@
 #include "read/find.h"
 #include "read/sampler.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 /* How long to wait for a lasting arena's writers, since a ctr-put has it open only for a moment. */
@@ -69,9 +75,43 @@ static int lock_out_writers(const char *path, struct ctr_error *error)
     return fd;
 }
 
-static int remove_or_check(int fd, const char *path, struct ctr_error *error)
+/* However long a countd has been stopped, it is left what it has yet to count. */
+static bool has_countd(const char *directory, uid_t owner)
 {
-    return dry_run ? ctr_check_ended(fd, error) : ctr_remove_ended(fd, path, error);
+    return ctr_countd_for(directory, owner, time(NULL)) != CTR_COUNTD_NONE;
+}
+
+static bool is_wanted_by_countd(const char *path)
+{
+    const char *name = basename(path);
+    char *directory =
+        name == path ? format_text(".") : format_text("%.*s", (int)(name - path - 1), path);
+    struct stat status;
+    bool is_wanted = ctr_is_arena_name(name) && lstat(path, &status) == 0 &&
+                     has_countd(directory, status.st_uid);
+
+    free(directory);
+    return is_wanted;
+}
+
+/* lock is that of a lasting arena, or -1. */
+static int remove_ended(int fd, int lock, const char *path, struct ctr_error *error)
+{
+    const off_t offset = offsetof(struct ctr_layout_header, flags);
+    int result = ctr_check_removable(fd, path, error);
+    uint32_t flags;
+
+    if (result || dry_run)
+        return result;
+    /* The flag tells countd that the values go too, and turns away a writer that has it open. */
+    if (lock >= 0 && pread(lock, &flags, sizeof flags, offset) == sizeof flags) {
+        flags |= CTR_LAYOUT_EXITED;
+        if (pwrite(lock, &flags, sizeof flags, offset) < 0)
+            return ctr_fail_system(error, errno);
+    }
+    if (is_wanted_by_countd(path) ? ctr_hide(AT_FDCWD, path) : unlink(path))
+        return ctr_fail_system(error, errno);
+    return 0;
 }
 
 static int remove_lasting(int fd, const char *path, struct ctr_error *error)
@@ -80,7 +120,7 @@ static int remove_lasting(int fd, const char *path, struct ctr_error *error)
 
     if (lock < 0)
         return lock;
-    int result = remove_or_check(fd, path, error);
+    int result = remove_ended(fd, lock, path, error);
 
     close(lock);
     return result;
@@ -89,7 +129,7 @@ static int remove_lasting(int fd, const char *path, struct ctr_error *error)
 static int remove_file(int fd, const char *path, struct ctr_error *error)
 {
     int result = is_live_and_lasting(fd) ? remove_lasting(fd, path, error)
-                                         : remove_or_check(fd, path, error);
+                                         : remove_ended(fd, -1, path, error);
     struct text line = {0};
 
     if (result)
@@ -202,6 +242,37 @@ static void remove_by_pid(pid_t pid)
     }
 }
 
+/* Deletes the files that were hidden for a countd whose heartbeat has since been removed. */
+static void delete_abandoned(void)
+{
+    DIR *directory = opendir(ctr_directory());
+    struct stat status;
+
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (ctr_name_before_hiding(entry->d_name) &&
+            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            !has_countd(ctr_directory(), status.st_uid))
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    closedir(directory);
+}
+
+/* Has countd drop the values that it keeps for some programs, now or when it is back. */
+static void release_kept_values(const char *glob)
+{
+    uint32_t number = (uint32_t)monotonic_clock();
+    char *path =
+        format_text("%s/" CTR_HIDDEN_PREFIX "%u." CTR_VALUES_LINK, ctr_directory(), number);
+    struct ctr_error error;
+
+    if (*glob && symlink(glob, path) < 0) {
+        ctr_fail_system(&error, errno);
+        complain(path, &error);
+    }
+    free(path);
+}
+
 int main(int argc, char **argv)
 {
     char **names = parse_options(&command, argc, argv);
@@ -214,6 +285,11 @@ int main(int argc, char **argv)
     if (!*names && !request.pids.count &&
         ctr_find_in_directory(ctr_directory(), remove_found, NULL, &error))
         complain(ctr_directory(), &error);
+    if (!dry_run && !*names && !choosing)
+        delete_abandoned();
+    if (!dry_run && !request.pids.count && has_countd(ctr_directory(), geteuid()))
+        each_item(glob, request.filter.programs)
+            release_kept_values(glob);
     for (size_t i = 0; i < request.pids.count; i++)
         remove_by_pid(request.pids.items[i]);
     for (; *names; names++)

@@ -9,6 +9,7 @@
 #include "common/format/foreign/foreign.h"
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
+#include "format/lifetime.h"
 #include "read/find.h"
 
 #include <dirent.h>
@@ -87,6 +88,7 @@ static struct source *add_source(struct discovery *discovery, const char *path,
     source->path = must(strdup(path));
     source->user = user_of(discovery, status->st_uid);
     source->inode = status->st_ino;
+    source->hidden = ctr_name_before_hiding(basename(path)) != NULL;
     source->listed = true;
     source->news_since = discovery->news_since;
     must(tsearch(source, &discovery->sources_by_path, compare_sources));
@@ -143,7 +145,7 @@ static void notice_name(struct discovery *discovery, const char *name, ino_t ino
     struct source *source;
     char *path;
 
-    if (!ctr_is_arena_name(name))
+    if (!ctr_is_arena_name(name) && !ctr_name_before_hiding(name))
         return;
     path = format_text("%s/%s", discovery->directory, name);
     source = inode && !discovery->lost ? find_source(discovery, path) : NULL;
@@ -195,19 +197,25 @@ static void watch_directory(struct discovery *discovery)
     discovery->lost = true;
 }
 
+static int compare_inodes(const struct dirent **a, const struct dirent **b)
+{
+    return ((*a)->d_ino > (*b)->d_ino) - ((*a)->d_ino < (*b)->d_ino);
+}
+
+/* On a tmpfs, inodes rise with time. So arenas that have waited are taken in as they were made. */
 static bool list_directory(struct discovery *discovery)
 {
-    DIR *directory = opendir(discovery->directory);
-    const struct dirent *entry;
-    bool whole;
+    struct dirent **entries;
+    int count = scandir(discovery->directory, &entries, NULL, compare_inodes);
 
-    if (!directory)
+    if (count < 0)
         return false;
-    while (errno = 0, entry = readdir(directory))
-        notice_name(discovery, entry->d_name, entry->d_ino);
-    whole = errno == 0;
-    closedir(directory);
-    return whole;
+    for (int i = 0; i < count; i++) {
+        notice_name(discovery, entries[i]->d_name, entries[i]->d_ino);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
 }
 
 static void drop_what_is_missing(struct discovery *discovery)
@@ -226,6 +234,7 @@ static void drop_what_is_missing(struct discovery *discovery)
     }
     each_item(account, discovery->commons.ledger->accounts)
         account_sweep_claims(account);
+    discovery->commons.ledger->was_emptied = false;
 }
 
 static void search_foreign(struct discovery *discovery)
@@ -293,6 +302,16 @@ void discovery_check(struct discovery *discovery)
     if (monotonic_clock() - discovery->scanned_at >= SCAN_PERIOD)
         discovery->needs_scan = true;
     discovery->needs_search = true;
+}
+
+uint64_t waiting_bytes(const struct sampled_user *user)
+{
+    uint64_t bytes = 0;
+
+    each_item(source, user->sources)
+        if (source->hidden && source->listed)
+            bytes += source->bytes;
+    return bytes;
 }
 
 void discovery_sweep(struct discovery *discovery)

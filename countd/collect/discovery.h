@@ -32,6 +32,9 @@ void discovery_check(struct discovery *discovery);
 
 void discovery_unlist(struct discovery *discovery, struct source *source);
 
+/* What the user's hidden files take; see ctr_waiting_limit(). */
+uint64_t waiting_bytes(const struct sampled_user *user);
+
 /* Frees the sources that are gone. */
 void discovery_sweep(struct discovery *discovery);
 

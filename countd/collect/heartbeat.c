@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define FILE_CLOCK_LAG (20 * MILLISECOND) /* the kernel's file times move only at its ticks */
@@ -39,6 +40,17 @@ static int set_times(const struct heartbeat *heartbeat)
     return futimens(heartbeat->fd, times);
 }
 
+/* Writers find this after a reboot, when the heartbeat is gone. A minute old is fresh enough. */
+static void touch_state_directory(const struct heartbeat *heartbeat)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (ctr_state_directory(path, heartbeat->directory, geteuid()) && stat(path, &status) == 0 &&
+        ctr_heartbeat_judge(&status, time(NULL)) != CTR_COUNTD_RUNNING)
+        utimensat(AT_FDCWD, path, NULL, 0);
+}
+
 static int take(struct heartbeat *heartbeat, struct ctr_error *error)
 {
     struct stat status;
@@ -64,22 +76,47 @@ static int take(struct heartbeat *heartbeat, struct ctr_error *error)
     return result;
 }
 
+/* Root's countd cannot tell that a user's is expected, so it keeps nothing for that one. */
+static bool is_expected(const char *directory)
+{
+    time_t now = time(NULL);
+
+    return ctr_countd_of(directory, geteuid(), now) == CTR_COUNTD_STOPPED &&
+           (geteuid() == 0 || !heartbeat_stored_time(directory, 0));
+}
+
 int heartbeat_start(struct heartbeat *heartbeat, const char *directory, struct ctr_error *error)
 {
     struct stat status;
 
-    *heartbeat = (struct heartbeat){path_of(directory, geteuid()), -1};
+    *heartbeat = (struct heartbeat){directory, path_of(directory, geteuid()), -1};
     if (lstat(heartbeat->path, &status) == 0 && ctr_heartbeat_is_genuine(&status, geteuid())) {
-        heartbeat->beat_time = nanoseconds_of(status.st_mtim);
+        int64_t access_time = nanoseconds_of(status.st_atim);
+
+        heartbeat->is_new = !access_time;
         /* countd sets both together. A later access time is that of someone who read the file. */
-        if (nanoseconds_of(status.st_atim) - heartbeat->beat_time < FILE_CLOCK_LAG)
-            heartbeat->stored_time = nanoseconds_of(status.st_atim);
+        if (access_time - nanoseconds_of(status.st_mtim) < FILE_CLOCK_LAG)
+            heartbeat->stored_time = access_time;
+        return take(heartbeat, error);
     }
+    heartbeat->is_new = true;
+    heartbeat->was_expected = is_expected(directory);
     int result = take(heartbeat, error);
 
     if (result == 0 && set_times(heartbeat) < 0)
         return ctr_fail_system(error, errno);
     return result;
+}
+
+int64_t heartbeat_resume(struct heartbeat *heartbeat)
+{
+    struct stat before, after;
+
+    touch_state_directory(heartbeat);
+    if (fstat(heartbeat->fd, &before) < 0 || set_times(heartbeat) < 0 ||
+        fstat(heartbeat->fd, &after) < 0)
+        return 0;
+    return nanoseconds_of(after.st_mtim) - nanoseconds_of(before.st_mtim);
 }
 
 static bool is_in_place(const struct heartbeat *heartbeat)
@@ -100,7 +137,7 @@ int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error)
 
     if (result < 0)
         return result;
-    heartbeat->beat_time = wall_clock();
+    touch_state_directory(heartbeat);
     return set_times(heartbeat) < 0 ? ctr_fail_system(error, errno) : 0;
 }
 
@@ -123,8 +160,8 @@ int64_t heartbeat_stored_time(const char *directory, uid_t uid)
 {
     char *path = path_of(directory, uid);
     struct stat status;
-    bool beats = ctr_has_heartbeat(directory, uid) && lstat(path, &status) == 0;
+    bool exists = lstat(path, &status) == 0 && ctr_heartbeat_is_genuine(&status, uid);
 
     free(path);
-    return beats ? nanoseconds_of(status.st_atim) : INT64_MAX;
+    return exists ? nanoseconds_of(status.st_atim) : 0;
 }

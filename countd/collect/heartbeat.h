@@ -15,19 +15,23 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Times are by the wall clock. */
 struct heartbeat {
+    const char *directory;
     char *path;
     int fd;
-    int64_t beat_time;   /* 0 if there was no file, until the first beat */
-    int64_t stored_time; /* or 0 */
+    int64_t stored_time; /* by the wall clock; or 0 */
+    bool is_new;         /* no countd had stored anything since the directory was last emptied */
+    bool was_expected;   /* if so: arenas have waited for this one all the same */
 };
 
 /*
- * Takes the file, and gives its times as the last countd left them. Fails with -EBUSY if another
- * countd has it. The error is about heartbeat->path.
+ * Takes the file, and leaves its times as the last countd did. Fails with -EBUSY if another countd
+ * has it. The error is about heartbeat->path.
  */
 int heartbeat_start(struct heartbeat *heartbeat, const char *directory, struct ctr_error *error);
+
+/* Beats for the first time. Returns the time since the last countd did, by the files' own clock. */
+int64_t heartbeat_resume(struct heartbeat *heartbeat);
 
 /* Makes the file again if it was removed, and fails as the start does. */
 int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error);
@@ -37,7 +41,7 @@ void heartbeat_set_stored_time(struct heartbeat *heartbeat, int64_t time);
 /* Leaves the file, so that a restart loses nothing. */
 void heartbeat_stop(struct heartbeat *heartbeat);
 
-/* That of a user's countd; INT64_MAX if it has no heartbeat. */
+/* That of a user's countd; 0 if it has no heartbeat. */
 int64_t heartbeat_stored_time(const char *directory, uid_t uid);
 
 #endif

@@ -226,12 +226,12 @@ int intake_read(struct intake *intake, struct instance *instance, const struct l
 }
 
 struct instance *intake_move(struct intake *intake, struct instance *instance,
-                             struct program *program)
+                             struct program *program, bool lasting)
 {
     intake->read_before = 0;
     each_pointer(watched, intake->watched)
         watched->was_read = false;
-    return instance_move(instance, program, intake->series.items, intake->series.count);
+    return instance_move(instance, program, lasting, intake->series.items, intake->series.count);
 }
 
 void intake_close(struct intake *intake)

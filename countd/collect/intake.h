@@ -42,7 +42,7 @@ int intake_read(struct intake *intake, struct instance *instance, const struct l
 
 /* Follows the arena to another program. Returns its new instance. */
 struct instance *intake_move(struct intake *intake, struct instance *instance,
-                             struct program *program);
+                             struct program *program, bool lasting);
 
 /* Closes the arena too, and leaves the intake zeroed. */
 void intake_close(struct intake *intake);

@@ -8,19 +8,64 @@
 #include "common/history/ledger/series.h"
 #include "format/lifetime.h"
 
-/* For this long after countd's last beat, exiting processes still leave their arenas for it. */
-#define GRACE (CTR_HEARTBEAT_SECONDS * SECOND)
+#include <unistd.h>
 
-void note_absence(struct ledger *ledger, int64_t since)
+/* A reboot may take this long on either side of the boot with no countd, and count as clean. */
+#define REBOOT_GRACE (2 * MINUTE)
+
+/* systemd and other inits make this as they shut down, to keep users from logging in. */
+#define SHUTDOWN_SIGN "/run/nologin"
+
+static void add_absence(struct ledger *ledger, uid_t uid, int64_t from, int64_t to, const char *why)
 {
-    int64_t now = wall_clock();
-    char time[NUMBER_SIZE];
+    char from_text[NUMBER_SIZE], to_text[NUMBER_SIZE];
 
-    if (now - since <= GRACE)
+    ledger_add_lapse(ledger, (struct lapse){LAPSE_AWAY, uid, from, to});
+    warning("not running from %s to %s, and some of what ended then may be lost: %s",
+            format_time(from_text, from), format_time(to_text, to), why);
+}
+
+void note_absence(const struct discovery *discovery, int64_t absence)
+{
+    struct ledger *ledger = discovery->commons.ledger;
+    int64_t now = wall_clock();
+
+    if (absence <= CTR_HEARTBEAT_SECONDS * SECOND)
         return;
-    ledger_add_lapse(ledger, (struct lapse){LAPSE_AWAY, 0, since + GRACE, now});
-    warning("not running since %s; processes that exited over a minute after that are not counted",
-            format_time(time, since));
+    /* A directory on disk keeps its heartbeat while the machine is off, and nothing runs then. */
+    if (absence > CTR_WAITING_SECONDS * SECOND && monotonic_clock() > REBOOT_GRACE)
+        add_absence(ledger, 0, now - absence, now, "arenas wait only for a day");
+    each_item(user, discovery->users)
+        if (waiting_bytes(user) >= ctr_waiting_limit(discovery->directory))
+            add_absence(ledger, user->uid, now - absence, now, "a user's arenas had no more room");
+}
+
+void note_stop(struct ledger *ledger)
+{
+    const uint8_t description[] = {TALLY_SHUTDOWN};
+
+    if (access(SHUTDOWN_SIGN, F_OK) == 0)
+        ledger->shutdown =
+            tally_create(&ledger->store.archive, NULL, false, description, sizeof(description));
+}
+
+/*
+ * Whatever was in the directory when it was emptied is lost, and so is what has ended since, unless
+ * writers knew to expect countd. If it was not by a reboot, nothing tells when it was.
+ */
+static void note_emptying(struct ledger *ledger, const struct heartbeat *heartbeat)
+{
+    const struct timeline *timeline = &ledger->store.timeline;
+    int64_t stopped = timeline_true_time(timeline, ledger->store.loaded.commit.time);
+    int64_t now = wall_clock();
+    int64_t emptied = timeline->rebooted ? now - monotonic_clock() : now;
+
+    if (emptied < stopped)
+        emptied = stopped;
+    if (!ledger->shutdown && !ledger->was_cut_off && emptied - stopped > REBOOT_GRACE)
+        add_absence(ledger, 0, stopped, emptied, "its directory was emptied, as by a reboot");
+    if (!heartbeat->was_expected && now - emptied > REBOOT_GRACE)
+        add_absence(ledger, 0, emptied, now, "it was not started at boot");
 }
 
 /*
@@ -34,18 +79,19 @@ static bool has_gone_back(const struct ledger *ledger, const struct heartbeat *h
     if (stored <= 0)
         return false;
     return heartbeat->stored_time > stored ||
-           (ledger->was_cut_off && (!heartbeat->beat_time || ledger->store.timeline.rebooted));
+           (ledger->was_cut_off && (heartbeat->is_new || ledger->store.timeline.rebooted));
 }
 
 bool find_lapses_at_start(struct ledger *ledger, const struct heartbeat *heartbeat)
 {
     int64_t stored = ledger->store.loaded.commit.time;
-    int64_t last_alive = heartbeat->beat_time ? heartbeat->beat_time : stored;
     char time[NUMBER_SIZE];
 
-    /* While the machine is off, nothing runs that could be missed. */
-    if (archive_newest(&ledger->store.archive) && last_alive > 0 && monotonic_clock() > GRACE)
-        note_absence(ledger, last_alive);
+    ledger->was_emptied = heartbeat->is_new;
+    if (stored > 0 && ledger->was_emptied)
+        note_emptying(ledger, heartbeat);
+    tally_delete(&ledger->store.archive, ledger->shutdown);
+    ledger->shutdown = NULL;
     if (!ledger->lacks_counts && !has_gone_back(ledger, heartbeat))
         return false;
     ledger_add_lapse(ledger, (struct lapse){LAPSE_UNSAVED, 0, stored, wall_clock()});

@@ -2,8 +2,8 @@
 #ifndef COUNTD_COLLECT_LAPSES_H
 #define COUNTD_COLLECT_LAPSES_H
 
+#include "collect/discovery.h"
 #include "collect/heartbeat.h"
-#include "common/history/ledger/ledger.h"
 
 /*
  * For a ledger that has just been opened, with the heartbeat as it was found. Returns whether
@@ -11,8 +11,12 @@
  */
 bool find_lapses_at_start(struct ledger *ledger, const struct heartbeat *heartbeat);
 
-/* countd has not run since that time, by the wall clock. A short absence loses nothing. */
-void note_absence(struct ledger *ledger, int64_t since);
+/* countd has not run for so long, and has scanned its directory since. Usually that loses nothing.
+ */
+void note_absence(const struct discovery *discovery, int64_t absence);
+
+/* Call before the last commit. The next countd must know if the machine was shutting down. */
+void note_stop(struct ledger *ledger);
 
 /* Makes scrapers see all counts start again from 0, which they take for a reset and no spike. */
 void reset_for_scrapers(struct ledger *ledger);

@@ -10,11 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /*
  * Root's countd and the owner's both count an arena, so each leaves it until the other has stored
- * what it had counted a little later still; but not for ever, in case the other is stuck.
+ * what it had counted a little later still. If the other is stopped or stuck, the arena is hidden
+ * meanwhile, as far as there is room for that.
  */
 #define LEAST_COURTESY SECOND
 #define LONGEST_COURTESY (2 * CTR_HEARTBEAT_SECONDS * SECOND)
@@ -46,13 +48,13 @@ static void doom_older_dead(struct sampled_user *user)
     user->needs_pruning = false;
 }
 
-static void remove_file(struct discovery *discovery, struct source *source)
+static void remove_file(struct discovery *discovery, struct source *source, bool hides)
 {
     struct ctr_error error;
     struct stat status;
 
     if (lstat(source->path, &status) == 0 && status.st_ino == source->inode &&
-        unlink(source->path) < 0 && errno != ENOENT) {
+        (hides ? ctr_hide(AT_FDCWD, source->path) : unlink(source->path)) < 0 && errno != ENOENT) {
         ctr_fail_system(&error, errno);
         ctr_error_format(&error, "cannot be removed: %s", error.text);
         user_warning(source->user, source->path, error.text);
@@ -83,34 +85,62 @@ bool prune_will_lose(const struct discovery *discovery, const struct save_progre
     return false;
 }
 
-/* How far the other countd that counts the user's arenas has stored; INT64_MAX if there is none. */
-static int64_t stored_by_other(const struct discovery *discovery, const struct sampled_user *user)
-{
-    uid_t other = geteuid() == 0 ? user->uid : 0;
+/* The other countd that counts a user's arenas. */
+struct other_countd {
+    enum ctr_countd state;
+    int64_t stored_time;
+    int64_t room; /* bytes that may still be hidden for it */
+};
 
-    return other == geteuid() ? INT64_MAX : heartbeat_stored_time(discovery->directory, other);
+static struct other_countd find_other(const struct discovery *discovery,
+                                      const struct sampled_user *user)
+{
+    uid_t uid = geteuid() == 0 ? user->uid : 0;
+    const char *directory = discovery->directory;
+    struct other_countd other = {CTR_COUNTD_NONE};
+
+    if (uid != geteuid())
+        other.state = ctr_countd_of(directory, uid, time(NULL));
+    if (other.state >= CTR_COUNTD_STOPPED) {
+        other.stored_time = heartbeat_stored_time(directory, uid);
+        other.room = (int64_t)(ctr_waiting_limit(directory) - waiting_bytes(user));
+    }
+    return other;
+}
+
+static bool is_awaited(const struct source *source, const struct other_countd *other)
+{
+    return other->state >= CTR_COUNTD_STOPPED &&
+           other->stored_time - LEAST_COURTESY < source->counted_at.wall;
 }
 
 static bool prune_user(struct discovery *discovery, struct sampled_user *user,
                        const struct save_progress *progress)
 {
-    int64_t now = timeline_now(&discovery->commons.ledger->store.timeline).clock, by_other = -1;
+    int64_t now = timeline_now(&discovery->commons.ledger->store.timeline).clock;
     size_t surplus = count_surplus(user, progress);
-    bool some_wait = false;
+    struct other_countd other;
+    bool knows_other = false, some_wait = false;
 
     each_item(source, user->sources) {
         if (source->state != SOURCE_DOOMED || (source->commit > progress->serial && !surplus))
             continue;
-        if (by_other < 0)
-            by_other = stored_by_other(discovery, user);
-        if (by_other - LEAST_COURTESY < source->counted_at.wall &&
-            now - source->counted_at.clock < LONGEST_COURTESY) {
+        if (!knows_other)
+            other = find_other(discovery, user);
+        knows_other = true;
+        bool awaited = is_awaited(source, &other);
+        bool is_expected_soon =
+            other.state == CTR_COUNTD_RUNNING && now - source->counted_at.clock < LONGEST_COURTESY;
+
+        if (awaited && (source->hidden || is_expected_soon)) {
             some_wait = true;
             continue;
         }
         if (source->commit > progress->serial)
             surplus--;
-        remove_file(discovery, source);
+        remove_file(discovery, source, awaited && other.room > 0);
+        if (awaited)
+            other.room -= (int64_t)source->bytes;
     }
     return some_wait;
 }

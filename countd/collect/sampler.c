@@ -143,9 +143,12 @@ static void set_memory_limit(struct sampler *sampler)
 static bool run_pass(struct sampler *sampler, const struct sampling_pass *pass)
 {
     int64_t slice = sampler->interval / 4 < LISTING_SLICE ? sampler->interval / 4 : LISTING_SLICE;
+    int64_t now = monotonic_clock();
     bool whole = true;
 
     discovery_update(&sampler->discovery);
+    note_absence(&sampler->discovery, now - sampler->passed_at);
+    sampler->passed_at = now;
     set_memory_limit(sampler);
     each_item(user, sampler->discovery.users)
         whole &= take_turn(pass, user, slice);
@@ -231,11 +234,14 @@ int sampler_start(struct sampler *sampler, struct ctr_error *error)
 
     if (result < 0)
         return result;
+    int64_t absence = heartbeat_resume(&sampler->heartbeat);
+
+    /* What ended before history began is not missing from it. */
+    sampler->passed_at = monotonic_clock() - (archive_newest(&ledger->store.archive) ? absence : 0);
     sampler_sample(sampler, 0, 0);
     /* Again, or what live arenas have counted since the store's last commit would be a spike. */
     if (has_gone_back)
         reset_for_scrapers(ledger);
-    sampler->tended_at = monotonic_clock();
     sampler_follow_saver(sampler);
     return 0;
 }
@@ -273,13 +279,10 @@ static void trim_heap(struct sampler *sampler)
 int sampler_tend(struct sampler *sampler, struct ctr_error *error)
 {
     struct store *store = &sampler->ledger.store;
-    int64_t now = monotonic_clock();
 
     /* While the directory is missing there is nothing to do but to try again. */
     if (heartbeat_beat(&sampler->heartbeat, error) == -EBUSY)
         return -EBUSY;
-    note_absence(&sampler->ledger, wall_clock() - (now - sampler->tended_at));
-    sampler->tended_at = now;
     discovery_check(&sampler->discovery);
     ledger_tidy(&sampler->ledger);
     trim_heap(sampler);
@@ -302,6 +305,10 @@ void sampler_finish(struct sampler *sampler)
 {
     run_pass(sampler, &(struct sampling_pass){FIRST_TURN, LISTED_ON_DEMAND});
     ledger_store_spans(&sampler->ledger);
+    each_item(user, sampler->discovery.users)
+        each_item(source, user->sources)
+            source_end_if_own(source);
+    note_stop(&sampler->ledger);
     store_finish(&sampler->ledger.store);
     sampler_follow_saver(sampler);
 }

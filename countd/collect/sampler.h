@@ -15,7 +15,7 @@ struct sampler {
 
     struct moment read_at; /* when arenas were last read, for a sample or a query */
     int64_t samples, missed;
-    int64_t tended_at;      /* by the monotonic clock */
+    int64_t passed_at;      /* when the sources were last gone over, by the monotonic clock */
     uint64_t failures_seen; /* of the saver's */
     bool is_failing;        /* the log has said that the store cannot be written */
     bool awaits_other;      /* some arena is left for another countd, which waits for this too */

@@ -7,7 +7,10 @@
 #include "common/format/foreign/foreign.h"
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
+#include "common/history/ledger/share.h"
+#include "format/lifetime.h"
 #include "read/sampler.h"
+#include "snapshot/selector.h"
 
 #include <errno.h>
 #include <libcounter.h>
@@ -46,9 +49,14 @@ static void warn_once(struct source *source, const char *cause)
 
 const char *source_name(const struct source *source)
 {
-    const char *slash = strrchr(source->path, '/');
+    const char *name = basename(source->path);
 
-    return slash ? slash + 1 : source->path;
+    return source->hidden ? ctr_name_before_hiding(name) : name;
+}
+
+static bool is_release_of_values(const struct source *source)
+{
+    return source->hidden && strcmp(source_name(source), CTR_VALUES_LINK) == 0;
 }
 
 uint64_t source_file(const struct source *source)
@@ -140,19 +148,33 @@ static void put_down(struct source *source, enum source_state state)
     source->state = source->listed ? state : SOURCE_GONE;
 }
 
-static void finish_with(struct source *source, const struct ctr_origin *origin)
+static bool may_remove(const struct source *source)
+{
+    return !source->foreign && (geteuid() == 0 || geteuid() == source->user->uid);
+}
+
+/* Nothing more is to be had from it. A hidden file has no other use, so that goes in any case. */
+static void put_away(struct source *source, bool is_wanted)
 {
     const struct store *store = &source->user->commons->ledger->store;
-    bool removable = !source->foreign && !origin->kept && !origin->lasting &&
-                     origin->state != CTR_STATE_LIVE &&
-                     (geteuid() == 0 || geteuid() == source->user->uid);
+    bool stays = !may_remove(source) || (is_wanted && !source->hidden);
 
-    CTR_ADD(collected, source->claim != NULL);
-    settle(source, origin->state);
-    put_down(source, removable && origin->state == CTR_STATE_EXITED ? SOURCE_DOOMED : SOURCE_ENDED);
+    put_down(source, stays ? SOURCE_ENDED : SOURCE_DOOMED);
     source->counted_at = timeline_now(&store->timeline);
     source->commit = store->commits + store_has_changes(store);
-    source->prunable = removable && origin->state == CTR_STATE_DEAD;
+}
+
+static void finish_with(struct source *source, const struct ctr_origin *origin)
+{
+    struct program *program = source->claim ? source->claim->instance->program : NULL;
+    bool is_exempt = origin->kept || origin->lasting || origin->state == CTR_STATE_LIVE;
+
+    CTR_ADD(collected, program != NULL);
+    settle(source, origin->state);
+    if (program && source->intake.arena && ctr_arena_was_removed(source->intake.arena))
+        program_release_values(program);
+    put_away(source, is_exempt || origin->state == CTR_STATE_DEAD);
+    source->prunable = may_remove(source) && !is_exempt && source->state == SOURCE_ENDED;
     if (source->prunable) {
         free(source->program);
         source->program = must(strdup(origin->program));
@@ -178,7 +200,12 @@ static void fail(struct source *source, int code, const struct ctr_error *error)
         settle(source, CTR_STATE_DEAD);
     else if (source->foreign)
         settle(source, CTR_STATE_EXITED);
-    put_down(source, passing || code == ENOENT ? SOURCE_DEFERRED : SOURCE_BAD);
+    if (passing || code == ENOENT)
+        put_down(source, SOURCE_DEFERRED);
+    else if (source->hidden)
+        put_away(source, false);
+    else
+        put_down(source, SOURCE_BAD);
 }
 
 static struct program_key key_of(const struct source *source, const struct ctr_origin *origin)
@@ -201,8 +228,9 @@ static struct claim *make_claim(const struct source *source, struct account *acc
 {
     struct program_key key = key_of(source, origin);
     struct program *program = account_program(account, &key);
-    struct arrival arrival = {identity_of(source, origin), origin->arena, origin->lasting,
-                              source->foreign || origin->started < source->news_since};
+    struct arrival arrival = {
+        identity_of(source, origin), source->foreign ? origin->arena : source_name(source),
+        origin->lasting, source->foreign || origin->started < source->news_since};
     struct instance *instance = instance_resume(program, &arrival.identity);
 
     return claim_for(instance ? instance : instance_start(program, &arrival));
@@ -218,10 +246,11 @@ static void attach(struct source *source, const struct ctr_origin *origin)
 
     if (claim && claim->attached) {
         put_down(source, SOURCE_DEFERRED);
-    } else if (is_known && !claim->instance) {
+    } else if (is_known && !claim->instance &&
+               !(origin->lasting && origin->state == CTR_STATE_LIVE)) {
         finish_with(source, origin);
     } else {
-        source->claim = is_known ? claim : make_claim(source, account, origin);
+        source->claim = is_known && claim->instance ? claim : make_claim(source, account, origin);
         source->claim->attached = true;
         source->state = SOURCE_LIVE;
         CTR_INC(live);
@@ -234,9 +263,10 @@ static void follow_key(struct source *source, const struct ctr_origin *origin)
     struct program_key key = key_of(source, origin);
     struct instance *instance = source->claim->instance;
 
-    if (!program_has_key(instance->program, &key))
-        source->claim->instance = intake_move(&source->intake, instance,
-                                              account_program(instance->program->account, &key));
+    if (!program_has_key(instance->program, &key) || instance->lasting != origin->lasting)
+        source->claim->instance =
+            intake_move(&source->intake, instance,
+                        account_program(instance->program->account, &key), origin->lasting);
 }
 
 /* A file that is not kept open, or is another library's, may have been taken over since. */
@@ -294,6 +324,20 @@ static int read_foreign(struct source *source, struct ctr_snapshot *scratch,
     return 0;
 }
 
+/* Root's link concerns every user's programs. Obeying one twice does no harm. */
+static void release_values(struct source *source)
+{
+    char glob[PATH_MAX] = "";
+
+    if (readlink(source->path, glob, sizeof(glob) - 1) > 0)
+        each_item(account, source->user->commons->ledger->accounts)
+            if (source->user->uid == 0 || source->user->uid == account->uid)
+                each_item(program, account->programs)
+                    if (ctr_glob_matches(glob, program->key.name))
+                        program_release_values(program);
+    put_away(source, false);
+}
+
 /* All that the source holds has been read. */
 static void conclude(struct source *source, const struct ctr_origin *origin)
 {
@@ -310,6 +354,11 @@ void source_read(struct source *source, const struct listing_limit *limit)
 {
     struct ctr_snapshot scratch = {0};
     struct ctr_error error;
+
+    if (is_release_of_values(source)) {
+        release_values(source);
+        return;
+    }
     int result = source->foreign ? read_foreign(source, &scratch, &error)
                                  : read_arena(source, limit, &scratch, &error);
 
@@ -331,6 +380,14 @@ bool source_needs_reading(struct source *source)
     if (source->state == SOURCE_WAITING || source->intake.is_behind)
         return true;
     return source->intake.arena && ctr_arena_state(source->intake.arena, &error) != CTR_STATE_LIVE;
+}
+
+void source_end_if_own(struct source *source)
+{
+    if (source->claim && source->claim->identity.pid == getpid() &&
+        source->user->uid == geteuid() &&
+        strcmp(source->claim->instance->program->key.name, program_invocation_short_name) == 0)
+        settle(source, CTR_STATE_EXITED);
 }
 
 void source_unlist(struct source *source)

@@ -23,6 +23,7 @@ struct source {
     size_t bytes; /* in use, when it was last noticed */
     enum source_state state;
     bool foreign;
+    bool hidden;  /* it has been removed, and only waits to be counted: see format/lifetime.h */
     bool listed;  /* path names it; an arena that is open is read all the same */
     bool scanned; /* the scan under way has found it */
     bool warned;
@@ -66,6 +67,7 @@ struct sampled_user {
     unsigned warnings;
 };
 
+/* Its file's name, or the one that it had before it was hidden. */
 const char *source_name(const struct source *source);
 
 /* What claims know it by. */
@@ -82,6 +84,9 @@ void source_read(struct source *source, const struct listing_limit *limit);
 
 /* Whether it has to be read now, or can wait for the next sample. */
 bool source_needs_reading(struct source *source);
+
+/* Call as countd stops. Its own arena counts no more, so a reboot takes nothing with that. */
+void source_end_if_own(struct source *source);
 
 /* Its path no longer names it. */
 void source_unlist(struct source *source);

@@ -1,14 +1,18 @@
-/*
- * The heartbeat's rule, and the locks. Writers run this too, so it uses neither stdio nor malloc.
- */
+/* The rules of format/lifetime.h. Writers run this too, so it uses neither streams nor malloc. */
 #include "format/lifetime.h"
 
 #include <alloca.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <time.h>
+#include <sys/random.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define MOST_WAITING_BYTES (64 << 20)
+#define WAITING_PART 4 /* of the file system */
 
 void ctr_heartbeat_path(char *path, const char *directory, uid_t user)
 {
@@ -27,19 +31,106 @@ bool ctr_heartbeat_is_genuine(const struct stat *status, uid_t user)
            !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-bool ctr_heartbeat_is_fresh(const struct stat *status, time_t now)
+/* A time in the future means that the clock has been set back since, and not that countd is gone.
+ */
+enum ctr_countd ctr_heartbeat_judge(const struct stat *status, time_t now)
 {
-    return llabs((long long)now - status->st_mtime) <= CTR_HEARTBEAT_SECONDS;
+    if (status->st_mtime < now - CTR_WAITING_SECONDS)
+        return CTR_COUNTD_GONE;
+    if (llabs((long long)now - status->st_mtime) > CTR_HEARTBEAT_SECONDS)
+        return CTR_COUNTD_STOPPED;
+    return CTR_COUNTD_RUNNING;
 }
 
-bool ctr_has_heartbeat(const char *directory, uid_t user)
+static bool join_path(char path[PATH_MAX], const char *start, const char *end)
+{
+    if (!start || *start != '/' || strlen(start) + strlen(end) >= PATH_MAX)
+        return false;
+    stpcpy(stpcpy(path, start), end);
+    return true;
+}
+
+bool ctr_state_directory(char path[PATH_MAX], const char *directory, uid_t user)
+{
+    if (strcmp(directory, CTR_DEFAULT_DIR) != 0)
+        return false;
+    if (user == 0)
+        return join_path(path, "/var/lib", "/countd");
+    return user == geteuid() && (join_path(path, secure_getenv("XDG_STATE_HOME"), "/countd") ||
+                                 join_path(path, secure_getenv("HOME"), "/.local/state/countd"));
+}
+
+/* Not inlined, so that only a machine with no heartbeat needs stack for the path. */
+__attribute__((noinline)) static bool ran_before_reboot(const char *directory, uid_t user,
+                                                        time_t now)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    return ctr_state_directory(path, directory, user) && fstatat(AT_FDCWD, path, &status, 0) == 0 &&
+           status.st_uid == user && ctr_heartbeat_judge(&status, now) != CTR_COUNTD_GONE;
+}
+
+enum ctr_countd ctr_countd_of(const char *directory, uid_t user, time_t now)
 {
     char *path = alloca(strlen(directory) + CTR_HEARTBEAT_NAME_SIZE);
     struct stat status;
 
     ctr_heartbeat_path(path, directory, user);
-    return fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           ctr_heartbeat_is_genuine(&status, user) && ctr_heartbeat_is_fresh(&status, time(NULL));
+    /* The call that gives writers their time, since faketime shifts only some calls' times. */
+    if (fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        ctr_heartbeat_is_genuine(&status, user))
+        return ctr_heartbeat_judge(&status, now);
+    return ran_before_reboot(directory, user, now) ? CTR_COUNTD_STOPPED : CTR_COUNTD_NONE;
+}
+
+enum ctr_countd ctr_countd_for(const char *directory, uid_t owner, time_t now)
+{
+    enum ctr_countd owners = ctr_countd_of(directory, owner, now);
+
+    if (owners == CTR_COUNTD_RUNNING || owner == 0)
+        return owners;
+
+    enum ctr_countd roots = ctr_countd_of(directory, 0, now);
+
+    return roots > owners ? roots : owners;
+}
+
+/* The number keeps another user from taking the name first. */
+int ctr_hide(int directory, const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char *hidden = alloca(strlen(path) + sizeof CTR_HIDDEN_PREFIX "4294967295.");
+    char *end = stpcpy(mempcpy(hidden, path, name - path), CTR_HIDDEN_PREFIX);
+    uint32_t number;
+
+    if (getrandom(&number, sizeof number, GRND_NONBLOCK) != sizeof number)
+        number = getpid();
+    end = ctr_append_number(end, number);
+    stpcpy(stpcpy(end, "."), name);
+    return renameat(directory, path, directory, hidden);
+}
+
+const char *ctr_name_before_hiding(const char *name)
+{
+    if (strncmp(name, CTR_HIDDEN_PREFIX, strlen(CTR_HIDDEN_PREFIX)) != 0)
+        return NULL;
+
+    const char *dot = strchr(name + strlen(CTR_HIDDEN_PREFIX), '.');
+
+    return dot ? dot + 1 : NULL;
+}
+
+uint64_t ctr_waiting_limit(const char *directory)
+{
+    struct statvfs system;
+
+    if (statvfs(directory, &system) < 0 || !system.f_blocks)
+        return MOST_WAITING_BYTES;
+
+    uint64_t part = (uint64_t)system.f_blocks * system.f_frsize / WAITING_PART;
+
+    return part < MOST_WAITING_BYTES ? part : MOST_WAITING_BYTES;
 }
 
 static struct flock one_byte(short type, uint32_t byte)
@@ -67,6 +158,13 @@ int ctr_layout_is_locked(int fd, uint32_t byte)
     if (flock(fd, LOCK_SH | LOCK_NB) == 0)
         return flock(fd, LOCK_UN);
     return errno == EWOULDBLOCK ? 1 : -1;
+}
+
+bool ctr_lasting_is_in_use(int fd)
+{
+    struct flock lock = one_byte(F_WRLCK, CTR_LAYOUT_LOCK_IN_USE);
+
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_RDLCK;
 }
 
 bool ctr_layout_lock(int fd, uint32_t byte)

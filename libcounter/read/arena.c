@@ -71,12 +71,30 @@ static int is_live(const struct ctr_arena *arena)
         return ctr_layout_is_locked(arena->map.fd, CTR_LAYOUT_LOCK_LIVE);
     if (fstat(arena->map.fd, &status))
         return -1;
+    if (!status.st_nlink)
+        return ctr_lasting_is_in_use(arena->map.fd);
     return ctr_lasting_is_live(&arena->map.fixed, &status);
+}
+
+/* 1 or 0, or a negative errno. */
+static int has_exited_flag(struct ctr_arena *arena, struct ctr_error *error)
+{
+    struct ctr_map *outer = ctr_map_enter(&arena->map);
+    bool exited = ctr_load32(&ctr_map_header(&arena->map)->flags) & CTR_LAYOUT_EXITED;
+
+    return ctr_map_leave(outer, exited, error);
+}
+
+bool ctr_arena_was_removed(struct ctr_arena *arena)
+{
+    struct ctr_error ignored;
+
+    return ctr_arena_is_lasting(arena) && has_exited_flag(arena, &ignored) == 1;
 }
 
 int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error)
 {
-    int live = is_live(arena);
+    int live = ctr_arena_was_removed(arena) ? 0 : is_live(arena);
 
     if (live < 0)
         return ctr_fail_system(error, errno);
@@ -87,10 +105,11 @@ int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error)
         return CTR_STATE_LIVE;
     if (ctr_arena_is_lasting(arena))
         return CTR_STATE_EXITED;
-    struct ctr_map *outer = ctr_map_enter(&arena->map);
-    bool exited = ctr_load32(&ctr_map_header(&arena->map)->flags) & CTR_LAYOUT_EXITED;
+    int exited = has_exited_flag(arena, error);
 
-    return ctr_map_leave(outer, exited ? CTR_STATE_EXITED : CTR_STATE_DEAD, error);
+    if (exited < 0)
+        return exited;
+    return exited ? CTR_STATE_EXITED : CTR_STATE_DEAD;
 }
 
 const struct stat *ctr_arena_stat(const struct ctr_arena *arena)
@@ -165,12 +184,9 @@ static void fill_origin(const struct ctr_arena *arena, struct ctr_origin *origin
         .started = fixed->start_time > 0 ? fixed->start_time : 0,
         .size = arena->map.used,
         .stripes = fixed->stripes,
-        .kept = ctr_load32(&header->flags) & CTR_LAYOUT_KEPT,
+        .kept = ctr_load32(&header->flags) & CTR_LAYOUT_KEPT && !ctr_arena_is_lasting(arena),
         .lasting = ctr_arena_is_lasting(arena),
     };
-    /* A live one has that flag only for the sake of older releases. */
-    if (ctr_lasting_is_live(fixed, &arena->map.status))
-        origin->kept = false;
 }
 
 int ctr_arena_facts(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error)
@@ -198,30 +214,25 @@ int ctr_arena_describe(struct ctr_arena *arena, struct ctr_origin *origin, struc
     return result;
 }
 
-int ctr_check_ended(int fd, struct ctr_error *error)
-{
-    int live = ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE);
-
-    if (live < 0)
-        return ctr_fail_system(error, errno);
-    return live ? ctr_fail(error, EBUSY, "the arena is live") : 0;
-}
-
-int ctr_remove_ended(int fd, const char *path, struct ctr_error *error)
+int ctr_check_removable(int fd, const char *path, struct ctr_error *error)
 {
     struct stat opened, named;
-    int result = ctr_check_ended(fd, error);
+    int live = ctr_layout_is_locked(fd, CTR_LAYOUT_LOCK_LIVE);
 
-    if (result)
-        return result;
-    if (fstat(fd, &opened) || lstat(path, &named))
+    if (live > 0)
+        return ctr_fail(error, EBUSY, "the arena is live");
+    if (live < 0 || fstat(fd, &opened) || lstat(path, &named))
         return ctr_fail_system(error, errno);
     if (opened.st_dev != named.st_dev || opened.st_ino != named.st_ino)
         return ctr_fail_system(error, ENOENT);
-    return unlink(path) ? ctr_fail_system(error, errno) : 0;
+    return 0;
 }
 
 int ctr_arena_remove(struct ctr_arena *arena, struct ctr_error *error)
 {
-    return ctr_remove_ended(arena->map.fd, arena->path, error);
+    int result = ctr_check_removable(arena->map.fd, arena->path, error);
+
+    if (!result && unlink(arena->path))
+        return ctr_fail_system(error, errno);
+    return result;
 }

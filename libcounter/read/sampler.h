@@ -71,7 +71,7 @@ int ctr_arena_marks(struct ctr_arena *arena, uint64_t *seen, ctr_mark_visitor *v
 
 /*
  * Its state now, in one system call, or a negative errno. Ask before sampling: what is read after
- * an arena has ended is final. A lasting arena is live until its file is removed.
+ * an arena has ended is final.
  */
 int ctr_arena_state(struct ctr_arena *arena, struct ctr_error *error);
 
@@ -86,6 +86,9 @@ const char *ctr_arena_path(const struct ctr_arena *arena);
 /* Whether it outlives its writers: see format/lifetime.h. */
 bool ctr_arena_is_lasting(const struct ctr_arena *arena);
 
+/* Whether it is a lasting one that ctr-rm has removed, and not one whose file was lost. */
+bool ctr_arena_was_removed(struct ctr_arena *arena);
+
 /* The random number that tells it from every other arena. A copy has the same. */
 uint64_t ctr_arena_id(const struct ctr_arena *arena);
 
@@ -94,7 +97,6 @@ int ctr_arena_remove(struct ctr_arena *arena, struct ctr_error *error);
 
 /* For a file that may be too damaged to be an arena: the steps of opening one, and of removal. */
 int ctr_open_shared(const char *path, struct ctr_error *error); /* gives a descriptor */
-int ctr_check_ended(int fd, struct ctr_error *error);
-int ctr_remove_ended(int fd, const char *path, struct ctr_error *error);
+int ctr_check_removable(int fd, const char *path, struct ctr_error *error);
 
 #endif

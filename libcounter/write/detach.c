@@ -192,9 +192,9 @@ static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings
     file.mapped = writer->file.mapped;
     /* Only a recent sighting is passed on, or a server would leave arenas for a countd long gone.
      */
-    file.has_countd = writer->file.has_countd &&
-                      settings->directory == writer->settings.directory &&
-                      file.created - writer->file.created <= CTR_HEARTBEAT_SECONDS;
+    if (settings->directory == writer->settings.directory &&
+        file.created - writer->file.created <= CTR_HEARTBEAT_SECONDS)
+        file.countd = writer->file.countd;
     ctr_file_join(&file);
     writer->file = file;
     writer->settings = *settings;

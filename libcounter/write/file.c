@@ -14,6 +14,7 @@
 #include "write/atomic.h"
 #include "write/identity.h"
 #include "write/private.h"
+#include "write/prune.h"
 #include "write/system.h"
 
 /* The kernel's RENAME_NOREPLACE, which musl lacks. */
@@ -251,10 +252,15 @@ static int give_up_membership(struct ctr_file *file)
     return others;
 }
 
-static bool is_left_for_countd(const struct ctr_file *file, const char *directory)
+/* A countd outside this user namespace is looked for only at the start, so that sighting counts. */
+static enum ctr_countd find_countd(const struct ctr_file *file, const char *directory)
 {
-    return file->has_countd || ctr_has_heartbeat(directory, file->owner) ||
-           (file->owner != 0 && ctr_has_heartbeat(directory, 0));
+    if (file->countd == CTR_COUNTD_RUNNING)
+        return file->countd;
+
+    enum ctr_countd now = ctr_countd_for(directory, file->owner, time(NULL));
+
+    return now > file->countd ? now : file->countd;
 }
 
 void ctr_file_leave(struct ctr_file *file, const struct ctr_settings *settings)
@@ -268,14 +274,20 @@ void ctr_file_leave(struct ctr_file *file, const struct ctr_settings *settings)
         return;
 
     bool may_remove = others == 0 && !(settings->flags & CTR_LAYOUT_KEPT);
+    enum ctr_countd countd = may_remove ? find_countd(file, settings->directory) : CTR_COUNTD_NONE;
 
-    if (may_remove && is_left_for_countd(file, settings->directory)) {
+    if (countd == CTR_COUNTD_RUNNING)
         flags |= CTR_LAYOUT_LEFT_FOR_COUNTD;
-        may_remove = false;
-    }
     store_relaxed(&header->end_time, ctr_system_time(CLOCK_REALTIME));
     __atomic_fetch_or(&header->flags, flags, __ATOMIC_RELEASE);
-    if (may_remove)
+    if (!may_remove || countd == CTR_COUNTD_RUNNING)
+        return;
+
+    CTR_DEFER_CANCELLATION;
+
+    if (countd == CTR_COUNTD_STOPPED && ctr_has_room_to_wait(settings->directory, file->owner))
+        ctr_hide(AT_FDCWD, file->path);
+    else
         unlink(file->path);
 }
 

@@ -25,10 +25,10 @@ struct ctr_file {
     dev_t device;
     ino_t inode;
     uid_t owner;
-    time_t created;  /* by the clock that the kernel stamps files with */
-    bool has_countd; /* one was running when the file was made: see ctr_prune() */
-    int fd;          /* open from create to publish */
-    bool hidden;     /* it has a name already, with a dot in front */
+    time_t created;         /* by the clock that the kernel stamps files with */
+    enum ctr_countd countd; /* as it was when the file was made: see ctr_prune() */
+    int fd;                 /* open from create to publish */
+    bool hidden;            /* it has a name already, with a dot in front */
     bool published;
 };
 

@@ -28,9 +28,15 @@ static bool is_wanted_arena(int fd, const struct stat *status, const char *progr
     struct ctr_layout_header header;
 
     return status->st_uid == geteuid() && ctr_file_read_header(fd, status, program, &header) &&
-           header.flags & CTR_LAYOUT_LASTING && header.inode == status->st_ino &&
-           header.stripes == 1 && header.spares == 0 && header.size <= status->st_size &&
-           header.used <= header.size;
+           ctr_lasting_is_live(&header, status) && header.stripes == 1 && header.spares == 0 &&
+           header.size <= status->st_size && header.used <= header.size;
+}
+
+static bool still_names(const char *path, const struct stat *opened)
+{
+    struct stat named;
+
+    return lstat(path, &named) == 0 && named.st_ino == opened->st_ino;
 }
 
 /* Opens the file at the writer's path. -ENOENT if there is none, and -EEXIST if it will not do. */
@@ -45,13 +51,12 @@ static int open_existing(struct ctr_writer *writer, const char *program)
         return errno == ENOENT || errno == EMFILE || errno == ENFILE ? -errno : -EEXIST;
     /* The lock comes first: once it is held, ctr-rm cannot remove a file that still has a name. */
     bool is_being_removed = !ctr_layout_lock_shared(fd, CTR_LAYOUT_LOCK_IN_USE) && errno == EAGAIN;
+    bool is_known = ctr_system_status(fd, &status);
 
-    if (ctr_system_status(fd, &status) && is_wanted_arena(fd, &status, program)) {
-        if (!status.st_nlink)
-            result = -ENOENT;
-        else if (!is_being_removed)
-            result = ctr_file_map(file, fd, &status, ctr_view_size(0)) ? 0 : -errno;
-    }
+    if (is_known && !is_being_removed && is_wanted_arena(fd, &status, program))
+        result = ctr_file_map(file, fd, &status, ctr_view_size(0)) ? 0 : -errno;
+    else if (is_known && !still_names(file->path, &status))
+        result = -ENOENT;
     close(fd);
     return result;
 }
@@ -134,7 +139,7 @@ int ctr_lasting_open(struct ctr_writer *writer, const struct ctr_settings *setti
     CTR_DEFER_CANCELLATION;
 
     *writer = (struct ctr_writer){.settings = *settings, .file.fd = -1};
-    writer->settings.flags = CTR_LAYOUT_LASTING | CTR_LAYOUT_KEPT;
+    writer->settings.flags = CTR_LAYOUT_LASTING;
     writer->settings.stripes = 1;
 
     int result = open_or_create(writer, program);

@@ -1,10 +1,10 @@
 /* Prunes with no malloc, and no trust in what it finds: anyone can write to the directory. */
 #include "write/prune.h"
 
-#include <alloca.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "format/lifetime.h"
@@ -39,48 +39,38 @@ struct prune_scan {
     uint32_t protected_flags;    /* an arena with one of these stays */
     unsigned surveyed, siblings; /* files that the first pass saw, and the program's among them */
     unsigned files_left, spared_left;
+    bool hides; /* what is pruned is to wait for countd */
     unsigned count;
     struct ended_arena newest[CTR_ENDED_TO_KEEP];
 };
 
-enum countd_presence { COUNTD_ABSENT, COUNTD_STOPPED, COUNTD_RUNNING };
+struct waiting_room {
+    uid_t owner;
+    int64_t left; /* bytes */
+};
 
-/*
- * The time is that at which the kernel made the arena's file. It stamps the heartbeat by the same
- * clock, whereas the program's may be faked.
- */
-static enum countd_presence judge_heartbeat(const struct ctr_file *own, const struct stat *status,
-                                            uid_t user)
+static bool take_off_waiting_file(void *context, int directory, const char *name)
 {
-    if (!ctr_heartbeat_is_genuine(status, user))
-        return COUNTD_ABSENT;
-    return ctr_heartbeat_is_fresh(status, own->created) ? COUNTD_RUNNING : COUNTD_STOPPED;
-}
-
-static enum countd_presence countd_of(const struct ctr_file *own, const char *directory, uid_t user)
-{
-    char *path = alloca(strlen(directory) + CTR_HEARTBEAT_NAME_SIZE);
+    struct waiting_room *room = context;
     struct stat status;
 
-    ctr_heartbeat_path(path, directory, user);
-    /* The call that gave own->created, since faketime shifts the times of some and not of others.
-     */
-    if (fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return COUNTD_ABSENT;
-    return judge_heartbeat(own, &status, user);
+    if (ctr_name_before_hiding(name) &&
+        fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_uid == room->owner)
+        room->left -= (int64_t)status.st_blocks * 512;
+    return room->left > 0;
 }
 
-/* The owner's countd, or root's. */
-static enum countd_presence find_countd(const struct ctr_file *own, const char *directory)
+bool ctr_has_room_to_wait(const char *directory, uid_t owner)
 {
-    enum countd_presence owners = countd_of(own, directory, own->owner);
+    struct waiting_room room = {owner, (int64_t)ctr_waiting_limit(directory)};
+    struct statvfs system;
 
-    if (owners == COUNTD_RUNNING || own->owner == 0)
-        return owners;
-
-    enum countd_presence roots = countd_of(own, directory, 0);
-
-    return roots > owners ? roots : owners;
+    /* Usually the whole file system holds less, and no file need be looked at. */
+    if (statvfs(directory, &system) == 0 && system.f_blocks &&
+        (uint64_t)(system.f_blocks - system.f_bfree) * system.f_frsize < (uint64_t)room.left)
+        return true;
+    ctr_list_directory(directory, take_off_waiting_file, &room);
+    return room.left > 0;
 }
 
 /*
@@ -88,22 +78,24 @@ static enum countd_presence find_countd(const struct ctr_file *own, const char *
  * is this user's if it seems to have the arena's owner and is readable, and root's if it says so
  * and its owner is unknown here.
  */
-static bool is_heartbeat_from_outside(const struct ctr_file *own, int directory, const char *name)
+static enum ctr_countd countd_outside(const struct ctr_file *own, int directory, const char *name)
 {
     struct stat status;
     char *end;
 
     if (strncmp(name, HEARTBEAT_PREFIX, strlen(HEARTBEAT_PREFIX)) != 0)
-        return false;
+        return CTR_COUNTD_NONE;
 
     unsigned long named = strtoul(name + strlen(HEARTBEAT_PREFIX), &end, 10);
 
     if (strcmp(end, ".alive") != 0 || fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-        status.st_uid == named || judge_heartbeat(own, &status, status.st_uid) != COUNTD_RUNNING)
-        return false;
-    if (named == 0 && status.st_uid == OVERFLOW_UID)
-        return true;
-    return status.st_uid == own->owner && faccessat(directory, name, R_OK, 0) == 0;
+        status.st_uid == named || !ctr_heartbeat_is_genuine(&status, status.st_uid))
+        return CTR_COUNTD_NONE;
+
+    bool is_roots = named == 0 && status.st_uid == OVERFLOW_UID;
+    bool is_owners = status.st_uid == own->owner && faccessat(directory, name, R_OK, 0) == 0;
+
+    return is_roots || is_owners ? ctr_heartbeat_judge(&status, own->created) : CTR_COUNTD_NONE;
 }
 
 static bool may_be_pruned(const struct prune_scan *scan, int fd, struct ctr_layout_header *header)
@@ -114,6 +106,14 @@ static bool may_be_pruned(const struct prune_scan *scan, int fd, struct ctr_layo
            status.st_uid == scan->own->owner &&
            ctr_file_read_header(fd, &status, scan->program, header) &&
            !(header->flags & scan->protected_flags);
+}
+
+static void remove_arena(const struct prune_scan *scan, int directory, const char *name)
+{
+    if (scan->hides)
+        ctr_hide(directory, name);
+    else
+        unlinkat(directory, name, 0);
 }
 
 /* Keeps the newest so far, and removes whichever falls out. */
@@ -128,10 +128,10 @@ static void rank(struct prune_scan *scan, int directory, const char *name, int64
             if (scan->newest[i].start_time < replaced->start_time)
                 replaced = &scan->newest[i];
         if (start_time < replaced->start_time) {
-            unlinkat(directory, name, 0);
+            remove_arena(scan, directory, name);
             return;
         }
-        unlinkat(directory, replaced->name, 0);
+        remove_arena(scan, directory, replaced->name);
     }
     replaced->start_time = start_time;
     stpcpy(replaced->name, name);
@@ -184,11 +184,12 @@ static bool is_in_user_namespace(void)
 static bool survey_file(void *context, int directory, const char *name)
 {
     struct prune_scan *scan = context;
+    enum ctr_countd outside = countd_outside(scan->own, directory, name);
 
-    if (is_heartbeat_from_outside(scan->own, directory, name)) {
-        scan->own->has_countd = true;
+    if (outside > scan->own->countd)
+        scan->own->countd = outside;
+    if (outside == CTR_COUNTD_RUNNING)
         return false;
-    }
     scan->surveyed++;
     if (is_sibling_name(scan, name))
         scan->siblings++;
@@ -209,10 +210,10 @@ void ctr_prune(struct ctr_file *own, const char *directory, const char *program)
     if (!own->path || own->header->flags & CTR_LAYOUT_KEPT || ctr_is_settled())
         return;
 
-    enum countd_presence countd = find_countd(own, directory);
-
-    own->has_countd = countd == COUNTD_RUNNING;
-    if (own->has_countd)
+    /* The kernel stamps the heartbeat by the clock that gave this time. The program's may be faked.
+     */
+    own->countd = ctr_countd_for(directory, own->owner, own->created);
+    if (own->countd == CTR_COUNTD_RUNNING)
         return;
 
     bool is_full_scan = own->header->id % FULL_SCAN_ODDS == 0;
@@ -220,15 +221,17 @@ void ctr_prune(struct ctr_file *own, const char *directory, const char *program)
         .own = own,
         .program = program,
         .prefix_length = prefix_length(own->name),
-        .protected_flags = CTR_LAYOUT_KEPT,
+        .protected_flags = CTR_LAYOUT_KEPT | CTR_LAYOUT_LASTING,
         .files_left = is_full_scan ? UINT_MAX : MAX_FILES,
         .spared_left = is_full_scan ? UINT_MAX : MAX_SPARED,
     };
 
-    if (countd == COUNTD_STOPPED)
-        scan.protected_flags |= CTR_LAYOUT_LEFT_FOR_COUNTD;
     /* The first pass reads only names, and usually shows that there is nothing to prune. */
     ctr_list_directory(directory, survey_file, &scan);
-    if (!own->has_countd && (scan.siblings > CTR_ENDED_TO_KEEP || is_full_scan))
-        ctr_list_directory(directory, prune_file, &scan);
+    if (own->countd == CTR_COUNTD_RUNNING || (scan.siblings <= CTR_ENDED_TO_KEEP && !is_full_scan))
+        return;
+    if (own->countd != CTR_COUNTD_NONE)
+        scan.protected_flags |= CTR_LAYOUT_LEFT_FOR_COUNTD;
+    scan.hides = own->countd == CTR_COUNTD_STOPPED && ctr_has_room_to_wait(directory, own->owner);
+    ctr_list_directory(directory, prune_file, &scan);
 }

@@ -135,7 +135,7 @@ heartbeat() {
     for _ in {1..11}; do play counter a b; done
     prints 11 count_arenas
     same "$(arenas STATE | uniq)" exited
-    touch -d '70 seconds ago' "$CTR_DIR"/countd.*
+    touch -d '2 days ago' "$CTR_DIR"/countd.*
     play counter a b
     prints 11 count_arenas
     rm "$CTR_DIR"/countd.*

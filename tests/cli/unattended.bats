@@ -5,18 +5,6 @@
 load helpers
 load countd
 
-# warns PART COMMAND...: it succeeds, with that among its warnings.
-warns() {
-    run -0 --separate-stderr "${@:2}"
-    contains "$stderr" "$1"
-}
-
-# quietly EXPECTED COMMAND...: it prints that, and no warning.
-quietly() {
-    run -0 --separate-stderr "${@:2}"
-    same "$output|$stderr" "$1|"
-}
-
 # metric NAME: its value in /metrics.
 metric() {
     ask /metrics | awk -v name="$1{" 'index($0, name) == 1 { print $2 }'
@@ -116,22 +104,6 @@ holds_arena() {
     grep -q "$(stat -c ' %i ' "$CTR_DIR/ctr.play.$1."*)" "/proc/$countd_pid/maps"
 }
 
-@test "after a long absence, what was left for countd is counted, and the gap is reported" {
-    start_countd -i 50ms
-    stop "$countd_pid"
-    for _ in {1..12}; do
-        play counter job work add 1
-    done
-    touch -m -d '-5 minutes' "$CTR_DIR/countd.$EUID.alive"
-    play counter job work add 100
-    start_countd -i 50ms
-    contains "$(cat countd.log)" "not running since"
-    warns 'countd was not running' ctr-get --total job.work
-    same "$output" 12
-    warns 'countd was not running' ctr-get -w 1h job.work
-    eventually quietly 0 ctr-get -w 200ms job.work
-}
-
 @test "while the disk is stuck countd samples and answers, and removes no arena" {
     skip_if_sanitized "no library can be preloaded"
     $CC -shared -fPIC -D_GNU_SOURCE -o stuck.so "$SOURCE/tests/programs/stuck-disk.c"
@@ -206,7 +178,7 @@ holds_arena() {
     prints $'27670116110564327421\n27670116110564327421' ctr-get --total job.work job.size:sum
 }
 
-@test "a value is the newest that was set, in totals and in history, until its arena is removed" {
+@test "a value is the newest that was set, in totals and in history, until ctr-rm removes it" {
     start_countd -i 20ms
     ctr-put -P job set job.load 0.75
     sampled 2
@@ -217,8 +189,8 @@ holds_arena() {
     same "$(history_of job.load | uniq | xargs)" "0.75 2.5"
     prints $'0.75\n2.5' ctr-get -w 1h job.load:min job.load:max
     ask /v1/totals?program=job | holds '(.arenas[0].live_processes // 0) == 0 and .series[0].set_at != null'
-    rm "$CTR_DIR"/ctr.job.*
-    eventually eval '! ctr-get --total job.load'
+    ctr-rm -P job
+    run -1 ctr-get --total job.load
 }
 
 @test "a gauge that becomes a value is another series" {

@@ -26,15 +26,20 @@ struct claim *account_find_claim(const struct account *account, uint64_t file)
 /*
  * A live arena has gone while no countd was reading it, with whatever it counted last. If the last
  * countd was killed, it may even have served more of that than it had stored.
+ *
+ * A reboot always takes the lasting arenas. Whether that lost anything depends on how long countd
+ * was stopped, which collect/lapses.c judges for all programs at once.
  */
 static void end_vanished(struct instance *instance)
 {
     struct program *program = instance->program;
-    bool was_killed = program->account->ledger->was_cut_off;
+    const struct ledger *ledger = program->account->ledger;
+    bool was_killed = ledger->was_cut_off;
 
     if (was_killed)
         program_reset_for_scrapers(program);
-    program_raise(program, PROGRAM_VANISHED_AT, wall_clock());
+    if (!instance->lasting || !ledger->was_emptied)
+        program_raise(program, PROGRAM_VANISHED_AT, wall_clock());
     instance_end(instance, was_killed ? CTR_STATE_DEAD : CTR_STATE_EXITED, wall_clock());
 }
 

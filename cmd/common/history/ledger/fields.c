@@ -142,17 +142,37 @@ static void effect_on_distribution(const struct numbers *read, const struct numb
     }
 }
 
+/* A value goes with its last holder. */
+static void lose_holder_of_value(const struct numbers *total, struct numbers *change)
+{
+    if (numbers_get(total, GAUGE_HOLDERS) > 1)
+        numbers_set(change, GAUGE_HOLDERS, -1);
+    else
+        numbers_subtract_all(change, total);
+}
+
 /*
- * The total is the value that was set last. An arena's later value wins over its own earlier one.
+ * The total is the value that was set last. The clock may have been wrong, so an arena's value also
+ * wins over its own earlier one, and over one that was kept from before the arena was made.
  */
 static void effect_on_value(const struct numbers *read, const struct numbers *share,
                             const struct numbers *total, struct numbers *change)
 {
     ctr_value newest = numbers_get(total, VALUE_SET_AT);
+    bool was_held = numbers_get(share, GAUGE_HOLDERS);
+    bool takes_over = !was_held && numbers_get(total, VALUE_IS_KEPT);
 
-    numbers_clear(change);
-    change_to(change, share, GAUGE_HOLDERS, 1);
-    if (numbers_get(read, VALUE_SET_AT) >= newest || numbers_get(share, VALUE_SET_AT) == newest) {
+    if (!numbers_get(read, GAUGE_HOLDERS)) {
+        if (was_held)
+            lose_holder_of_value(total, change);
+        return;
+    }
+    if (takes_over)
+        numbers_set(change, VALUE_IS_KEPT, -1);
+    else if (!was_held)
+        numbers_set(change, GAUGE_HOLDERS, 1);
+    if (takes_over || numbers_get(read, VALUE_SET_AT) >= newest ||
+        numbers_get(share, VALUE_SET_AT) == newest) {
         change_to(change, total, GAUGE_LEVEL, numbers_get(read, GAUGE_LEVEL));
         change_to(change, total, VALUE_SET_AT, numbers_get(read, VALUE_SET_AT));
     }
@@ -194,11 +214,31 @@ void effect_of_ending(const struct ctr_series *series, const struct numbers *sha
     if (series->kind == CTR_KIND_TIMER) {
         change_to(&effect->on_share, share, FIELD_OPEN, 0);
         numbers_copy(&effect->on_total, &effect->on_share);
-    } else if (series->is_value && numbers_get(total, GAUGE_HOLDERS) > 1) {
-        change_to(&effect->on_total, share, GAUGE_HOLDERS, 0);
     } else if (series->kind == CTR_KIND_GAUGE && numbers_get(share, GAUGE_HOLDERS)) {
-        numbers_subtract_all(&effect->on_total, series->is_value ? total : share);
+        if (series->is_value)
+            lose_holder_of_value(total, &effect->on_total);
+        else
+            numbers_subtract_all(&effect->on_total, share);
     }
+}
+
+void effect_of_keeping(const struct numbers *share, const struct numbers *total,
+                       struct effect *effect)
+{
+    clear_effect(effect);
+    if (!numbers_get(share, GAUGE_HOLDERS))
+        return;
+    if (numbers_get(total, VALUE_IS_KEPT))
+        lose_holder_of_value(total, &effect->on_total);
+    else
+        numbers_set(&effect->on_total, VALUE_IS_KEPT, 1);
+}
+
+void fields_of_release(const struct numbers *total, struct numbers *change)
+{
+    numbers_clear(change);
+    lose_holder_of_value(total, change);
+    change_to(change, total, VALUE_IS_KEPT, 0);
 }
 
 void effect_of_return(const struct ctr_series *series, const struct numbers *share,

@@ -9,8 +9,11 @@
 #include "format/buckets.h"
 #include "snapshot/snapshot.h"
 
-/* A gauge has those of enum gauge_field, and a value has this too. */
-enum { VALUE_SET_AT = GAUGE_OWNERS };
+/* A gauge has those of enum gauge_field, and a value has these too. */
+enum {
+    VALUE_SET_AT = GAUGE_OWNERS,
+    VALUE_IS_KEPT = 8, /* 1 if the ledger is one of its holders, in the place of a lost arena */
+};
 
 enum distribution_field {
     FIELD_SUM,
@@ -47,7 +50,7 @@ struct effect {
     struct numbers on_share, on_total;
 };
 
-/* The instance's arena now holds what read says. */
+/* The instance's arena now holds what read says. A gauge that is absent is all zeros. */
 void effect_of_reading(const struct ctr_series *series, const struct numbers *read,
                        const struct numbers *share, const struct numbers *total,
                        struct effect *effect);
@@ -55,6 +58,13 @@ void effect_of_reading(const struct ctr_series *series, const struct numbers *re
 /* The instance has ended: its gauges and open spans leave the total. Its counts stay. */
 void effect_of_ending(const struct ctr_series *series, const struct numbers *share,
                       const struct numbers *total, struct effect *effect);
+
+/* The same for a lasting arena's value, which the ledger keeps. */
+void effect_of_keeping(const struct numbers *share, const struct numbers *total,
+                       struct effect *effect);
+
+/* How the total of a value changes when the ledger no longer keeps it. */
+void fields_of_release(const struct numbers *total, struct numbers *change);
 
 /* An instance that was taken to have ended has not. */
 void effect_of_return(const struct ctr_series *series, const struct numbers *share,

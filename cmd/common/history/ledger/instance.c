@@ -253,10 +253,11 @@ struct instance *instance_resume(struct program *program, const struct arena_ide
     return NULL;
 }
 
-struct instance *instance_move(struct instance *instance, struct program *program,
+struct instance *instance_move(struct instance *instance, struct program *program, bool lasting,
                                struct series **series, size_t count)
 {
-    struct arrival arrival = {instance->identity, instance->name, instance->lasting, true};
+    struct arrival arrival = {instance->identity, instance->name, lasting, true};
+    struct program *earlier_program = instance->program;
     struct instance *moved = instance_start(program, &arrival);
 
     each_item(earlier, instance->series)
@@ -271,6 +272,8 @@ struct instance *instance_move(struct instance *instance, struct program *progra
         instance_set_loss(moved, loss, instance->losses[loss]);
     stop_counting(instance, CTR_STATE_EXITED);
     instance_delete(instance);
+    if (lasting)
+        program_release_values(earlier_program);
     return moved;
 }
 

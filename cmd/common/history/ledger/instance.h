@@ -26,10 +26,11 @@ void instance_end(struct instance *instance, enum ctr_state state, int64_t time)
 struct instance *instance_resume(struct program *program, const struct arena_identity *identity);
 
 /*
- * Takes a live arena to another program, where only what it counts from now on is added. The
- * earlier instance is freed. Each of the count series, but for NULLs, becomes the new program's.
+ * Makes a new instance of a live arena, whose program has changed or which turns out to be lasting.
+ * Only what it counts from now on is added there. The earlier instance is freed. Each of the count
+ * series, but for NULLs, becomes the new program's.
  */
-struct instance *instance_move(struct instance *instance, struct program *program,
+struct instance *instance_move(struct instance *instance, struct program *program, bool lasting,
                                struct series **series, size_t count);
 
 /*

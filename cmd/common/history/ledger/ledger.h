@@ -34,6 +34,7 @@ enum tally_type {
     TALLY_RECEIPT,
     TALLY_LAPSE,
     TALLY_SPANS,
+    TALLY_SHUTDOWN,
 };
 
 /* Ways in which what a program did may be missing. The first are those of enum ctr_refusal. */
@@ -155,7 +156,7 @@ enum lapse_cause {
 /* A span of time for which any program's counts may be incomplete. */
 struct lapse {
     enum lapse_cause cause;
-    uid_t uid;        /* for LAPSE_FORGOTTEN */
+    uid_t uid;        /* whose counts, for LAPSE_AWAY and LAPSE_FORGOTTEN; or 0 */
     int64_t from, to; /* by the wall clock */
     struct tally *tally;
 };
@@ -167,8 +168,10 @@ struct ledger {
     uint64_t generation;       /* rises when a series, an instance or a program comes or goes */
     struct series_list with_waiting_spans; /* see ledger/slowest.h */
     bool was_migrated;
-    bool lacks_counts; /* its store was damaged */
-    bool was_cut_off;  /* the last countd did not stop cleanly */
+    bool lacks_counts;      /* its store was damaged */
+    bool was_cut_off;       /* the last countd did not stop cleanly */
+    bool was_emptied;       /* its directory was, as by a reboot, and has not been scanned since */
+    struct tally *shutdown; /* is there if countd was stopped as the machine shut down */
 
     size_t memory_limit;     /* for tallies */
     size_t stale_excess;     /* bytes by which stale series may still be over their share */

@@ -106,7 +106,7 @@ static void restore_spans(const struct restoration *restoration, struct tally *t
 static struct restored restore_tally(const struct restoration *restoration, struct tally *tally)
 {
     struct cursor in = cursor_over(tally->description, tally->description_size);
-    struct restored restored = {get_number(&in, TALLY_SPANS)};
+    struct restored restored = {get_number(&in, TALLY_SHUTDOWN)};
 
     switch (restored.type) {
     case TALLY_PROGRAM:
@@ -128,6 +128,9 @@ static struct restored restore_tally(const struct restoration *restoration, stru
         break;
     case TALLY_RECEIPT:
         receipt_restore(restoration->ledger, tally, &in);
+        break;
+    case TALLY_SHUTDOWN:
+        restoration->ledger->shutdown = tally;
         break;
     case TALLY_LAPSE:
         lapse_restore(restoration->ledger, tally, &in);

@@ -2,6 +2,7 @@
 #include "common/history/ledger/series.h"
 
 #include "common/history/ledger/account.h"
+#include "common/history/ledger/fields.h"
 #include "common/history/ledger/slowest.h"
 #include "format/name.h"
 #include "snapshot/sort.h"
@@ -118,9 +119,20 @@ struct series *series_remainder(const struct series *series)
     return remainder ? remainder : create(series->program, &definition, 0, IS_REMAINDER);
 }
 
+bool series_is_kept(const struct series *series)
+{
+    struct numbers total;
+
+    if (!series->definition.is_value)
+        return false;
+    tally_read(series->total, &total);
+    return numbers_get(&total, VALUE_IS_KEPT) != 0;
+}
+
 bool series_is_stale(const struct series *series)
 {
-    return !series->holders && series->total->stamp < series->program->tally->stamp;
+    return !series->holders && series->total->stamp < series->program->tally->stamp &&
+           !series_is_kept(series);
 }
 
 void series_delete(struct series *series)

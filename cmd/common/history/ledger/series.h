@@ -18,7 +18,10 @@ struct series *series_create(struct program *program, const struct ctr_series *d
 /* Finds or makes the remainder of the series' name and kind. */
 struct series *series_remainder(const struct series *series);
 
-/* Whether its program has run again without it. */
+/* Whether it is a value whose lasting arena was lost, as by a reboot, and not removed. */
+bool series_is_kept(const struct series *series);
+
+/* Whether its program has run again without it, and it is not kept. */
 bool series_is_stale(const struct series *series);
 
 /* Deletes its tallies, and frees it. The caller takes it off the program's list. */

@@ -205,7 +205,9 @@ void share_update(struct instance *instance, struct series *series,
         update_counter_of_primary(series, reading->value);
         return;
     }
-    fields_from_reading(&series->definition, reading, &read);
+    numbers_clear(&read);
+    if (reading)
+        fields_from_reading(&series->definition, reading, &read);
     read_standing(instance, series, &standing);
     effect_of_reading(&series->definition, &read, &standing.share, &standing.total, &effect);
     apply(series, &standing, &effect, is_old ? tally_backdate : tally_add);
@@ -222,7 +224,10 @@ void shares_end(struct instance *instance)
         if (series->definition.kind != CTR_KIND_GAUGE && series->definition.kind != CTR_KIND_TIMER)
             continue;
         read_standing(instance, series, &standing);
-        effect_of_ending(&series->definition, &standing.share, &standing.total, &effect);
+        if (instance->lasting && series->definition.is_value)
+            effect_of_keeping(&standing.share, &standing.total, &effect);
+        else
+            effect_of_ending(&series->definition, &standing.share, &standing.total, &effect);
         apply(series, &standing, &effect, tally_add);
     }
 }
@@ -237,6 +242,22 @@ void shares_return(struct instance *instance)
         read_standing(instance, series, &standing);
         effect_of_return(&series->definition, &standing.share, &standing.total, &effect);
         apply(series, &standing, &effect, tally_add);
+    }
+}
+
+void program_release_values(struct program *program)
+{
+    each_item(series, program->series) {
+        struct numbers total, change;
+
+        if (!series_is_kept(series))
+            continue;
+        tally_read(series->total, &total);
+        fields_of_release(&total, &change);
+        tally_add(archive_of(program), series->total, &change);
+        if (series->in_primary)
+            tally_add(archive_of(program), rest_of(series), &change);
+        program->stale_bytes_known = false;
     }
 }
 

@@ -16,13 +16,16 @@ bool instance_has_series(const struct instance *instance, const struct series *s
  */
 struct series *share_open(struct instance *instance, const struct ctr_series *definition);
 
-/* Takes in what the instance's arena now holds. */
+/* Takes in what the instance's arena now holds. A gauge's reading is NULL while it is absent. */
 void share_update(struct instance *instance, struct series *series,
                   const struct ctr_reading *reading);
 
 /* What ending, or turning out not to have, does to each of the instance's series. */
 void shares_end(struct instance *instance);
 void shares_return(struct instance *instance);
+
+/* Drops the values that the ledger has kept from the program's lasting arenas. */
+void program_release_values(struct program *program);
 
 /* Has an instance go on from another's share of the same arena, with nothing added to the total. */
 void share_carry_over(struct instance *instance, struct series *series,

@@ -1,0 +1,220 @@
+#!/usr/bin/env bats
+# What happens while countd is down: jobs that end, ctr-rm, and reboots.
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031 # each test has its own $pid and $countd_pid
+
+load helpers
+load countd
+load reboot
+
+# down_for TIME: stops countd, as if that long ago.
+down_for() {
+    stop "$countd_pid"
+    touch -d "-$1" "$CTR_DIR/countd.$EUID.alive"
+}
+
+hidden_files() {
+    find "$CTR_DIR" -name '.ctr-removed.*' | wc -l
+}
+
+@test "jobs that end or crash while countd is down wait for it, out of sight" {
+    start_countd -i 20ms
+    down_for '23 hours'
+    for _ in {1..10}; do
+        play counter job work add 1
+        run play counter job work add 100 crash
+    done
+    same "$(arenas_of play) $(hidden_files)" "9 11"
+    start_countd -i 20ms
+    quietly 1010 ctr-get --total job.work
+    prints 1010 ctr-get -w 1h job.work
+    eventually prints 0 hidden_files
+    restart_countd KILL
+    quietly 1010 ctr-get --total job.work
+}
+
+@test "after a day, arenas no longer wait, and that is a loss" {
+    start_countd -i 20ms
+    stop "$countd_pid"
+    for _ in {1..12}; do
+        play counter job work add 1
+    done
+    down_for '25 hours'
+    play counter job work add 100
+    prints 0 hidden_files
+    start_countd -i 20ms
+    contains "$(cat countd.log)" "arenas wait only for a day"
+    warns 'countd was not running' ctr-get --total job.work
+    same "$output" 12
+    warns 'countd was not running' ctr-get -w 1h job.work
+    eventually quietly 0 ctr-get -w 200ms job.work
+}
+
+@test "arenas that wait take a quarter of the file system at most, and any more are a loss" {
+    on_own_machine <<'END'
+        mount -o remount,size=1M /dev/shm
+        start_countd --store store
+        stop "$countd_pid"
+        touch -d '-2 minutes' /dev/shm/countd.0.alive
+        for _ in {1..100}; do play counter job work add 1; done
+        waiting=$(ls /dev/shm/.ctr-removed.* | wc -l)
+        (($(du -sk /dev/shm | cut -f1) < 256 + 64 && waiting > 4))
+        start_countd --store store
+        prints "$waiting" ctr-get --total job.work 2>warning
+        grep 'countd was not running' warning
+END
+}
+
+@test "ctr-rm removes arenas from view at once, and countd still counts them" {
+    start_countd
+    stop "$countd_pid"
+    play counter job work add 1
+    run play counter job work add 10 crash
+    CTR_KEEP=1 play counter job work add 100
+    ctr-put add job.work 1000
+    down_for '2 days'
+    ctr-rm
+    ctr-rm -P shell
+    ctr-put add job.work 10000
+    ctr-rm -P shell
+    run -1 ctr-get -a job.work
+    start_countd
+    prints 11111 ctr-get --total job.work
+    eventually prints 0 hidden_files
+    same "$(arenas_of play) $(arenas_of shell)" "0 0"
+}
+
+@test "what a running countd has counted is not counted again when ctr-rm removes it" {
+    start_countd -i 20ms
+    CTR_KEEP=1 play counter job work add 1
+    ctr-put add job.work 10
+    prints 11 ctr-get --total job.work
+    ctr-put add job.work 100
+    ctr-rm -P '*'
+    quietly 111 ctr-get --total job.work
+    eventually prints 0 hidden_files
+    restart_countd KILL
+    quietly 111 ctr-get --total job.work
+}
+
+@test "once a countd's heartbeat is removed, ctr-rm frees what was waiting for it" {
+    start_countd
+    down_for '1 hour'
+    play counter job work add 1
+    ctr-rm
+    run ! prints 0 hidden_files
+    rm "$CTR_DIR/countd.$EUID.alive"
+    ctr-rm
+    prints 0 hidden_files
+}
+
+@test "a hidden file that is no arena is deleted, and is no loss" {
+    start_countd
+    echo junk >"$CTR_DIR/ctr.junk.1.a"
+    ctr-rm ctr.junk.1.a
+    eventually prints 0 hidden_files
+    play counter job work add 1
+    quietly 1 ctr-get --total job.work
+}
+
+@test "a clean reboot is no loss, and keeps totals and values" {
+    start_countd --store store
+    ctr-put add job.work 5
+    ctr-put set job.load 0.5
+    reboot_countd --store store
+    quietly $'5\n0.5' ctr-get --total job.work job.load
+    ask /v1/totals | holds '(.warnings // []) + (.losses // []) == []'
+    ctr-put add job.work 2
+    reboot_countd --store store
+    quietly $'7\n0.5' ctr-get --total job.work job.load
+    ctr-put set job.load 3
+    quietly 3 ctr-get --total job.load
+}
+
+@test "a value that was set under a clock years ahead gives way to the next after a reboot" {
+    needs faketime
+    skip_if_sanitized "faketime's library cannot be loaded first"
+    start_countd --store store
+    faketime -f +3y ctr-put set job.load 1
+    reboot_countd --store store
+    ctr-put set job.load 2
+    prints 2 ctr-get --total job.load
+}
+
+@test "ctr-rm ends the values that were kept over a reboot, whether countd is up or down" {
+    start_countd --store store
+    for program in up down other again; do
+        ctr-put -P "$program" set "$program.load" 1
+    done
+    reboot_countd --store store
+    run ctr-rm -P 'u*'
+    run -1 ctr-get --total up.load
+    stop "$countd_pid"
+    run ctr-rm -P down -P again
+    ctr-put -P again set again.load 2
+    start_countd --store store
+    run -1 ctr-get --total down.load
+    quietly $'1\n2' ctr-get --total other.load again.load
+    eventually prints 0 hidden_files
+}
+
+@test "a lasting arena whose file is deleted is read for as long as a program writes to it" {
+    start_countd -i 20ms
+    start value job load set 1 wait set 2
+    prints 1 ctr-get --total job.load
+    rm "$CTR_DIR"/ctr.*
+    sampled 2
+    resume "$pid"
+    prints 2 ctr-get --total job.load
+    stop "$pid"
+    sampled 2
+    quietly 2 ctr-get --total job.load
+}
+
+@test "a lasting arena that is deleted while countd is down is a loss" {
+    start_countd
+    ctr-put add job.work 5
+    stop "$countd_pid"
+    rm "$CTR_DIR"/ctr.shell.*
+    start_countd
+    warns 'an arena was found gone' ctr-get --total job.work
+}
+
+@test "a job that ends between a reboot and the start of a default countd waits for it" {
+    on_own_machine <<'END'
+        mkdir -p /var/lib/countd
+        start_countd --store /var/lib/countd/store
+        stop "$countd_pid"
+        reboot
+        play counter job work add 5
+        start_countd --store /var/lib/countd/store
+        prints 5 ctr-get --total job.work 2>warning
+        [ ! -s warning ]
+END
+}
+
+@test "if countd stopped long before a reboot that is a loss, unless the machine was shutting down" {
+    needs faketime
+    skip_if_sanitized "faketime's library cannot be loaded first"
+    on_own_machine <<'END'
+        ran_long_ago() {
+            rm -f store
+            ctr-put add job.work 5
+            FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 faketime -f -1y \
+                sh -c 'echo $$ >pid; exec countd --store store' &
+            eventually ctr-get --total job.work
+            kill "$(<pid)"
+            wait $!
+            reboot
+            mkdir -p /var/lib/countd && touch /var/lib/countd
+            start_countd --store store
+            prints 5 ctr-get --total job.work 2>warning
+            stop "$countd_pid"
+            reboot
+        }
+        ran_long_ago
+        grep 'countd was not running' warning
+        touch /run/nologin
+        ran_long_ago
+        [ ! -s warning ]
+END
+}
