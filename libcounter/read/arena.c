@@ -184,9 +184,12 @@ static void fill_origin(const struct ctr_arena *arena, struct ctr_origin *origin
         .started = fixed->start_time > 0 ? fixed->start_time : 0,
         .size = arena->map.used,
         .stripes = fixed->stripes,
-        .kept = ctr_load32(&header->flags) & CTR_LAYOUT_KEPT && !ctr_arena_is_lasting(arena),
+        .kept = ctr_load32(&header->flags) & CTR_LAYOUT_KEPT,
         .lasting = ctr_arena_is_lasting(arena),
     };
+    /* Release 1.1.0 gave every lasting arena that flag, though nobody had asked to keep it. */
+    if (ctr_lasting_is_live(fixed, &arena->map.status))
+        origin->kept = false;
 }
 
 int ctr_arena_facts(struct ctr_arena *arena, struct ctr_origin *origin, struct ctr_error *error)
