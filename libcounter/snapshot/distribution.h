@@ -8,6 +8,12 @@
 
 #define CTR_UNKNOWN (-1)
 
+/*
+ * What lay above the last bound of a Prometheus histogram is kept as observations of this value.
+ * They are told from true ones by the sum, which is the source's, and too small to hold even one.
+ */
+#define CTR_UNKNOWN_SIZE INT64_MAX
+
 struct ctr_bucket {
     unsigned index; /* see format/buckets.h */
     int64_t count;  /* above zero */

@@ -1,6 +1,8 @@
 /* Names and computes the statistics. */
 #include "snapshot/statistic.h"
 
+#include "format/buckets.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <strings.h>
@@ -108,6 +110,13 @@ static ctr_value describe(struct ctr_statistic statistic, const struct ctr_distr
     }
 }
 
+static bool is_of_unknown_size(ctr_value value, const struct ctr_distribution *from)
+{
+    int64_t least = ctr_bucket_min(ctr_bucket_of(CTR_UNKNOWN_SIZE));
+
+    return value >= least && from->sum < least;
+}
+
 bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading *reading,
                        ctr_value *value)
 {
@@ -140,6 +149,6 @@ bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading 
         if (!from->bucket_count)
             return false;
         *value = describe(statistic, from);
-        return *value >= 0;
+        return *value >= 0 && !is_of_unknown_size(*value, from);
     }
 }

@@ -18,11 +18,12 @@
 
 /* Binary formats, known by a magic number, come before text. */
 static const struct input_format *const formats[] = {
-    &jvm_format, &dazzle_format, &mongoc_format, &json_format, &ticky_format, &text_format,
+    &jvm_format,   &dazzle_format,     &mongoc_format, &json_format,
+    &ticky_format, &exposition_format, &text_format,
 };
 
 /* In a directory, a file with such a name is meant for us, whatever it turns out to hold. */
-static const char *const our_names[] = {"*.json", "*.tsv", "*.ticky"};
+static const char *const our_names[] = {"*.json", "*.tsv", "*.prom", "*.ticky"};
 
 struct input_job {
     const struct ctr_filter *filter;

@@ -26,7 +26,7 @@ struct input_format {
     int (*read)(const struct input *input, struct ctr_snapshot *snapshot, struct ctr_error *error);
 };
 
-extern const struct input_format json_format, text_format;
+extern const struct input_format json_format, text_format, exposition_format;
 extern const struct input_format dazzle_format, mongoc_format, jvm_format, ticky_format;
 
 /*

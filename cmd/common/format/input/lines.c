@@ -1,14 +1,28 @@
 /* Reads text a line at a time, however an editor saved it. */
 #include "common/format/input/lines.h"
 
+#include "common/base/clock.h"
+
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define BLANKS " \t"
 
 const char *input_text(const struct input *input)
 {
     return input->bytes + (strncmp(input->bytes, "\xef\xbb\xbf", 3) ? 0 : 3);
+}
+
+int64_t input_time(const struct input *input)
+{
+    struct stat status;
+
+    if (fstat(input->fd, &status) || !S_ISREG(status.st_mode))
+        return 0;
+    if (status.st_mtim.tv_sec < 0 || status.st_mtim.tv_sec >= INT64_MAX / SECOND)
+        return 0;
+    return status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
 }
 
 /* Moves past one line, and returns where its text ends. */

@@ -14,6 +14,9 @@ struct lines {
 /* The input's first byte, after any byte order mark. */
 const char *input_text(const struct input *input);
 
+/* Text has no time of its own. This is when its file was written, or 0 if that is not known. */
+int64_t input_time(const struct input *input);
+
 /* Fails, with nothing to close, if the input has a NUL byte and so is no text. */
 int lines_open(struct lines *lines, const struct input *input, struct ctr_error *error);
 

@@ -1,5 +1,4 @@
 /* Reads what ctr-ls prints into a pipe: its usual columns, or those that a heading names. */
-#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/values.h"
 #include "common/format/input/fields.h"
@@ -12,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
 #define MAX_COLUMNS 32
 #define SEPARATORS " ,;" /* see cut_field() */
@@ -231,21 +230,6 @@ static int read_rows(struct text_reader *reader, struct lines *lines, struct ctr
     return result;
 }
 
-/* The text has no time of its own, but its file was written then. */
-static void date_by_file(const struct input *input, struct ctr_snapshot *snapshot)
-{
-    struct stat status;
-
-    if (fstat(input->fd, &status) || !S_ISREG(status.st_mode))
-        return;
-    if (status.st_mtim.tv_sec < 0 || status.st_mtim.tv_sec >= INT64_MAX / SECOND)
-        return;
-    int64_t time = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
-
-    if (time > snapshot->time)
-        snapshot->time = time;
-}
-
 static int read_text(const struct input *input, struct ctr_snapshot *snapshot,
                      struct ctr_error *error)
 {
@@ -262,7 +246,7 @@ static int read_text(const struct input *input, struct ctr_snapshot *snapshot,
         lines_rewind(&lines, input);
     result = read_rows(&reader, &lines, error);
     if (!result) {
-        date_by_file(input, snapshot);
+        snapshot->time = MAX(snapshot->time, input_time(input));
         unknown_kinds_warn(&reader.unknown_kinds, input->path, snapshot);
     }
     lines_close(&lines);

@@ -1,0 +1,225 @@
+/* Gives Prometheus's metrics our names and units, and makes its histograms into ours. */
+#include "common/format/input/exposed.h"
+
+#include "common/base/text.h"
+#include "common/format/input/spread.h"
+#include "format/name.h"
+
+#include <stdlib.h>
+
+#define SPREAD_HELP "(spread evenly within the source's buckets)"
+
+struct series_maker {
+    const struct exposed *exposed;
+    struct ctr_origin *origin;
+    struct ctr_snapshot *snapshot;
+    struct name_table names;             /* ours, that are taken */
+    LIST(struct exposed_bucket) buckets; /* of the histogram that is being added */
+    struct text text;
+};
+
+/* Gives a metric the name, if that can be one and no other has it. */
+static bool try_name(struct series_maker *maker, struct exposed_metric *metric, const char *text)
+{
+    char name[CTR_MAX_NAME + 1];
+    size_t taken = maker->names.count;
+
+    if (!ctr_fold_name(name, NULL, text, NULL))
+        return false;
+    struct table_key *key = name_table_get(&maker->names, (struct table_key){name}, sizeof(*key));
+
+    if (maker->names.count > taken)
+        metric->name = key->name;
+    return metric->name != NULL;
+}
+
+/* Names a counter or a histogram, and settles its unit. */
+static void name_count(struct series_maker *maker, struct exposed_metric *metric)
+{
+    const char *exposed = metric->exposed, *ending = "";
+    size_t length = strlen(exposed), stem;
+
+    if (metric->kind == CTR_KIND_COUNTER && (stem = stem_length(exposed, length, "_total")))
+        length = stem;
+    if ((stem = stem_length(exposed, length, "_seconds"))) {
+        if (metric->kind == CTR_KIND_COUNTER)
+            ending = "_ns";
+        else
+            metric->kind = CTR_KIND_TIMER;
+    } else if (metric->kind == CTR_KIND_COUNTER &&
+               (stem = stem_length(exposed, length, "_seconds_sum"))) {
+        ending = "_sum_ns";
+    } else if (metric->in_billionths) {
+        ending = "_billionths";
+    }
+    metric->in_billionths |= stem != 0;
+    text_clear(&maker->text);
+    text_add_bytes(&maker->text, exposed, stem ? stem : length);
+    text_add(&maker->text, ending);
+    if (try_name(maker, metric, maker->text.data))
+        return;
+    text_clear(&maker->text);
+    text_printf(&maker->text, "%s%s", exposed, ending);
+    try_name(maker, metric, maker->text.data);
+}
+
+static void describe_metric(struct series_maker *maker, struct exposed_metric *metric)
+{
+    const char *help = metric->family->help ? metric->family->help : "";
+
+    text_clear(&maker->text);
+    text_add_bytes(&maker->text, help, ctr_fitting_length(help, CTR_MAX_HELP - sizeof SPREAD_HELP));
+    if (ctr_has_distribution(metric->kind))
+        text_add(&maker->text, *help ? " " SPREAD_HELP : SPREAD_HELP);
+    metric->help =
+        must(ctr_pool_copy(&maker->snapshot->pool, maker->text.data, maker->text.length + 1));
+}
+
+/* Gauges go first, since they have no other name to fall back on. */
+static void name_metrics(struct series_maker *maker)
+{
+    each_item(metric, maker->exposed->metrics)
+        if (metric->kind == CTR_KIND_GAUGE)
+            try_name(maker, metric, metric->exposed);
+    each_item(metric, maker->exposed->metrics) {
+        if (metric->kind != CTR_KIND_GAUGE)
+            name_count(maker, metric);
+        describe_metric(maker, metric);
+    }
+}
+
+/* Fractions are dropped, so that the difference of two readings carries them over. */
+static ctr_value in_unit(const struct exposed_metric *metric, ctr_value billionths)
+{
+    return metric->in_billionths ? billionths : billionths / CTR_BILLION;
+}
+
+static int compare_bounds(const void *left, const void *right)
+{
+    const struct exposed_bucket *a = left, *b = right;
+
+    return (a->bound > b->bound) - (a->bound < b->bound);
+}
+
+static struct ctr_reading read_histogram(struct series_maker *maker,
+                                         const struct exposed_series *series)
+{
+    struct spread spread;
+    int64_t counted = 0, last_bound = -1;
+    ctr_value likely_sum = 0;
+
+    spread.distribution = (struct ctr_distribution){.last = CTR_UNKNOWN, .preempted = CTR_UNKNOWN};
+    maker->buckets.count = 0;
+    for (const struct exposed_bucket *bucket = series->buckets; bucket; bucket = bucket->next)
+        APPEND(&maker->buckets, *bucket);
+    if (series->buckets)
+        qsort(maker->buckets.items, maker->buckets.count, sizeof(*series->buckets), compare_bounds);
+    each_pointer(bucket, maker->buckets) {
+        int64_t bound = clamp_count(in_unit(series->metric, bucket->bound));
+        int64_t least = last_bound < bound ? last_bound + 1 : bound;
+        /* Counts may be out of step if the source was observing while it wrote them. */
+        int64_t count = bucket->count > counted ? bucket->count - counted : 0;
+
+        if (bound == CTR_UNKNOWN_SIZE) {
+            spread_add(&spread, bound, bound, count);
+            likely_sum += (ctr_value)count * least;
+        } else {
+            spread_add(&spread, least, bound, count);
+            likely_sum += (ctr_value)count * (least + (bound - least) / 2);
+            last_bound = bound;
+        }
+        counted += count;
+    }
+    /* A source that can observe negative numbers gives no sum. */
+    if (!series->has_value || !series->value.is_finite || series->value.billionths < 0)
+        spread.distribution.sum = likely_sum;
+    else if (counted)
+        spread.distribution.sum = in_unit(series->metric, series->value.billionths);
+    return (struct ctr_reading){
+        counted, must(ctr_distribution_copy(&maker->snapshot->pool, &spread.distribution))};
+}
+
+static struct ctr_reading read_gauge(struct series_maker *maker,
+                                     const struct exposed_series *series)
+{
+    ctr_value time = series->timestamp / (maker->exposed->is_open_metrics ? 1 : 1000);
+    struct ctr_level level = {.set_at = time > 0 ? clamp_count(time) : maker->exposed->time};
+
+    return (struct ctr_reading){
+        series->value.billionths,
+        .level = must(ctr_pool_copy(&maker->snapshot->pool, &level, sizeof(level)))};
+}
+
+static bool has_too_much_text(const char *const *labels)
+{
+    for (size_t i = 0; labels[i]; i++)
+        if (i == 2 * CTR_MAX_LABELS || strlen(labels[i]) > CTR_MAX_LABEL)
+            return true;
+    return false;
+}
+
+static void refuse(struct series_maker *maker, struct exposed_metric *metric,
+                   enum ctr_loss_cause cause)
+{
+    char folded[CTR_MAX_NAME + 1];
+    struct ctr_loss loss = {cause, .origin = maker->origin, .name = metric->name, .count = 1};
+
+    if (metric->has_loss)
+        return;
+    metric->has_loss = true;
+    if (!metric->name && ctr_fold_name(folded, NULL, metric->exposed, NULL))
+        loss.name = folded;
+    else if (!metric->name)
+        loss.cause = CTR_LOSS_LIMIT;
+    must_succeed(ctr_snapshot_add_loss(maker->snapshot, &loss));
+}
+
+static void add_series(struct series_maker *maker, const struct exposed_series *exposed)
+{
+    struct ctr_snapshot *snapshot = maker->snapshot;
+    struct exposed_metric *metric = exposed->metric;
+    struct ctr_series series = {
+        .origin = maker->origin,
+        .name = metric->name,
+        .labels = exposed->key.labels,
+        .category = "",
+        .title = metric->name,
+        .help = metric->help,
+        .kind = metric->kind,
+        .is_value = metric->kind == CTR_KIND_GAUGE,
+    };
+
+    if (!metric->name || has_too_much_text(series.labels)) {
+        refuse(maker, metric, metric->name ? CTR_LOSS_LIMIT : CTR_LOSS_CLASH);
+        return;
+    }
+    if (ctr_has_distribution(series.kind)) {
+        series.reading = read_histogram(maker, exposed);
+    } else if (!exposed->value.is_finite) {
+        return; /* NaN is how a source says that it has no number. */
+    } else if (series.is_value) {
+        series.reading = read_gauge(maker, exposed);
+    } else if (exposed->value.billionths >= 0) {
+        series.reading.value = in_unit(metric, exposed->value.billionths);
+    } else {
+        refuse(maker, metric, CTR_LOSS_INVALID);
+        return;
+    }
+    snapshot->series = must(ctr_grow(snapshot->series, snapshot->series_count,
+                                     &snapshot->series_capacity, sizeof(series)));
+    snapshot->series[snapshot->series_count++] = series;
+    maker->origin->series_count++;
+}
+
+void add_exposed_series(const struct exposed *exposed, struct ctr_origin *origin,
+                        struct ctr_snapshot *snapshot)
+{
+    struct series_maker maker = {exposed, origin, snapshot};
+
+    name_metrics(&maker);
+    each_item(series, exposed->series)
+        add_series(&maker, series);
+    name_table_release(&maker.names, &snapshot->pool);
+    free(maker.buckets.items);
+    text_release(&maker.text);
+}
