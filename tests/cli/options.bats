@@ -15,9 +15,20 @@ options_in_help() {
         sed -E 's/ [A-Z]$/ VALUE/; s/^ //; s/ $//' | LC_ALL=C sort
 }
 
+options_listed_in() {
+    sed -nE 's/\\-/-/g; s/^\.It (Fl (.) , )?Fl (-[a-z-]+)( .)?.*/-\2 -\3\4/p' "$@" |
+        sed -E 's/^- //; s/ [A-Z]$/ VALUE/'
+}
+
+# An option that commands share is listed in one of these pages. The others need only name it.
 options_in_manual() {
-    sed -nE 's/\\-/-/g; s/^\.It (Fl (.) , )?Fl (-[a-z-]+)( .)?.*/-\2 -\3\4/p' "$SOURCE/man/$1".[18] |
-        sed -E 's/^- //; s/ [A-Z]$/ VALUE/' | LC_ALL=C sort -u
+    local page=("$SOURCE/man/$1".[18])
+    grep -oP '^\.Fl .*' "${page[0]}" | grep -oP '\\\K-[a-z-]+' | sed 's/^/-/' >named || :
+    options_listed_in "$SOURCE"/man/{ctr-ls.1,ctr-run.1,libcounter-query.7} >shared
+    {
+        options_listed_in "${page[0]}"
+        options_in_help "$1" | grep -Fxf shared | grep -wFf named || :
+    } | LC_ALL=C sort -u
 }
 
 names_in_help() {
