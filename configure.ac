@@ -62,6 +62,10 @@ AC_DEFUN([CTR_OPTIONAL], [
 AS_IF([test "$enable_tools" = yes], [
   PKG_CHECK_MODULES([JANSSON], [jansson >= 2.12])
   PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4.0])
+  AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [has_iberty=yes; break])
+  AC_CHECK_LIB([iberty], [rust_demangle], [:], [has_iberty=no])
+  AS_IF([test "$has_iberty" != yes],
+    [AC_MSG_ERROR([the tools need libiberty: install libiberty-dev or binutils-devel])])
   # countd crashes with libevent 2.1.8.
   PKG_CHECK_MODULES([LIBEVENT], [libevent_core >= 2.1.10 libevent_extra >= 2.1.10])
 ])

@@ -2,7 +2,10 @@
 #include "snapshot/selector.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
+
+char *(*ctr_demangler)(const char *symbol, bool with_parameters);
 
 bool ctr_glob_matches(const char *glob, const char *text)
 {
@@ -18,14 +21,31 @@ bool ctr_selector_matches_name(const struct ctr_selector *selector, const char *
     return !fnmatch(selector->glob, name, 0);
 }
 
+static bool matches_text(const struct ctr_label_test *test, const char *text)
+{
+    return test->is_glob ? ctr_glob_matches(test->value, text) : !strcmp(test->value, text);
+}
+
+static bool matches_source_name(const struct ctr_label_test *test, const char *value,
+                                bool with_parameters)
+{
+    if (!ctr_demangler || value[0] != '_')
+        return false;
+    char *name = ctr_demangler(value, with_parameters);
+    bool matches = name && matches_text(test, name);
+
+    free(name);
+    return matches;
+}
+
 bool ctr_label_test_passes(const struct ctr_label_test *test, const char *value)
 {
     if (!value && !test->is_glob && !test->negated)
         return false;
     if (!value)
         value = "";
-    bool matches =
-        test->is_glob ? ctr_glob_matches(test->value, value) : !strcmp(test->value, value);
+    bool matches = matches_text(test, value) || matches_source_name(test, value, false) ||
+                   matches_source_name(test, value, true);
 
     return matches != test->negated;
 }

@@ -1,6 +1,7 @@
 /* Parses a command line by a table of options, and prints --help from the same table. */
 #include "common/base/options.h"
 
+#include "common/base/demangle.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/base/values.h"
@@ -115,6 +116,7 @@ char **parse_options(const struct command *command, int argc, char **argv)
 {
     struct option_parser parser = {0};
 
+    ctr_demangler = demangle; /* every tool starts here */
     stpcpy(parser.letters, command->runs_command ? "+:" : ":");
     add_options(&parser, command->options);
     add_options(&parser, usual_options);
