@@ -11,6 +11,7 @@
 #include "snapshot/merge.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -29,6 +30,24 @@ static const char *const side_names[] = {"BEFORE", "AFTER"};
 int take_warmups(void *target, const char *value, struct ctr_error *error)
 {
     return parse_integer(value, 0, MAX_WARMUPS, target, error);
+}
+
+int take_directory(void *target, const char *value, struct ctr_error *error)
+{
+    struct exec_plan *plan = target;
+    char path[PATH_MAX];
+
+    if (plan->directory_count == MAX_GROUPS)
+        return ctr_fail(error, EINVAL, "there is one for BEFORE and one for AFTER, and no more");
+    if (!realpath(value, path))
+        return ctr_fail_system(error, errno);
+    const char *kept = must(ctr_pool_copy(&plan->pool, path, strlen(path) + 1));
+
+    /* The first serves both, unless there is a second. */
+    for (int side = plan->directory_count; side < MAX_GROUPS; side++)
+        plan->measurement.working_directories[side] = kept;
+    plan->directory_count++;
+    return 0;
 }
 
 /* As in make(1), a line of plain words is run directly, so that no shell is measured with it. */

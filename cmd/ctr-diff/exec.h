@@ -12,6 +12,7 @@
 struct exec_plan {
     const char *lines[MAX_GROUPS]; /* BEFORE's and AFTER's commands, as they were typed */
     int64_t warmups;
+    int directory_count; /* how many times -C was given */
     const struct ctr_filter *filter;
     struct measurement measurement; /* the caller sets its options and its report */
 
@@ -19,7 +20,8 @@ struct exec_plan {
     struct ctr_pool pool;
 };
 
-option_taker take_warmups; /* int64_t */
+option_taker take_warmups;   /* int64_t */
+option_taker take_directory; /* struct exec_plan */
 
 /* Makes all the runs, and returns the report's status. Dies if a command fails. */
 int run_in_pairs(struct exec_plan *plan);

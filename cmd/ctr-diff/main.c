@@ -47,6 +47,7 @@ static const struct command_option options[] = {
     {0, "demangle", NULL, "show C++ functions' names as in the source", take_flag, &demangle},
     {0, "exec", NULL, "BEFORE and AFTER are commands, to run in turns", take_flag, &exec},
     {0, "warmup", "N", "first run each N times, unmeasured", take_warmups, &plan.warmups},
+    {'C', "directory", "DIR", "run the commands in DIR; twice for one each", take_directory, &plan},
     MEASURE_OPTIONS(&plan.measurement),
     REQUEST_OPTIONS(&request),
     SPAN_OPTIONS(&request),
@@ -105,9 +106,9 @@ static void take_files(char **operands)
     if (period_is_span(&request.period) && require_success)
         die("--require-success is for files saved by ctr-run, and cannot go with a span of time");
     if (plan.warmups || plan.measurement.repeats || plan.measurement.allocations ||
-        plan.measurement.events.count)
-        die("-r, -e, --warmup, --allocations and --stop-after are for running commands: add "
-            "--exec");
+        plan.measurement.instructions || plan.measurement.events.count || plan.directory_count)
+        die("-r, -e, -C, --warmup, --allocations, --instructions and --stop-after are for running "
+            "commands: add --exec");
 }
 
 static void take_commands(char **operands)

@@ -1,9 +1,11 @@
 /* Learns what each site on the way to malloc is, and walks up the stack by what it has learnt. */
 #include "heap/caller.h"
 
+#include "heap/held.h"
 #include "heap/obstacle.h"
 #include "profile/aside.h"
 #include "profile/label.h"
+#include "profile/memory.h"
 #include "profile/site.h"
 #include "write/atomic.h"
 
@@ -24,11 +26,6 @@
 /* How to get from a site's frame to its caller's. A positive step is the frame's size in words. */
 enum { STEP_UNKNOWN = 0, STEP_BY_FRAME_POINTER = -1 };
 
-struct ctr_heap_counters {
-    struct ctr_counter *allocations;
-    struct ctr_counter *bytes;
-};
-
 /* A function's registers, as they were when it made a call. */
 struct ctr_stack_frame {
     uintptr_t address;              /* where that call returns to */
@@ -38,7 +35,7 @@ struct ctr_stack_frame {
 
 struct ctr_heap_site {
     struct ctr_site site;
-    struct ctr_heap_counters counters; /* NULL if the site only passes a request on */
+    const struct ctr_heap_counters *counters; /* NULL if the site only passes a request on */
     int step;
     unsigned generation; /* the rest is out of date unless this is the present one */
 };
@@ -54,7 +51,7 @@ struct ctr_heap_unwinding {
     struct ctr_stack_frame frame;
 };
 
-static struct ctr_heap_counters libc_counters;
+static const struct ctr_heap_counters *libc_counters;
 
 /* Rises whenever code may have been unloaded. */
 static unsigned generation;
@@ -64,17 +61,6 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-bool ctr_heap_is_libc(const char *file)
-{
-    static const char *const prefixes[] = {"libc.so", "libdl.so", "libpthread.so", "ld-linux",
-                                           "ld-musl", "ld.so",    "ld64.so"};
-
-    for (size_t i = 0; i < sizeof(prefixes) / sizeof(*prefixes); i++)
-        if (starts_with(file, prefixes[i]))
-            return true;
-    return false;
-}
-
 static bool passes_requests_on(struct ctr_location location)
 {
     const char *function = location.function ? location.function : "";
@@ -82,34 +68,47 @@ static bool passes_requests_on(struct ctr_location location)
     /* Every form of operator new, and of new[], is mangled to start so, wherever it is defined. */
     if (starts_with(function, "_Znw") || starts_with(function, "_Zna"))
         return true;
-    if (starts_with(location.file, "libstdc++.so") || starts_with(location.file, "libc++"))
-        return true;
-    return ctr_heap_is_libc(location.file) || strcmp(location.file, CTR_HEAP_LIBRARY) == 0;
+    return ctr_is_runtime(location.file) || strcmp(location.file, CTR_HEAP_LIBRARY) == 0;
 }
 
-/* Another thread may be reading the counters, or storing the same ones. */
-static void define_counters(struct ctr_heap_counters *counters, const char *function)
+/*
+ * Blocks that are still held point to a function's counters, so those are never changed. Another
+ * thread may be reading the link, or storing the same counters there.
+ */
+static void define_counters(const struct ctr_heap_counters **link, const char *function)
 {
     const char *const labels[] = {"function", function, NULL};
+    const struct ctr_heap_counters *known = follow(link);
     struct ctr_counter *allocations = ctr_counter_define(
         "Heap", "Allocations", "Allocations that the function asked for", labels);
-    struct ctr_counter *bytes =
-        ctr_counter_define("Heap", "Bytes", "Bytes that the function asked for", labels);
 
-    store_relaxed(&counters->bytes, bytes);
-    /* Pairs with the load in counters_if_any(). */
-    publish(&counters->allocations, allocations);
+    if (known && known->allocations == allocations)
+        return;
+    struct ctr_heap_counters *counters = ctr_profile_allocate(sizeof(*counters));
+
+    if (!counters)
+        return;
+    counters->allocations = allocations;
+    counters->bytes =
+        ctr_counter_define("Heap", "Bytes", "Bytes that the function asked for", labels);
+    counters->unfreed_allocations = ctr_gauge_define(
+        "Heap", "Unfreed Allocations", "Allocations of the function that are not freed", labels);
+    counters->unfreed_bytes = ctr_gauge_define("Heap", "Unfreed Bytes",
+                                               "Bytes of the function that are not freed", labels);
+    ctr_heap_define_peak();
+    /* Pairs with the load in counters_of(). */
+    publish(link, counters);
 }
 
-static const struct ctr_heap_counters *counters_if_any(const struct ctr_heap_counters *counters)
+static const struct ctr_heap_counters *counters_of(const struct ctr_heap_site *site)
 {
-    return follow(&counters->allocations) ? counters : NULL;
+    return follow(&site->counters);
 }
 
 void ctr_heap_define_libc_counters(void)
 {
-    if (!counters_if_any(&libc_counters))
-        define_counters(&libc_counters, CTR_HEAP_LIBC_LABEL);
+    if (!follow(&libc_counters))
+        define_counters(&libc_counters, CTR_LIBC_LABEL);
 }
 
 void ctr_heap_forget_sites(void)
@@ -124,7 +123,7 @@ static void name_site(struct ctr_heap_site *site)
     char function[CTR_LABEL_SIZE];
 
     if (passes_requests_on(location)) {
-        store_relaxed(&site->counters.allocations, NULL);
+        store_relaxed(&site->counters, NULL);
         /* The stack may hold only such sites, and that before our constructor has run. */
         ctr_heap_define_libc_counters();
     } else {
@@ -221,7 +220,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *st
         return _URC_END_OF_STACK;
     record_step(unwinding, context);
     unwinding->site = known_or_new_site(address);
-    if (!unwinding->site || counters_if_any(&unwinding->site->counters))
+    if (!unwinding->site || counters_of(unwinding->site))
         return _URC_END_OF_STACK;
     return _URC_NO_REASON;
 }
@@ -231,15 +230,15 @@ static __attribute__((noinline)) const struct ctr_heap_counters *find_slowly(uin
 {
     struct ctr_heap_unwinding unwinding = {.site = known_or_new_site(address)};
 
-    if (unwinding.site && !counters_if_any(&unwinding.site->counters)) {
+    if (unwinding.site && !counters_of(unwinding.site)) {
         unwinding.site = NULL;
         _Unwind_Backtrace(visit_frame, &unwinding);
     }
     if (!unwinding.site)
         return NULL;
-    if (counters_if_any(&unwinding.site->counters))
-        return &unwinding.site->counters;
-    return &libc_counters;
+    const struct ctr_heap_counters *counters = counters_of(unwinding.site);
+
+    return counters ? counters : follow(&libc_counters);
 }
 
 /* Changes a frame to its caller's. Returns false if the way there is not known. */
@@ -263,15 +262,17 @@ static bool take_step(struct ctr_stack_frame *frame, int step)
 static inline const struct ctr_heap_counters *find_quickly(struct ctr_stack_frame frame)
 {
     for (struct ctr_heap_site *site; (site = known_site(frame.address));) {
-        if (counters_if_any(&site->counters))
-            return &site->counters;
+        const struct ctr_heap_counters *counters = counters_of(site);
+
+        if (counters)
+            return counters;
         if (!take_step(&frame, load_relaxed(&site->step)))
             break;
     }
     return NULL;
 }
 
-void ctr_heap_count(size_t size, const uintptr_t *frame, uintptr_t return_address)
+void ctr_heap_count(void *block, size_t size, const uintptr_t *frame, uintptr_t return_address)
 {
     struct ctr_stack_frame caller = {.address = return_address};
 
@@ -286,5 +287,6 @@ void ctr_heap_count(size_t size, const uintptr_t *frame, uintptr_t return_addres
     if (counters) {
         ctr_counter_add(counters->allocations, 1);
         ctr_counter_add(counters->bytes, (int64_t)size);
+        ctr_heap_hold(block, size, counters);
     }
 }

@@ -13,12 +13,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* One function's series. */
+struct ctr_heap_counters {
+    struct ctr_counter *allocations, *bytes;
+    struct ctr_gauge *unfreed_allocations, *unfreed_bytes;
+};
+
 /*
  * Counts an allocation in the function that asked. frame and return_address are those of malloc or
  * its like, which must not have returned yet. What libc allocates with no such function on the
  * stack has counters of its own.
  */
-void ctr_heap_count(size_t size, const uintptr_t *frame, uintptr_t return_address);
+void ctr_heap_count(void *block, size_t size, const uintptr_t *frame, uintptr_t return_address);
 
 /* Defines libc's own counters. So a program that is being counted always has some, if only at 0. */
 void ctr_heap_define_libc_counters(void);
@@ -27,8 +33,5 @@ void ctr_heap_define_libc_counters(void);
  * Makes every site be named afresh, because code may have been unloaded and its addresses reused.
  */
 void ctr_heap_forget_sites(void);
-
-/* Whether a file of this base name is part of the C library. */
-bool ctr_heap_is_libc(const char *file);
 
 #endif

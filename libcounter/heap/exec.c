@@ -7,10 +7,17 @@
 #include "heap/uncounted.h"
 
 #include <alloca.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* Only newer versions of glibc declare these. */
+CTR_INTERPOSED int execveat(int, const char *, char *const[], char *const[], int);
+CTR_INTERPOSED ctr_spawn_function pidfd_spawn, pidfd_spawnp;
 
 enum listed_call { EXECL, EXECLE, EXECLP };
 
@@ -107,17 +114,35 @@ CTR_INTERPOSED int execlp(const char *file, const char *first, ...)
     return result;
 }
 
-CTR_INTERPOSED int fexecve(int fd, char *const arguments[], char *const environment[])
+/* The program is a path from the directory fd; or with the path "", the file fd itself. */
+static void prepare_at(int fd, const char *relative, char *const environment[])
 {
-    char link[sizeof("/proc/self/fd/-2147483648")], path[PATH_MAX] = "";
+    char link[PATH_MAX], path[PATH_MAX] = "";
 
     /* To print a number takes no lock and no memory, so it is safe after fork. */
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+    snprintf(link, sizeof(link), "/proc/self/fd/%d%s%s", fd, *relative ? "/" : "", relative);
     /* The link's target gives a warning a name to use, but a memfd has none. */
-    bool has_name = readlink(link, path, sizeof(path) - 1) > 0 && access(path, F_OK) == 0;
+    bool has_name =
+        !*relative && readlink(link, path, sizeof(path) - 1) > 0 && access(path, F_OK) == 0;
 
     prepare(has_name ? path : link, false, environment);
+}
+
+CTR_INTERPOSED int fexecve(int fd, char *const arguments[], char *const environment[])
+{
+    prepare_at(fd, "", environment);
     return ctr_next.fexecve(fd, arguments, environment);
+}
+
+CTR_INTERPOSED int execveat(int fd, const char *path, char *const arguments[],
+                            char *const environment[], int flags)
+{
+    if (fd == AT_FDCWD || *path == '/')
+        prepare(path, false, environment);
+    else
+        prepare_at(fd, path, environment);
+    /* libc's, where it has one, does no more than this. */
+    return (int)syscall(SYS_execveat, fd, path, arguments, environment, flags);
 }
 
 CTR_INTERPOSED int posix_spawn(pid_t *pid, const char *path,
@@ -136,4 +161,26 @@ CTR_INTERPOSED int posix_spawnp(pid_t *pid, const char *file,
 {
     prepare(file, true, environment);
     return ctr_next.posix_spawnp(pid, file, actions, attributes, arguments, environment);
+}
+
+/* A program that looks for these two, to see whether libc has them, finds ours in any case. */
+CTR_INTERPOSED int pidfd_spawn(int *fd, const char *path, const posix_spawn_file_actions_t *actions,
+                               const posix_spawnattr_t *attributes, char *const arguments[],
+                               char *const environment[])
+{
+    prepare(path, false, environment);
+    if (!ctr_next.pidfd_spawn)
+        return ENOSYS;
+    return ctr_next.pidfd_spawn(fd, path, actions, attributes, arguments, environment);
+}
+
+CTR_INTERPOSED int pidfd_spawnp(int *fd, const char *file,
+                                const posix_spawn_file_actions_t *actions,
+                                const posix_spawnattr_t *attributes, char *const arguments[],
+                                char *const environment[])
+{
+    prepare(file, true, environment);
+    if (!ctr_next.pidfd_spawnp)
+        return ENOSYS;
+    return ctr_next.pidfd_spawnp(fd, file, actions, attributes, arguments, environment);
 }

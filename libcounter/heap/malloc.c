@@ -1,12 +1,12 @@
 /*
  * Counts each allocation that succeeds, with the size that was asked for, as valgrind does. So a
- * realloc is one allocation of the whole new size, and free is left alone. strdup, reallocarray,
+ * realloc frees the old block, and is one allocation of the whole new size. strdup, reallocarray,
  * C++'s new and the like are not here, because they call one of these.
  */
 #include "heap/caller.h"
+#include "heap/held.h"
 #include "heap/next.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
@@ -18,7 +18,8 @@ CTR_INTERPOSED void *pvalloc(size_t size);
 static inline __attribute__((always_inline)) void *counted(void *block, size_t size)
 {
     if (block)
-        ctr_heap_count(size, __builtin_frame_address(0), (uintptr_t)__builtin_return_address(0));
+        ctr_heap_count(block, size, __builtin_frame_address(0),
+                       (uintptr_t)__builtin_return_address(0));
     return block;
 }
 
@@ -40,7 +41,21 @@ CTR_INTERPOSED void *realloc(void *block, size_t size)
 {
     if (!ctr_next_is_ready())
         return NULL;
-    return counted(ctr_next.realloc(block, size), size);
+    struct ctr_heap_block old = ctr_heap_release(block);
+    void *resized = ctr_next.realloc(block, size);
+
+    /* With a size of 0, NULL means that the block was freed. */
+    if (!resized && size)
+        ctr_heap_hold_again(block, old);
+    return counted(resized, size);
+}
+
+CTR_INTERPOSED void free(void *block)
+{
+    if (!block || !ctr_next_is_ready())
+        return;
+    ctr_heap_release(block);
+    ctr_next.free(block);
 }
 
 CTR_INTERPOSED void *aligned_alloc(size_t alignment, size_t size)
@@ -80,14 +95,4 @@ CTR_INTERPOSED void *pvalloc(size_t size)
     if (!ctr_next_is_ready())
         return NULL;
     return counted(ctr_next.pvalloc(size), size);
-}
-
-/* The next plug-in may be loaded at this one's addresses, and must not be given its names. */
-CTR_INTERPOSED int dlclose(void *handle)
-{
-    ctr_next_is_ready();
-    int result = ctr_next.dlclose(handle);
-
-    ctr_heap_forget_sites();
-    return result;
 }

@@ -18,17 +18,22 @@ bool ctr_next_look_up(void)
     LOOK_UP(malloc);
     LOOK_UP(calloc);
     LOOK_UP(realloc);
+    LOOK_UP(free);
     LOOK_UP(aligned_alloc);
     LOOK_UP(memalign);
     LOOK_UP(posix_memalign);
     LOOK_UP(valloc);
     LOOK_UP(pvalloc);
+    LOOK_UP(dlopen);
+    LOOK_UP(dlmopen);
     LOOK_UP(dlclose);
     LOOK_UP(execve);
     LOOK_UP(execvpe);
     LOOK_UP(fexecve);
     LOOK_UP(posix_spawn);
     LOOK_UP(posix_spawnp);
+    LOOK_UP(pidfd_spawn);
+    LOOK_UP(pidfd_spawnp);
     ctr_next.are_found = true;
     return true;
 }

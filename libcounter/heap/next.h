@@ -20,16 +20,23 @@ struct ctr_next_functions {
     void *(*malloc)(size_t);
     void *(*calloc)(size_t, size_t);
     void *(*realloc)(void *, size_t);
+    void (*free)(void *);
     void *(*aligned_alloc)(size_t, size_t);
     void *(*memalign)(size_t, size_t);
     int (*posix_memalign)(void **, size_t, size_t);
     void *(*valloc)(size_t);
     void *(*pvalloc)(size_t);
+    void *(*dlopen)(const char *, int);
+    void *(*dlmopen)(long, const char *, int);
     int (*dlclose)(void *);
     int (*execve)(const char *, char *const[], char *const[]);
     int (*execvpe)(const char *, char *const[], char *const[]);
     int (*fexecve)(int, char *const[], char *const[]);
     ctr_spawn_function *posix_spawn, *posix_spawnp;
+
+    /* These are NULL where libc is too old to have them. */
+    ctr_spawn_function *pidfd_spawn, *pidfd_spawnp;
+
     bool are_found;
 };
 

@@ -33,6 +33,8 @@ const char *ctr_obstacle_name(enum ctr_obstacle obstacle)
         [CTR_OBSTACLE_FOREIGN] = "foreign",
         [CTR_OBSTACLE_ALLOCATOR] = "allocator",
         [CTR_OBSTACLE_ENVIRONMENT] = "environment",
+        [CTR_OBSTACLE_PLUGIN] = "plugin",
+        [CTR_OBSTACLE_MEMORY] = "memory",
     };
 
     return names[obstacle];

@@ -13,9 +13,6 @@
 
 #define CTR_HEAP_LIBRARY "libcounter-heap.so"
 
-/* The label "function" of what libc allocates with no other function on the stack. */
-#define CTR_HEAP_LIBC_LABEL "[libc]"
-
 enum ctr_obstacle {
     CTR_OBSTACLE_NONE,
     CTR_OBSTACLE_STATIC,      /* it has no loader to preload anything */
@@ -23,6 +20,8 @@ enum ctr_obstacle {
     CTR_OBSTACLE_FOREIGN,     /* it is for another architecture or C library */
     CTR_OBSTACLE_ALLOCATOR,   /* its malloc is not libc's */
     CTR_OBSTACLE_ENVIRONMENT, /* it was not given our LD_PRELOAD and CTR_DIR */
+    CTR_OBSTACLE_PLUGIN,      /* it opened a plug-in that does not see our malloc */
+    CTR_OBSTACLE_MEMORY,      /* there was no room to keep track of its blocks */
     CTR_OBSTACLES,
 };
 

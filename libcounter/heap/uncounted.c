@@ -3,9 +3,8 @@
 
 #include "heap/caller.h"
 #include "heap/next.h"
-#include "heap/obstacle.h"
 #include "profile/aside.h"
-#include "profile/object.h"
+#include "profile/label.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -25,6 +24,16 @@ static void record(const char *path, enum ctr_obstacle obstacle)
         "Heap", "Uncounted", "Runs of a program whose allocations were not all counted", labels);
 
     ctr_counter_add(counter, 1);
+}
+
+static void record_own(void *obstacle)
+{
+    record(program_invocation_name, *(enum ctr_obstacle *)obstacle);
+}
+
+void ctr_heap_report(enum ctr_obstacle obstacle)
+{
+    ctr_run_aside(record_own, &obstacle);
 }
 
 /* prefix is a name and its equals sign. A variable that is not set is "". */
@@ -87,7 +96,7 @@ static void check_allocator(void *first_malloc)
     }
     ctr_heap_define_libc_counters();
     /* An allocator in a library has ways in besides malloc, such as an operator new of its own. */
-    if (!ctr_heap_is_libc(ctr_locate((uintptr_t)ctr_next.malloc).file))
+    if (!ctr_is_libc(ctr_locate((uintptr_t)ctr_next.malloc).file))
         record(program_invocation_name, CTR_OBSTACLE_ALLOCATOR);
 }
 

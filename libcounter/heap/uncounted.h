@@ -5,7 +5,7 @@
 #ifndef CTR_HEAP_UNCOUNTED_H
 #define CTR_HEAP_UNCOUNTED_H
 
-#include <stdbool.h>
+#include "heap/obstacle.h"
 
 struct ctr_launch {
     const char *file;
@@ -15,5 +15,8 @@ struct ctr_launch {
 
 /* Looks at a program that is about to be run. Keeps errno, and is safe after fork and vfork. */
 void ctr_heap_check_launch(struct ctr_launch launch);
+
+/* Records an obstacle that this program has met. Keeps errno. */
+void ctr_heap_report(enum ctr_obstacle obstacle);
 
 #endif

@@ -70,15 +70,25 @@ static bool is_copy_suffix(const char *suffix, size_t length)
     return strspn(suffix, "0123456789") == length;
 }
 
+/* The dot that starts the next suffix, or else the end. Two dots are how Rust mangles a "::". */
+static const char *next_suffix(const char *text)
+{
+    const char *dot = strchrnul(text, '.');
+
+    while (dot[0] && dot[1] == '.')
+        dot = strchrnul(dot + 2, '.');
+    return dot;
+}
+
 /* Adds a symbol, such as f.part.0.isra.1, without the suffixes that the compiler gave it. */
 static void add_symbol(struct ctr_label_builder *label, const char *symbol)
 {
-    const char *dot = strchrnul(symbol, '.');
+    const char *dot = next_suffix(symbol);
 
     add_bytes(label, symbol, dot - symbol);
     while (*dot) {
         const char *suffix = dot + 1;
-        size_t length = strcspn(suffix, ".");
+        size_t length = next_suffix(suffix) - suffix;
         bool is_joined_part = label->joins_parts && is_word(suffix, length, "part");
 
         if (!is_joined_part && !is_copy_suffix(suffix, length))
@@ -126,4 +136,29 @@ void ctr_label_whole_function(char text[CTR_LABEL_SIZE], struct ctr_location loc
 
     add_symbol_or_file(&label, location);
     end_label(&label);
+}
+
+/* prefixes ends with NULL. */
+static bool starts_with_any(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+bool ctr_is_libc(const char *file)
+{
+    static const char *const files[] = {"libc.so",       "libdl.so", "libm.so",  "libmvec.so",
+                                        "libpthread.so", "librt.so", "ld-linux", "ld-musl",
+                                        "ld.so",         "ld64.so",  NULL};
+
+    return starts_with_any(file, files);
+}
+
+bool ctr_is_runtime(const char *file)
+{
+    static const char *const files[] = {"libstdc++.so", "libc++", "libgcc_s.so", NULL};
+
+    return ctr_is_libc(file) || starts_with_any(file, files);
 }

@@ -11,6 +11,9 @@
 
 #define CTR_LABEL_SIZE (CTR_MAX_LABEL + 1)
 
+/* The label of what libc does with no other function on the stack. */
+#define CTR_LIBC_LABEL "[libc]"
+
 /* A function that was entered. With no symbol it is FILE+0xOFFSET. */
 void ctr_label_callee(char text[CTR_LABEL_SIZE], struct ctr_location location);
 
@@ -22,5 +25,12 @@ void ctr_label_caller(char text[CTR_LABEL_SIZE], struct ctr_location location);
  * the compiler split off, f.part, is f too.
  */
 void ctr_label_whole_function(char text[CTR_LABEL_SIZE], struct ctr_location location);
+
+/* Whether a file of this base name is part of the C library. */
+bool ctr_is_libc(const char *file);
+
+/* Or of the C++ library, or the compiler's. What these do counts in the function that called them.
+ */
+bool ctr_is_runtime(const char *file);
 
 #endif

@@ -15,3 +15,29 @@ load profile
     run -1 counted heap.bytes float
     ctr-diff --limit 'heap.bytes{function="tree::erase"}==100' out.json out.json
 }
+
+@test "a Rust function has its path as its name, whatever its hash and its mangling" {
+    needs rustc
+    needs valgrind
+    use_heap_library
+    cat >app.rs <<'END'
+mod cold {
+    pub struct Item;
+    impl std::fmt::Display for Item {
+        #[inline(never)]
+        fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+            std::hint::black_box(Box::new(7u64));
+            out.write_str("item")
+        }
+    }
+}
+fn main() { println!("{}", cold::Item) }
+END
+    rustc -O -o one app.rs -C metadata=one 2>errors || skip "rustc is too old: $(sed -n 1p errors)"
+    rustc -O -o two app.rs -C metadata=two -C symbol-mangling-version=v0
+    for program in one two; do
+        ctr-run --allocations --instructions --save out.json -- "./$program"
+        prints 8 counted heap.bytes '<app::cold::Item as core::fmt::Display>::fmt'
+        (($(counted work.instructions app::main) > 0))
+    done
+}

@@ -21,7 +21,7 @@ asked() {
 }
 
 build_allocate() {
-    $CC -O0 -fno-builtin -D_GNU_SOURCE -pthread -o allocate "$SOURCE/tests/programs/allocate.c"
+    $CC -O0 -fno-builtin -D_GNU_SOURCE -pthread -o allocate "$SOURCE/tests/programs/allocate.c" -ldl
 }
 
 # build_echo OUTPUT FLAG...: a program that allocates, and prints its arguments.
@@ -46,6 +46,10 @@ equals_valgrind() {
     [ -n "$summary" ] || skip "valgrind cannot run $1"
     measure "$@"
     prints "$summary" xargs < <(ctr-get -f out.json heap.allocations heap.bytes)
+    summary=$(valgrind --tool=dhat --dhat-out-file=/dev/null --run-libc-freeres=no \
+        --run-cxx-freeres=no "$@" 2>&1 >/dev/null |
+        awk '{ gsub(/,/, "") } /At t-gmax/ { peak = $4 } /At t-end/ { print peak, $4, $7 }')
+    prints "$summary" xargs < <(ctr-get -f out.json heap.peak_bytes heap.unfreed_{bytes,allocations})
 }
 
 # warned_of PROGRAM REASON: that is the one warning, and it is in the snapshot too.
@@ -97,6 +101,31 @@ has_no_counts() {
     needs ninja
     printf 'rule r\n  command = true\nbuild a: r b\nbuild b: r\n' >build.ninja
     equals_valgrind ninja -t graph a
+}
+
+@test "what is held is counted once, though a child frees it too or a realloc fails" {
+    cat >held.c <<'END'
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void *shared(void) { return malloc(1000); }
+void leak(void) { for (int i = 0; i < 7; i++) malloc(30); }
+void fail(void) { void *block = malloc(5); if (realloc(block, PTRDIFF_MAX) || realloc(malloc(9), 0)) abort(); }
+void child(void) { free(malloc(atoi(getenv("SIZE")))); malloc(2); }
+int main(void)
+{
+    void *block = shared();
+    if (fork() == 0)
+        child(), free(block), _exit(0);
+    wait(NULL), free(block), leak(), fail();
+}
+END
+    $CC -O0 -fno-builtin -w -o held held.c
+    measure sh -c 'SIZE=4000 ./held; SIZE=9000 ./held; SIZE=2000 ./held'
+    prints '0 630 15 6' xargs < <(for f in shared leak fail child; do counted heap.unfreed_bytes $f; done)
+    prints 21 counted heap.unfreed_allocations leak
+    prints 10000 ctr-get -f out.json -P held heap.peak_bytes
 }
 
 @test "every form of new is counted in its caller, and can still throw" {
@@ -189,6 +218,28 @@ END
     prints '1 5' asked two
 }
 
+@test "a plug-in that gets past our malloc is a loss, and a run path still finds plug-ins" {
+    cat >host.c <<'END'
+#include <dlfcn.h>
+int main(int argc, char **argv)
+{
+    if (argv[1][0] == 'n')
+        return !dlmopen(LM_ID_NEWLM, "plugin.so", RTLD_NOW);
+    return !dlopen("plugin.so", RTLD_NOW | (argv[1][0] == 'd' ? RTLD_DEEPBIND : 0));
+}
+END
+    mkdir lib
+    $CC -shared -fPIC -o lib/plugin.so -xc - <<<'int nothing;'
+    # shellcheck disable=SC2016
+    $CC -D_GNU_SOURCE -o host host.c -ldl -Wl,--enable-new-dtags,-rpath,'$ORIGIN/lib'
+    measure ./host plain
+    same "$stderr" ''
+    for way in deep namespace; do
+        measure ./host $way
+        warned_of host 'RTLD_DEEPBIND or dlmopen'
+    done
+}
+
 @test "a program that uses libcounter itself keeps its counts" {
     measure play counter Cache Hits add 3
     prints 3 ctr-get -f out.json cache.hits
@@ -198,7 +249,17 @@ END
     build_allocate
     build_echo dynamic
     build_static
-    for way in execl execle execv execve fexecve posix_spawn execlp execvp execvpe posix_spawnp; do
+    # For a libc that lacks the pidfd functions. These get past ours, as libc's own do.
+    $CC -D_GNU_SOURCE -shared -fPIC -o pidfd.so -xc - -ldl <<'END'
+#include <dlfcn.h>
+typedef int spawner(int *, void *, void *, void *, void *, void *);
+#define AS(name, real) int name(int *fd, void *a, void *b, void *c, void *d, void *e) \
+    { return ((spawner *)dlsym(RTLD_NEXT, real))(fd, a, b, c, d, e); }
+AS(pidfd_spawn, "posix_spawn") AS(pidfd_spawnp, "posix_spawnp")
+END
+    export LD_PRELOAD=$PWD/pidfd.so
+    for way in execl execle execv execve execveat fexecve posix_spawn pidfd_spawn execlp execvp \
+        execvpe posix_spawnp pidfd_spawnp; do
         directory=./
         [[ $way != *p && $way != execvpe ]] || directory=
         PATH=$PATH:$PWD measure ./allocate "$way" "${directory}dynamic"

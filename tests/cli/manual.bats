@@ -18,6 +18,7 @@ run_examples() {
     [ -s examples.sh ]
     ! grep -q '^g\?cc ' examples.sh || skip_if_sanitized "a plain program cannot load the library"
     ! grep -q -- --allocations examples.sh || use_heap_library
+    ! grep -q -- --instructions examples.sh || needs valgrind
     use_build_as_installed
     start_countd -i 100ms
     start_web
@@ -96,6 +97,7 @@ declare -gA otherwise=(
 @test "the examples of ctr_mark(3)" { run_examples ctr_mark.3; }
 @test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
 @test "the examples of libcounter-query(7)" { run_examples libcounter-query.7; }
+@test "the examples of libcounter-work(7)" { run_examples libcounter-work.7; }
 
 @test "the examples of libcounter-blocks(7)" {
     use_library blocks

@@ -5,6 +5,7 @@
  *     allocate                 each way once, and then many times over in threads and a child
  *     allocate WAY PROGRAM     runs the program by that function of the exec or spawn family
  */
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -127,6 +128,18 @@ static int allocate(void)
     return wait(&status) < 0 || status != 0;
 }
 
+/* For the functions that only a newer libc has. */
+static void run_by_name(const char *way, char *program, char **arguments)
+{
+    int (*exec_at)(int, const char *, char **, char **, int) = dlsym(RTLD_DEFAULT, way);
+    int (*spawn)(int *, const char *, void *, void *, char **, char **) = dlsym(RTLD_DEFAULT, way);
+
+    if (strcmp(way, "execveat") == 0)
+        exec_at(open(".", O_RDONLY), program, arguments, environ, 0);
+    else
+        spawn(&(int){0}, program, NULL, NULL, arguments, environ);
+}
+
 static int run(const char *way, char *program)
 {
     char *arguments[] = {program, (char *)"one", (char *)"two", NULL};
@@ -152,6 +165,8 @@ static int run(const char *way, char *program)
         posix_spawn(NULL, program, NULL, NULL, arguments, environ);
     else if (strcmp(way, "posix_spawnp") == 0)
         posix_spawnp(NULL, program, NULL, NULL, arguments, environ);
+    else
+        run_by_name(way, program, arguments);
     wait(&status);
     return status != 0;
 }

@@ -114,7 +114,7 @@ const struct column series_columns[] = {
     {"NAME", "the name and labels, as a selector", get_row_name},
     {"KIND", "counter, gauge, histogram or timer", get_row_kind},
     {"VALUE", "the value; a histogram's or timer's count", get_row_value},
-    {"RATE", "its increase per second, with --rate or a range", get_row_rate},
+    {"RATE", "its increase per second, if there is a rate", get_row_rate},
     {"SUM", "the sum of what was observed", get_row_statistic, {CTR_STAT_SUM}},
     {"MIN", "the least of it", get_row_statistic, {CTR_STAT_MIN}},
     {"MEAN", "its mean", get_row_statistic, {CTR_STAT_MEAN}},

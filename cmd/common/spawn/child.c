@@ -2,6 +2,7 @@
 #include "common/spawn/child.h"
 
 #include "common/base/clock.h"
+#include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/spawn/signals.h"
 
@@ -22,6 +23,11 @@ static void execute(const struct child *child)
     if (child->directory && (setenv("CTR_DIR", child->directory, 1) || setenv("CTR_KEEP", "1", 1)))
         return;
     if (child->preload && setenv("LD_PRELOAD", child->preload, 1))
+        return;
+    if (child->padding && setenv("CTR_PADDING", format_text("%*s", (int)child->padding, ""), 1))
+        return;
+    if (child->working_directory &&
+        (chdir(child->working_directory) < 0 || setenv("PWD", child->working_directory, 1)))
         return;
     if (child->input && dup2(child->input, STDIN_FILENO) < 0)
         return;

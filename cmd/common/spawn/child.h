@@ -21,8 +21,10 @@ enum { EXIT_STOPPED = 124, EXIT_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FO
 struct child {
     /* The caller sets these. All but the command may be left zero. */
     char **command;
-    const char *directory;     /* where its arenas go, and stay after their processes have ended */
+    const char *directory; /* where its arenas go, and stay after their processes have ended */
+    const char *working_directory;
     const char *preload;       /* its $LD_PRELOAD */
+    size_t padding;            /* bytes to add to its environment, which move its stack down */
     int input, output;         /* descriptors to be its standard input and output */
     bool keeps_trouble_status; /* we exit with that, not 126 or 127, if it cannot be run */
     bool dies_with_parent;     /* if we are sent SIGKILL, which cannot be passed on */

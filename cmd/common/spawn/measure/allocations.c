@@ -1,10 +1,11 @@
 /* Finds the preloaded library, and turns what it reports into warnings. */
 #include "common/spawn/measure/allocations.h"
 
-#include "common/base/memory.h"
+#include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/spawn/measure/installed.h"
 #include "heap/obstacle.h"
+#include "profile/label.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,8 @@ static const char *const explanations[CTR_OBSTACLES] = {
     [CTR_OBSTACLE_FOREIGN] = "not counted: it is for another architecture or C library",
     [CTR_OBSTACLE_ALLOCATOR] = "not all counted: it has its own allocator",
     [CTR_OBSTACLE_ENVIRONMENT] = "not counted: it was run without our LD_PRELOAD or CTR_DIR",
+    [CTR_OBSTACLE_PLUGIN] = "not all counted: it opened a plug-in by RTLD_DEEPBIND or dlmopen",
+    [CTR_OBSTACLE_MEMORY] = "not all counted: it left no memory in which to keep track of them",
 };
 
 /* The library's real path, to free(), if it is in this directory; or else NULL. */
@@ -118,13 +121,36 @@ static bool warn_of_obstacles(struct ctr_snapshot *run, const char *program)
     return warned;
 }
 
-/* Whether it is one of the two series that the library gives every program from its start. */
-static bool is_libc_series(const struct ctr_series *series)
+/* Whether it is one of the series that the library gives every program from its start. */
+static bool is_starting_series(const struct ctr_series *series)
 {
     const char *function = ctr_label_value(series->labels, "function");
 
-    return strncmp(series->name, "heap.", strlen("heap.")) == 0 && function &&
-           strcmp(function, CTR_HEAP_LIBC_LABEL) == 0;
+    return strncmp(series->name, "heap.", strlen("heap.")) == 0 &&
+           (!function || strcmp(function, CTR_LIBC_LABEL) == 0);
+}
+
+void keep_highest_peaks(struct ctr_snapshot *run)
+{
+    LIST(struct ctr_series *) highest = {0}; /* one for each program */
+
+    ctr_each_series(series, run) {
+        size_t i = 0;
+
+        if (strcmp(series->name, "heap.peak_bytes") != 0)
+            continue;
+        while (i < highest.count &&
+               strcmp(highest.items[i]->origin->program, series->origin->program) != 0)
+            i++;
+        if (i == highest.count) {
+            APPEND(&highest, series);
+            continue;
+        }
+        if (series->reading.value > highest.items[i]->reading.value)
+            highest.items[i]->reading.value = series->reading.value;
+        series->reading.value = 0;
+    }
+    free(highest.items);
 }
 
 void allocations_review(struct ctr_snapshot *run, const char *program)
@@ -140,7 +166,7 @@ void allocations_review(struct ctr_snapshot *run, const char *program)
         }
     if (warned || counted_any) {
         ctr_each_series(each, run)
-            if (is_libc_series(each) && each->reading.value == 0)
+            if (is_starting_series(each) && each->reading.value == 0)
                 each->origin = NULL;
     } else if (was_loaded) {
         /* The zeros stay, for a limit to compare with. */

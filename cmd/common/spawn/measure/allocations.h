@@ -12,7 +12,13 @@
 char *allocations_preload(void);
 
 /*
- * Adds a warning to a run's totals for each program that could not be counted, and removes the
+ * Merging adds gauges up, but the peak of a program that ran twice is the higher of the two. So
+ * call this first, to set the others to 0.
+ */
+void keep_highest_peaks(struct ctr_snapshot *run);
+
+/*
+ * Adds a loss to a run's totals for each program that could not be counted, and removes the
  * series by which the library reported those. So call it before any filter. program is the
  * command's name, as it was given to execvp.
  */

@@ -1,5 +1,5 @@
 /*
- * The collector process, and both ends of the conversation with it. For each run:
+ * The collector process, and both ends of the conversation with it. For each pass:
  *
  *   ──a request──▶   ◀──the directory's path──   ──struct run_outcome──▶
  *
@@ -13,6 +13,8 @@
 #include "common/base/values.h"
 #include "common/spawn/directory.h"
 #include "common/spawn/measure/allocations.h"
+#include "common/spawn/measure/function_label.h"
+#include "common/spawn/measure/instructions.h"
 #include "common/spawn/measure/run_series.h"
 #include "common/spawn/measure/totals.h"
 #include "common/spawn/signals.h"
@@ -38,6 +40,8 @@
 struct collector_request {
     enum { COLLECT_RUN, COLLECT_WARM_UP, COLLECT_REPORT } type;
     int group;
+    bool under_valgrind;
+    bool adds_to_run; /* the pass is a run's second */
 };
 
 /* One group's runs so far, in the collector. */
@@ -67,39 +71,127 @@ static void receive_from_parent(void *message, size_t size)
         exit(trouble_status);
 }
 
-/* The pause grows with a sweep's cost, so that many live arenas do not take a whole CPU. */
-static void sweep_until_message(struct run_totals *totals, const char *directory)
+static struct ctr_ending worse_ending(struct ctr_ending first, struct ctr_ending second)
 {
-    struct pollfd watch = {channel, POLLIN};
+    return second.type > first.type ? second : first;
+}
+
+static bool has_native_pass(const struct measurement *measurement)
+{
+    return !measurement->instructions || measurement->allocations || measurement->events.count;
+}
+
+/*
+ * The pause grows with a sweep's cost, so that many live arenas do not take a whole CPU. profiles
+ * is NULL for a native pass.
+ */
+static void sweep_until_message(struct run_totals *totals, struct profiles *profiles,
+                                const char *directory)
+{
+    struct pollfd watched[] = {{channel, POLLIN},
+                               {profiles ? profiles->notifications : -1, POLLIN}};
     int64_t cost = 0;
 
-    while (poll(&watch, 1, (int)((SWEEP_INTERVAL + 2 * cost) / MILLISECOND)) <= 0) {
+    while (!watched[0].revents) {
+        int pause = (int)((SWEEP_INTERVAL + 2 * cost) / MILLISECOND);
+        bool timed_out = poll(watched, LENGTH(watched), pause) == 0;
         int64_t start = monotonic_clock();
 
-        totals_sweep(totals, directory);
-        cost = monotonic_clock() - start;
+        if (profiles)
+            profiles_gather(profiles);
+        if (timed_out) {
+            totals_sweep(totals, directory);
+            cost = monotonic_clock() - start;
+        }
     }
 }
 
-/* Fills an empty snapshot with the totals of the run that is about to start. */
-static void collect_run(const struct measurement *measurement, int group,
-                        struct ctr_snapshot *snapshot, struct run_outcome *outcome)
+/* Lets a pass start, and fills an empty snapshot with its arenas' totals once it has ended. */
+static void collect_arenas(const struct ctr_filter *filter, struct profiles *profiles,
+                           const char *directory, struct ctr_snapshot *snapshot,
+                           struct run_outcome *outcome)
 {
-    /* allocations_review() reads a series of its own, which a filter might drop. */
-    struct run_totals totals = {.filter = measurement->allocations ? NULL : measurement->filter};
-    const char *directory = directory_make();
+    struct run_totals totals = {.filter = filter};
 
     send_message(directory, strlen(directory) + 1);
-    sweep_until_message(&totals, directory);
+    sweep_until_message(&totals, profiles, directory);
     receive_from_parent(outcome, sizeof(*outcome));
     totals_end(&totals, directory);
-    directory_remove();
     *snapshot = totals.snapshot;
     if (totals.outliving && outcome->ending.type != CTR_ENDING_STOPPED)
         must_succeed(ctr_snapshot_add_loss(
             snapshot, &(struct ctr_loss){CTR_LOSS_OUTLIVED, .count = (int64_t)totals.outliving}));
-    if (measurement->allocations)
-        allocations_review(snapshot, measurement->commands[group][0]);
+}
+
+static void collect_native_pass(const struct measurement *measurement, int group,
+                                struct ctr_snapshot *run, struct run_outcome *outcome)
+{
+    /* allocations_review() reads a series of its own, which a filter might drop. */
+    const struct ctr_filter *filter = measurement->allocations ? NULL : measurement->filter;
+
+    collect_arenas(filter, NULL, directory_make(), run, outcome);
+    directory_remove();
+    if (measurement->allocations) {
+        allocations_review(run, measurement->commands[group][0]);
+        relabel_rust_functions(run);
+    }
+}
+
+/* Under valgrind a program's own timers run many times slower. */
+static void drop_timers(struct ctr_snapshot *run)
+{
+    ctr_each_series(series, run)
+        if (series->kind == CTR_KIND_TIMER)
+            series->origin = NULL;
+    ctr_snapshot_drop(run);
+}
+
+/* After a native pass, the run has its arenas' totals and its outcome already. */
+static void collect_valgrind_pass(const struct measurement *measurement, bool adds_to_run,
+                                  struct ctr_snapshot *run, struct run_outcome *outcome)
+{
+    const char *directory = directory_make();
+    char *working_directory = getcwd(NULL, 0);
+    struct profiles profiles;
+    struct ctr_snapshot arenas;
+    struct run_outcome own;
+
+    profiles_begin(&profiles, directory, working_directory ? working_directory : "/");
+    collect_arenas(measurement->filter, &profiles, directory, &arenas, &own);
+    if (adds_to_run) {
+        ctr_snapshot_release(&arenas);
+        outcome->ending = worse_ending(outcome->ending, own.ending);
+    } else {
+        drop_timers(&arenas);
+        *run = arenas;
+        *outcome = own;
+    }
+    profiles_end(&profiles, run, own.ending.type != CTR_ENDING_SUCCEEDED);
+    directory_remove();
+    free(working_directory);
+}
+
+/* Adds a pass to its group's runs. */
+static void collect_pass(const struct measurement *measurement, struct collector_request request,
+                         struct finished_runs *runs)
+{
+    const char *working_directory = measurement->working_directories[request.group];
+
+    /* The command, and the paths in its profiles, are relative to that. */
+    if (working_directory && chdir(working_directory) < 0)
+        die("cannot enter %s: %s", working_directory, strerror(errno));
+    if (!request.adds_to_run) {
+        APPEND(&runs->totals, (struct ctr_snapshot){0});
+        APPEND(&runs->outcomes, (struct run_outcome){0});
+    }
+    assert(runs->totals.count > 0 && runs->totals.count == runs->outcomes.count);
+    struct ctr_snapshot *run = &runs->totals.items[runs->totals.count - 1];
+    struct run_outcome *outcome = &runs->outcomes.items[runs->totals.count - 1];
+
+    if (request.under_valgrind)
+        collect_valgrind_pass(measurement, request.adds_to_run, run, outcome);
+    else
+        collect_native_pass(measurement, request.group, run, outcome);
 }
 
 /* The program of the run.* and perf.* series. All groups have the same, so that they compare. */
@@ -109,6 +201,14 @@ static const char *program_name(const struct measurement *measurement)
     char **command = measurement->commands[1] ? measurement->commands[1] : measurement->commands[0];
 
     return chosen && *chosen ? chosen : basename(command[0]);
+}
+
+static void release_runs(struct finished_runs *runs)
+{
+    each_pointer(run, runs->totals)
+        ctr_snapshot_release(run);
+    free(runs->totals.items);
+    free(runs->outcomes.items);
 }
 
 /* Fills an empty snapshot with a group's totals, and releases its runs. */
@@ -123,31 +223,24 @@ static void join_group(const struct measurement *measurement, struct finished_ru
     }
     join_runs(joined, runs->totals.items, runs->totals.count);
     joined->time = wall_clock();
-    each_pointer(run, runs->totals)
-        ctr_snapshot_release(run);
-    free(runs->totals.items);
-    free(runs->outcomes.items);
+    release_runs(runs);
 }
 
 static void collect_until_report(const struct measurement *measurement,
                                  struct finished_runs *groups)
 {
+    struct finished_runs warm_ups = {0};
+
     for (;;) {
         struct collector_request request;
-        struct ctr_snapshot totals;
-        struct run_outcome outcome;
 
         receive_from_parent(&request, sizeof(request));
         if (request.type == COLLECT_REPORT)
-            return;
-        collect_run(measurement, request.group, &totals, &outcome);
-        if (request.type == COLLECT_WARM_UP) {
-            ctr_snapshot_release(&totals);
-        } else {
-            APPEND(&groups[request.group].totals, totals);
-            APPEND(&groups[request.group].outcomes, outcome);
-        }
+            break;
+        collect_pass(measurement, request,
+                     request.type == COLLECT_WARM_UP ? &warm_ups : &groups[request.group]);
     }
+    release_runs(&warm_ups);
 }
 
 static _Noreturn void become_collector(const struct measurement *measurement)
@@ -181,6 +274,8 @@ void collector_start(struct measurement *measurement)
     probe_events(&measurement->events);
     if (measurement->allocations)
         measurement->child.preload = allocations_preload();
+    if (measurement->instructions)
+        require_valgrind();
     signals_hold();
     collector = fork_with_channel(&channel);
     if (collector < 0)
@@ -188,7 +283,8 @@ void collector_start(struct measurement *measurement)
     if (collector == 0)
         become_collector(measurement);
     atexit(collector_dismiss);
-    if (measurement->repeats > 1 || measurement->commands[1])
+    if (measurement->repeats > 1 || measurement->commands[1] ||
+        (measurement->instructions && has_native_pass(measurement)))
         replay_prepare(&measurement->replay);
 }
 
@@ -204,23 +300,54 @@ static void ask_collector(struct collector_request request, void *reply, size_t 
     exit(trouble_status); /* it has said why */
 }
 
-struct ctr_ending collector_run(struct measurement *measurement, int group, bool warm_up)
+static struct ctr_ending make_pass(struct measurement *measurement,
+                                   struct collector_request request)
 {
-    struct collector_request request = {warm_up ? COLLECT_WARM_UP : COLLECT_RUN, group};
+    static const struct kernel_events no_events;
     struct child child = measurement->child;
     struct run_outcome outcome = {0};
+    struct ctr_pool pool = {0};
     char directory[PATH_MAX];
 
-    assert(group >= 0 && group < MAX_GROUPS && measurement->commands[group]);
     ask_collector(request, directory, sizeof(directory));
-    child.command = measurement->commands[group];
+    child.command = measurement->commands[request.group];
+    child.working_directory = measurement->working_directories[request.group];
     child.directory = directory;
     child.dies_with_parent = true;
     child.input = replay_begin_run(&measurement->replay);
-    run_with_meters(&child, &measurement->events, &outcome);
+    if (request.adds_to_run)
+        child.output = DISCARD_OUTPUT;
+    if (request.under_valgrind) {
+        child.preload = NULL;
+        run_under_valgrind(&child, measurement->layouts_used[request.group], &pool);
+        measurement->layouts_used[request.group]++;
+    }
+    run_with_meters(&child, request.under_valgrind ? &no_events : &measurement->events, &outcome);
+    outcome.is_timed = !request.under_valgrind;
     replay_end_run(&measurement->replay);
     send_message(&outcome, sizeof(outcome));
+    ctr_pool_release(&pool);
     return outcome.ending;
+}
+
+struct ctr_ending collector_run(struct measurement *measurement, int group, bool warm_up)
+{
+    struct collector_request request = {warm_up ? COLLECT_WARM_UP : COLLECT_RUN, group};
+    struct ctr_ending ending = {CTR_ENDING_SUCCEEDED};
+
+    assert(group >= 0 && group < MAX_GROUPS && measurement->commands[group]);
+    if (has_native_pass(measurement)) {
+        ending = make_pass(measurement, request);
+        request.adds_to_run = true;
+        /* A command that failed is still profiled, but not one that somebody meant to end. */
+        if (ending.type == CTR_ENDING_STOPPED || signals_interrupted())
+            return ending;
+    }
+    if (measurement->instructions) {
+        request.under_valgrind = true;
+        ending = worse_ending(ending, make_pass(measurement, request));
+    }
+    return ending;
 }
 
 int collector_finish(void)

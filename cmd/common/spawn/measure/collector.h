@@ -1,6 +1,10 @@
 /*
  * Measures runs of a command: its arenas' totals, its time and memory, and kernel events.
  *
+ * A run is made in one or two passes. The native pass gives all of those, and its allocations. The
+ * pass under valgrind gives its instructions. They cannot be one: valgrind's own work would be in
+ * the times and events, and our counting of allocations in the instructions.
+ *
  * The directory and the totals belong to a second process, the collector. So the directory is
  * removed even if we are killed, reading arenas never delays a --stop-after, and the process that
  * forks the command stays small: the kernel counts its size in the command's peak memory.
@@ -19,11 +23,12 @@ struct measurement {
     /* From MEASURE_OPTIONS. */
     struct kernel_events events;
     int64_t repeats;
-    bool allocations;
+    bool allocations, instructions;
 
     const struct ctr_filter *filter;
-    char **commands[MAX_GROUPS]; /* the second may be NULL */
-    struct child child;          /* a pattern for each run's; its output is the caller's to set */
+    char **commands[MAX_GROUPS];                 /* the second may be NULL */
+    const char *working_directories[MAX_GROUPS]; /* absolute; or NULL for our own */
+    struct child child; /* a pattern for each run's; its output is the caller's to set */
 
     /*
      * Called in the collector, with each group's totals: see join_runs(). It may take them over. It
@@ -32,6 +37,7 @@ struct measurement {
     int (*report)(struct ctr_snapshot totals[MAX_GROUPS]);
 
     struct input_replay replay;
+    unsigned layouts_used[MAX_GROUPS]; /* see run_under_valgrind() */
 };
 
 option_taker take_repeats; /* int64_t */
@@ -42,6 +48,8 @@ option_taker take_repeats; /* int64_t */
      &(measurement)->repeats}, \
     {0, "allocations", NULL, "count heap allocations, by function", take_flag, \
      &(measurement)->allocations}, \
+    {0, "instructions", NULL, "count instructions and system calls, by function", take_flag, \
+     &(measurement)->instructions}, \
     {'e', "event", "EVENT,...", "count kernel and hardware events", take_events, \
      &(measurement)->events}, \
     {0, "stop-after", "EVENT=N", "kill the command once it has caused N events", take_stop_after, \

@@ -9,6 +9,7 @@
 /* What the kernel says of a run. It is sent to the collector, so it must hold no pointer. */
 struct run_outcome {
     struct ctr_ending ending;
+    bool is_timed; /* or else the next two are valgrind's */
     int64_t wall_time;
     struct resource_usage usage;
     struct event_count counts[MAX_EVENTS]; /* in the order of the events */

@@ -96,7 +96,8 @@ void add_run_series(struct ctr_snapshot *runs, const struct run_outcome *outcome
 
     for (size_t i = 0; i < count; i++) {
         must(ctr_snapshot_add_origin(&runs[i], &draft));
-        add_usage(&runs[i], &outcomes[i]);
+        if (outcomes[i].is_timed)
+            add_usage(&runs[i], &outcomes[i]);
         /* On every origin, so that choosing among programs cannot lose it. */
         ctr_each_origin(origin, &runs[i])
             origin->ending = outcomes[i].ending;

@@ -2,6 +2,7 @@
 #include "common/spawn/measure/totals.h"
 
 #include "common/base/memory.h"
+#include "common/spawn/measure/allocations.h"
 #include "read/find.h"
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
@@ -39,6 +40,7 @@ static void compact(struct ctr_snapshot *snapshot)
 static void merge_totals(struct run_totals *totals)
 {
     ctr_snapshot_filter(&totals->snapshot, totals->filter);
+    keep_highest_peaks(&totals->snapshot);
     compact(&totals->snapshot);
     totals->weight = totals->snapshot.series_count + totals->snapshot.mark_count;
     totals->merged_weight = totals->weight;
