@@ -74,6 +74,10 @@ CTR_OPTIONAL([ncursesw], [NCURSESW], [ctr-watch's full screen],
 CTR_OPTIONAL([libpfm], [LIBPFM], [processors' own event names in ctr-run],
   [AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
     [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([LIBPFM_LIBS], [-lpfm])])])])
+CTR_OPTIONAL([libproc2], [LIBPROC2], [ctr-host],
+  [PKG_CHECK_MODULES([LIBPROC2], [libproc2], [found=yes], [:])])
+CTR_OPTIONAL([libcurl], [LIBCURL], [URLs in ctr-poll],
+  [PKG_CHECK_MODULES([LIBCURL], [libcurl], [found=yes], [:])])
 CTR_OPTIONAL([zlib], [ZLIB], [gzip for countd's /metrics],
   [PKG_CHECK_MODULES([ZLIB], [zlib >= 1.2.9], [found=yes], [:])])
 # Looked for when the tests are built, so that Check can be installed after configure has run.
@@ -85,7 +89,7 @@ AC_DEFUN([CTR_DIRECTORY], [
     [$1=$withval], [$1='$3'])
   AC_SUBST([$1])
 ])
-CTR_DIRECTORY([systemdsystemunitdir], [countd.service], [${prefix}/lib/systemd/system])
+CTR_DIRECTORY([systemdsystemunitdir], [systemd units], [${prefix}/lib/systemd/system])
 CTR_DIRECTORY([bashcompletiondir], [bash completions], [${datadir}/bash-completion/completions])
 CTR_DIRECTORY([zshcompletiondir], [zsh completions], [${datadir}/zsh/site-functions])
 AM_CONDITIONAL([SYSTEMD], [test "$systemdsystemunitdir" != no])
