@@ -7,6 +7,7 @@
 #include "common/format/input/input.h"
 #include "common/print/report.h"
 #include "read/arena.h"
+#include "snapshot/copy.h"
 #include "snapshot/merge.h"
 
 #include <assert.h>
@@ -101,6 +102,33 @@ static void keep_pids(struct sides *sides, const struct request *request)
     ctr_snapshot_drop(&sides->before);
 }
 
+/* The sides are compared by process before they are grouped, so the answer is not to be. */
+static int ask_for_sides(struct sides *sides, struct request *request, struct ctr_error *error)
+{
+    struct request ungrouped = *request;
+    struct answer answer = {0};
+
+    ungrouped.by_program = false;
+    ungrouped.adds_labels = true;
+    ungrouped.ends = sides->of_span;
+    ungrouped.type = sides->of_span ? REQUEST_INCREASE : REQUEST_PRESENT;
+    int result = ask(&ungrouped, &answer, error);
+
+    /* Asking may have added to these. */
+    request->arenas = ungrouped.arenas;
+    request->filter.pool = ungrouped.filter.pool;
+    sides->after = answer.present;
+    answer.present = (struct ctr_snapshot){0};
+    if (sides->of_span) {
+        must_succeed(ctr_snapshot_copy_warnings(&sides->after, &answer.increase));
+        ctr_pool_adopt(&sides->after.pool, &answer.increase.pool);
+        sides->before = answer.start;
+        answer.start = (struct ctr_snapshot){0};
+    }
+    answer_release(&answer);
+    return result;
+}
+
 void sides_read(struct sides *sides, const struct ctr_words *before, struct request *request,
                 struct reading_rules rules)
 {
@@ -115,11 +143,10 @@ void sides_read(struct sides *sides, const struct ctr_words *before, struct requ
         keep_wanted_pids(&sides->after, request);
     } else if (period_is_span(&request->period)) {
         sides->of_span = true;
-        result = ask_for_both_ends(request, &sides->before, &sides->after, &error);
+        result = ask_for_sides(sides, request, &error);
     } else {
         sides->compatibility.against_now = true;
-        result = ask_for_moment(request, &sides->after, &error);
-        ctr_snapshot_filter(&sides->after, &request->filter);
+        result = ask_for_sides(sides, request, &error);
         keep_pids(sides, request);
     }
     report_warnings(&sides->before);
@@ -142,8 +169,10 @@ static int shape_side(struct ctr_snapshot *side, const struct request *request,
                       struct ctr_error *error)
 {
     struct answer answer = {.present = *side};
-    int result = answer_shape(&answer, request, false, error);
+    int result = answer_shape(&answer, request, error);
 
+    if (answer.lacking)
+        result = ctr_fail(error, ENOENT, "%s", answer.lacking);
     *side = answer.present;
     answer.present = (struct ctr_snapshot){0};
     answer_release(&answer);

@@ -1,7 +1,6 @@
 /* Collects the steps of a history as lines, and prints them. */
 #include "ctr-get/history.h"
 
-#include "common/ask/ask.h"
 #include "common/ask/evaluate.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
@@ -18,14 +17,11 @@
 struct history_lines {
     struct get_options *options;
     struct number_lines lines;
-    struct ctr_snapshot warnings;
     bool *matched;     /* for each item: whether some step had its series */
     bool any_matched;  /* lines start then */
     bool keys_existed; /* some step had every label key that was asked for */
     struct ctr_error missing_key;
     int64_t last_time; /* of the step before */
-    int64_t covered;   /* by all steps so far */
-    int64_t interval;  /* the length of the latest that was no gap */
 };
 
 static void note_matches(struct history_lines *history, const struct answer *step,
@@ -128,19 +124,13 @@ static void take_step(void *context, struct answer *step)
     struct history_lines *history = context;
     struct groups groups = {0};
 
-    /* An expression is over each step, as it would be over a window. */
-    step->windowed = !history->options->total;
-    answer_group(step, &history->options->request);
     add_up(&groups, history->options, step);
     report_warnings(answer_values(step));
     note_matches(history, step, &groups);
     if (history->any_matched)
         add_step(history, step, &groups);
     groups_release(&groups);
-    history->covered += step->increase.window;
     history->last_time = step->present.time;
-    if (!step->gap)
-        history->interval = step->increase.window;
 }
 
 static void print_json(const struct get_options *options, const struct number_lines *lines)
@@ -165,41 +155,30 @@ static void print_json(const struct get_options *options, const struct number_li
 }
 
 /* A series that is newer than the last sample is no mistake of the user's. */
-static int report_missing(struct request *request, const struct ctr_selector *selector)
+static int report_missing(const struct request *request, const struct answer *whole,
+                          const struct ctr_selector *selector)
 {
-    struct ctr_snapshot now = {0};
-    struct ctr_error ignored;
-
-    client_snapshot(request, REQUEST_TOTALS, (struct period){0}, &now, &ignored);
-    bool exists = ctr_snapshot_has_match(&now, selector);
-
-    ctr_snapshot_release(&now);
-    if (!exists)
-        return report_no_match(request, selector);
+    if (!ctr_snapshot_has_match(&whole->absent, selector))
+        return report_no_match(request, whole, selector);
     warning("'%s': countd has too few samples of it %s", selector->text,
             request->period.until ? "in that range" : "so far");
     return EXIT_NO_MATCH;
 }
 
-static int print_all(struct history_lines *history)
+static int print_all(struct history_lines *history, const struct answer *whole)
 {
     struct get_options *options = history->options;
-    int64_t window = options->request.period.window;
 
     for (size_t item = 0; item < item_count(options); item++) {
         const struct ctr_selector *selector = item_selector(options, item);
 
         if (!history->matched[item] || !history->lines.list.count)
-            return report_missing(&options->request,
+            return report_missing(&options->request, whole,
                                   selector ? selector
                                            : &item_expression(options, item)->terms->selector);
     }
     if (!history->keys_existed)
         die("%s", history->missing_key.text);
-    /* Even a whole window has part of an interval before its first sample, and after its last. */
-    if (history->covered + 2 * history->interval < window)
-        warn_of_coverage(&history->warnings, history->covered, window);
-    report_warnings(&history->warnings);
     if (options->output.format == FORMAT_JSON)
         print_json(options, &history->lines);
     else
@@ -209,43 +188,24 @@ static int print_all(struct history_lines *history)
     return EXIT_SUCCESS;
 }
 
-/* How much of the period countd has, or 0 if it cannot say. */
-static int64_t length_in_history(struct request *request)
-{
-    const struct period *period = &request->period;
-    int64_t now = wall_clock();
-    int64_t end = period->until && period->until < now ? period->until : now;
-    struct period start = {.ago = period->since ? now - period->since : period->window};
-    struct ctr_snapshot first = {0};
-    struct ctr_error ignored; /* asking for the history itself will report it */
-
-    if (!start.ago)
-        start.ago = ALL_HISTORY;
-    int result = client_snapshot(request, REQUEST_TOTALS, start, &first, &ignored);
-    int64_t length = result ? 0 : end - first.time;
-
-    ctr_snapshot_release(&first);
-    return length;
-}
-
 int print_history(struct get_options *options)
 {
     struct request *request = &options->request;
     struct history_lines history = {options,
                                     .matched = allocate(item_count(options), sizeof(bool))};
-    struct ctr_error error;
+    struct answer whole = {0};
 
-    if (options->output.format == FORMAT_TABLE && !request->period.step)
-        request->period.step =
-            round_step(length_in_history(request), chart_width(options->output.file));
-    int result = ask_for_history(request, take_step, &history, &history.warnings, &error);
+    if (options->output.format == FORMAT_TABLE) {
+        request->period.steps = (int64_t)chart_width(options->output.file);
+        request->period.round_steps = true;
+    }
+    request->take_step = take_step;
+    request->step_context = &history;
+    request->step_totals = options->total;
+    ask_or_die(request, &whole);
+    int status = print_all(&history, &whole);
 
-    report_warnings(&history.warnings);
-    if (result)
-        die("%s", error.text);
-    int status = print_all(&history);
-
-    ctr_snapshot_release(&history.warnings);
+    answer_release(&whole);
     number_lines_release(&history.lines);
     free(history.matched);
     return status;

@@ -16,8 +16,7 @@ static const struct command_option options[] = {
     AT_OPTION(&get.request),
     {0, "total", NULL, "since countd first saw it, with ended processes", take_flag, &get.total},
     {0, "history", NULL, "a line for each of countd's samples", take_flag, &get.history},
-    {0, "step", "DURATION", "for --history: a line for each DURATION", take_duration,
-     &get.request.period.step},
+    STEP_OPTION(&get.request),
     BY_OPTION(&get.request),
     EXPR_OPTION(&get.request),
     {0, "sum", NULL, "add up a selector's matches, though names differ", take_flag,
@@ -41,11 +40,8 @@ static void check_options(void)
         die("--headings is for the lines of --history and --by");
     if (request->period.step && !get.history)
         die("--step is for --history");
-    if (get.history && request->period.at)
+    if (get.history && period_is_moment(&request->period))
         die("--history takes a range, not --at: say --since or --until");
-    if (get.history && !request_allows_countd(request))
-        die("--history comes from countd, so it excludes %s",
-            request->direct ? "--direct" : "--from");
 }
 
 int main(int argc, char **argv)

@@ -15,9 +15,8 @@ static int check_items_exist(const struct request *request, const struct answer 
 {
     struct ctr_error error;
 
-    each_pointer(selector, request->filter.selectors)
-        if (!ctr_snapshot_has_match(answer_values(answer), selector))
-            return report_no_match(request, selector);
+    if (answer->unmatched.count)
+        return report_no_match(request, answer, answer->unmatched.items[0]);
     if (!check_terms_exist(answer, request, &error))
         return EXIT_SUCCESS;
     warning("%s", error.text);
@@ -92,13 +91,14 @@ static void add_circumstances(struct text *text, const struct ctr_snapshot *snap
 static void print_one_a_line(const struct get_options *options, const struct answer *answer,
                              const struct number_lines *lines)
 {
+    bool is_past = period_is_moment(&options->request.period);
     struct text text = {0};
 
     each_pointer(line, lines->list) {
         for (size_t item = 0; item < item_count(options); item++) {
             if (options->output.format == FORMAT_JSON) {
                 add_object(&text, options, line, item);
-                add_circumstances(&text, answer_values(answer), options->request.period.at);
+                add_circumstances(&text, answer_values(answer), is_past);
                 text_add_char(&text, '}');
             } else {
                 text_add_cell(&text, &line->numbers[item], options->output.format == FORMAT_TABLE,

@@ -2,7 +2,6 @@
 #include "histogram.h"
 #include "slowest.h"
 
-#include "common/ask/shape.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/format/json.h"
@@ -65,7 +64,7 @@ static void ask_for_slowest(void)
         die("--slowest excludes --arenas, --histogram, --rate, -x and --format prometheus");
     if (request.type == REQUEST_TOTALS)
         die("a moment has no spans: for the minute before it, say -w 1m --until '%s'",
-            request.times.at);
+            request.period.typed.at);
     if (request.filter.kinds && !(request.filter.kinds & timers))
         die("only timers have spans, so --slowest excludes other kinds");
     if (output.format == FORMAT_JSON && output.wanted_order)
@@ -123,11 +122,10 @@ static int list(struct answer *answer)
 {
     struct ctr_snapshot *snapshot = answer_values(answer);
     bool bare_arenas = arenas && !asks_for_series() && snapshot->origins;
-    int status = bare_arenas ? EXIT_SUCCESS : report_unmatched(&request, snapshot);
-    struct ctr_error error;
+    int status = bare_arenas ? EXIT_SUCCESS : report_unmatched(&request, answer);
 
-    report_outcome(answer, answer_shape(answer, &request, output.format <= FORMAT_TSV, &error),
-                   &error);
+    if (answer->lacking)
+        die("%s", answer->lacking);
     if (snapshot->series_count)
         status = EXIT_SUCCESS;
     if (arenas) {
@@ -172,6 +170,7 @@ int main(int argc, char **argv)
     /* Prometheus's format adds up processes itself, and keeps users apart. */
     if (sum && output.format != FORMAT_PROMETHEUS)
         request.by_program = true;
+    request.keeps_unknown = output.format <= FORMAT_TSV;
     ask_or_die(&request, &answer);
     return finish(list(&answer));
 }

@@ -49,7 +49,6 @@ static void read_options(struct watch *watch, struct output *output, int argc, c
     };
 
     request_complete(&watch->request, parse_options(&command, argc, argv));
-    watch->request.type = REQUEST_PRESENT;
     refuse_stdin(&watch->request.paths);
     if (watch->interval < MILLISECOND || watch->interval > LONGEST_INTERVAL)
         die("--interval must be from 1ms to 1d");

@@ -4,7 +4,6 @@
 
 #include "common/ask/follow.h"
 #include "common/ask/row.h"
-#include "common/ask/window.h"
 
 struct watch {
     /* What was asked for. */
@@ -22,7 +21,6 @@ struct watch {
     int unmatched_status; /* to exit with if none ever does */
 
     struct follower follower;
-    struct moving_window window;
 };
 
 /* Takes the first answer, once the request is complete. */

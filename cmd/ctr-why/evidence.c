@@ -5,7 +5,6 @@
 #include "ctr-why/evidence.h"
 
 #include "common/ask/ask.h"
-#include "common/ask/shape.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
@@ -22,14 +21,12 @@
 
 /* The visit to one period's steps. */
 struct period_visit {
-    struct request *request;
     struct recording *recording;
     enum period_role role;
 
-    int64_t unsampled; /* the length of the steps in which countd missed samples */
-    int shaping;       /* how -x and --by fared */
-    bool shaped;       /* they worked at some step */
-    struct ctr_error shaping_error;
+    int64_t unsampled;     /* the length of the steps in which countd missed samples */
+    bool is_shaped;        /* -x and --by found their series at some step */
+    struct ctr_error lack; /* or what they lacked at the last */
 };
 
 static void take_step(void *context, struct answer *step)
@@ -39,35 +36,38 @@ static void take_step(void *context, struct answer *step)
     if (step->gap)
         visit->unsampled += step->increase.window;
     if (step->increase.window) {
-        step->windowed = true;
-        /* Only increases are judged, and totals would double the work of grouping and of rows. */
+        /* Only increases are judged, and totals would double the work of making rows. */
         step->present.series_count = 0;
-        answer_group(step, visit->request);
-        visit->shaping = answer_shape(step, visit->request, false, &visit->shaping_error);
-        if (!visit->shaping)
-            visit->shaped = true;
+        if (step->lacking)
+            ctr_error_format(&visit->lack, "%s", step->lacking);
+        else
+            visit->is_shaped = true;
     }
     recording_add(visit->recording, visit->role, step);
 }
 
-static int64_t length_asked(const struct period *period)
+static int ask_for_steps(struct request *request, struct period_visit *visit, struct answer *whole,
+                         struct ctr_error *error)
 {
-    int64_t now = wall_clock();
-
-    if (period->window)
-        return period->window;
-    return (period->until ? MIN(period->until, now) : now) - period->since;
+    request->type = REQUEST_HISTORY;
+    request->take_step = take_step;
+    request->step_context = visit;
+    return ask(request, whole, error);
 }
 
 static int record_range(struct evidence_of_change *evidence, struct request *request,
                         struct ctr_error *error)
 {
-    struct period_visit visit = {request, &evidence->recording, RANGE};
+    struct period_visit visit = {&evidence->recording, RANGE};
     const struct recorded_period *range = &evidence->recording.periods[RANGE];
 
-    request->period.step = MAX(1, length_asked(&request->period) / RANGE_STEPS);
-    int result = ask_for_history(request, take_step, &visit, &evidence->warnings, error);
+    request->period.steps = RANGE_STEPS;
+    request->filter.slowest = true;
+    request->marks = true;
+    request->processes = true;
+    int result = ask_for_steps(request, &visit, &evidence->range, error);
 
+    must_succeed(ctr_snapshot_copy_warnings(&evidence->warnings, &evidence->range.increase));
     if (result)
         return result;
     if (!range->steps.count)
@@ -77,9 +77,9 @@ static int record_range(struct evidence_of_change *evidence, struct request *req
                                        "countd missed samples in the range, so a brief change may "
                                        "not show"));
     /* A series that an expression needs may well be absent at some steps. */
-    if (!visit.shaped) {
-        *error = visit.shaping_error;
-        return visit.shaping;
+    if (!visit.is_shaped) {
+        *error = visit.lack;
+        return -ENOENT;
     }
     return 0;
 }
@@ -109,21 +109,24 @@ static int record_baseline(struct evidence_of_change *evidence, struct request *
                            struct ctr_error *error)
 {
     const struct recorded_period *range = &evidence->recording.periods[RANGE];
-    struct period_visit visit = {request, &evidence->recording, BASELINE};
-    struct ctr_snapshot warnings = {0};
+    struct period_visit visit = {&evidence->recording, BASELINE};
+    struct answer baseline = {0};
     /* Where samples are far apart, the range's steps came out longer than was asked. */
     int64_t step = (range->until - range->since) / (int64_t)range->steps.count;
 
-    step = MAX(step, request->period.step);
+    step = MAX(step, evidence->range.coverage.step);
+    request->filter.slowest = false;
+    request->marks = false;
+    request->processes = false;
     /* Times come cut to the microsecond, which would put this end before its sample. */
     request->period =
         (struct period){.since = 1, .until = range->since + MICROSECOND, .step = step};
     if (step < range->since / BASELINE_STEPS)
         request->period.since = range->since - BASELINE_STEPS * step;
-    int result = ask_for_history(request, take_step, &visit, &warnings, error);
+    int result = ask_for_steps(request, &visit, &baseline, error);
 
-    must_succeed(ctr_snapshot_copy_losses(&evidence->warnings, &warnings));
-    ctr_snapshot_release(&warnings);
+    must_succeed(ctr_snapshot_copy_losses(&evidence->warnings, &baseline.increase));
+    answer_release(&baseline);
     /* countd refuses a range that has no history at all. */
     if (result && result != -EINVAL)
         return result;
@@ -140,60 +143,24 @@ static bool is_wanted(const struct ctr_mark_entry *mark, const struct request *r
            ctr_filter_wants_program(&request->filter, mark->origin->program);
 }
 
-static int fetch_marks(struct evidence_of_change *evidence, const struct request *request,
-                       struct ctr_error *error)
+static void keep_wanted_marks(struct evidence_of_change *evidence, const struct request *request)
 {
-    struct request everything = {.type = REQUEST_MARKS, .processes = true};
     struct ctr_snapshot *marks = &evidence->marks;
-    int result = ask_for_moment(&everything, marks, error);
     size_t kept = 0;
 
+    *marks = evidence->range.marks;
+    evidence->range.marks = (struct ctr_snapshot){0};
     for (size_t i = 0; i < marks->mark_count; i++)
         if (is_wanted(&marks->marks[i], request, &evidence->recording.periods[RANGE]))
             marks->marks[kept++] = marks->marks[i];
     marks->mark_count = kept;
     ctr_snapshot_sort(marks);
-    return result;
-}
-
-static bool has_timer(const struct recording *recording)
-{
-    each_item(subject, recording->subjects)
-        if (subject->series.kind == CTR_KIND_TIMER)
-            return true;
-    return false;
-}
-
-/* A copy of the request will do, since nothing here adds to the lists that the two then share. */
-static int fetch_slowest(struct evidence_of_change *evidence, struct request request,
-                         struct ctr_error *error)
-{
-    const struct recorded_period *range = &evidence->recording.periods[RANGE];
-    struct answer *timers = &evidence->timers;
-    /* Times come cut to the microsecond, which would put each edge before its sample. */
-    struct period period = {.since = range->since + MICROSECOND};
-
-    if (request.period.until)
-        period.until = range->until + MICROSECOND;
-    request.filter.kinds = 1U << CTR_KIND_TIMER;
-    request.filter.slowest = true;
-    request.expressions.count = 0;
-    request.rates = false;
-    int result = ask_countd_for_span(&request, period, timers, error);
-
-    if (result)
-        return result;
-    must_succeed(ctr_snapshot_copy_losses(&evidence->warnings, &timers->increase));
-    timers->windowed = true;
-    answer_filter(timers, &request);
-    answer_group(timers, &request);
-    return answer_shape(timers, &request, false, error);
 }
 
 struct ctr_slowest slowest_of(const struct evidence_of_change *evidence,
                               const struct ctr_series *series)
 {
-    const struct ctr_series *found = ctr_snapshot_find(&evidence->timers.increase, series);
+    const struct ctr_series *found = ctr_snapshot_find(&evidence->range.increase, series);
     struct ctr_slowest list = {0};
 
     if (found && found->reading.distribution)
@@ -205,23 +172,19 @@ struct ctr_slowest slowest_of(const struct evidence_of_change *evidence,
 int gather_evidence(struct evidence_of_change *evidence, struct request *request,
                     struct ctr_error *error)
 {
-    request->type = REQUEST_HISTORY;
     evidence->recording.selectors = &request->filter.selectors;
     int result = record_range(evidence, request, error);
 
-    if (!result && has_timer(&evidence->recording))
-        result = fetch_slowest(evidence, *request, error);
-    if (!result)
-        result = record_baseline(evidence, request, error);
-    if (!result)
-        result = fetch_marks(evidence, request, error);
-    return result;
+    if (result)
+        return result;
+    keep_wanted_marks(evidence, request);
+    return record_baseline(evidence, request, error);
 }
 
 void evidence_release(struct evidence_of_change *evidence)
 {
     recording_release(&evidence->recording);
     ctr_snapshot_release(&evidence->marks);
-    answer_release(&evidence->timers);
+    answer_release(&evidence->range);
     ctr_snapshot_release(&evidence->warnings);
 }

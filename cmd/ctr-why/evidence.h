@@ -8,7 +8,7 @@
 struct evidence_of_change {
     struct recording recording;
     struct ctr_snapshot marks;    /* and starts and ends of processes, within the range, by time */
-    struct answer timers;         /* their increases over the range, with their slowest spans */
+    struct answer range;          /* its increase has the timers' slowest spans */
     struct ctr_snapshot warnings; /* about any of it */
 };
 

@@ -22,7 +22,8 @@ static struct output output = {.columns = suspect_columns, .formats = FORMATS_US
 static int64_t top;
 
 static const struct command_option options[] = {
-    {0, "at", "TIME", "the range starts a little before TIME", take_string, &request.times.at},
+    {0, "at", "TIME", "the range starts a little before TIME", take_string,
+     &request.period.typed.at},
     SPAN_OPTIONS(&request),
     FILTER_OPTIONS(&request),
     KIND_OPTION(&request),
@@ -35,42 +36,31 @@ static const struct command_option options[] = {
     {0},
 };
 
-/* To other commands --at is a moment, which excludes a range, so the window is set aside. */
-static void complete_with_at(char **selectors)
-{
-    int64_t length = request.period.window ? request.period.window : USUAL_RANGE;
-
-    if (request.times.since || request.times.until)
-        die("--at places the range, so it excludes --since and --until: -w gives its length");
-    request.period.window = 0;
-    request_complete(&request, selectors);
-
-    int64_t since = MAX(1, request.period.at - length / EARLY_PART);
-
-    request.period = (struct period){.since = since};
-    if (length < wall_clock() - since)
-        request.period.until = since + length;
-}
-
+/* To other commands --at is a moment. Here it places the range. */
 static void complete_request(char **selectors)
 {
-    if (request.times.at) {
-        complete_with_at(selectors);
-    } else {
-        if (!request.period.window && !request.times.since)
-            request.period.window = USUAL_RANGE;
-        request_complete(&request, selectors);
+    struct period *period = &request.period;
+
+    if (period->typed.at && period_has_times(period))
+        die("--at places the range, so it excludes --since and --until: -w gives its length");
+    if (!period->window && !period->typed.since)
+        period->window = USUAL_RANGE;
+    if (period->typed.at) {
+        period->typed = (struct typed_times){.since = period->typed.at};
+        period->lead = period->window / EARLY_PART;
     }
+    request_complete(&request, selectors);
     request.by_program = true;
 }
 
 /* Returns the exit status for when there is no series at all. */
-static int report_unmatched_selectors(const struct recording *recording)
+static int report_unmatched_selectors(const struct evidence_of_change *evidence)
 {
+    const struct recording *recording = &evidence->recording;
     int status = EXIT_NO_MATCH;
 
     if (!request.filter.selectors.count && !recording->subjects.count)
-        return report_no_match(&request, NULL);
+        return report_no_match(&request, &evidence->range, NULL);
     each_pointer(selector, request.filter.selectors) {
         bool matched = false;
 
@@ -78,7 +68,7 @@ static int report_unmatched_selectors(const struct recording *recording)
             if (ctr_selector_matches_name(selector, subject->series.name))
                 matched = true;
         if (!matched)
-            status = report_no_match(&request, selector);
+            status = report_no_match(&request, &evidence->range, selector);
     }
     return status;
 }
@@ -94,7 +84,7 @@ static int explain(const struct evidence_of_change *evidence)
 {
     struct suspects suspects = {0};
     size_t outstanding = 0, series = evidence->recording.subjects.count;
-    int unmatched_status = report_unmatched_selectors(&evidence->recording);
+    int unmatched_status = report_unmatched_selectors(evidence);
 
     rank_changes(&suspects, &evidence->recording);
     while (outstanding < suspects.count && stands_out(&suspects.items[outstanding]))

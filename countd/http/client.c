@@ -1,9 +1,9 @@
 /* Takes one connection through its states, and keeps evhttp from buffering without limit. */
 #include "http/client.h"
 
-#include "common/ask/exchange.h"
 #include "common/base/clock.h"
 #include "common/base/socket.h"
+#include "common/request/url.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -12,7 +12,6 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define TCP_USER ((uid_t)-1)
 
@@ -109,15 +108,25 @@ static void on_worker_output(int fd, short events, void *client)
     enter_state(client, CLIENT_READY);
 }
 
+static void wait_for_worker(struct client *client)
+{
+    if (!client->worker_output)
+        client->worker_output =
+            must(event_new(event_get_base(client->timer), reply_descriptor(client->reply), EV_READ,
+                           on_worker_output, client));
+    enter_state(client, CLIENT_WORKING);
+    event_add(client->worker_output, NULL);
+}
+
 /* A body that is one slice goes with its length, and any other in chunks. */
-static void send_slice(struct client *client, const char *bytes, size_t size, bool first, bool last)
+static void send_slice(struct client *client, struct evbuffer *slice, bool last)
 {
     struct evhttp_request *request = client->request;
-    struct evbuffer *buffer = must(evbuffer_new());
-    int status = client->reply->status;
+    bool first = !client->has_status;
+    const char *phrase = NULL;
+    int status = first ? reply_set_headers(client->reply, request, &phrase) : 0;
 
-    if (size)
-        must_succeed(evbuffer_add(buffer, bytes, size));
+    client->has_status = true;
     enter_state(client, CLIENT_SENDING);
     if (last) {
         /* evhttp may free the client as soon as it has the end. */
@@ -125,71 +134,43 @@ static void send_slice(struct client *client, const char *bytes, size_t size, bo
         client->request = NULL;
     }
     if (first && last) {
-        evhttp_send_reply(request, status, NULL, buffer);
+        evhttp_send_reply(request, status, phrase, slice);
     } else if (last) {
-        evhttp_send_reply_chunk(request, buffer);
+        evhttp_send_reply_chunk(request, slice);
         evhttp_send_reply_end(request);
     } else {
         if (first)
-            evhttp_send_reply_start(request, status, NULL);
-        evhttp_send_reply_chunk_with_cb(request, buffer, on_sent, client);
-    }
-    evbuffer_free(buffer);
-}
-
-static void send_own_slice(struct client *client, bool first)
-{
-    bool has_body = evhttp_request_get_command(client->request) != EVHTTP_REQ_HEAD;
-    struct text slice = {0};
-    bool more = has_body && reply_add_slice(client->reply, &slice);
-
-    send_slice(client, slice.data, slice.length, first, !more);
-    text_release(&slice);
-}
-
-static void send_workers_slice(struct client *client, bool first)
-{
-    const struct worker *worker = client->reply->worker;
-    char slice[SLICE_SIZE];
-    ssize_t size = read(worker->fd, slice, sizeof(slice));
-
-    if (first) {
-        client->worker_output = must(event_new(event_get_base(client->timer), worker->fd, EV_READ,
-                                               on_worker_output, client));
-        evhttp_send_reply_start(client->request, client->reply->status, NULL);
-    }
-    if (size < 0) {
-        enter_state(client, CLIENT_WORKING);
-        event_add(client->worker_output, NULL);
-    } else if (size > 0 || worker->progress->complete) {
-        send_slice(client, slice, size, false, size == 0);
-    } else {
-        /* The worker died. With no last chunk, the client will not take a part for the whole. */
-        client_drop(client);
+            evhttp_send_reply_start(request, status, phrase);
+        evhttp_send_reply_chunk_with_cb(request, slice, on_sent, client);
     }
 }
 
 void client_serve(struct client *client)
 {
     struct bufferevent *stream = stream_of(client);
-    bool first = !client->reply;
+    struct evbuffer *slice = must(evbuffer_new());
 
     assert(client->state == CLIENT_READY && client->request);
     client->was_deferred = false;
-    if (first)
+    if (!client->reply)
         client->reply = reply_open(client->list->backend, client->request,
                                    client->viewer.uid == TCP_USER ? NULL : &client->viewer);
+    enum slice_outcome outcome = reply_read(client->reply, slice);
+
     bufferevent_incref(stream);
-    if (client->reply->worker)
-        send_workers_slice(client, first);
+    if (outcome == SLICE_WAITING)
+        wait_for_worker(client);
+    else if (outcome == SLICE_LOST)
+        client_drop(client); /* with no last chunk, it will not take a part for the whole */
     else
-        send_own_slice(client, first);
+        send_slice(client, slice, outcome == SLICE_LAST);
     /*
      * Each write makes evhttp read again, to notice the client leave. It would buffer whatever
      * came, without limit, and take a half-closed socket for a closed one.
      */
     bufferevent_disable(stream, EV_READ);
     bufferevent_decref(stream);
+    evbuffer_free(slice);
 }
 
 void client_take_request(struct evhttp_request *request, void *list)

@@ -1,6 +1,6 @@
 /*
  * One connection, from its accepting to the end of its one reply. The reply is sent a slice at a
- * time, and the next slice is made only once the last has gone, so a client that does not read
+ * time, and the next slice is taken only once the last has gone, so a client that does not read
  * holds no more than that. Whose turn it is, and who may stay, is decided in scheduler.c.
  */
 #ifndef COUNTD_HTTP_CLIENT_H
@@ -33,6 +33,7 @@ struct client {
     enum client_state state;
     int64_t since;     /* when it entered that state, by the monotonic clock */
     bool was_deferred; /* and its reply has not started since */
+    bool has_status;   /* it has been sent the reply's status and headers */
     struct evhttp_connection *connection;
     struct evhttp_request *request; /* until the reply's end is handed to evhttp */
     struct reply *reply;            /* from its first turn until then */

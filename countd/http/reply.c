@@ -1,112 +1,113 @@
-/* Checks a request against its route, and has the body made here or in a worker. */
+/* Has a question's body written, here or in a worker, and hands it out in slices. */
 #include "http/reply.h"
 
-#include "common/base/clock.h"
 #include "common/format/json.h"
-#include "http/accept.h"
-#include "http/gzip.h"
+#include "common/request/url.h"
+#include "http/worker.h"
 
-#include <assert.h>
+#include <errno.h>
+#include <event2/buffer.h>
 #include <event2/http.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
-
-#define SLICE_TIME (2 * MILLISECOND)
-
-/*
- * Going through this many bytes of series takes a few milliseconds, which is all that a sample may
- * be kept waiting. Each PASS_LENGTH bytes of parameters count as going through them again.
- */
-#define SMALL_WORK (2 << 20)
-#define PASS_LENGTH 64
+#ifdef HAVE_ZLIB
+#include <zlib.h>
+#endif
 
 /* What a worker counts as, in series: for being a process, and until it knows what it holds. */
 #define WORKER_WEIGHT (MAX_HELD_SERIES / 16)
 #define UNKNOWN_WEIGHT (MAX_HELD_SERIES / 2)
 
-static void add_header(struct evhttp_request *request, const char *name, const char *value)
+/* A body in memory counts as a series for each so many bytes. */
+#define BYTES_A_SERIES 128
+
+struct reply {
+    const char *content_type; /* if the status is 200 */
+    bool has_body;            /* as one to HEAD has not */
+    bool gzip;
+
+    struct worker *worker; /* or NULL, and then these have it all: */
+    int status;
+    char *bytes;
+    size_t size, sent;
+};
+
+#ifdef HAVE_ZLIB
+static ssize_t write_gzip(void *file, const char *bytes, size_t size)
 {
-    evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
+    return (ssize_t)gzfwrite(bytes, 1, size, file);
+}
+
+static int close_gzip(void *file)
+{
+    return gzclose(file) == Z_OK ? 0 : EOF;
+}
+#endif
+
+static FILE *open_stream(int fd, bool gzip)
+{
+#ifdef HAVE_ZLIB
+    /* Metrics repeat themselves so much that the quickest level does nearly as well as any. */
+    if (gzip)
+        return fopencookie(must(gzdopen(fd, "w1")), "w",
+                           (cookie_io_functions_t){.write = write_gzip, .close = close_gzip});
+#endif
+    return fdopen(fd, "w");
+}
+
+static void write_body(const struct reply *reply, int status, struct question *question,
+                       const struct ctr_error *error, FILE *body)
+{
+    struct text text = {0};
+
+    if (!reply->has_body)
+        return;
+    if (status == HTTP_OK) {
+        question_write_body(question, body);
+        return;
+    }
+    text_add_char(&text, '{');
+    json_add_text(&text, "error", error->text);
+    text_add(&text, "}\n");
+    text_write(&text, body);
+    text_release(&text);
 }
 
 /* All of a worker's life. */
-static _Noreturn void write_body(struct reply *reply)
+static _Noreturn void work(const struct reply *reply, struct question *question)
 {
-    /* The pipe itself stays open, so that the parent sees its end only after progress is final. */
-    int fd = dup(reply->worker->fd);
-    FILE *output = must(reply->gzip ? gzip_open(fd) : fdopen(fd, "w"));
+    static char buffer[SLICE_SIZE];
     struct worker_progress *progress = reply->worker->progress;
-    struct text slice = {0};
+    struct ctr_error error;
+    int status = question_answer(question, &error);
+    bool gzip = reply->gzip && reply->has_body && status == HTTP_OK;
+    /* The pipe itself stays open, so that the parent sees its end only after progress is final. */
+    FILE *body = must(open_stream(dup(reply->worker->fd), gzip));
 
-    reply->route->open(&reply->body);
-    for (bool more = true; more && !ferror(output);) {
-        more = reply_add_slice(reply, &slice);
-        progress->series = reply->body.snapshot.series_count + WORKER_WEIGHT;
-        text_write(&slice, output);
-    }
-    progress->complete = !ferror(output) && !fclose(output);
+    setvbuf(body, buffer, _IOFBF, sizeof(buffer));
+    progress->series = question_weight(question) + WORKER_WEIGHT;
+    progress->status = status;
+    write_body(reply, status, question, &error, body);
+    progress->complete = !ferror(body) && !fclose(body);
     _exit(0);
 }
 
-/* A scrape is never small: it may compress, and looks up users' names, perhaps over a network. */
-static bool needs_worker(const struct reply *reply, struct evhttp_request *request, size_t work)
+/* Returns the status so far. */
+static int start_worker(struct reply *reply, struct question *question, struct ctr_error *error)
 {
-    const char *parameters = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
-    size_t passes = 1 + (parameters ? strlen(parameters) : 0) / PASS_LENGTH;
-
-    return reply->route->for_scraper || work > SMALL_WORK / passes;
-}
-
-static void start_body(struct reply *reply, struct evhttp_request *request, size_t work)
-{
-    if (needs_worker(reply, request, work))
-        reply->worker = worker_start(reply->body.backend->sampler);
+#ifdef HAVE_ZLIB
+    reply->gzip = question->wants_gzip;
+#endif
+    reply->worker = worker_start(question->backend->sampler);
     if (!reply->worker) {
-        /* If no process can be had, a late sample is better than no answer. */
-        reply->gzip = false;
-        reply->route->open(&reply->body);
-    } else if (reply->worker->pid == 0) {
-        write_body(reply);
+        ctr_error_format(error, "cannot start a process for so large an answer: %s",
+                         strerror(errno));
+        return HTTP_SERVUNAVAIL;
     }
-}
-
-static void choose_scrape_format(struct reply *reply, struct evhttp_request *request)
-{
-    double protobuf = accept_quality(request, "Accept", "application/vnd.google.protobuf");
-
-    reply->body.protobuf = reply->body.backend->settings.native_histograms && protobuf > 0 &&
-                           protobuf >= accept_quality(request, "Accept", "text/plain");
-    reply->gzip = have_gzip && accept_quality(request, "Accept-Encoding", "gzip") > 0;
-    add_header(request, "Vary", "Accept, Accept-Encoding");
-}
-
-/* Returns the status. With any but 200, the reply's error says why. */
-static int check_request(struct reply *reply, struct evhttp_request *request, bool tcp,
-                         size_t *work)
-{
-    const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
-    const char *parameters = evhttp_uri_get_query(uri);
-    enum evhttp_cmd_type method = evhttp_request_get_command(request);
-    struct query *query = &reply->body.query;
-
-    reply->route = route_find(evhttp_uri_get_path(uri), tcp, &reply->error);
-    if (!reply->route)
-        return HTTP_NOTFOUND;
-    if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD) {
-        add_header(request, "Allow", "GET, HEAD");
-        ctr_error_format(&reply->error, "the method must be GET or HEAD");
-        return HTTP_BADMETHOD;
-    }
-    query->request.type = reply->route->type;
-    query->for_scraper = reply->route->for_scraper;
-    query->request.foreign = reply->route->for_scraper;
-    if (query_string_parse(parameters, reply->route->take_parameter, &query->request,
-                           &reply->error))
-        return HTTP_BADREQUEST;
-    if (reply->route->open &&
-        answer_prepare(reply->body.backend->sampler, query, work, &reply->error))
-        return HTTP_BADREQUEST;
+    if (reply->worker->pid == 0)
+        work(reply, question);
     return HTTP_OK;
 }
 
@@ -114,42 +115,69 @@ struct reply *reply_open(const struct backend *backend, struct evhttp_request *r
                          const struct viewer *viewer)
 {
     struct reply *reply = allocate(1, sizeof(*reply));
-    size_t work = 0;
+    struct question question = {backend};
+    struct ctr_error error;
 
-    reply->body.backend = backend;
-    reply->body.query.viewer = viewer ? *viewer : (struct viewer){.uid = 0};
-    reply->status = check_request(reply, request, !viewer, &work);
-    if (reply->status != HTTP_OK) {
-        add_header(request, "Content-Type", JSON_CONTENT_TYPE);
-        return reply;
+    reply->has_body = evhttp_request_get_command(request) != EVHTTP_REQ_HEAD;
+    reply->status = question_read(&question, request, viewer, &error);
+    reply->content_type = question.content_type;
+    if (reply->status == HTTP_OK && question_is_small(&question, request))
+        reply->status = question_answer(&question, &error);
+    else if (reply->status == HTTP_OK)
+        reply->status = start_worker(reply, &question, &error);
+    if (!reply->worker) {
+        FILE *body = must(open_memstream(&reply->bytes, &reply->size));
+
+        write_body(reply, reply->status, &question, &error, body);
+        must_succeed(fclose(body));
     }
-    if (reply->route->for_scraper)
-        choose_scrape_format(reply, request);
-    if (reply->route->open && evhttp_request_get_command(request) == EVHTTP_REQ_GET)
-        start_body(reply, request, work);
-    add_header(request, "Content-Type",
-               reply->body.protobuf ? PROMETHEUS_PROTOBUF_TYPE : reply->route->content_type);
-    if (reply->gzip)
-        add_header(request, "Content-Encoding", "gzip");
+    question_release(&question);
     return reply;
 }
 
-bool reply_add_slice(struct reply *reply, struct text *slice)
+static enum slice_outcome read_worker(const struct worker *worker, struct evbuffer *slice)
 {
-    int64_t deadline = monotonic_clock() + SLICE_TIME;
+    char bytes[SLICE_SIZE];
+    ssize_t size = read(worker->fd, bytes, sizeof(bytes));
 
-    assert(!slice->length);
-    if (reply->status != HTTP_OK) {
-        text_add_char(slice, '{');
-        json_add_text(slice, "error", reply->error.text);
-        text_add(slice, "}\n");
-        return false;
-    }
-    while (reply->route->add_piece(slice, &reply->body))
-        /* An empty slice is never sent, so the client would get no further turn. */
-        if (slice->length >= SLICE_SIZE || (slice->length && monotonic_clock() >= deadline))
-            return true;
-    return false;
+    if (size < 0)
+        return SLICE_WAITING;
+    if (size == 0)
+        return worker->progress->complete ? SLICE_LAST : SLICE_LOST;
+    must_succeed(evbuffer_add(slice, bytes, size));
+    return SLICE_MORE;
+}
+
+enum slice_outcome reply_read(struct reply *reply, struct evbuffer *slice)
+{
+    if (reply->worker)
+        return read_worker(reply->worker, slice);
+    size_t size = MIN(reply->size - reply->sent, SLICE_SIZE);
+
+    must_succeed(evbuffer_add(slice, reply->bytes + reply->sent, size));
+    reply->sent += size;
+    return reply->sent < reply->size ? SLICE_MORE : SLICE_LAST;
+}
+
+int reply_descriptor(const struct reply *reply)
+{
+    return reply->worker->fd;
+}
+
+int reply_set_headers(const struct reply *reply, struct evhttp_request *request,
+                      const char **phrase)
+{
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    int status = reply->worker ? reply->worker->progress->status : reply->status;
+
+    /* Prometheus shows the status line of a scrape that failed, and not the body. */
+    *phrase = status == HTTP_FORBIDDEN_STATUS ? EXPOSE_ADVICE : NULL;
+    evhttp_add_header(headers, "Server", SERVER_NAME);
+    evhttp_add_header(headers, "Content-Type",
+                      status == HTTP_OK ? reply->content_type : JSON_CONTENT_TYPE);
+    if (status == HTTP_OK && reply->gzip)
+        evhttp_add_header(headers, "Content-Encoding", "gzip");
+    return status;
 }
 
 size_t reply_weight(const struct reply *reply)
@@ -157,7 +185,7 @@ size_t reply_weight(const struct reply *reply)
     if (!reply)
         return 0;
     if (!reply->worker)
-        return reply->body.snapshot.series_count;
+        return reply->size / BYTES_A_SERIES;
     size_t series = reply->worker->progress->series;
 
     return series ? series : UNKNOWN_WEIGHT;
@@ -168,6 +196,6 @@ void reply_close(struct reply *reply)
     if (!reply)
         return;
     worker_stop(reply->worker);
-    body_release(&reply->body);
+    free(reply->bytes);
     free(reply);
 }

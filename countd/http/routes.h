@@ -1,17 +1,22 @@
 /*
- * countd's routes, and the body that each gives. A body is made a piece at a time, a record or so,
- * so that one of any size can be sent in little memory and between samples.
+ * countd's routes: what an HTTP request asks, and the body that answers it. A question goes through
+ * three steps. Reading it may change the ledger. Answering it and writing the body change nothing,
+ * so they can be left to a forked worker.
  */
 #ifndef COUNTD_HTTP_ROUTES_H
 #define COUNTD_HTTP_ROUTES_H
 
-#include "common/base/text.h"
-#include "common/format/prometheus.h"
-#include "http/query_string.h"
 #include "http/settings.h"
-#include "query/answer.h"
+#include "live/live.h"
+
+#include <stdio.h>
 
 #define JSON_CONTENT_TYPE "application/json"
+
+/* libevent 2.1 has no name for it. */
+#define HTTP_FORBIDDEN_STATUS 403
+
+struct evhttp_request;
 
 /* What the routes answer from. */
 struct backend {
@@ -20,33 +25,35 @@ struct backend {
     char *tcp_address; /* where /metrics is served over TCP, or NULL */
 };
 
-/* A body that is being made. It starts with its first two members, and zeros. */
-struct body {
+/* Set the backend, and leave the rest zeroed. */
+struct question {
     const struct backend *backend;
+    const struct route *route;
     struct query query;
-    struct ctr_snapshot snapshot; /* the answer; for a history, the latest sample */
-    size_t position;              /* in the snapshot's JSON */
-    struct history *history;
-    struct exposition *exposition;
-    bool protobuf; /* of /metrics, in place of text */
-};
-
-struct route {
-    const char *path; /* NULL if request_route() gives it */
-    enum request_type type;
-    parameter_taker *take_parameter;
     const char *content_type;
-    /* Works out the answer, after answer_prepare(). NULL for a route that reads no series. */
-    void (*open)(struct body *body);
-    /* Returns false once there is no more. */
-    bool (*add_piece)(struct text *text, struct body *body);
-    bool for_scraper; /* see struct query. Such a route is on TCP too, and its format is negotiated.
-                       */
+    bool wants_gzip;
+
+    struct answer answer;
+    struct report_steps *steps; /* of a history */
 };
 
-/* NULL, with an error that lists the routes, if a client of that kind has none at that path. */
-const struct route *route_find(const char *path, bool tcp, struct ctr_error *error);
+/*
+ * Checks a request against its route, and brings the ledger up to date for it. viewer is NULL for a
+ * client on TCP, and must otherwise outlast the question. Like the next, it returns the HTTP
+ * status, and with any but 200 an error for the client.
+ */
+int question_read(struct question *question, struct evhttp_request *request,
+                  const struct viewer *viewer, struct ctr_error *error);
+int question_answer(struct question *question, struct ctr_error *error);
 
-void body_release(struct body *body);
+/* Whether answering it and writing the body take only a few milliseconds. */
+bool question_is_small(const struct question *question, struct evhttp_request *request);
+
+/* How many series are held while the body is written. */
+size_t question_weight(const struct question *question);
+
+void question_write_body(struct question *question, FILE *body);
+
+void question_release(struct question *question);
 
 #endif

@@ -1,12 +1,13 @@
 /* Puts evhttp on the listening sockets, and hands each connection to the scheduler. */
 #include "http/server.h"
 
-#include "common/ask/exchange.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/socket.h"
+#include "common/request/url.h"
 #include "http/listen.h"
 #include "http/scheduler.h"
+#include "http/worker.h"
 
 #include <errno.h>
 #include <event2/bufferevent.h>
@@ -143,6 +144,8 @@ static int open_tcp(struct server *server, const char *address, struct ctr_error
     if (fd < 0)
         return fd;
     set_socket(&server->tcp, fd);
+    if (!find_tcp_viewer(&server->backend.settings, &(struct viewer){0}))
+        warning("scrapes of %s will fail: " EXPOSE_ADVICE, server->backend.tcp_address);
     return 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "query/answer.h"
+#include "live/live.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -32,7 +32,7 @@ static void close_others(const struct sampler *sampler, int output)
     unsigned next = STDERR_FILENO + 1;
 
     APPEND(&kept, output);
-    answer_descriptors(sampler, &kept);
+    live_descriptors(sampler, &kept);
     qsort(kept.items, kept.count, sizeof(*kept.items), compare_descriptors);
     each_item(fd, kept) {
         if ((unsigned)fd > next)

@@ -13,6 +13,7 @@ struct sampler;
 
 /* In memory that the two share. The child writes it. */
 struct worker_progress {
+    _Atomic int status;    /* the reply's, which is set before any of the body is written */
     _Atomic size_t series; /* how many it holds */
     _Atomic bool complete; /* it has written all of the body */
 };

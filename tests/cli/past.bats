@@ -106,7 +106,7 @@ make_history() {
     refuses 2 'not in the past' ctr-get --since 2100-01-01 a.b
     refuses 2 'cannot go with a range' ctr-get --at -1h -w 5m a.b
     refuses 2 'a moment has no rate' ctr-get --at -1h --rate a.b
-    refuses 2 'only countd has the past' ctr-get --direct --since -1h a.b
+    refuses 2 'the past comes from countd' ctr-get --direct --since -1h a.b
     refuses 2 '--step is for --history' ctr-get --step 1m a.b
 }
 

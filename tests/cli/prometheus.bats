@@ -51,7 +51,7 @@ start_prometheus() {
 own_countd() {
     export CTR_DIR=$own_directory/$1
     mkdir "$CTR_DIR"
-    start_countd --listen 127.0.0.1:0 "${@:2}"
+    start_countd --listen 127.0.0.1:0 --expose all "${@:2}"
     targets+=("$(tcp_address)")
 }
 
@@ -265,7 +265,7 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     needs promtool
     start_awkward
     start program other histogram x 'y count' observe 1 histogram pool 'thread count' observe 2
-    start_countd --listen 127.0.0.1:0
+    start_countd --listen 127.0.0.1:0 --expose all
     prints 'text/plain; version=0.0.4; charset=utf-8' \
         curl -sSf --noproxy '*' -o metrics -w '%{content_type}' "http://$(tcp_address)/metrics"
     valid metrics
@@ -392,7 +392,7 @@ quantiles_within() {
 @test "VictoriaMetrics takes every series" {
     needs victoria-metrics
     start_awkward
-    start_countd --listen 127.0.0.1:0 --buckets 4 --native-histograms
+    start_countd --listen 127.0.0.1:0 --expose all --buckets 4 --native-histograms
     scrape_config "$(tcp_address)" >scrape.yml
     spawn victoria-metrics -promscrape.config scrape.yml -storageDataPath data \
         -httpListenAddr 127.0.0.1:0 -search.latencyOffset 1ms -search.disableCache 2>victoria.log
@@ -441,7 +441,7 @@ near() {
 
 @test "rates, ratios and groups agree with those of a Prometheus that scraped the same countd" {
     needs prometheus
-    start_countd -i 20ms --listen 127.0.0.1:0
+    start_countd -i 20ms --listen 127.0.0.1:0 --expose all
     start program web label route /a label code 200 counter HTTP Requests tick 4 9 \
         label route /a label code 503 counter HTTP Requests tick 4 1
     start program web label route /b label code 200 counter HTTP Requests tick 4 30

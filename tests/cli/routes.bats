@@ -126,12 +126,12 @@ fails() {
 
 @test "TCP serves /metrics alone" {
     start program web counter cache hits add 7
-    start_countd --listen 127.0.0.1:0
+    start_countd --listen 127.0.0.1:0 --expose all
     local route url
     url=http://$(tcp_address)
     contains "$(curl -sSf --noproxy '*' "$url/metrics")" \
         "cache_hits_total{program=\"web\",user=\"$(id -un)\"} 7"
-    for route in / /v1/{status,snapshot,increase,totals,history,marks} /metrics/../v1/status; do
+    for route in / /answer /v1/{status,snapshot,increase,totals,history,marks} /metrics/../v1/status; do
         prints 404 curl -s --noproxy '*' --path-as-is -o body -w '%{http_code}' "$url$route"
     done
 }

@@ -96,6 +96,54 @@ does_not_spin() {
     refuses 2 'countd: no answer in 5 seconds' ctr-get --total cache.hits
 }
 
+@test "a command waits for its answer for as long as countd is well" {
+    start many 50000
+    start_countd
+    local exclusions=() i worker
+    for i in {1..900}; do exclusions+=(--exclude "*x$i*y"); done
+    spawn ctr-get --total "${exclusions[@]}" many.c49999 >answer
+    eventually has_worker
+    worker=$(workers)
+    kill -STOP "$worker"
+    sleep 6
+    kill -CONT "$worker"
+    wait "$pid"
+    prints 49999 cat answer
+}
+
+# The programs in a scrape over TCP, from a countd that is started by the command given.
+exposed_by() {
+    "$@" --listen 127.0.0.1:0 2>log &
+    local countd=$! owner=$EUID address
+    [[ $1 == countd ]] || owner=$3
+    eventually test -S "$CTR_DIR/countd.$owner.sock"
+    address=$(curl -sSf --unix-socket "$CTR_DIR/countd.$owner.sock" localhost/v1/status | jq -r .listen)
+    curl -sSi --noproxy '*' "http://$address/metrics" >scrape
+    kill "$countd"
+    wait "$countd"
+    sed -n 's/^cache_hits_total{program="\([a-z]*\)".*/\1/p' scrape | sort | xargs
+}
+
+@test "TCP is served only the series that countd was told to expose" {
+    let_others_in
+    spawn play program roots counter cache hits add 1 wait
+    spawn "${alice[@]}" play program alices counter cache hits add 1 wait
+    spawn "${bob[@]}" play program bobs counter cache hits add 1 wait
+    CTR_MODE=640 spawn "${bob[@]}" play program team counter cache hits add 1 wait
+    CTR_MODE=644 spawn "${bob[@]}" play program open counter cache hits add 1 wait
+    eventually prints 5 ctr-get cache.hits
+    prints '' exposed_by countd
+    contains "$(sed -n 1p scrape)" '403 say whose series TCP may serve: start countd with --expose'
+    contains "$(<log)" 'will fail: say whose series'
+    prints open exposed_by countd --expose public
+    prints 'alices open' exposed_by countd --expose 60001
+    prints 'alices open roots' exposed_by countd --expose root,60001
+    prints 'alices bobs open roots team' exposed_by countd --expose all
+    prints 'alices open' exposed_by "${alice[@]}" countd
+    prints open exposed_by "${alice[@]}" countd --expose public
+    refuses 2 "no user 'alise'" countd --expose alise
+}
+
 @test "root's countd shows each user their own, and what an arena's mode allows" {
     let_others_in
     start_countd -i 50ms

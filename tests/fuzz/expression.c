@@ -29,12 +29,14 @@ static void add_series(struct ctr_snapshot *snapshot)
 static void work_out(struct expression *expression)
 {
     /* With stdin as its source, explaining a missing name reads nothing. */
-    struct request request = {.paths = {(const char *[]){"-"}, 1}, .expressions = {&expression, 1}};
+    struct request request = {.paths = {(const char *[]){"-"}, 1},
+                              .expressions = {&expression, 1},
+                              .keeps_unknown = true};
     struct answer answer = {.windowed = true};
     struct ctr_error error;
 
     add_series(&answer.increase);
-    answer_shape(&answer, &request, true, &error);
+    answer_shape(&answer, &request, &error);
     answer_release(&answer);
 }
 

@@ -134,29 +134,29 @@ static struct buffer make_file(struct cursor input)
 
 static void ask(struct simulated_countd *simulation, struct request request)
 {
-    static const enum request_type types[] = {REQUEST_TOTALS, REQUEST_INCREASE, REQUEST_MARKS};
-    struct query query = {.request = request};
-    struct ctr_snapshot snapshot = {0};
-    int64_t elapsed;
-    bool gap;
+    request.filter.slowest = true;
+    request.marks = true;
+    request.rates = true;
+    for (request.type = REQUEST_PRESENT; request.type <= REQUEST_MARKS; request.type++) {
+        struct ledger_view view = {&simulation->sampler.ledger, simulation->sampler.read_at,
+                                   SECOND};
+        struct query query = {.request = request};
+        struct history_sample sample = {0};
+        struct report_steps *steps = NULL;
+        struct answer answer = {0};
+        struct ctr_error error;
 
-    query.request.filter.slowest = true;
-    for (size_t i = 0; i < LENGTH(types); i++) {
-        query.request.type = types[i];
-        answer_snapshot(&simulation->sampler, &query, &snapshot);
-        ctr_snapshot_release(&snapshot);
+        report_answer(&view, &query, &answer, &steps, &error);
+        for (int step = 0; steps && step < 8 && report_next_step(steps, &sample); step++)
+            ctr_snapshot_release(&sample.totals);
+        report_steps_close(steps);
+        answer_release(&answer);
     }
-    query.request.type = REQUEST_HISTORY;
-    struct history *history = history_open(&simulation->sampler, &query);
-
-    for (int lines = 0; lines < 8 && history_next(history, &snapshot, &elapsed, &gap); lines++)
-        ctr_snapshot_release(&snapshot);
-    history_close(history);
 }
 
 static void ask_everything(struct simulated_countd *simulation)
 {
-    struct period all = {.window = INT64_MAX / 2, .ago = INT64_MAX / 2};
+    struct period all = {.window = INT64_MAX / 2};
     struct period stepped = {
         .since = 1, .step = MINUTE, .at = simulation->sampler.read_at.wall - 1};
     const char *names[] = {"arena"};

@@ -13,7 +13,7 @@
 #include "common/history/ledger/open.h"
 #include "common/history/ledger/share.h"
 #include "common/history/ledger/slowest.h"
-#include "query/answer.h"
+#include "live/live.h"
 
 #include <err.h>
 
@@ -66,8 +66,31 @@ static inline struct status simulation_status(struct simulated_countd *simulatio
 
     /* The status goes by the timeline's clock, so that is set to the simulated one. */
     store->timeline.offset = simulation->sampler.read_at.clock - monotonic_clock();
-    answer_status(&simulation->sampler, &(struct viewer){0}, &status);
+    live_status(&simulation->sampler, &(struct viewer){0}, &status);
     return status;
+}
+
+static inline int simulation_answer(struct simulated_countd *simulation, struct query *query,
+                                    struct answer *answer, struct report_steps **steps,
+                                    struct ctr_error *error)
+{
+    return live_answer(&simulation->sampler, query, answer, steps, error);
+}
+
+/* Root's answer to any request but a history, which must succeed. The caller releases it. */
+static inline struct ctr_snapshot simulation_ask(struct simulated_countd *simulation,
+                                                 struct request request)
+{
+    struct answer answer = {0};
+    struct ctr_error error;
+
+    if (simulation_answer(simulation, &(struct query){.request = request}, &answer, NULL, &error))
+        errx(2, "%s", error.text);
+    struct ctr_snapshot values = *answer_values(&answer);
+
+    *answer_values(&answer) = (struct ctr_snapshot){0};
+    answer_release(&answer);
+    return values;
 }
 
 static inline struct claim *simulation_start(struct simulated_countd *simulation, uid_t uid,

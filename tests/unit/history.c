@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "common/format/json.h"
-#include "common/request/history.h"
+#include "common/request/wire.h"
 #include "snapshot/merge.h"
 
 #include <stdlib.h>
@@ -76,35 +76,45 @@ static void add_json(struct text *text, const struct ctr_snapshot *snapshot)
         continue;
 }
 
+static struct text expected[SAMPLES];
+
+static void check_sample(void *context, struct ctr_snapshot *previous,
+                         const struct history_sample *sample)
+{
+    int number = (*(int *)context)++;
+    struct text actual = {0};
+
+    add_json(&actual, &sample->totals);
+    ck_assert_msg(!strcmp(actual.data, expected[number].data), "sample %d differs", number);
+    ck_assert(sample->elapsed == number && sample->gap == (number % 5 == 1));
+    text_release(&expected[number]);
+    text_release(&actual);
+}
+
+/* Every sample is read back, and then a line that does not fit the last of them is refused. */
 START_TEST(every_sample_comes_back)
 {
     struct model_series models[SERIES] = {0};
-    struct ctr_snapshot previous = {0};
-    struct history_reader reader = {0};
+    struct history_writer writer = {tmpfile(), true};
+    struct answer answer = {0};
     struct ctr_error error;
+    int taken = 0;
 
     srandom(1);
+    answer_write(&answer, writer.file);
     for (int number = 0; number < SAMPLES; number++) {
         struct history_sample sample = {.elapsed = number, .gap = number % 5 == 1};
-        struct text expected = {0}, actual = {0}, lines = {0};
-        int result = 0;
 
         make_sample(&sample.totals, models, number);
-        add_json(&expected, &sample.totals);
-        history_write(&lines, &sample, &previous);
-        for (char *rest = lines.data, *line; *(line = strsep(&rest, "\n"));)
-            result = history_read_line(&reader, line, strlen(line), &error);
-        ck_assert_int_eq(result, 1);
-        add_json(&actual, &reader.sample.totals);
-        ck_assert_msg(!strcmp(actual.data, expected.data), "sample %d differs", number);
-        ck_assert(reader.sample.elapsed == sample.elapsed && reader.sample.gap == sample.gap);
-        text_release(&expected);
-        text_release(&actual);
-        text_release(&lines);
+        add_json(&expected[number], &sample.totals);
+        history_write(&writer, &sample);
     }
-    ck_assert_int_lt(history_read_line(&reader, "{\"changes\": [1]}", 16, &error), 0);
-    history_reader_release(&reader);
-    ctr_snapshot_release(&previous);
+    fputs("{\"changes\": [1]}\n", writer.file);
+    rewind(writer.file);
+    ck_assert_int_lt(answer_read(writer.file, &answer, check_sample, &taken, &error), 0);
+    ck_assert_int_eq(taken, SAMPLES);
+    fclose(writer.file);
+    ctr_snapshot_release(&writer.previous);
 }
 END_TEST
 

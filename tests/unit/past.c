@@ -8,7 +8,6 @@
 #include "common/base/message.h"
 #include "common/history/ledger/series.h"
 #include "common/history/store/tiers.h"
-#include "query/range.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -105,10 +104,10 @@ static const struct ctr_reading *find_reading(const char *name)
 
 static int64_t ask(enum request_type type, struct period period)
 {
-    struct query query = {.request = {type, .period = period, .by_program = true}};
+    struct request request = {type, .period = period, .by_program = true};
 
     ctr_snapshot_release(&scene.answer);
-    answer_snapshot(&scene.simulation.sampler, &query, &scene.answer);
+    scene.answer = simulation_ask(&scene.simulation, request);
     return (int64_t)find_reading("work")->value;
 }
 
@@ -174,18 +173,12 @@ END_TEST
 static void expect_refusal(enum request_type type, struct period period, const char *part)
 {
     struct query query = {.request = {type, .period = period}};
-    struct range_search search = {&query, past_open(&the_ledger()->store.archive),
-                                  scene.simulation.sampler.read_at, SECOND};
-    struct selection selection;
-    struct sample_range range;
+    struct answer answer = {0};
     struct ctr_error error;
 
-    selection_open(&selection, the_ledger(), &query);
-    ck_assert_int_eq(range_find(&search, &selection, &range, &error), -ERANGE);
+    ck_assert_int_lt(simulation_answer(&scene.simulation, &query, &answer, NULL, &error), 0);
     ck_assert_ptr_nonnull(strstr(error.text, part));
-    ck_assert(!range_is_surely_valid(&search, the_ledger()));
-    selection_close(&selection);
-    past_close(search.past);
+    answer_release(&answer);
 }
 
 START_TEST(a_range_outside_history_or_between_two_samples_is_refused)
@@ -193,7 +186,7 @@ START_TEST(a_range_outside_history_or_between_two_samples_is_refused)
     run_for(100);
     expect_refusal(REQUEST_TOTALS, (struct period){.at = MIDNIGHT - HOUR}, "outside");
     expect_refusal(REQUEST_INCREASE, (struct period){.since = 1, .until = MIDNIGHT - 1}, "outside");
-    expect_refusal(REQUEST_HISTORY, (struct period){.since = now() + 1}, "outside");
+    expect_refusal(REQUEST_HISTORY, (struct period){.since = now() + 1}, "not in the past");
     expect_refusal(REQUEST_INCREASE,
                    (struct period){.since = MIDNIGHT + SECOND, .until = MIDNIGHT + 2 * SECOND - 1},
                    "between two");
@@ -219,20 +212,25 @@ END_TEST
 static void expect_history(struct period period, const char *expected)
 {
     struct query query = {.request = {REQUEST_HISTORY, .period = period}};
-    struct history *history = history_open(&scene.simulation.sampler, &query);
+    struct history_sample sample = {0};
+    struct report_steps *steps;
+    struct answer whole = {0};
+    struct ctr_error error;
     char lines[200] = "", *next = lines;
-    int64_t elapsed;
-    bool gap;
 
-    for (ctr_snapshot_release(&scene.answer); history_next(history, &scene.answer, &elapsed, &gap);
-         ctr_snapshot_release(&scene.answer)) {
+    ck_assert_int_eq(simulation_answer(&scene.simulation, &query, &whole, &steps, &error), 0);
+    while (report_next_step(steps, &sample)) {
+        ctr_snapshot_release(&scene.answer);
+        scene.answer = sample.totals;
+        sample.totals = (struct ctr_snapshot){0};
         const struct ctr_level *level = find_reading("level")->level;
 
         next += snprintf(next, lines + sizeof(lines) - next, "%d%s%s ",
-                         (int)find_reading("work")->value, gap ? "-" : "",
+                         (int)find_reading("work")->value, sample.gap ? "-" : "",
                          level && level->max > 5 ? "!" : "");
     }
-    history_close(history);
+    report_steps_close(steps);
+    answer_release(&whole);
     ck_assert_str_eq(lines, expected);
 }
 

@@ -85,11 +85,11 @@ static void run_for(int seconds)
 static struct ctr_slowest slowest_between(int first, int last)
 {
     struct period period = {.since = MIDNIGHT + first * SECOND, .until = MIDNIGHT + last * SECOND};
-    struct query query = {.request = {REQUEST_INCREASE, .filter.slowest = true, .period = period,
-                                      .by_program = true}};
+    struct request request = {REQUEST_INCREASE, .filter.slowest = true, .period = period,
+                              .by_program = true};
 
     ctr_snapshot_release(&answer);
-    answer_snapshot(&simulation.sampler, &query, &answer);
+    answer = simulation_ask(&simulation, request);
     ck_assert_uint_eq(answer.series_count, 1);
     return answer.series[0].reading.distribution->slowest;
 }

@@ -345,10 +345,7 @@ static void expect_extremes(const struct ctr_snapshot *snapshot, const struct mo
 
 static struct ctr_snapshot ask(struct request request)
 {
-    struct ctr_snapshot snapshot = {0};
-
-    answer_snapshot(&model.simulation.sampler, &(struct query){.request = request}, &snapshot);
-    return snapshot;
+    return simulation_ask(&model.simulation, request);
 }
 
 static void check_range(const struct model_sample *first, const struct model_sample *last)

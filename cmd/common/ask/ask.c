@@ -1,249 +1,304 @@
-/* Chooses between countd and reading directly. */
+/* Picks the source of an answer, and finishes what that gives. */
 #include "common/ask/ask.h"
 
+#include "common/ask/exchange.h"
 #include "common/ask/follow.h"
 #include "common/ask/gather.h"
-#include "common/base/clock.h"
-#include "common/base/list.h"
-#include "common/base/memory.h"
+#include "common/ask/group.h"
+#include "common/ask/shape.h"
 #include "common/base/numbers.h"
 #include "common/request/losses.h"
+#include "common/request/url.h"
+#include "common/request/wire.h"
 #include "snapshot/copy.h"
 
 #include <assert.h>
 #include <errno.h>
 
-/* Names the option that wanted countd, and the way to do without it if there is one. */
-static int explain_absence(int result, const struct request *request, struct ctr_error *error)
-{
-    const char *option = "--daemon", *way_out = "";
+/* One question on its way. */
+struct asking {
+    struct request *request;
+    struct answer *answer;
+    struct ctr_error *error;
+    struct ctr_snapshot range_losses; /* of a history: all that may bear on some step */
+    bool has_steps;
+    int failure; /* in finishing a step; no more are given after it */
+};
 
-    if (result != -ENOENT)
-        return result;
-    if (request->times.since || request->times.until || request->times.at) {
-        option = "the past";
-    } else if (request->type == REQUEST_HISTORY) {
-        option = "history";
-    } else if (request->type == REQUEST_TOTALS) {
-        option = "--total";
-    } else if (!request->daemon) {
-        option = "-w";
-        way_out = ", or add --direct to wait that long";
+static void list_unmatched(struct answer *answer, const struct request *request)
+{
+    each_pointer(selector, request->filter.selectors)
+        if (!ctr_snapshot_has_match(&answer->present, selector) &&
+            !ctr_snapshot_has_match(&answer->increase, selector))
+            APPEND(&answer->unmatched, selector);
+}
+
+/* A selector that is added up to one number is left to group.h, which needs its series apart. */
+static int group_and_shape(struct answer *answer, const struct request *request,
+                           struct ctr_error *error)
+{
+    answer_group(answer, request);
+    return request->adds_labels ? 0 : answer_shape(answer, request, error);
+}
+
+static int finish_answer(struct answer *answer, const struct request *request,
+                         struct ctr_error *error)
+{
+    answer_filter(answer, request);
+    settle_losses(&answer->present, request);
+    settle_losses(&answer->increase, request);
+    list_unmatched(answer, request);
+    each_pointer(earlier, answer->earlier) {
+        earlier->source = answer->source;
+        earlier->windowed = answer->windowed;
+        int result = finish_answer(earlier, request, error);
+
+        if (result)
+            return result;
     }
-    return ctr_fail(error, ENOENT, "%s needs countd, which is not running: start it%s", option,
-                    way_out);
+    return group_and_shape(answer, request, error);
+}
+
+/* The whole range is left with the losses that bear on some step. */
+static void finish_step(void *context, struct ctr_snapshot *previous,
+                        const struct history_sample *sample)
+{
+    struct asking *asking = context;
+    const struct request *request = asking->request;
+    struct ctr_snapshot *whole = &asking->answer->increase;
+    struct answer step = {.source = asking->answer->source, .is_step = true};
+
+    if (asking->failure)
+        return;
+    if (!asking->has_steps) {
+        must_succeed(ctr_snapshot_copy_losses(&asking->range_losses, whole));
+        whole->loss_count = 0;
+        asking->has_steps = true;
+    }
+    answer_between(&step, previous, &sample->totals, sample->elapsed);
+    step.windowed = !request->step_totals;
+    step.gap = sample->gap;
+    if (sample->elapsed) {
+        must_succeed(ctr_snapshot_copy_losses(&step.increase, &asking->range_losses));
+        settle_losses(&step.increase, request);
+        must_succeed(ctr_snapshot_copy_warnings(whole, &step.increase));
+    }
+    asking->failure = group_and_shape(&step, request, asking->error);
+    if (!asking->failure)
+        request->take_step(request->step_context, &step);
+    answer_release(&step);
+}
+
+/* The option that only a history can serve, or NULL. */
+static const char *need_of_history(const struct request *request)
+{
+    const struct period *period = &request->period;
+
+    if (period_is_moment(period) || period_has_times(period) || request->earlier.count)
+        return "the past";
+    if (request->type == REQUEST_HISTORY)
+        return "history";
+    return request->type == REQUEST_TOTALS ? "--total" : NULL;
+}
+
+static int explain_absence_of_countd(const struct request *request, struct ctr_error *error)
+{
+    const char *need = need_of_history(request);
+
+    if (!need && !request->daemon)
+        return ctr_fail(error, ESRCH,
+                        "-w needs countd, which is not running: start it, or add --direct to wait "
+                        "that long");
+    return ctr_fail(error, ESRCH, "%s needs countd, which is not running: start it",
+                    need ? need : "--daemon");
+}
+
+static int ask_countd(struct asking *asking, struct request *request, struct answer *answer)
+{
+    struct exchange exchange;
+    struct ctr_error cause;
+    int result =
+        exchange_open(&exchange, ANSWER_ROUTE, request, answer_values(answer), asking->error);
+
+    if (result == -ESRCH)
+        return explain_absence_of_countd(request, asking->error);
+    if (result)
+        return result;
+    answer->source = FROM_COUNTD;
+    result = answer_read(exchange.body, answer, finish_step, asking, &cause);
+    return exchange_close(&exchange, result ? &cause : NULL, asking->error);
+}
+
+/* With no range, an increase is over a second, or a follower's interval. */
+static int64_t window_of(const struct request *request)
+{
+    if (period_is_span(&request->period))
+        return request->period.window;
+    return request->follower ? request->follower->interval : SECOND;
+}
+
+static int ask_countd_for_window(struct asking *asking, struct answer *answer)
+{
+    struct request *request = asking->request;
+    int64_t window = request->period.window;
+
+    request->period.window = window_of(request);
+    int result = ask_countd(asking, request, answer);
+
+    request->period.window = window;
+    return result;
 }
 
 /* A window starts at a sample, so one as long as countd's interval covers up to twice as much. */
-static bool is_overlong(int64_t covered, int64_t asked)
+static bool is_overlong(const struct coverage *coverage)
 {
-    return covered / 5 > asked / 2;
-}
-
-void warn_of_coverage(struct ctr_snapshot *snapshot, int64_t covered, int64_t asked)
-{
-    char covered_text[NUMBER_SIZE], asked_text[NUMBER_SIZE];
-
-    format_duration(covered_text, (double)covered);
-    format_duration(asked_text, (double)asked);
-    if (covered < asked - asked / 20)
-        must_succeed(ctr_snapshot_warn(snapshot,
-                                       "countd's history covers only %s of the %s asked for",
-                                       covered_text, asked_text));
-    else if (asked && is_overlong(covered, asked))
-        must_succeed(ctr_snapshot_warn(
-            snapshot,
-            "countd's samples are too far apart for %s, so this covers %s: --direct is exact",
-            asked_text, covered_text));
-}
-
-static bool has_gauge(const struct ctr_snapshot *snapshot)
-{
-    ctr_each_series(series, snapshot)
-        if (is_gauge(series))
-            return true;
-    return false;
-}
-
-int ask_countd_for_span(struct request *request, struct period period, struct answer *answer,
-                        struct ctr_error *error)
-{
-    struct ctr_snapshot *increase = &answer->increase;
-    int result = client_snapshot(request, REQUEST_INCREASE, period, increase, error);
-
-    if (!result && request->rates && has_gauge(increase)) {
-        /* JSON's times are cut to the microsecond, which would put this one before its sample. */
-        struct period start = {.at = increase->since + MICROSECOND};
-
-        if (period.window)
-            start = (struct period){.ago = increase->window};
-        result = client_snapshot(request, REQUEST_TOTALS, start, &answer->start, error);
-    }
-    return explain_absence(result, request, error);
-}
-
-/* Leaves the follower with a reading at either end of the window. Close it whatever the result. */
-static int follow_window(struct follower *follower, const struct request *request, int64_t window,
-                         struct ctr_error *error)
-{
-    int64_t wall_start = wall_clock();
-
-    follower_open(follower, request);
-    int result = follower_read(follower, error);
-
-    if (result)
-        return result;
-    if (request->paths.count && (follower->after.time < wall_start || !can_read_again(request)))
-        return ctr_fail(error, EINVAL,
-                        "a saved snapshot has no window or rate: compare two with ctr-diff");
-    follower_wait(follower, follower->read_at + window);
-    return follower_read(follower, error);
-}
-
-static int read_span(const struct request *request, int64_t window, struct answer *answer,
-                     struct ctr_error *error)
-{
-    struct follower follower;
-    int result = follow_window(&follower, request, window, error);
-
-    if (!result) {
-        answer_between(answer, &follower.before, &follower.after, follower.elapsed);
-        ctr_snapshot_release(&answer->present);
-        ctr_pool_adopt(&answer->increase.pool, &follower.after.pool);
-    }
-    follower_close(&follower);
-    return result;
+    return coverage->length / 5 > coverage->asked / 2;
 }
 
 /* countd may be new, or sample seldom, or not look at other libraries' counters. */
-static bool is_good_enough(const struct request *request, const struct ctr_snapshot *increase)
+static bool is_good_enough(const struct request *request, const struct answer *answer)
 {
     each_pointer(selector, request->filter.selectors)
-        if (!ctr_snapshot_has_match(increase, selector))
+        if (!ctr_snapshot_has_match(&answer->increase, selector))
             return false;
     each_pointer(name, request->filter.needed)
-        if (!name->test_count && !ctr_snapshot_has_match(increase, name))
+        if (!name->test_count && !ctr_snapshot_has_match(&answer->increase, name))
             return false;
-    return increase->window >= SECOND / 2 && !is_overlong(increase->window, SECOND);
+    return answer->coverage.length >= SECOND / 2 && !is_overlong(&answer->coverage);
+}
+
+static void warn_of_refusal(struct asking *asking, int refusal, const struct answer *refused)
+{
+    struct ctr_snapshot *increase = &asking->answer->increase;
+
+    must_succeed(ctr_snapshot_copy_warnings(increase, answer_values(refused)));
+    if (refusal != -ESRCH)
+        must_succeed(
+            ctr_snapshot_warn(increase, "%s: reading the arenas instead", asking->error->text));
 }
 
 /* A second is not long to wait, so countd is only a short cut here. */
-static int ask_for_last_second(struct request *request, struct answer *answer,
-                               struct ctr_error *error)
+static int ask_for_last_second(struct asking *asking)
 {
-    struct answer from_countd = {0};
-    struct ctr_error cause;
-    int refusal = ask_countd_for_span(request, (struct period){SECOND}, &from_countd, &cause);
+    struct answer from_countd = {.windowed = true};
+    int refusal = ask_countd_for_window(asking, &from_countd);
 
-    if (!refusal && is_good_enough(request, &from_countd.increase)) {
-        *answer = from_countd;
-        warn_of_coverage(&answer->increase, answer->increase.window, SECOND);
+    if (!refusal && is_good_enough(asking->request, &from_countd)) {
+        *asking->answer = from_countd;
         return 0;
     }
     if (refusal)
-        must_succeed(ctr_snapshot_copy_warnings(&answer->increase, &from_countd.increase));
-    if (refusal && refusal != -ENOENT)
-        must_succeed(
-            ctr_snapshot_warn(&answer->increase, "%s: reading the arenas instead", cause.text));
+        warn_of_refusal(asking, refusal, &from_countd);
     answer_release(&from_countd);
-    return read_span(request, SECOND, answer, error);
+    return follow_window(asking->request, SECOND, asking->answer, asking->error);
 }
 
-static int ask_for_span(struct request *request, struct answer *answer, struct ctr_error *error)
+/*
+ * The present is read from the arenas, and they are followed even while countd gives the range. So
+ * once it has begun, a watch of a window outlives countd.
+ */
+static int ask_again(struct asking *asking)
 {
-    struct period period = request->period;
+    struct request *request = asking->request;
+    struct answer *answer = asking->answer, range = {.windowed = true};
+    int result = follower_read(request->follower, answer, asking->error);
 
-    if (!period_is_span(&period))
-        period.window = SECOND;
-    if (!request_allows_countd(request))
-        return read_span(request, period.window, answer, error);
-    if (!period_is_span(&request->period) && !request->daemon)
-        return ask_for_last_second(request, answer, error);
-    int result = ask_countd_for_span(request, period, answer, error);
+    if (result || !period_is_span(&request->period))
+        return result;
+    if (request_allows_countd(request)) {
+        result = ask_countd(asking, request, &range);
+        if (!result) {
+            answer_take_range(answer, &range);
+            return 0;
+        }
+        bool can_go_on = request->follower->has_answered && request->period.window;
 
-    if (!result)
-        warn_of_coverage(&answer->increase, answer->increase.window, period.window);
-    return result;
+        warn_of_refusal(asking, can_go_on ? result : -ESRCH, &range);
+        answer_release(&range);
+        if (!can_go_on)
+            return result;
+    }
+    follower_widen(request->follower, answer);
+    return 0;
 }
 
-int ask_for_moment(struct request *request, struct ctr_snapshot *snapshot, struct ctr_error *error)
+static int fetch(struct asking *asking)
 {
+    struct request *request = asking->request;
+    struct answer *answer = asking->answer;
+    const char *need = need_of_history(request);
+
+    if (need && !request_allows_countd(request))
+        return ctr_fail(asking->error, EINVAL,
+                        "%s comes from countd or a store's file, so it excludes %s", need,
+                        request->direct ? "--direct" : "--from with any other file");
+    if (request->follower && !request->daemon)
+        return ask_again(asking);
     if (request->type == REQUEST_PRESENT && !request->daemon)
-        return gather(&(struct gathering){request, snapshot}, error);
-    int result = client_snapshot(request, request->type, request->period, snapshot, error);
+        return gather(&(struct gathering){request, &answer->present}, asking->error);
+    if (request->type != REQUEST_INCREASE)
+        return ask_countd(asking, request, answer);
+    if (!request_allows_countd(request))
+        return follow_window(request, window_of(request), answer, asking->error);
+    if (!need && !period_is_span(&request->period) && !request->daemon)
+        return ask_for_last_second(asking);
+    return ask_countd_for_window(asking, answer);
+}
 
-    return explain_absence(result, request, error);
+/* A window that ends now has no typed edge to warn of, so this goes by its length. */
+static void warn_of_coverage(struct answer *answer, const struct request *request)
+{
+    const struct coverage *coverage = &answer->coverage;
+    char covered[NUMBER_SIZE], asked[NUMBER_SIZE];
+
+    if (answer->source == FROM_ARENAS || !answer->windowed || !coverage->asked ||
+        period_has_times(&request->period))
+        return;
+    format_duration(covered, (double)coverage->length);
+    format_duration(asked, (double)coverage->asked);
+    if (coverage->length < coverage->asked - coverage->asked / 20)
+        must_succeed(ctr_snapshot_warn(&answer->increase,
+                                       "countd's history covers only %s of the %s asked for",
+                                       covered, asked));
+    else if (request->type == REQUEST_INCREASE && is_overlong(coverage))
+        must_succeed(ctr_snapshot_warn(
+            &answer->increase,
+            "countd's samples are too far apart for %s, so this covers %s: --direct is exact",
+            asked, covered));
+}
+
+static int fetch_and_finish(struct asking *asking)
+{
+    struct request *request = asking->request;
+    struct answer *answer = asking->answer;
+    bool is_repeated = request->follower && request->follower->has_answered;
+    int result = fetch(asking);
+
+    if (result || asking->failure)
+        return result ? result : asking->failure;
+    if (request->follower)
+        request->follower->has_answered = true;
+    if (!is_repeated)
+        warn_of_coverage(answer, request);
+    if (request->type != REQUEST_HISTORY)
+        return finish_answer(answer, request, asking->error);
+    answer_group(answer, request);
+    if (request->by.count)
+        merge_by_labels(&answer->increase, &request->by);
+    return 0;
 }
 
 int ask(struct request *request, struct answer *answer, struct ctr_error *error)
 {
-    bool windowed = request->type == REQUEST_INCREASE;
+    struct asking asking = {request, answer, error};
+    bool is_span = request->type == REQUEST_INCREASE || request->type == REQUEST_HISTORY;
 
-    assert(request->type != REQUEST_HISTORY);
-    int result = windowed ? ask_for_span(request, answer, error)
-                          : ask_for_moment(request, &answer->present, error);
+    assert(request->type != REQUEST_HISTORY || request->take_step);
+    assert(!request->follower || request->type == REQUEST_INCREASE);
+    answer->windowed = is_span && (!request->follower || period_is_span(&request->period));
+    request->with_present = request->follower && request->daemon;
+    int result = fetch_and_finish(&asking);
 
-    answer->windowed = windowed;
-    if (result)
-        return result;
-    answer_filter(answer, request);
-    settle_losses(answer_values(answer), request);
-    answer_group(answer, request);
-    return 0;
-}
-
-static int read_both_ends(const struct request *request, struct ctr_snapshot *before,
-                          struct ctr_snapshot *after, struct ctr_error *error)
-{
-    struct follower follower;
-    int result = follow_window(&follower, request, request->period.window, error);
-
-    *before = follower.before;
-    *after = follower.after;
-    follower.before = (struct ctr_snapshot){0};
-    follower.after = (struct ctr_snapshot){0};
-    follower_close(&follower);
+    ctr_snapshot_release(&asking.range_losses);
     return result;
-}
-
-int ask_for_both_ends(struct request *request, struct ctr_snapshot *before,
-                      struct ctr_snapshot *after, struct ctr_error *error)
-{
-    const struct period *period = &request->period;
-    struct period start = {.at = period->since}, end = {.at = period->until};
-
-    if (!period->since)
-        start.ago = period->window ? period->window : ALL_HISTORY;
-    if (!request_allows_countd(request))
-        return read_both_ends(request, before, after, error);
-    int result = client_snapshot(request, REQUEST_TOTALS, start, before, error);
-
-    if (!result)
-        result = client_snapshot(request, REQUEST_TOTALS, end, after, error);
-    if (!result)
-        warn_of_coverage(after, after->time - before->time, request->period.window);
-    return explain_absence(result, request, error);
-}
-
-int ask_for_times(struct request *request, struct ctr_error *error)
-{
-    struct request everything = {.type = REQUEST_MARKS, .times = request->times};
-    struct ctr_snapshot marks = {0};
-    int result = 0;
-
-    if (request_needs_marks(request))
-        result = client_snapshot(&everything, REQUEST_MARKS, (struct period){0}, &marks, error);
-    result = explain_absence(result, request, error);
-    if (!result)
-        result = request_resolve_times(request, wall_clock(), &marks, error);
-    ctr_snapshot_release(&marks);
-    return result;
-}
-
-int ask_for_history(struct request *request, step_visitor *visit, void *context,
-                    struct ctr_snapshot *warnings, struct ctr_error *error)
-{
-    int result = client_history(request, request->period, visit, context, warnings, error);
-
-    return explain_absence(result, request, error);
 }

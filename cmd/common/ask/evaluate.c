@@ -70,7 +70,7 @@ int check_terms_exist(const struct answer *answer, const struct request *request
 
             if (has_namesake(answer, &term->selector, NULL))
                 continue;
-            explain_no_match(&line, request, &term->selector);
+            explain_no_match(&line, request, answer, &term->selector);
             ctr_error_format(error, "%s", line.data);
             text_release(&line);
             return -ENOENT;

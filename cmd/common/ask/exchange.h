@@ -2,31 +2,41 @@
 #ifndef COMMON_ASK_EXCHANGE_H
 #define COMMON_ASK_EXCHANGE_H
 
-#include "common/base/text.h"
-#include "snapshot/error.h"
-#include "snapshot/snapshot.h"
+#include "common/request/request.h"
 
-/* The most that a request's line and headers may take. */
-#define MAX_REQUEST 65536
+#include <stdio.h>
+#include <time.h>
 
-/* A zeroed one is ready to connect. It must not move until it is closed. */
+/* It must not move while it is open. */
 struct exchange {
+    FILE *body; /* of the reply. It ends early, and with no error, if the connection fails */
+
+    /* The rest is private. */
     int fd;
     FILE *reply;
-    size_t length; /* of a body that is not in chunks, until it is read */
-    bool chunked;
+    uid_t owner;          /* countd's user */
+    struct timespec beat; /* countd's heartbeat, when it was last looked at */
+    size_t left;          /* bytes of the body, or of its chunk */
+    bool is_chunked, has_ended, is_our_release;
+    int failure; /* a negative errno, once the connection has failed */
 };
 
-/* Finds a countd that this user can trust: -ENOENT if there is none. Others are warnings. */
-int exchange_connect(struct exchange *exchange, struct ctr_snapshot *warnings,
-                     struct ctr_error *error);
+/*
+ * Sends a request to a route of a countd that this user can trust, and reads the reply up to its
+ * body. Whatever was passed over on the way goes to the notes. It fails with -ESRCH if no countd
+ * runs, and with -EINVAL if that refuses the request. The errors here are ready to print.
+ *
+ * The request's times are resolved, unless that takes countd's marks. countd knows an arena only by
+ * its name, so those of request->pids are added to request->arenas.
+ */
+int exchange_open(struct exchange *exchange, const char *route, struct request *request,
+                  struct ctr_snapshot *notes, struct ctr_error *error);
 
-/* Asks for target, and reads the reply up to its body. Any status but 200 is a failure. */
-int exchange_send(struct exchange *exchange, const char *target, struct ctr_error *error);
-
-/* Adds the next part of the body. Returns 1, 0 at its end, or a negative errno. */
-int exchange_read(struct exchange *exchange, struct text *body, struct ctr_error *error);
-
-void exchange_close(struct exchange *exchange);
+/*
+ * Fails unless all of the body came, and made sense. complaint is NULL, or what its reader found
+ * wrong with it.
+ */
+int exchange_close(struct exchange *exchange, const struct ctr_error *complaint,
+                   struct ctr_error *error);
 
 #endif

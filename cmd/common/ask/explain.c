@@ -1,7 +1,7 @@
 /* Looks for the series that comes nearest to what was asked for. */
 #include "common/ask/explain.h"
 
-#include "common/ask/client.h"
+#include "common/ask/ask.h"
 #include "common/ask/gather.h"
 #include "common/base/exit.h"
 #include "common/base/list.h"
@@ -241,26 +241,30 @@ static bool explain_missing_option(struct text *line, const char *text,
 }
 
 /* An arena goes when its program exits, and then only countd knows what was in it. */
-static bool countd_remembers(const struct request *request, const struct ctr_selector *selector)
+static bool countd_remembers(const struct request *request, const struct answer *answer,
+                             const struct ctr_selector *selector)
 {
-    struct request one = {.filter = {.selectors = {(struct ctr_selector *)selector, 1},
+    struct request one = {REQUEST_TOTALS, .adds_labels = true,
+                          .filter = {.selectors = {(struct ctr_selector *)selector, 1},
                                      .programs = request->filter.programs,
                                      .labels = request->filter.labels,
                                      .excluded = request->filter.excluded,
                                      .kinds = request->filter.kinds}};
-    struct ctr_snapshot totals = {0};
+    struct answer totals = {0};
     struct ctr_error ignored;
 
+    if (answer->source != FROM_ARENAS)
+        return ctr_snapshot_has_match(&answer->absent, selector);
     if (!request_allows_countd(request) || request->pids.count)
         return false;
-    client_snapshot(&one, REQUEST_TOTALS, (struct period){0}, &totals, &ignored);
-    bool found = totals.series_count > 0;
+    ask(&one, &totals, &ignored);
+    bool found = totals.present.series_count > 0;
 
-    ctr_snapshot_release(&totals);
+    answer_release(&totals);
     return found;
 }
 
-static int explain(struct text *line, const struct request *request,
+static int explain(struct text *line, const struct request *request, const struct answer *answer,
                    const struct ctr_selector *selector, const struct gathering *all)
 {
     const struct ctr_snapshot *everything = all->snapshot;
@@ -270,7 +274,7 @@ static int explain(struct text *line, const struct request *request,
     if (selector && explain_missing_option(line, selector->text, everything))
         return EXIT_TROUBLE;
     if (selector && !ctr_snapshot_has_match(everything, selector) &&
-        countd_remembers(request, selector))
+        countd_remembers(request, answer, selector))
         text_add(&hint, request->type == REQUEST_PRESENT
                             ? "only processes that have ended had it: ctr-get --total, or -w, "
                               "gives what they counted"
@@ -290,7 +294,7 @@ static int explain(struct text *line, const struct request *request,
     return denied || (all->damaged && !everything->origins) ? EXIT_TROUBLE : EXIT_NO_MATCH;
 }
 
-int explain_no_match(struct text *line, const struct request *request,
+int explain_no_match(struct text *line, const struct request *request, const struct answer *answer,
                      const struct ctr_selector *selector)
 {
     struct request wide = {
@@ -303,9 +307,11 @@ int explain_no_match(struct text *line, const struct request *request,
         text_printf(line, "no series matches '%.200s'", selector->text);
     else
         text_add(line, "no series");
+    if (answer->is_step)
+        return EXIT_NO_MATCH;
     if (can_read_again(request))
         gather(&all, &ignored);
-    int status = explain(line, request, selector, &all);
+    int status = explain(line, request, answer, selector, &all);
 
     ctr_snapshot_release(&everything);
     return status;

@@ -3,15 +3,15 @@
 #define COMMON_ASK_EXPLAIN_H
 
 #include "common/base/text.h"
-#include "common/request/request.h"
+#include "common/request/answer.h"
 
 /*
  * Adds a line that says that nothing matched a selector, or the request if that is NULL, and why.
- * To find out, it reads all that it can. Returns the exit status that fits: EXIT_NO_MATCH, or
- * EXIT_TROUBLE if the command line is at fault, or an arena that could not be read may hold a
- * match.
+ * To find out, it reads all that it can, unless the answer is only a step. Returns the exit status
+ * that fits: EXIT_NO_MATCH, or EXIT_TROUBLE if the command line is at fault, or an arena that could
+ * not be read may hold a match.
  */
-int explain_no_match(struct text *line, const struct request *request,
+int explain_no_match(struct text *line, const struct request *request, const struct answer *answer,
                      const struct ctr_selector *selector);
 
 /* Adds only the why, if there is one, as far as a snapshot of everything shows it. */

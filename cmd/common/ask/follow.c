@@ -1,4 +1,4 @@
-/* Follows arenas from one reading to the next. */
+/* Follows arenas from one reading to the next, and adds readings up to a moving window. */
 #include "common/ask/follow.h"
 
 #include "common/ask/gather.h"
@@ -8,6 +8,8 @@
 #include "common/base/memory.h"
 #include "format/lifetime.h"
 #include "read/find.h"
+#include "snapshot/copy.h"
+#include "snapshot/merge.h"
 #include "snapshot/sort.h"
 
 #include <errno.h>
@@ -16,10 +18,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* An arena's start time is taken up to this long before its file can be seen. */
 #define PUBLISHING_TIME (100 * MILLISECOND)
+
+/* A window has this many slices, or fewer and longer ones if they would hold too many series. */
+#define MOST_SLICES 60
+#define FEWEST_SLICES 4
+#define SERIES_BUDGET 100000
 
 static void hold(struct follower *follower, const char *path, struct ctr_arena *arena)
 {
@@ -41,11 +49,11 @@ static void keep_arena(void *context, const char *path, struct ctr_arena *arena,
     ctr_arena_close(arena);
 }
 
-void follower_open(struct follower *follower, const struct request *request)
+void follower_open(struct follower *follower, const struct request *request, int64_t interval)
 {
-    *follower = (struct follower){request, .news = -1};
+    *follower = (struct follower){request, interval, .news = -1};
     allow_most_descriptors();
-    if (request->pids.count || request->paths.count || !*ctr_directory())
+    if (request->daemon || request->pids.count || request->paths.count || !*ctr_directory())
         return;
     follower->news = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (follower->news < 0 ||
@@ -102,7 +110,7 @@ void follower_notice(struct follower *follower)
     }
 }
 
-void follower_wait(struct follower *follower, int64_t until)
+static void wait_until(struct follower *follower, int64_t until)
 {
     struct pollfd news = {.fd = follower->news, .events = POLLIN};
 
@@ -202,7 +210,7 @@ static void drop_ended_gauges(struct ctr_snapshot *snapshot)
     ctr_snapshot_drop(snapshot);
 }
 
-int follower_read(struct follower *follower, struct ctr_error *error)
+static int take_reading(struct follower *follower, struct ctr_error *error)
 {
     int64_t now = monotonic_clock();
 
@@ -227,15 +235,109 @@ int follower_read(struct follower *follower, struct ctr_error *error)
     return 0;
 }
 
-void follower_answer(struct follower *follower, struct answer *answer)
+static bool has_counted(const struct ctr_series *series)
 {
+    return !is_gauge(series) && series->reading.value;
+}
+
+static void release_slice(struct window_slice *slice)
+{
+    ctr_snapshot_release(&slice->increase);
+    ctr_snapshot_release(&slice->start);
+}
+
+/* Lengths are rounded to whole spans, so leeway is half of one. */
+static bool is_full(const struct follower *follower, const struct window_slice *slice,
+                    int64_t leeway)
+{
+    size_t series = 1 + slice->increase.series_count + slice->start.series_count;
+    int64_t slices = MAX(FEWEST_SLICES, MIN(MOST_SLICES, SERIES_BUDGET / series));
+
+    return slice->increase.window + leeway >= follower->request->period.window / slices;
+}
+
+/* The sum goes to a new snapshot, since merging in place never gives memory back. */
+static void add_to_slice(struct window_slice *slice, const struct ctr_snapshot *increase)
+{
+    struct ctr_snapshot sum = {.window = slice->increase.window + increase->window};
+
+    must_succeed(ctr_snapshot_copy(&slice->increase, increase, has_counted));
+    slice->increase.mark_count = 0;
+    must_succeed(ctr_snapshot_merge(&slice->increase, CTR_BY_PROGRAM));
+    must_succeed(ctr_snapshot_copy(&sum, &slice->increase, has_counted));
+    ctr_snapshot_release(&slice->increase);
+    slice->increase = sum;
+}
+
+static int64_t time_covered(const struct follower *follower)
+{
+    int64_t covered = 0;
+
+    each_pointer(slice, follower->slices)
+        covered += slice->increase.window;
+    return covered;
+}
+
+static void add_to_window(struct follower *follower, const struct answer *answer)
+{
+    int64_t leeway = answer->increase.window / 2;
+    size_t count = follower->slices.count;
+
+    if (!count || is_full(follower, &follower->slices.items[count - 1], leeway)) {
+        APPEND(&follower->slices, (struct window_slice){0});
+        must_succeed(
+            ctr_snapshot_copy(&follower->slices.items[count].start, &answer->start, is_gauge));
+    }
+    struct window_slice *slices = follower->slices.items;
+
+    add_to_slice(&slices[follower->slices.count - 1], &answer->increase);
+    while (follower->slices.count > 1 &&
+           time_covered(follower) - slices[0].increase.window + leeway >=
+               follower->request->period.window) {
+        release_slice(&slices[0]);
+        follower->slices.count--;
+        memmove(slices, slices + 1, follower->slices.count * sizeof(*slices));
+    }
+}
+
+int follower_read(struct follower *follower, struct answer *answer, struct ctr_error *error)
+{
+    const struct request *request = follower->request;
+    int result = take_reading(follower, error);
+
+    if (result)
+        return result;
     answer_between(answer, &follower->before, &follower->after, follower->elapsed);
+    answer->coverage.asked = request->period.window;
     ctr_snapshot_release(&follower->before);
-    if (request_wants_ended(follower->request))
-        return;
     ctr_each_origin(origin, &answer->present)
-        origin->dropped = origin->state != CTR_STATE_LIVE;
-    ctr_snapshot_drop(&answer->present);
+        origin->dropped = origin->state != CTR_STATE_LIVE && !request_wants_ended(request);
+    answer_filter(answer, request);
+    if (request->period.window && follower->elapsed)
+        add_to_window(follower, answer);
+    return 0;
+}
+
+void follower_widen(const struct follower *follower, struct answer *answer)
+{
+    struct ctr_snapshot *increase = &answer->increase;
+
+    if (!follower->slices.count)
+        return;
+    /* The newest slice has these already. Idle series stay, so that they show as 0. */
+    ctr_each_series(series, increase)
+        if (has_counted(series))
+            series->origin = NULL;
+    ctr_snapshot_drop(increase);
+    each_pointer(slice, follower->slices)
+        must_succeed(ctr_snapshot_borrow(increase, &slice->increase));
+    must_succeed(ctr_snapshot_merge(increase, CTR_BY_PROGRAM));
+    increase->window = time_covered(follower);
+    increase->since = increase->time - increase->window;
+    answer->coverage.since = increase->since;
+    answer->coverage.length = increase->window;
+    ctr_snapshot_release(&answer->start);
+    must_succeed(ctr_snapshot_borrow(&answer->start, &follower->slices.items[0].start));
 }
 
 void follower_close(struct follower *follower)
@@ -245,9 +347,51 @@ void follower_close(struct follower *follower)
         free(held.path);
     }
     free(follower->held.items);
+    each_pointer(slice, follower->slices)
+        release_slice(slice);
+    free(follower->slices.items);
     if (follower->news >= 0)
         close(follower->news);
     ctr_snapshot_release(&follower->before);
     ctr_snapshot_release(&follower->after);
     ctr_snapshot_release(&follower->missed);
+}
+
+static int read_twice(struct follower *follower, struct ctr_error *error)
+{
+    const struct request *request = follower->request;
+    int64_t began = wall_clock();
+    int result = take_reading(follower, error);
+
+    if (result)
+        return result;
+    if (request->paths.count && (follower->after.time < began || !can_read_again(request)))
+        return ctr_fail(error, EINVAL,
+                        "a saved snapshot has no window or rate: compare two with ctr-diff");
+    wait_until(follower, follower->read_at + follower->interval);
+    return take_reading(follower, error);
+}
+
+int follow_window(const struct request *request, int64_t window, struct answer *answer,
+                  struct ctr_error *error)
+{
+    struct follower follower;
+
+    follower_open(&follower, request, window);
+    int result = read_twice(&follower, error);
+
+    if (!result) {
+        answer_between(answer, &follower.before, &follower.after, follower.elapsed);
+        answer->coverage.asked = window;
+        ctr_pool_adopt(&answer->increase.pool, &follower.after.pool);
+    }
+    if (!result && request->ends) {
+        ctr_snapshot_release(&answer->start);
+        answer->start = follower.before;
+        follower.before = (struct ctr_snapshot){0};
+    } else {
+        ctr_snapshot_release(&answer->present);
+    }
+    follower_close(&follower);
+    return result;
 }

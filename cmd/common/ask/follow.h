@@ -14,8 +14,16 @@ struct held_arena {
     struct ctr_arena *arena; /* NULL once it has ended and been read: the path is passed over */
 };
 
+/* A moving window is the sum of a queue of these, and moves on by a whole one at a time. */
+struct window_slice {
+    struct ctr_snapshot increase; /* only series that counted; increase.window is its length */
+    struct ctr_snapshot start;    /* the gauges as they were when it began */
+};
+
 struct follower {
     const struct request *request;
+    int64_t interval;  /* how often it will be asked */
+    bool has_answered; /* ask() has given an answer with it */
 
     /* The last two readings, sorted. In before, arenas have the program names of after. */
     struct ctr_snapshot before, after;
@@ -25,23 +33,30 @@ struct follower {
     int news; /* readable when follower_notice() has work to do; -1 if there is none to be had */
     LIST(struct held_arena) held;
     struct ctr_snapshot missed; /* only warnings, for the next reading */
+
+    LIST(struct window_slice) slices; /* of the request's window, oldest first */
 };
 
 /* The request must outlive the follower. */
-void follower_open(struct follower *follower, const struct request *request);
+void follower_open(struct follower *follower, const struct request *request, int64_t interval);
 
 /* Takes hold of the arenas that have appeared. Call it whenever follower->news is readable. */
 void follower_notice(struct follower *follower);
 
-/* Waits until a time of the monotonic clock, and notices arenas meanwhile. */
-void follower_wait(struct follower *follower, int64_t until);
+/*
+ * Takes the next reading, and fills an empty answer with it and with the increase since the last.
+ * The answer is good until the next reading, or the close.
+ */
+int follower_read(struct follower *follower, struct answer *answer, struct ctr_error *error);
 
-/* Takes the next reading. */
-int follower_read(struct follower *follower, struct ctr_error *error);
-
-/* Fills an empty answer from the last two readings. It is good until the next one, or the close. */
-void follower_answer(struct follower *follower, struct answer *answer);
+/* Widens that answer's range to the request's window, or to as much of it as has been followed. */
+void follower_widen(const struct follower *follower, struct answer *answer);
 
 void follower_close(struct follower *follower);
+
+/* Fills an empty answer from two readings, the second of which it takes a window's time from now.
+ */
+int follow_window(const struct request *request, int64_t window, struct answer *answer,
+                  struct ctr_error *error);
 
 #endif

@@ -63,7 +63,7 @@ static int derive_series(struct ctr_snapshot *derived, const struct groups *grou
 
 /* One expression's failure does not keep the others from being worked out. */
 static int derive(struct ctr_snapshot *derived, struct answer *answer,
-                  const struct request *request, bool keep_unknown, struct ctr_error *error)
+                  const struct request *request, struct ctr_error *error)
 {
     struct groups groups = {0};
 
@@ -72,7 +72,7 @@ static int derive(struct ctr_snapshot *derived, struct answer *answer,
 
     for (size_t i = 0; i < request->expressions.count && (!result || result == -ENOENT); i++) {
         int failure = derive_series(derived, &groups, request->expressions.items[i], i + 1,
-                                    keep_unknown, error);
+                                    request->keeps_unknown, error);
 
         if (failure)
             result = failure;
@@ -91,14 +91,17 @@ static void keep_selected(struct ctr_snapshot *snapshot, const struct ctr_filter
     ctr_snapshot_drop(snapshot);
 }
 
-int answer_shape(struct answer *answer, const struct request *request, bool keep_unknown,
-                 struct ctr_error *error)
+int answer_shape(struct answer *answer, const struct request *request, struct ctr_error *error)
 {
     struct ctr_snapshot derived = {0}, *values = answer_values(answer);
     int result = 0;
 
     if (request->expressions.count)
-        result = derive(&derived, answer, request, keep_unknown, error);
+        result = derive(&derived, answer, request, error);
+    if (result == -ENOENT) {
+        answer->lacking = must((char *)ctr_pool_text(&values->pool, error->text));
+        result = 0;
+    }
     for (enum answer_part part = 0; part < ANSWER_PARTS; part++) {
         if (request->filter.needed.count)
             keep_selected(answer_part(answer, part), &request->filter);

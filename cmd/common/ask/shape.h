@@ -6,11 +6,10 @@
 
 /*
  * Adds a derived series for each of the request's expressions and groups, drops the series that
- * only they needed, and adds up the rest by the request's keys. A derived series that has no value
- * is left out, unless keep_unknown. The answer must have been grouped by program if the request has
- * either. It is shaped even after a failure, which -ENOENT says is for want of a series or a label.
+ * only they needed, and adds up the rest by the request's keys. The answer must have been
+ * grouped by program if the request has either. A series or a label that it lacks is no failure,
+ * since it may come later: answer->lacking says which.
  */
-int answer_shape(struct answer *answer, const struct request *request, bool keep_unknown,
-                 struct ctr_error *error);
+int answer_shape(struct answer *answer, const struct request *request, struct ctr_error *error);
 
 #endif

@@ -64,24 +64,25 @@ void ask_or_die(struct request *request, struct answer *answer)
     report_outcome(answer, ask(request, answer, &error), &error);
 }
 
-int report_no_match(const struct request *request, const struct ctr_selector *selector)
+int report_no_match(const struct request *request, const struct answer *answer,
+                    const struct ctr_selector *selector)
 {
     struct text line = {0};
-    int status = explain_no_match(&line, request, selector);
+    int status = explain_no_match(&line, request, answer, selector);
 
     warning("%s", line.data);
     text_release(&line);
     return status;
 }
 
-int report_unmatched(const struct request *request, const struct ctr_snapshot *snapshot)
+int report_unmatched(const struct request *request, const struct answer *answer)
 {
+    bool is_empty = !answer->present.series_count && !answer->increase.series_count;
     int status = EXIT_NO_MATCH;
 
-    if (!request->filter.selectors.count && !request->expressions.count && !snapshot->series_count)
-        return report_no_match(request, NULL);
-    each_pointer(selector, request->filter.selectors)
-        if (!ctr_snapshot_has_match(snapshot, selector))
-            status = report_no_match(request, selector);
+    if (!request->filter.selectors.count && !request->expressions.count && is_empty)
+        return report_no_match(request, answer, NULL);
+    each_item(selector, answer->unmatched)
+        status = report_no_match(request, answer, selector);
     return status;
 }

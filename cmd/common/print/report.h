@@ -14,12 +14,13 @@ void report_outcome(const struct answer *answer, int result, const struct ctr_er
 void ask_or_die(struct request *request, struct answer *answer);
 
 /* Says that nothing matched a selector, or the request if that is NULL. Returns the exit status. */
-int report_no_match(const struct request *request, const struct ctr_selector *selector);
+int report_no_match(const struct request *request, const struct answer *answer,
+                    const struct ctr_selector *selector);
 
 /*
- * The same for each selector that has no match in the snapshot; or, if there are none and it is
+ * The same for each selector that has no match in the answer; or, if there are none and it is
  * empty, for the request. Returns the exit status in case nothing at all is shown.
  */
-int report_unmatched(const struct request *request, const struct ctr_snapshot *snapshot);
+int report_unmatched(const struct request *request, const struct answer *answer);
 
 #endif

@@ -6,6 +6,8 @@
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
 
+#include <stdlib.h>
+
 bool is_gauge(const struct ctr_series *series)
 {
     return series->kind == CTR_KIND_GAUGE;
@@ -13,7 +15,8 @@ bool is_gauge(const struct ctr_series *series)
 
 struct ctr_snapshot *answer_part(const struct answer *answer, enum answer_part part)
 {
-    const struct ctr_snapshot *parts[] = {&answer->present, &answer->increase, &answer->start};
+    const struct ctr_snapshot *parts[] = {&answer->present, &answer->increase, &answer->start,
+                                          &answer->marks, &answer->absent};
 
     return (struct ctr_snapshot *)parts[part];
 }
@@ -34,6 +37,8 @@ void answer_between(struct answer *answer, struct ctr_snapshot *before,
                     const struct ctr_snapshot *after, int64_t elapsed)
 {
     borrow(&answer->present, after);
+    answer->coverage =
+        (struct coverage){elapsed ? before->time : after->time, after->time, elapsed};
     if (!elapsed)
         return;
     borrow(&answer->increase, after);
@@ -41,6 +46,17 @@ void answer_between(struct answer *answer, struct ctr_snapshot *before,
     answer->increase.since = before->time;
     answer->increase.window = elapsed;
     must_succeed(ctr_snapshot_copy(&answer->start, before, is_gauge));
+}
+
+void answer_take_range(struct answer *answer, struct answer *other)
+{
+    struct ctr_snapshot present = answer->present;
+
+    answer->present = other->present;
+    other->present = present;
+    answer_release(answer);
+    *answer = *other;
+    *other = (struct answer){0};
 }
 
 void answer_filter(struct answer *answer, const struct request *request)
@@ -62,7 +78,11 @@ void answer_group(struct answer *answer, const struct request *request)
 
 void answer_release(struct answer *answer)
 {
-    for (enum answer_part part = 0; part < ANSWER_PARTS; part++)
+    for (enum answer_part part = 0; part < ALL_ANSWER_PARTS; part++)
         ctr_snapshot_release(answer_part(answer, part));
+    each_pointer(earlier, answer->earlier)
+        answer_release(earlier);
+    free(answer->earlier.items);
+    free(answer->unmatched.items);
     *answer = (struct answer){0};
 }

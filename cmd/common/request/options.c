@@ -1,7 +1,6 @@
 /* Takes a request's options from the command line. */
 #include "common/request/options.h"
 
-#include "common/ask/ask.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
@@ -11,6 +10,36 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
+
+int take_program(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_program(&((struct request *)target)->filter, value, error);
+}
+
+int take_label(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_label(&((struct request *)target)->filter, value, error);
+}
+
+int take_selector(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_select(&((struct request *)target)->filter, value, error);
+}
+
+int take_needed(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_need(&((struct request *)target)->filter, value, error);
+}
+
+int take_exclude(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_exclude(&((struct request *)target)->filter, value, error);
+}
+
+int take_kinds(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_kinds(&((struct request *)target)->filter, value, error);
+}
 
 int take_pid(void *target, const char *value, struct ctr_error *error)
 {
@@ -67,15 +96,14 @@ static void prepare_term(struct request *request, struct expression_node *term, 
 
 static void check_sources(const struct request *request)
 {
-    const struct typed_times *times = &request->times;
+    const struct typed_times *times = &request->period.typed;
 
     if (request->daemon && request->direct)
         die("--daemon and --direct exclude each other");
     if (request->daemon && request->paths.count)
         die("--daemon and --from exclude each other");
-    if ((times->since || times->until || times->at) && !request_allows_countd(request))
-        die("only countd has the past, so --since, --until and --at exclude %s",
-            request->direct ? "--direct" : "--from");
+    if (times->at && period_is_span(&request->period))
+        die("--at names a moment, so it cannot go with a range");
     if (times->at && request->rates)
         die("a moment has no rate: for the minute before it, say -w 1m --until '%s'", times->at);
 }
@@ -85,16 +113,14 @@ void request_complete(struct request *request, char **selectors)
     struct ctr_error error;
 
     for (char **each = selectors; each && *each; each++)
-        if (take_selector(request, *each, &error))
+        if (ctr_filter_select(&request->filter, *each, &error))
             die("selector '%.200s': %s", *each, error.text);
     each_item(expression, request->expressions)
         each_term(term, expression)
             prepare_term(request, term, selectors != NULL);
     need_overflows(&request->filter);
     check_sources(request);
-    if (ask_for_times(request, &error))
-        die("%s", error.text);
-    if (request->period.at)
+    if (period_is_moment(&request->period))
         request->type = REQUEST_TOTALS;
     else if (period_is_span(&request->period) || request->rates)
         request->type = REQUEST_INCREASE;
@@ -106,8 +132,5 @@ void request_totals(struct request *request)
 {
     if (request->type == REQUEST_INCREASE)
         die("--total and %s exclude each other", request->rates ? "a rate" : "a range such as -w");
-    if (!request_allows_countd(request))
-        die("--total comes from countd, so it excludes %s",
-            request->direct ? "--direct" : "--from");
     request->type = REQUEST_TOTALS;
 }

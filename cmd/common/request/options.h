@@ -1,11 +1,16 @@
-/* The command-line options that make up a request. The target of each is a struct request. */
+/*
+ * The options that make up a request. Those that say which series and when are also the parameters
+ * by which countd is asked: see url.c.
+ */
 #ifndef COMMON_REQUEST_OPTIONS_H
 #define COMMON_REQUEST_OPTIONS_H
 
+#include "common/base/options.h"
 #include "common/request/request.h"
-#include "common/request/takers.h"
 
+/* The target of each is a struct request. */
 option_taker take_pid, take_keys, take_expression;
+option_taker take_program, take_label, take_selector, take_needed, take_exclude, take_kinds;
 
 /* clang-format off */
 #define PID_OPTION(request) \
@@ -16,24 +21,31 @@ option_taker take_pid, take_keys, take_expression;
     PROGRAM_OPTION(request), \
     {'l', "label", "KEY=GLOB", "only series with such a label", take_label, request}, \
     {0, "exclude", "SELECTOR", "leave these series out", take_exclude, request}
-#define REQUEST_OPTIONS(request) \
-    PID_OPTION(request), \
+#define SERIES_OPTIONS(request) \
     FILTER_OPTIONS(request), \
     {'a', "all", NULL, "ended arenas too", take_flag, &(request)->all}, \
+    {0, "foreign", NULL, "find other libraries' counters too", take_flag, &(request)->foreign}
+#define FROM_OPTION(request) \
     {'f', "from", "PATH", "read an arena, a snapshot or a directory; - is stdin", \
-     take_strings, &(request)->paths}, \
-    {0, "foreign", NULL, "find other libraries' counters too", take_flag, &(request)->foreign}, \
+     take_strings, &(request)->paths}
+#define REQUEST_OPTIONS(request) \
+    PID_OPTION(request), \
+    SERIES_OPTIONS(request), \
+    FROM_OPTION(request), \
     {0, "daemon", NULL, "always ask countd", take_flag, &(request)->daemon}, \
     {0, "direct", NULL, "never ask countd", take_flag, &(request)->direct}
 #define SPAN_OPTIONS(request) \
     {'w', "window", "DURATION", "over the last DURATION", take_duration, \
      &(request)->period.window}, \
     {0, "since", "TIME", "from TIME on, such as 03:10, -2h or 'mark:deploy*'", take_string, \
-     &(request)->times.since}, \
-    {0, "until", "TIME", "up to TIME", take_string, &(request)->times.until}
+     &(request)->period.typed.since}, \
+    {0, "until", "TIME", "up to TIME", take_string, &(request)->period.typed.until}
 #define AT_OPTION(request) \
     {0, "at", "TIME", "totals and gauges as they stood at TIME", take_string, \
-     &(request)->times.at}
+     &(request)->period.typed.at}
+#define STEP_OPTION(request) \
+    {0, "step", "DURATION", "for --history: a line for each DURATION", take_duration, \
+     &(request)->period.step}
 #define KIND_OPTION(request) \
     {0, "kind", "KINDS", "only counter, gauge, histogram or timer", take_kinds, request}
 #define BY_OPTION(request) \
@@ -43,9 +55,9 @@ option_taker take_pid, take_keys, take_expression;
 /* clang-format on */
 
 /*
- * Completes a request once its options are parsed: adds the selectors, resolves its times, checks
- * that the options agree, and sets the type that they call for. Dies of a mistake, as
- * parse_options() does. selectors ends with NULL; a command that reads every series passes NULL.
+ * Completes a request once its options are parsed: adds the selectors, checks that the options
+ * agree, and sets the type that they call for. Dies of a mistake, as parse_options() does.
+ * selectors ends with NULL; a command that reads every series passes NULL.
  */
 void request_complete(struct request *request, char **selectors);
 

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define MARK_PREFIX "mark:"
 
@@ -21,9 +22,32 @@ static bool is_mark(const char *text)
     return text && !strncasecmp(text, MARK_PREFIX, strlen(MARK_PREFIX));
 }
 
-bool typed_times_need_marks(const struct typed_times *typed)
+bool period_has_times(const struct period *period)
 {
+    return period->since || period->until || period->typed.since || period->typed.until;
+}
+
+bool period_is_span(const struct period *period)
+{
+    return period->window || period_has_times(period);
+}
+
+bool period_is_moment(const struct period *period)
+{
+    return period->at || period->ago || period->typed.at;
+}
+
+bool period_needs_marks(const struct period *period)
+{
+    const struct typed_times *typed = &period->typed;
+
     return is_mark(typed->since) || is_mark(typed->until) || is_mark(typed->at);
+}
+
+/* A time that goes with a mark is left to the source too, and may be a local one. */
+bool period_needs_zone(const struct period *period)
+{
+    return period->typed.since && period->typed.until;
 }
 
 static int find_mark(const struct ctr_snapshot *marks, const char *glob, int64_t *time,
@@ -75,8 +99,8 @@ static int check_period(const struct period *period, int64_t now, struct ctr_err
 {
     char since[NUMBER_SIZE], until[NUMBER_SIZE];
 
-    if (period->at && (period_is_span(period) || period->ago))
-        return ctr_fail(error, EINVAL, "--at names a moment, so it cannot go with a range");
+    if (period->at && period->ago)
+        return ctr_fail(error, EINVAL, "at and ago both name a moment: give one of them");
     if (period->window && period->since && period->until)
         return ctr_fail(error, EINVAL,
                         "--since and --until leave no room for -w: give two of the three");
@@ -89,24 +113,50 @@ static int check_period(const struct period *period, int64_t now, struct ctr_err
     return 0;
 }
 
-int period_resolve(struct period *period, const struct typed_times *typed, int64_t now,
-                   const struct ctr_snapshot *marks, struct ctr_error *error)
+/* So long before a time, but after 0, which stands for a time that was not given. */
+static int64_t time_before(int64_t time, int64_t distance)
+{
+    return MAX(1, time - distance);
+}
+
+int period_resolve(struct period *period, int64_t now, const struct ctr_snapshot *marks,
+                   struct ctr_error *error)
 {
     struct time_reference reference = {now, marks};
+    struct typed_times typed = period->typed;
 
-    if (resolve_time("since", typed->since, reference, 0, &period->since, error) ||
-        resolve_time("until", typed->until, reference, period->since, &period->until, error) ||
-        resolve_time("at", typed->at, reference, 0, &period->at, error) ||
-        check_period(period, now, error))
+    period->typed = (struct typed_times){0};
+    if (resolve_time("since", typed.since, reference, 0, &period->since, error) ||
+        resolve_time("until", typed.until, reference, period->since, &period->until, error) ||
+        resolve_time("at", typed.at, reference, 0, &period->at, error))
         return -EINVAL;
-    if (!period->window || !(period->since || period->until))
+    if (period->since)
+        period->since = time_before(period->since, period->lead);
+    period->lead = 0;
+    if (check_period(period, now, error))
+        return -EINVAL;
+    if (!period->window || !period_has_times(period))
         return 0;
     if (period->until)
-        period->since = period->until > period->window ? period->until - period->window : 1;
-    else if (period->window < now - period->since)
-        period->until = period->since + period->window;
+        period->since = time_before(period->until, period->window);
+    else
+        period->until = period->since + MIN(period->window, INT64_MAX - period->since);
     period->window = 0;
     return 0;
+}
+
+struct period period_earlier(const struct period *period, int64_t now, int64_t distance,
+                             bool is_range)
+{
+    if (!is_range)
+        return (struct period){.at = time_before(period->at ? period->at : now, distance)};
+    struct period earlier = {.until = time_before(period->until ? period->until : now, distance)};
+
+    if (period->since)
+        earlier.since = time_before(period->since, distance);
+    else if (!period->until)
+        earlier.since = time_before(earlier.until, period->window ? period->window : SECOND);
+    return earlier;
 }
 
 int64_t round_step(int64_t length, int64_t most_steps)

@@ -6,12 +6,14 @@
 #include "snapshot/error.h"
 #include "snapshot/snapshot.h"
 
-/* A window that reaches further back than any history does. */
-#define ALL_HISTORY (36500 * DAY)
+/* Times as they were typed, or NULL. One may rest on another, so they are read together. */
+struct typed_times {
+    const char *since, *until, *at;
+};
 
 /* A member that is 0 was not given, so a zeroed period means now. */
 struct period {
-    /* A span of time, for an increase or a history. Either it is the last so long: */
+    /* A range, for an increase or a history. Either it is the last so long: */
     int64_t window;
     /* or it lies between two times, of which a missing one is the start of history, or now. */
     int64_t since, until;
@@ -19,32 +21,35 @@ struct period {
     /* A moment, for totals: either a time, or the start of a window of this length. */
     int64_t at, ago;
 
-    /* For a history: a sample for each so long, in place of every one that there is. */
-    int64_t step;
+    /* Until period_resolve(), which only the source can call if a mark or its own now is needed. */
+    struct typed_times typed;
+    int64_t lead; /* the range starts so much before the time that was typed for it */
+
+    /* A history has every sample, unless it is given the length of a step, or their number. */
+    int64_t step, steps;
+    bool round_steps; /* that number is the most, and their length is a round one */
 };
 
-static inline bool period_is_span(const struct period *period)
-{
-    return period->window || period->since || period->until;
-}
+/* Whether it is a range, whether that has a start or an end, and whether it is a past moment. */
+bool period_is_span(const struct period *period);
+bool period_has_times(const struct period *period);
+bool period_is_moment(const struct period *period);
+
+/* Whether a typed time is mark:GLOB, and whether the source must know the asker's time zone. */
+bool period_needs_marks(const struct period *period);
+bool period_needs_zone(const struct period *period);
 
 /*
- * A period's times as they were typed, or NULL. One may rest on another, so they are read together.
+ * Replaces what was typed with times, and checks that the members agree. A window that since or
+ * until places becomes those two. marks may be NULL if they are not needed. The error starts with
+ * the option at fault.
  */
-struct typed_times {
-    const char *since, *until, *at;
-};
+int period_resolve(struct period *period, int64_t now, const struct ctr_snapshot *marks,
+                   struct ctr_error *error);
 
-/* Whether one of them is mark:GLOB. */
-bool typed_times_need_marks(const struct typed_times *typed);
-
-/*
- * Sets a period's times from what was typed, and checks that its members agree. A window that since
- * or until places becomes those two. marks may be NULL if they are not needed. The error starts
- * with the name of the member at fault.
- */
-int period_resolve(struct period *period, const struct typed_times *typed, int64_t now,
-                   const struct ctr_snapshot *marks, struct ctr_error *error);
+/* The same range, or if it is none the same moment, so long before. It must be resolved. */
+struct period period_earlier(const struct period *period, int64_t now, int64_t distance,
+                             bool is_range);
 
 /*
  * The shortest round step, such as 5s, 15m or 1d, that cuts a length of time into no more than so

@@ -7,17 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool request_needs_marks(const struct request *request)
-{
-    return typed_times_need_marks(&request->times);
-}
-
-int request_resolve_times(struct request *request, int64_t now, const struct ctr_snapshot *marks,
-                          struct ctr_error *error)
-{
-    return period_resolve(&request->period, &request->times, now, marks, error);
-}
-
 bool request_wants_ended(const struct request *request)
 {
     return request->all || request->pids.count || request->arenas.count || request->paths.count;
@@ -61,6 +50,7 @@ void request_release(struct request *request)
     ctr_filter_release(&request->filter);
     free(request->pids.items);
     free(request->arenas.items);
+    free(request->earlier.items);
     free(request->paths.items);
     free(request->by.items);
     free(request->expressions.items);

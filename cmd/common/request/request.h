@@ -13,6 +13,9 @@
 
 #include <sys/types.h>
 
+struct answer;
+struct follower;
+
 /* What the answer's numbers are. Each type is a route of countd's. */
 enum request_type {
     REQUEST_PRESENT,  /* what each arena holds now */
@@ -35,31 +38,36 @@ struct request {
 
     /* When. */
     struct period period;
-    struct typed_times times; /* until request_resolve_times() has put them in the period */
-    bool rates; /* rates will be taken, so where gauges stood at the span's start is needed too */
+    LIST(int64_t) earlier; /* the same again, each so long before */
+    const char *zone;      /* the asker's TZ, as countd is told it where it matters */
 
-    /* How they are grouped. countd does only the first of this; the rest is done to its answer. */
+    /* What the answer is to have besides. */
+    bool rates;        /* where gauges stood at the range's start, from which they have a rate */
+    bool ends;         /* the totals at the range's start and at its end */
+    bool with_present; /* what each arena holds now; ask() sets this for a follower */
+    bool marks;        /* the marks that any program made in the range */
+
+    /* How they are grouped. */
     bool by_program;      /* each program's processes are added up */
     bool adds_labels;     /* each selector is added up to one number, not listed */
     bool across_programs; /* that sum takes in all programs, not each apart */
     bool several_names;   /* and may take in several names */
     struct ctr_words by;  /* series are added up, but for the labels of these keys */
     LIST(struct expression *) expressions;
+    bool keeps_unknown; /* a derived series is listed even where it has no value */
 
-    bool compact; /* a history comes in the form of history.h */
+    /* For a history. The taker may change a step, but not keep it. The first step has no range. */
+    void (*take_step)(void *context, struct answer *step);
+    void *step_context;
+    bool step_totals; /* a step's values are the totals at its end, and not its increases */
+    bool compact;     /* countd sends each step as its difference from the last */
 
     /* Who answers. With none of these it is the arenas for the present, and countd for the past. */
-    struct ctr_words paths; /* these files and directories */
-    bool daemon;            /* always countd */
-    bool direct;            /* never countd */
+    struct ctr_words paths;    /* these files and directories */
+    bool daemon;               /* always countd */
+    bool direct;               /* never countd */
+    struct follower *follower; /* for asking again and again: the range is since the last time */
 };
-
-/* Whether resolving the request's times takes the answer to a REQUEST_MARKS. */
-bool request_needs_marks(const struct request *request);
-
-/* Completes request->period, as period_resolve() does. */
-int request_resolve_times(struct request *request, int64_t now, const struct ctr_snapshot *marks,
-                          struct ctr_error *error);
 
 /* Whether ended arenas count: they do if they were asked for, or if any arena was named. */
 bool request_wants_ended(const struct request *request);

@@ -2,10 +2,8 @@
 #include "ctr-watch/screen/recall.h"
 
 #include "common/ask/ask.h"
-#include "common/ask/shape.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
-#include "common/print/report.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -38,41 +36,53 @@ static void take_step(void *context, struct answer *step)
     struct recall *recall = context;
     const struct request *request = recall->request;
     struct rows rows = {0};
-    struct ctr_error ignored; /* the live answer has reported it */
 
     recall->unspent += step->increase.window;
     recall->reached = step->present.time;
     int64_t count = (recall->unspent + recall->interval / 2) / recall->interval;
 
     recall->unspent -= count * recall->interval;
-    /* A derived series is over each step, where the live one is over a window. */
-    step->windowed = period_is_span(&request->period);
-    answer_group(step, request);
-    answer_shape(step, request, true, &ignored);
     if (!step->gap || count < 2)
         rows_of_answer(&rows, step, &request->filter.selectors);
     add_points(recall, count, step->present.time, &rows);
     free(rows.items);
 }
 
+/* A copy of the watch's request will do, since nothing adds to the lists that the two share. */
+static int ask_for_points(struct recall *recall, struct request request, struct period period,
+                          struct answer *whole, struct ctr_error *error)
+{
+    recall->request = &request;
+    request.type = REQUEST_HISTORY;
+    /* A derived series is over each step, where the live one is over a window. */
+    request.step_totals = !period_is_span(&request.period);
+    request.period = period;
+    request.follower = NULL;
+    request.take_step = take_step;
+    request.step_context = recall;
+    int result = ask(&request, whole, error);
+
+    recall->request = NULL;
+    return result;
+}
+
 void recall_recent(struct trails *trails, struct watch *watch)
 {
     int64_t affordable = RECALLED_VALUES / (int64_t)(watch->rows.count + 1) * SECOND;
     struct period period = {.window = MIN(affordable, TRAIL_POINTS * watch->interval)};
-    struct recall recall = {trails, &watch->request, watch->interval};
-    struct ctr_snapshot warnings = {0};
+    struct recall recall = {trails, .interval = watch->interval};
+    struct answer whole = {0};
     struct ctr_error error;
 
     /* countd's history is by program, which is more than one process's. */
     if (!request_allows_countd(&watch->request) || watch->request.pids.count ||
         affordable < watch->interval)
         return;
-    int result = client_history(&watch->request, period, take_step, &recall, &warnings, &error);
+    int result = ask_for_points(&recall, watch->request, period, &whole, &error);
 
-    report_warnings(&warnings);
-    if (result && result != -ENOENT)
+    if (result && result != -ESRCH)
         warning("%s", error.text);
-    ctr_snapshot_release(&warnings);
+    answer_release(&whole);
 }
 
 void past_leave(struct past_view *past)
@@ -161,23 +171,17 @@ void past_fetch(struct past_view *past, struct watch *watch, const struct rows *
     if (!past->step || !in_sight->count || is_fetched(past, watch, in_sight))
         return;
     int64_t end = past->end ? past->end : wall_clock();
-    struct request *request = &watch->request;
-    struct ctr_selectors own_selectors = request->filter.selectors;
-    struct recall recall = {&past->trails, request, past->step};
-    struct ctr_snapshot unshown = {0}; /* a blank in the chart says where history starts */
+    struct request request = watch->request;
+    struct recall recall = {&past->trails, .interval = past->step};
+    struct answer whole = {0}; /* its warnings go unsaid: a blank shows where history starts */
     struct ctr_error error;
 
     choose_what_to_fetch(past, in_sight, end);
-    if (is_narrowed(request))
-        request->filter.selectors = past->fetched.filter.selectors;
+    if (is_narrowed(&request))
+        request.filter.selectors = past->fetched.filter.selectors;
     trails_release(&past->trails);
-    int result =
-        client_history(request, past->fetched.period, take_step, &recall, &unshown, &error);
-
-    request->filter.selectors = own_selectors;
-    if (result)
-        warning("%s",
-                result == -ENOENT ? "the past needs countd, which is not running" : error.text);
+    if (ask_for_points(&recall, request, past->fetched.period, &whole, &error))
+        warning("%s", error.text);
     add_points(&recall, (end - recall.reached) / past->step, end, &(struct rows){0});
-    ctr_snapshot_release(&unshown);
+    answer_release(&whole);
 }

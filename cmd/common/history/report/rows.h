@@ -1,8 +1,8 @@
-/* Turns a selection into a snapshot's origins, series and marks. */
-#ifndef COUNTD_QUERY_REPORT_H
-#define COUNTD_QUERY_REPORT_H
+/* Reads a selection's series and marks at some samples, into a snapshot. */
+#ifndef COMMON_HISTORY_REPORT_ROWS_H
+#define COMMON_HISTORY_REPORT_ROWS_H
 
-#include "query/selection.h"
+#include "common/history/report/selection.h"
 
 /* What is being reported. after and through are samples, and the second may be NOW. */
 struct report_span {
@@ -11,6 +11,7 @@ struct report_span {
     bool wants_absent;   /* a gauge that is gone by the end is given as 0, for its extremes */
     bool lends_text; /* the ledger will not change while the snapshot lasts, so it need not copy */
     int64_t since, until; /* an increase's edges by the wall clock, for the slowest spans */
+    unsigned kinds;       /* a bit for each kind of series, to give only those and no marks; or 0 */
 };
 
 /* Increases over the span, gauges as they were at its end, and the marks made in it. */
@@ -23,6 +24,14 @@ void report_increases(const struct selection *selection, struct past_reader *pas
  */
 void report_totals(const struct selection *selection, struct past_reader *past,
                    struct report_span span, struct ctr_snapshot *snapshot);
+
+/* What each live arena held when it was last read; and each ended one, if the request wants. */
+void report_present(const struct selection *selection, struct past_reader *past,
+                    struct ctr_snapshot *snapshot);
+
+/* For each selector that has no match among some values: a selected series that it matches. */
+void report_absent(const struct selection *selection, const struct ctr_snapshot *values,
+                   struct ctr_snapshot *absent);
 
 /* Every mark of the span, and no series. */
 void report_marks(const struct selection *selection, struct past_reader *past,

@@ -1,8 +1,8 @@
-/* Reads a history's compact form. */
+/* Reads an answer, and the steps of a history. */
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/format/input/json_stream.h"
-#include "common/request/history.h"
+#include "common/request/wire.h"
 #include "format/buckets.h"
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
@@ -10,6 +10,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+struct history_reader {
+    struct history_sample sample; /* the latest, sorted */
+    struct ctr_snapshot previous; /* the one before that */
+    bool awaits_snapshot;
+    struct ctr_pool text; /* what the series of every sample point to */
+};
 
 /* Where the numbers of a change stand in its array. */
 enum { LEVEL_RISE, LEVEL_SET_AT, LEVEL_BELOW, LEVEL_ABOVE };
@@ -218,19 +225,73 @@ static int read_rest(struct history_reader *reader, const struct input *line,
     return result ? -EPROTO : 0;
 }
 
-int history_read_line(struct history_reader *reader, const char *line, size_t length,
-                      struct ctr_error *error)
+static void read_coverage(const char *numbers, struct coverage *coverage)
 {
-    struct input input = {.path = "countd", .bytes = line, .size = length, .fd = -1};
-    int result = reader->awaits_snapshot ? read_rest(reader, &input, error)
-                                         : read_changes(reader, &input, error);
+    int64_t *members[] = {&coverage->since,    &coverage->until,     &coverage->length,
+                          &coverage->asked,    &coverage->unsampled, &coverage->history_begins,
+                          &coverage->interval, &coverage->step};
 
-    return result ? result : !reader->awaits_snapshot;
+    for (size_t i = 0; i < LENGTH(members); i++) {
+        char *end;
+
+        *members[i] = strtoll(numbers, &end, 10);
+        numbers = end;
+    }
 }
 
-void history_reader_release(struct history_reader *reader)
+/* *latest is the range that the lines are about: NULL at first, then the answer or an earlier one.
+ */
+static int read_named_line(struct input line, struct answer *answer, struct answer **latest,
+                           struct ctr_error *error)
 {
-    ctr_snapshot_release(&reader->sample.totals);
-    ctr_snapshot_release(&reader->previous);
-    ctr_pool_release(&reader->text);
+    size_t length = strcspn(line.bytes, " ");
+
+    if (!strncmp(line.bytes, "range ", length + 1)) {
+        if (*latest)
+            APPEND(&answer->earlier, (struct answer){0});
+        *latest = *latest ? &answer->earlier.items[answer->earlier.count - 1] : answer;
+        read_coverage(line.bytes + length, &(*latest)->coverage);
+        return 0;
+    }
+    for (enum answer_part part = 0; *latest && part < ALL_ANSWER_PARTS; part++) {
+        if (strlen(answer_part_names[part]) != length ||
+            strncmp(line.bytes, answer_part_names[part], length) != 0)
+            continue;
+        line.bytes += length;
+        line.size -= length;
+        return json_format.read(&line, answer_part(*latest, part), error) ? -EPROTO : 0;
+    }
+    return ctr_fail(error, EPROTO, "the answer has a line that makes no sense");
+}
+
+int answer_read(FILE *file, struct answer *answer, sample_taker *take, void *context,
+                struct ctr_error *error)
+{
+    struct history_reader reader = {0};
+    struct answer *latest = NULL;
+    size_t capacity = 0;
+    char *bytes = NULL;
+    int result = 0;
+
+    for (ssize_t size; !result && (size = getline(&bytes, &capacity, file)) > 0;) {
+        struct input line = {.path = "countd", .bytes = bytes, .size = size, .fd = -1};
+
+        if (*bytes != '{') {
+            result = read_named_line(line, answer, &latest, error);
+            continue;
+        }
+        if (reader.awaits_snapshot)
+            result = read_rest(&reader, &line, error);
+        else
+            result = read_changes(&reader, &line, error);
+        if (!result && !reader.awaits_snapshot)
+            take(context, &reader.previous, &reader.sample);
+    }
+    if (!result && !latest)
+        result = ctr_fail(error, EPROTO, "the answer is empty");
+    free(bytes);
+    ctr_snapshot_release(&reader.sample.totals);
+    ctr_snapshot_release(&reader.previous);
+    ctr_pool_release(&reader.text);
+    return result;
 }

@@ -1,10 +1,41 @@
-/* Writes a history's compact form. */
-#include "common/base/list.h"
+/* Writes an answer, and the steps of a history. */
 #include "common/format/json.h"
-#include "common/request/history.h"
+#include "common/request/wire.h"
 #include "snapshot/join.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+
+const char *const answer_part_names[] = {"present", "increase", "start", "marks", "absent"};
+
+/* Ends a line with a snapshot, in the object that the text has opened. */
+static void write_snapshot(struct text *text, const struct ctr_snapshot *snapshot, FILE *file)
+{
+    for (size_t position = 0; json_add_snapshot_line_piece(text, snapshot, &position);)
+        text_write(text, file);
+    text_write(text, file);
+}
+
+void answer_write(const struct answer *answer, FILE *file)
+{
+    const struct coverage *coverage = &answer->coverage;
+    struct text text = {0};
+
+    fprintf(file,
+            "range %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64
+            " %" PRId64 "\n",
+            coverage->since, coverage->until, coverage->length, coverage->asked,
+            coverage->unsampled, coverage->history_begins, coverage->interval, coverage->step);
+    for (enum answer_part part = 0; part < ALL_ANSWER_PARTS; part++) {
+        if (!answer_part(answer, part)->time)
+            continue;
+        text_printf(&text, "%s {", answer_part_names[part]);
+        write_snapshot(&text, answer_part(answer, part), file);
+    }
+    text_release(&text);
+    each_pointer(earlier, answer->earlier)
+        answer_write(earlier, file);
+}
 
 /* One series' element of "changes", as it is put together. */
 struct change_numbers {
@@ -128,27 +159,42 @@ static void add_changes(struct text *text, const struct ctr_snapshot *after,
     rest->series_count = whole.count;
 }
 
-void history_write(struct text *text, struct history_sample *sample, struct ctr_snapshot *previous)
+static void write_changes(struct text *text, const struct history_writer *writer,
+                          const struct history_sample *sample)
 {
     struct ctr_snapshot rest = sample->totals;
 
-    text_add_char(text, '{');
     json_add_value(text, "time", sample->totals.time);
     json_add_value(text, "elapsed", sample->elapsed);
     json_add_bool(text, "gap", sample->gap);
     json_add_key(text, "changes");
-    add_changes(text, &sample->totals, previous, &rest);
+    add_changes(text, &sample->totals, &writer->previous, &rest);
     bool has_rest = rest.series_count || rest.mark_count || rest.warnings || rest.loss_count;
 
     json_add_bool(text, "snapshot", has_rest);
     text_add(text, "}\n");
+    text_write(text, writer->file);
     if (has_rest) {
         text_add_char(text, '{');
-        for (size_t position = 0; json_add_snapshot_line_piece(text, &rest, &position);)
-            continue;
+        write_snapshot(text, &rest, writer->file);
     }
     free(rest.series);
-    ctr_snapshot_release(previous);
-    *previous = sample->totals;
+}
+
+void history_write(struct history_writer *writer, struct history_sample *sample)
+{
+    struct text text = {0};
+
+    text_add_char(&text, '{');
+    if (writer->compact) {
+        write_changes(&text, writer, sample);
+    } else {
+        json_add_value(&text, "elapsed", sample->elapsed);
+        json_add_bool(&text, "gap", sample->gap);
+        write_snapshot(&text, &sample->totals, writer->file);
+    }
+    text_release(&text);
+    ctr_snapshot_release(&writer->previous);
+    writer->previous = sample->totals;
     sample->totals = (struct ctr_snapshot){0};
 }

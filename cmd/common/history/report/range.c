@@ -1,12 +1,12 @@
 /* Finds a range's edges among the samples that the tiers have left. */
-#include "query/range.h"
+#include "common/history/report/range.h"
 
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
 #include "common/history/ledger/share.h"
-#include "query/scope.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 /* An edge may move by this part of the range's length, or of a moment's age, with no warning. */
 enum { TOLERATED_PART = 20 };
@@ -25,8 +25,8 @@ static struct range_edge oldest_edge(const struct resolution *resolution, int64_
 static struct range_edge edge_by_wall(const struct range_search *search,
                                       const struct resolution *resolution, int64_t time)
 {
-    if (!time || time >= search->now.wall)
-        return (struct range_edge){NOW, search->now};
+    if (!time || time >= search->view.now.wall)
+        return (struct range_edge){NOW, search->view.now, search->view.is_saved ? time : 0};
     int64_t sample = sample_by_wall(resolution, time);
 
     return sample ? edge_at(resolution, sample, time) : (struct range_edge){.asked = time};
@@ -64,7 +64,7 @@ static int fail_outside(const struct range_search *search, const struct resoluti
     return ctr_fail(error, ERANGE, "%s is outside countd's history, which runs from %s to %s",
                     format_time(asked, time),
                     format_time(oldest, oldest_edge(resolution, 0).moment.wall),
-                    format_time(now, search->now.wall));
+                    format_time(now, search->view.now.wall));
 }
 
 static int fail_one_sample(const struct range_search *search, const struct sample_range *range,
@@ -77,73 +77,77 @@ static int fail_one_sample(const struct range_search *search, const struct sampl
                     "the range lies between two of countd's samples, those of %s and %s",
                     format_time(first, range->start.moment.wall),
                     format_time(second, next ? sample_moment(&range->resolution, next).wall
-                                             : search->now.wall));
+                                             : search->view.now.wall));
 }
 
 static int find_moment(const struct range_search *search, struct sample_range *range,
                        struct ctr_error *error)
 {
-    const struct period *period = &search->query->request.period;
+    const struct period *period = &search->period;
     const struct resolution *resolution = &range->resolution;
-    int result = 0;
 
     if (period->ago)
-        range->end = window_start(resolution, search->now.clock, period->ago);
+        range->end = window_start(resolution, search->view.now.clock, period->ago);
     else
         range->end = edge_by_wall(search, resolution, period->at);
-    if (!range->end.sample) {
-        result = fail_outside(search, resolution, period->at, error);
-        range->end = oldest_edge(resolution, 0);
-    }
     range->start = range->end;
-    return result;
+    return range->end.sample ? 0 : fail_outside(search, resolution, period->at, error);
+}
+
+/* With no range, an increase is over a second, and a history is all that there is. */
+static int64_t window_of(const struct range_search *search)
+{
+    if (!period_is_span(&search->period) && search->query->request.type == REQUEST_INCREASE)
+        return SECOND;
+    return search->period.window;
 }
 
 static int find_span(const struct range_search *search, struct sample_range *range,
                      struct ctr_error *error)
 {
-    const struct request *request = &search->query->request;
     const struct resolution *resolution = &range->resolution;
-    struct period period = request->period;
-    int result = 0;
+    const struct period *period = &search->period;
 
-    if (!period_is_span(&period) && request->type == REQUEST_INCREASE)
-        period.window = SECOND;
-    range->end = edge_by_wall(search, resolution, period.until);
-    if (period.since)
-        range->start = edge_by_wall(search, resolution, period.since);
-    else if (period.window)
-        range->start = window_start(resolution, search->now.clock, period.window);
+    range->end = edge_by_wall(search, resolution, period->until);
+    if (period->since)
+        range->start = edge_by_wall(search, resolution, period->since);
+    else if (window_of(search))
+        range->start = window_start(resolution, search->view.now.clock, window_of(search));
     else
         range->start = oldest_edge(resolution, 0);
     if (!range->start.sample)
-        range->start = oldest_edge(resolution, period.since);
+        range->start = oldest_edge(resolution, period->since);
 
-    if (range->start.sample == NOW) {
-        result = fail_outside(search, resolution, period.since, error);
-        range->start = window_start(resolution, search->now.clock, 0);
-    } else if (!range->end.sample) {
-        result = fail_outside(search, resolution, period.until, error);
-    } else if (range->end.sample <= range->start.sample) {
-        result = fail_one_sample(search, range, error);
-    }
-    if (range->end.sample < range->start.sample)
-        range->end = range->start;
-    return result;
+    if (range->start.sample == NOW)
+        return fail_outside(search, resolution, period->since, error);
+    if (!range->end.sample)
+        return fail_outside(search, resolution, period->until, error);
+    if (range->end.sample <= range->start.sample)
+        return fail_one_sample(search, range, error);
+    return 0;
+}
+
+static bool is_of_a_moment(const struct range_search *search)
+{
+    enum request_type type = search->query->request.type;
+
+    return type == REQUEST_PRESENT || type == REQUEST_TOTALS;
 }
 
 static int find_edges(const struct range_search *search, struct sample_range *range,
                       struct ctr_error *error)
 {
-    if (search->query->request.type == REQUEST_TOTALS)
+    if (is_of_a_moment(search))
         return find_moment(search, range, error);
     return find_span(search, range, error);
 }
 
 static bool reads_shares(const struct query *query)
 {
+    const struct request *request = &query->request;
+
     return query_names_arenas(query) ||
-           (query->request.type == REQUEST_INCREASE && !query->request.by_program);
+           (request->type == REQUEST_INCREASE && !request->by_program && !request->ends);
 }
 
 /* The sample after which a share of the instance last changed, or -1. */
@@ -191,7 +195,6 @@ static bool limit_to_shares(const struct selection *selection, struct sample_ran
 int range_find(const struct range_search *search, const struct selection *selection,
                struct sample_range *range, struct ctr_error *error)
 {
-    range->sealed = selection->ledger->store.archive.head.before;
     range->resolution = resolution_of(&selection->ledger->store.timeline, search->past);
     each_pointer(selected, selection->programs)
         if (selected->series.count)
@@ -199,26 +202,32 @@ int range_find(const struct range_search *search, const struct selection *select
                              MAX_SAMPLE);
     int result = find_edges(search, range, error);
 
-    if (reads_shares(search->query) && limit_to_shares(selection, range))
+    if (!result && reads_shares(search->query) && limit_to_shares(selection, range))
         result = find_edges(search, range, error);
     return result;
 }
 
-bool range_is_surely_valid(const struct range_search *search, const struct ledger *ledger)
+struct coverage range_coverage(const struct range_search *search, const struct sample_range *range)
 {
-    const struct period *period = &search->query->request.period;
-    struct sample_range range = {.resolution =
-                                     resolution_of(&ledger->store.timeline, search->past)};
-    struct ctr_error error;
+    const struct period *period = &search->period;
+    struct moment start = range->start.moment, end = range->end.moment;
+    struct coverage coverage = {
+        .since = start.wall,
+        .until = end.wall,
+        .history_begins = oldest_edge(&range->resolution, 0).moment.wall,
+        .interval = search->view.interval,
+    };
 
-    if (!period->since && !period->until && !period->at)
-        return true;
-    each_item(account, ledger->accounts) {
-        resolution_limit(&range.resolution, account->programs_stream, MAX_SAMPLE);
-        if (reads_shares(search->query))
-            resolution_limit(&range.resolution, account->processes_stream, MAX_SAMPLE);
-    }
-    return find_edges(search, &range, &error) == 0;
+    if (is_of_a_moment(search))
+        return coverage;
+    if (range->end.sample == NOW)
+        end.unsampled = timeline_newest(range->resolution.timeline).unsampled;
+    coverage.length = MAX(1, end.clock - start.clock);
+    coverage.unsampled = end.unsampled - start.unsampled;
+    coverage.asked = window_of(search);
+    if (period->since)
+        coverage.asked = (range->end.asked ? range->end.asked : end.wall) - period->since;
+    return coverage;
 }
 
 /* Going back by less than an interval is how any edge is found, and is not worth a word. */
@@ -235,7 +244,7 @@ static void warn_of_edge(const struct range_search *search, const struct range_e
     if (-moved > tolerated && edge->asked != edge->moment.due)
         must_succeed(
             ctr_snapshot_warn(snapshot, "countd's history starts at %s, not at %s", found, asked));
-    else if (moved > tolerated && moved > search->interval + search->interval / 2)
+    else if (moved > tolerated && moved > search->view.interval + search->view.interval / 2)
         must_succeed(ctr_snapshot_warn(snapshot, "countd has no sample near %s, so %s at %s", asked,
                                        what, found));
 }
@@ -246,8 +255,9 @@ void range_warn_of_edges(const struct range_search *search, const struct sample_
     int64_t from = range->start.asked ? range->start.asked : range->start.moment.wall;
     int64_t to = range->end.asked ? range->end.asked : range->end.moment.wall;
 
-    if (search->query->request.type == REQUEST_TOTALS) {
-        warn_of_edge(search, &range->end, "these are the totals", search->now.wall - to, snapshot);
+    if (is_of_a_moment(search)) {
+        warn_of_edge(search, &range->end, "these are the totals", search->view.now.wall - to,
+                     snapshot);
         return;
     }
     warn_of_edge(search, &range->start, "the range starts", to - from, snapshot);

@@ -1,8 +1,8 @@
 /* One program's part of an answer, while it is being put together. */
-#ifndef COUNTD_QUERY_DRAFT_H
-#define COUNTD_QUERY_DRAFT_H
+#ifndef COMMON_HISTORY_REPORT_DRAFT_H
+#define COMMON_HISTORY_REPORT_DRAFT_H
 
-#include "query/report.h"
+#include "common/history/report/rows.h"
 
 struct program_draft {
     const struct query *query;
@@ -26,8 +26,14 @@ struct ctr_origin *draft_instance_origin(struct program_draft *draft, size_t ins
 void draft_add_marks(struct program_draft *draft, size_t most);
 
 /*
- * Gives the program an origin if it has lost something that the span may need, and frees the draft.
+ * Adds to a timer's reading, in the draft's scratch pool, the slowest spans that ended in the
+ * draft's range and belong in the row of that origin.
  */
+void draft_add_slowest(struct program_draft *draft, const struct series *series,
+                       const struct ctr_origin *origin, struct ctr_reading *reading);
+
+/* The first gives the program an origin if it has lost something. Each frees the draft. */
 void draft_finish(struct program_draft *draft);
+void draft_release(struct program_draft *draft);
 
 #endif

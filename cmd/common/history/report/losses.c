@@ -1,23 +1,21 @@
-/* Turns what the ledger and the sampler know into losses. */
-#include "query/caveats.h"
+/* Turns what the ledger knows into losses. */
+#include "common/history/report/losses.h"
 
 #include "common/base/numbers.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/slowest.h"
 #include "common/history/store/tiers.h"
-#include "query/scope.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-struct caveat_search {
+struct loss_search {
     const struct query *query;
     const struct sample_range *range;
     bool is_totals;
     struct ctr_snapshot *snapshot;
 };
 
-static void add_loss(const struct caveat_search *search, struct ctr_loss loss)
+static void add_loss(const struct loss_search *search, struct ctr_loss loss)
 {
     must_succeed(ctr_snapshot_add_loss(search->snapshot, &loss));
 }
@@ -26,7 +24,7 @@ static void add_loss(const struct caveat_search *search, struct ctr_loss loss)
  * A series that an instance lost is missing for as long as that instance lives. So a range is
  * affected by all but what was lost by instances that had ended before it.
  */
-static void list_counted_losses(const struct caveat_search *search,
+static void list_counted_losses(const struct loss_search *search,
                                 const struct selected_program *selected,
                                 const struct numbers *at_start, const struct numbers *at_end)
 {
@@ -50,7 +48,7 @@ static void list_counted_losses(const struct caveat_search *search,
 }
 
 /* A forgotten series' history is gone, and its remainder has always held all that it counted. */
-static void list_forgetting(const struct caveat_search *search,
+static void list_forgetting(const struct loss_search *search,
                             const struct selected_program *selected, const struct numbers *now)
 {
     struct ctr_loss loss = {.program = selected->program->key.name, .name = "*"};
@@ -80,7 +78,7 @@ static bool has_ever_lost(const struct numbers *now)
     return numbers_get(now, PROGRAM_VANISHED_AT);
 }
 
-static void list_program_losses(const struct caveat_search *search,
+static void list_program_losses(const struct loss_search *search,
                                 const struct selected_program *selected)
 {
     const struct program *program = selected->program;
@@ -104,7 +102,7 @@ static void list_program_losses(const struct caveat_search *search,
                  (struct ctr_loss){CTR_LOSS_VANISHED, program->key.name, .until = vanished});
 }
 
-static void list_lapse(const struct caveat_search *search, const struct lapse *lapse)
+static void list_lapse(const struct loss_search *search, const struct lapse *lapse)
 {
     struct ctr_loss loss = {CTR_LOSS_AWAY, .since = lapse->from, .until = lapse->to};
     uid_t viewer = search->query->viewer.uid;
@@ -136,7 +134,7 @@ static bool splits_merged_samples(const struct sample_range *range, const struct
 }
 
 /* Spans age at a pace of their own, so a range that is exact for the counts may not be for them. */
-static void list_aged_spans(const struct caveat_search *search,
+static void list_aged_spans(const struct loss_search *search,
                             const struct selected_program *selected)
 {
     const char *program = selected->program->key.name;
@@ -156,8 +154,8 @@ static void list_aged_spans(const struct caveat_search *search,
 void list_ledger_losses(const struct selection *selection, const struct sample_range *range,
                         struct ctr_snapshot *snapshot)
 {
-    struct caveat_search search = {selection->query, range,
-                                   selection->query->request.type == REQUEST_TOTALS, snapshot};
+    struct loss_search search = {selection->query, range, range->start.sample == range->end.sample,
+                                 snapshot};
 
     each_pointer(selected, selection->programs) {
         list_program_losses(&search, selected);
@@ -168,43 +166,4 @@ void list_ledger_losses(const struct selection *selection, const struct sample_r
         return;
     each_pointer(lapse, selection->ledger->lapses)
         list_lapse(&search, lapse);
-}
-
-/* Anyone can leave junk in the directory, and that must not spoil the answers that others get. */
-static bool is_unread(const struct query *query, const struct source *source)
-{
-    if (source->state == SOURCE_BAD)
-        return source->failure && !source->foreign && source->user->uid == query->viewer.uid;
-    if (source->state == SOURCE_LIVE &&
-        !ctr_filter_wants_program(&query->request.filter,
-                                  source->claim->instance->program->key.name))
-        return false;
-    return source->state == SOURCE_WAITING || source->intake.is_behind ||
-           (source->failure && source->state != SOURCE_GONE);
-}
-
-void list_unread_sources(const struct discovery *discovery, const struct query *query,
-                         struct ctr_snapshot *snapshot)
-{
-    const struct source *first = NULL;
-    size_t count = 0;
-
-    each_item(user, discovery->users) {
-        each_item(source, user->sources) {
-            if (!is_unread(query, source) || !query_concerns(query, source))
-                continue;
-            if (!count++)
-                first = source;
-        }
-    }
-    if (!first)
-        return;
-    const char *cause = first->failure ? "see its log" : "it is still reading";
-    char *detail =
-        count == 1 ? format_text("%s: %s", source_name(first), cause)
-                   : format_text("%zu arenas, such as %s: %s", count, source_name(first), cause);
-
-    must_succeed(
-        ctr_snapshot_add_loss(snapshot, &(struct ctr_loss){CTR_LOSS_UNREAD, .detail = detail}));
-    free(detail);
 }

@@ -1,9 +1,8 @@
-/* The part of the ledger that a query is about. */
-#ifndef COUNTD_QUERY_SELECTION_H
-#define COUNTD_QUERY_SELECTION_H
+/* The part of the ledger that a query is about, and that its viewer may see. */
+#ifndef COMMON_HISTORY_REPORT_SELECTION_H
+#define COMMON_HISTORY_REPORT_SELECTION_H
 
-#include "common/history/ledger/ledger.h"
-#include "query/query.h"
+#include "common/history/report/report.h"
 
 struct selected_program {
     const struct program *program;
@@ -13,13 +12,18 @@ struct selected_program {
     bool has_remainder;   /* of a name that is wanted */
 };
 
-/* It holds while the ledger's generation stays the same. */
+/* It holds while the ledger does not change. */
 struct selection {
     const struct ledger *ledger;
     const struct query *query;
-    uint64_t generation;
     LIST(struct selected_program) programs;
 };
+
+/* Whether it is about some arenas alone, as with -p. */
+static inline bool query_names_arenas(const struct query *query)
+{
+    return query->request.arenas.count || query->request.pids.count;
+}
 
 void selection_open(struct selection *selection, const struct ledger *ledger,
                     const struct query *query);

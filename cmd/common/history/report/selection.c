@@ -1,15 +1,66 @@
-/* Picks programs, instances and series. */
-#include "query/selection.h"
+/* Decides who may see what, and picks programs, instances and series. */
+#include "common/history/report/selection.h"
 
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
-#include "query/scope.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 /* A scraper gets this many of a program's stale series, or twice as many as it has had live. */
 enum { STALE_SERIES_SCRAPED = 2000 };
+
+static bool is_in_group(const struct viewer *viewer, gid_t gid)
+{
+    for (size_t i = 0; i < viewer->group_count; i++)
+        if (viewer->groups[i] == gid)
+            return true;
+    return viewer->gid == gid;
+}
+
+bool viewer_may_read(const struct viewer *viewer, uid_t uid, gid_t gid, mode_t mode)
+{
+    if (viewer->uid == 0 || viewer->uid == uid)
+        return true;
+    each_item(owner, viewer->owners)
+        if (owner == uid)
+            return true;
+    return mode & (is_in_group(viewer, gid) ? S_IRGRP : S_IROTH);
+}
+
+bool viewer_may_see_program(const struct viewer *viewer, const struct program *program)
+{
+    return viewer_may_read(viewer, program->account->uid, program->key.gid, program->key.mode);
+}
+
+static bool wants_foreign(const struct query *query)
+{
+    return query->request.foreign || query_names_arenas(query);
+}
+
+bool query_wants_arena(const struct query *query, const char *name, bool foreign)
+{
+    each_item(named, query->request.arenas)
+        if (strcmp(named, name) == 0)
+            return true;
+    return !query->request.arenas.count && (!foreign || wants_foreign(query));
+}
+
+static bool wants_program(const struct query *query, const struct program *program)
+{
+    return viewer_may_see_program(&query->viewer, program) &&
+           (wants_foreign(query) || strcmp(program->key.source, CTR_OWN_SOURCE) == 0) &&
+           ctr_filter_wants_program(&query->request.filter, program->key.name);
+}
+
+/* A command that asks countd names arenas. One that reads a store's file can only name pids. */
+static bool wants_instance(const struct query *query, const struct instance *instance)
+{
+    return query_wants_arena(query, instance->name, false) &&
+           request_wants_pid(&query->request, instance->identity.pid);
+}
 
 static bool is_in_some_instance(const struct selected_program *selected,
                                 const struct series *series)
@@ -23,8 +74,11 @@ static bool is_in_some_instance(const struct selected_program *selected,
 /* A remainder rises only when a series is forgotten, which is no increase and no traffic. */
 static bool wants_remainders(const struct query *query)
 {
-    return !query->for_scraper && !query_names_arenas(query) &&
-           query->request.type != REQUEST_INCREASE;
+    const struct request *request = &query->request;
+
+    if (query->for_scraper || query_names_arenas(query) || request->type == REQUEST_PRESENT)
+        return false;
+    return request->type != REQUEST_INCREASE || request->ends;
 }
 
 static void select_remainder(const struct query *query, struct selected_program *selected,
@@ -91,7 +145,7 @@ static void select_program(struct selection *selection, const struct program *pr
     struct selected_program selected = {program};
 
     each_item(instance, program->instances)
-        if (query_covers_instance(query, instance))
+        if (wants_instance(query, instance))
             APPEND(&selected.instances, instance);
     if (query_names_arenas(query) && !selected.instances.count)
         return;
@@ -103,10 +157,10 @@ static void select_program(struct selection *selection, const struct program *pr
 void selection_open(struct selection *selection, const struct ledger *ledger,
                     const struct query *query)
 {
-    *selection = (struct selection){ledger, query, ledger->generation};
+    *selection = (struct selection){ledger, query};
     each_item(account, ledger->accounts)
         each_item(program, account->programs)
-            if (query_covers_program(query, program))
+            if (wants_program(query, program))
                 select_program(selection, program);
 }
 

@@ -2,13 +2,11 @@
  * Reads series at a span's edges. The sums and differences are libcounter/snapshot's, the same that
  * the commands use on arenas that they read directly.
  */
-#include "query/report.h"
+#include "common/history/report/rows.h"
 
 #include "common/history/ledger/instance.h"
 #include "common/history/ledger/share.h"
-#include "query/draft.h"
-#include "query/scope.h"
-#include "query/slowest.h"
+#include "common/history/report/draft.h"
 #include "snapshot/merge.h"
 
 /* Totals come with this many of each program's marks. */
@@ -225,7 +223,7 @@ static bool is_sought(const struct program_draft *draft, const struct series *se
 {
     const struct request *request = &draft->query->request;
 
-    return (request->all || request->filter.selectors.count) &&
+    return (request->all || request->filter.selectors.count || request->filter.needed.count) &&
            draft->span.through > series->born_after;
 }
 
@@ -352,6 +350,28 @@ static void total_of_series(struct program_draft *draft, const struct series *se
         add_row(draft, draft_whole_origin(draft), series, sum.reading);
 }
 
+static bool is_shown(const struct program_draft *draft, const struct instance *instance)
+{
+    return instance->state == CTR_STATE_LIVE || request_wants_ended(&draft->query->request);
+}
+
+static void present_of_series(struct program_draft *draft, const struct series *series)
+{
+    for (size_t i = 0; i < draft->selected->instances.count; i++) {
+        const struct instance *instance = draft->selected->instances.items[i];
+        struct reading_sum row = {.exists = true};
+
+        if (!is_shown(draft, instance) || !instance_has_series(instance, series))
+            continue;
+        if (series->definition.kind == CTR_KIND_GAUGE)
+            row = read_gauge(draft, series, instance);
+        else
+            row.reading = read_count(draft, series, instance, NOW);
+        if (row.exists)
+            add_row(draft, draft_instance_origin(draft, i), series, row.reading);
+    }
+}
+
 typedef void series_reporter(struct program_draft *draft, const struct series *series);
 
 static void report_programs(const struct selection *selection, struct program_draft common,
@@ -365,12 +385,16 @@ static void report_programs(const struct selection *selection, struct program_dr
         draft.query = query;
         draft.selected = selected;
         each_item(series, selected->series) {
-            report_series(&draft, series);
+            if (draft.span.kinds && !(draft.span.kinds & 1U << series->definition.kind))
+                continue;
+            if (!draft.is_increase || !series->is_remainder)
+                report_series(&draft, series);
             ctr_pool_release(&draft.scratch);
         }
         if (query->for_scraper)
             draft_whole_origin(&draft);
-        else if (selected->series.count || query->request.type == REQUEST_MARKS)
+        else if (!draft.span.kinds &&
+                 (selected->series.count || query->request.type == REQUEST_MARKS))
             draft_add_marks(&draft, most_marks);
         draft_finish(&draft);
     }
@@ -382,11 +406,12 @@ void report_increases(const struct selection *selection, struct past_reader *pas
     const struct query *query = selection->query;
     struct program_draft common = {
         .past = past, .span = span, .is_increase = true, .snapshot = snapshot};
-    bool from_totals = query->request.by_program && !query_names_arenas(query);
+    bool by_program = query->request.by_program || query->request.ends;
+    bool from_totals = by_program && !query_names_arenas(query);
 
     report_programs(selection, common, from_totals ? increase_of_program : increase_by_arena,
                     SIZE_MAX);
-    if (query->request.by_program)
+    if (by_program)
         must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER));
     else
         ctr_snapshot_sort(snapshot);
@@ -399,6 +424,58 @@ void report_totals(const struct selection *selection, struct past_reader *past,
 
     report_programs(selection, common, total_of_series, span.after ? SIZE_MAX : MARKS_WITH_TOTALS);
     must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER));
+}
+
+void report_present(const struct selection *selection, struct past_reader *past,
+                    struct ctr_snapshot *snapshot)
+{
+    each_pointer(selected, selection->programs) {
+        struct program_draft draft = {
+            selection->query, selected, past, {.through = NOW}, .snapshot = snapshot};
+
+        for (size_t i = 0; i < selected->instances.count; i++)
+            if (is_shown(&draft, selected->instances.items[i]))
+                draft_instance_origin(&draft, i);
+        each_item(series, selected->series) {
+            present_of_series(&draft, series);
+            ctr_pool_release(&draft.scratch);
+        }
+        draft_release(&draft);
+    }
+    ctr_snapshot_sort(snapshot);
+}
+
+static void add_first_match(const struct selection *selection, const struct ctr_selector *selector,
+                            struct ctr_snapshot *absent)
+{
+    each_pointer(selected, selection->programs) {
+        each_item(series, selected->series) {
+            if (!ctr_selector_matches(selector, &series->definition))
+                continue;
+            struct ctr_origin origin = {.program = selected->program->key.name};
+            struct ctr_distribution none = {0};
+            struct ctr_series match = series->definition;
+
+            match.origin = must(ctr_snapshot_add_origin(absent, &origin));
+            if (ctr_has_distribution(match.kind))
+                match.reading.distribution = &none;
+            must(ctr_snapshot_add_series(absent, &match));
+            return;
+        }
+    }
+}
+
+void report_absent(const struct selection *selection, const struct ctr_snapshot *values,
+                   struct ctr_snapshot *absent)
+{
+    const struct ctr_filter *filter = &selection->query->request.filter;
+
+    each_pointer(selector, filter->selectors)
+        if (!ctr_snapshot_has_match(values, selector))
+            add_first_match(selection, selector, absent);
+    each_pointer(name, filter->needed)
+        if (!ctr_snapshot_has_match(values, name))
+            add_first_match(selection, name, absent);
 }
 
 void report_marks(const struct selection *selection, struct past_reader *past,

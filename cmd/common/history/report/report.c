@@ -1,0 +1,316 @@
+/* Puts an answer together from its parts, and walks the steps of a history. */
+#include "common/history/report/report.h"
+
+#include "common/history/report/losses.h"
+#include "common/history/report/rows.h"
+#include "common/history/store/tiers.h"
+#include "common/request/losses.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* What reading a series' history adds to the work, as bytes. */
+enum { WORK_OF_A_CHUNK = 1024, WORK_OF_A_DISTRIBUTION = 32 * WORK_OF_A_CHUNK };
+
+struct report_steps {
+    struct range_search search;
+    struct selection selection;
+    struct sample_range range;
+    int64_t step;               /* or 0, for every sample */
+    struct range_edge previous; /* its sample is 0 at first */
+};
+
+/* A gauge's extremes and a timer's slowest spans may take a chunk of every block. */
+static size_t work_of_series(const struct series *series, const struct request *request)
+{
+    size_t blocks = series->program->account->programs_stream->blocks.count + 1;
+
+    if (series->spans && request->filter.slowest)
+        return blocks * WORK_OF_A_DISTRIBUTION;
+    if (ctr_has_distribution(series->definition.kind))
+        return WORK_OF_A_DISTRIBUTION;
+    if (series->definition.kind == CTR_KIND_GAUGE)
+        return blocks * WORK_OF_A_CHUNK;
+    return WORK_OF_A_CHUNK;
+}
+
+size_t report_work(const struct ledger_view *view, const struct query *query, size_t limit)
+{
+    const struct request *request = &query->request;
+    struct selection selection;
+    size_t bytes = 0;
+
+    each_item(account, view->ledger->accounts)
+        each_item(program, account->programs)
+            if (viewer_may_see_program(&query->viewer, program))
+                bytes += program->weight;
+    bool reads_the_past = request->type == REQUEST_INCREASE || request->earlier.count ||
+                          period_is_moment(&request->period);
+
+    if (bytes > limit || !reads_the_past)
+        return bytes;
+    selection_open(&selection, view->ledger, query);
+    each_pointer(selected, selection.programs)
+        each_item(series, selected->series)
+            bytes += (1 + request->earlier.count) * work_of_series(series, request);
+    selection_close(&selection);
+    return bytes;
+}
+
+/* A deploy is often marked by a program of its own, so these are not only the selection's. */
+static void list_every_programs_marks(const struct range_search *search, bool with_processes,
+                                      struct report_span span, struct ctr_snapshot *marks)
+{
+    struct query query = {search->query->viewer,
+                          {.type = REQUEST_MARKS, .processes = with_processes}};
+    struct selection selection;
+
+    selection_open(&selection, search->view.ledger, &query);
+    report_marks(&selection, search->past, span, marks);
+    selection_close(&selection);
+}
+
+static int resolve_times(const struct range_search *search, struct period *period,
+                         struct ctr_error *error)
+{
+    struct ctr_snapshot marks = {0};
+
+    if (period_needs_marks(period))
+        list_every_programs_marks(search, false, (struct report_span){0, NOW}, &marks);
+    int result = period_resolve(period, search->view.now.wall, &marks, error);
+
+    ctr_snapshot_release(&marks);
+    return result;
+}
+
+static void add_increase(const struct range_search *search, const struct selection *selection,
+                         const struct sample_range *range, struct ctr_snapshot *increase)
+{
+    struct report_span span = {
+        .after = range->start.sample,
+        .through = range->end.sample,
+        .wants_extremes = selection->query->request.by_program,
+        .wants_absent = search->period.since || search->period.until,
+        .since = range->start.moment.wall,
+        .until = range->end.moment.wall,
+    };
+
+    report_increases(selection, search->past, span, increase);
+}
+
+static void add_totals(const struct range_search *search, const struct selection *selection,
+                       const struct range_edge *edge, unsigned kinds, struct ctr_snapshot *totals)
+{
+    report_totals(selection, search->past,
+                  (struct report_span){.through = edge->sample, .kinds = kinds}, totals);
+    totals->time = edge->moment.wall;
+}
+
+static void add_present(const struct range_search *search, const struct selection *selection,
+                        struct ctr_snapshot *present)
+{
+    report_present(selection, search->past, present);
+    present->time = search->view.now.wall;
+}
+
+/* A history has its series in its steps. Only slowest spans are kept by no step. */
+static void add_span(const struct range_search *search, const struct selection *selection,
+                     const struct sample_range *range, struct answer *answer)
+{
+    const struct request *request = &selection->query->request;
+    struct report_span span = {range->start.sample, range->end.sample,
+                               .kinds = 1U << CTR_KIND_TIMER, .since = range->start.moment.wall,
+                               .until = range->end.moment.wall};
+
+    answer->windowed = true;
+    answer->increase.since = answer->coverage.since;
+    answer->increase.time = answer->coverage.until;
+    answer->increase.window = answer->coverage.length;
+    if (request->type == REQUEST_HISTORY) {
+        if (request->filter.slowest)
+            report_increases(selection, search->past, span, &answer->increase);
+        return;
+    }
+    add_increase(search, selection, range, &answer->increase);
+    if (request->ends) {
+        add_totals(search, selection, &range->start, 0, &answer->start);
+        add_totals(search, selection, &range->end, 0, &answer->present);
+    } else if (request->rates) {
+        add_totals(search, selection, &range->start, 1U << CTR_KIND_GAUGE, &answer->start);
+    }
+    if (request->with_present)
+        add_present(search, selection, &answer->present);
+}
+
+static int answer_range(const struct range_search *search, const struct selection *selection,
+                        struct sample_range *range, struct answer *answer, struct ctr_error *error)
+{
+    const struct request *request = &selection->query->request;
+    int result = range_find(search, selection, range, error);
+
+    if (result)
+        return result;
+    answer->coverage = range_coverage(search, range);
+    if (request->type == REQUEST_PRESENT)
+        add_present(search, selection, &answer->present);
+    else if (request->type == REQUEST_TOTALS)
+        add_totals(search, selection, &range->end, 0, &answer->present);
+    else
+        add_span(search, selection, range, answer);
+    struct ctr_snapshot *values = answer_values(answer);
+
+    range_warn_of_edges(search, range, values);
+    list_ledger_losses(selection, range, values);
+    drop_unrelated_losses(values, request);
+    report_absent(selection, values, &answer->absent);
+    answer->absent.time = answer->absent.series_count ? values->time : 0;
+    return 0;
+}
+
+static int answer_earlier_ranges(struct range_search search, const struct selection *selection,
+                                 struct answer *answer, struct ctr_error *error)
+{
+    struct period period = search.period;
+
+    each_item(distance, selection->query->request.earlier) {
+        struct sample_range range;
+
+        search.period = period_earlier(&period, search.view.now.wall, distance, answer->windowed);
+        APPEND(&answer->earlier, (struct answer){0});
+        int result = answer_range(&search, selection, &range,
+                                  &answer->earlier.items[answer->earlier.count - 1], error);
+
+        if (result)
+            return result;
+    }
+    return 0;
+}
+
+static int64_t choose_step(const struct period *period, int64_t length)
+{
+    if (period->step || !period->steps)
+        return period->step;
+    if (period->round_steps)
+        return round_step(length, period->steps);
+    return MAX(1, length / period->steps);
+}
+
+static int answer_selection(struct report_steps *report, struct answer *answer,
+                            struct ctr_error *error)
+{
+    const struct range_search *search = &report->search;
+    const struct request *request = &search->query->request;
+    const struct sample_range *range = &report->range;
+
+    if (request->type == REQUEST_MARKS) {
+        report_marks(&report->selection, search->past, (struct report_span){0, NOW},
+                     &answer->marks);
+        answer->marks.time = search->view.now.wall;
+        return 0;
+    }
+    int result = answer_range(search, &report->selection, &report->range, answer, error);
+
+    if (result)
+        return result;
+    if (request->marks) {
+        struct report_span span = {range->start.sample, range->end.sample};
+
+        list_every_programs_marks(search, request->processes, span, &answer->marks);
+        answer->marks.time = answer->coverage.until;
+    }
+    if (request->type == REQUEST_HISTORY) {
+        report->step = choose_step(&search->period, answer->coverage.length);
+        answer->coverage.step = report->step;
+    }
+    return answer_earlier_ranges(*search, &report->selection, answer, error);
+}
+
+int report_answer(const struct ledger_view *view, struct query *query, struct answer *answer,
+                  struct report_steps **steps, struct ctr_error *error)
+{
+    struct report_steps *report = allocate(1, sizeof(*report));
+
+    report->search = (struct range_search){*view, query, past_open(&view->ledger->store.archive)};
+    selection_open(&report->selection, view->ledger, query);
+    int result = resolve_times(&report->search, &query->request.period, error);
+
+    report->search.period = query->request.period;
+    if (!result)
+        result = answer_selection(report, answer, error);
+    if (result || query->request.type != REQUEST_HISTORY) {
+        report_steps_close(report);
+        return result;
+    }
+    *steps = report;
+    return 0;
+}
+
+/* A history of whole samples that reaches the present ends at the last of them. */
+static bool ends_with_the_present(const struct report_steps *steps)
+{
+    const struct range_edge *end = &steps->range.end;
+
+    if (end->sample != NOW || end->moment.clock == steps->previous.moment.clock)
+        return false;
+    return steps->search.period.since || steps->step;
+}
+
+/* Its sample is 0 after the last. */
+static struct range_edge next_edge(const struct report_steps *steps)
+{
+    const struct sample_range *range = &steps->range;
+    int64_t sample = range->start.sample;
+
+    if (steps->previous.sample == NOW)
+        return (struct range_edge){0};
+    if (steps->previous.sample)
+        sample = range_next_sample(range, steps->previous.sample, steps->step);
+    if (sample)
+        return (struct range_edge){sample, sample_moment(&range->resolution, sample)};
+    return ends_with_the_present(steps) ? range->end : (struct range_edge){0};
+}
+
+bool report_next_step(struct report_steps *steps, struct history_sample *sample)
+{
+    struct range_edge previous = steps->previous, edge = next_edge(steps);
+    bool is_merged = steps->step && previous.sample;
+    struct report_span span = {
+        .after = previous.sample ? previous.sample : edge.sample - 1,
+        .through = edge.sample,
+        .wants_extremes = is_merged,
+        .wants_absent = is_merged,
+        .lends_text = true,
+    };
+
+    assert(!sample->totals.series_count);
+    if (!edge.sample)
+        return false;
+    report_totals(&steps->selection, steps->search.past, span, &sample->totals);
+    sample->totals.time = edge.moment.wall;
+    sample->elapsed = previous.sample ? MAX(1, edge.moment.clock - previous.moment.clock) : 0;
+    sample->gap = previous.sample && is_gap_between(previous.moment, edge.moment);
+    steps->previous = edge;
+    return true;
+}
+
+size_t report_step_width(const struct report_steps *steps)
+{
+    size_t series = 0;
+
+    if (!steps)
+        return 0;
+    each_pointer(selected, steps->selection.programs)
+        series += selected->series.count;
+    return series;
+}
+
+void report_steps_close(struct report_steps *steps)
+{
+    if (!steps)
+        return;
+    selection_close(&steps->selection);
+    past_close(steps->search.past);
+    free(steps);
+}
