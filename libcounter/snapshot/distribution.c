@@ -106,6 +106,8 @@ struct ctr_distribution *ctr_distribution_add(struct ctr_pool *pool,
                      : b->preempted < 0 ? a->preempted
                                         : add_counts(a->preempted, b->preempted),
         .slowest = {spans},
+        .hung = add_counts(a->hung, b->hung),
+        .hung_for = a->hung_for > b->hung_for ? a->hung_for : b->hung_for,
     };
 
     add_slowest(&total.slowest, a->slowest, (struct ctr_slowest){0});

@@ -28,6 +28,12 @@ struct ctr_distribution {
     /* A timer's. last and preempted may be CTR_UNKNOWN. */
     int64_t last, open, below_floor, preempted;
     struct ctr_slowest slowest; /* empty unless a filter asked for them */
+
+    /*
+     * Only in a timer's increase that a verdict rests on: how many spans have stayed open since the
+     * last one ended, and for how many nanoseconds at least.
+     */
+    int64_t hung, hung_for;
 };
 
 ctr_value ctr_distribution_count(const struct ctr_distribution *distribution);

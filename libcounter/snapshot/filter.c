@@ -1,6 +1,8 @@
 /* Builds and applies filters. */
 #include "snapshot/filter.h"
 
+#include "format/name.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,12 +133,22 @@ static bool has_label(const char *const *labels, const char *key_glob)
     return false;
 }
 
+bool ctr_is_overflow(const struct ctr_series *series)
+{
+    for (const char *const *label = series->labels; *label; label += 2)
+        if (strcmp(label[1], CTR_OVERFLOW_LABEL) != 0)
+            return false;
+    return *series->labels != NULL;
+}
+
 bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *series)
 {
     if (!filter)
         return true;
     if (filter->kinds && !(filter->kinds & 1U << series->kind))
         return false;
+    if (filter->overflows && ctr_is_overflow(series))
+        return ctr_filter_wants_name(filter, series->name);
     for (size_t i = 0; i < filter->labels.count; i++)
         if (!has_label(series->labels, filter->labels.items[i]))
             return false;

@@ -23,6 +23,7 @@ struct ctr_filter {
     struct ctr_words labels;       /* KEY=GLOB; all must match */
     unsigned kinds;                /* a bit for each that is wanted; 0 for all */
     bool slowest;                  /* timers are to come with their slowest spans */
+    bool overflows; /* a wanted name's overflow series is wanted, whatever labels are tested */
     struct ctr_pool pool;
 };
 
@@ -42,6 +43,9 @@ bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name);
 
 /* Whether any of them does. */
 bool ctr_selectors_match(const struct ctr_selectors *list, const struct ctr_series *series);
+
+/* Whether it is the series in which a full family counts its further combinations of labels. */
+bool ctr_is_overflow(const struct ctr_series *series);
 
 /* Whether the filter wants a series, whatever program it is from. */
 bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *series);

@@ -10,7 +10,7 @@
 #define RANK_PER_PERCENT 10000
 
 static const char *const names[CTR_STAT_QUANTILE] = {
-    "", "count", "sum", "min", "max", "mean", "last", "open", "below_floor", "preempted",
+    "", "count", "sum", "min", "max", "mean", "last", "open", "below_floor", "preempted", "set",
 };
 
 /* A percentage of up to four decimals, as a rank. */
@@ -44,7 +44,7 @@ int ctr_statistic_parse(const char *word, struct ctr_statistic *statistic, struc
             return 0;
     return ctr_fail(error, EINVAL,
                     "no statistic '%s': there are count, sum, min, max, mean, p50, p99 and so on, "
-                    "last, open, below_floor and preempted",
+                    "last, open, below_floor, preempted and set",
                     word);
 }
 
@@ -69,6 +69,8 @@ bool ctr_statistic_applies(struct ctr_statistic statistic, enum ctr_kind kind)
 {
     if (statistic.type >= CTR_STAT_LAST && statistic.type <= CTR_STAT_PREEMPTED)
         return kind == CTR_KIND_TIMER;
+    if (statistic.type == CTR_STAT_SET)
+        return kind == CTR_KIND_GAUGE;
     return statistic.type == CTR_STAT_VALUE || ctr_has_distribution(kind);
 }
 
@@ -128,6 +130,10 @@ bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading 
     if (ctr_statistic_is_extreme(statistic) && reading->level && reading->level->has_extremes) {
         *value = statistic.type == CTR_STAT_MIN ? reading->level->min : reading->level->max;
         return true;
+    }
+    if (statistic.type == CTR_STAT_SET) {
+        *value = reading->level ? reading->level->set_at : 0;
+        return *value != 0;
     }
     /* A listing in text keeps a distribution's count, and nothing else. */
     if (!from || reading->value != ctr_distribution_count(from))

@@ -17,6 +17,7 @@ struct ctr_statistic {
         CTR_STAT_OPEN,
         CTR_STAT_BELOW_FLOOR,
         CTR_STAT_PREEMPTED,
+        CTR_STAT_SET, /* when a value was set, in billionths of a second like the value itself */
         CTR_STAT_QUANTILE,
     } type;
     uint32_t rank; /* a quantile's, in millionths */

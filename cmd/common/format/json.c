@@ -285,6 +285,8 @@ static void add_reading(struct text *text, const struct ctr_series *series,
         add_statistics(text, series->kind, reading);
         add_buckets(text, reading->distribution);
         json_add_slowest(text, reading->distribution->slowest);
+        add_unless_zero(text, "hung", reading->distribution->hung);
+        add_unless_zero(text, "hung_for", reading->distribution->hung_for);
     } else if (reading->level && reading->level->has_extremes) {
         add_extremes(text, reading->level, series->is_value);
     }

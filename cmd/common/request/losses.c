@@ -13,14 +13,6 @@
 /* A total lacks what was lost for good. But a warning that never ended would soon be ignored. */
 #define LOSS_LINGERS (86400 * SECOND)
 
-static bool is_overflow(const struct ctr_series *series)
-{
-    for (const char *const *label = series->labels; *label; label += 2)
-        if (strcmp(label[1], CTR_OVERFLOW_LABEL) != 0)
-            return false;
-    return *series->labels != NULL;
-}
-
 void need_overflows(struct ctr_filter *filter)
 {
     each_pointer(selector, filter->selectors) {
@@ -163,7 +155,7 @@ void settle_losses(struct ctr_snapshot *snapshot, const struct request *request)
 {
     drop_unrelated_losses(snapshot, request);
     ctr_each_series(series, snapshot)
-        if (series->reading.value && is_overflow(series))
+        if (series->reading.value && ctr_is_overflow(series))
             note_full_family(snapshot, request, series);
 }
 
@@ -187,7 +179,7 @@ bool find_loss(const struct ctr_snapshot *snapshot, const struct request *reques
             return true;
     }
     ctr_each_series(series, snapshot) {
-        if (labels_apart && series->reading.value && is_overflow(series) &&
+        if (labels_apart && series->reading.value && ctr_is_overflow(series) &&
             ctr_selector_matches_name(selector, series->name)) {
             *found = (struct ctr_loss){CTR_LOSS_FULL_FAMILY, series->origin->program, "",
                                        .name = series->name, .detail = ""};
@@ -209,7 +201,7 @@ void drop_unused_overflows(struct ctr_snapshot *snapshot)
     bool any = false;
 
     for (size_t i = 0; i < count; i++) {
-        if (all[i].reading.value || !is_overflow(&all[i]))
+        if (all[i].reading.value || !ctr_is_overflow(&all[i]))
             continue;
         if ((i > 0 && are_kin(&all[i], &all[i - 1])) ||
             (i + 1 < count && are_kin(&all[i], &all[i + 1]))) {

@@ -181,6 +181,8 @@ static const struct ctr_distribution *read_distribution(struct json_reader *read
         .below_floor = get_integer(stream, stats, "below_floor", 0),
         .preempted = get_integer(stream, stats, "preempted", CTR_UNKNOWN),
         .slowest = read_slowest(reader, get_array(stream, record, "slowest")),
+        .hung = get_count(stream, record, "hung", 0),
+        .hung_for = get_count(stream, record, "hung_for", 0),
     };
     read_buckets(reader, get_array(stream, record, "buckets"), distribution);
     if (has_field(stats, "sum"))
