@@ -8,13 +8,15 @@
 #include <unistd.h>
 
 #define MAX_LINE 65535
-#define BLANKS " \t\r"
+#define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct line_source {
     char bytes[MAX_LINE + 2]; /* a line, its newline, and a NUL if the last has no newline */
     char *next, *end;         /* what has been read and not yet given out */
     bool at_end;
+    bool after_return; /* the last line ended in a CR, to which a newline may yet belong */
 };
 
 /* Moves what is left to the front, and reads more after it. */
@@ -32,13 +34,26 @@ static void refill(struct line_source *source)
     source->at_end = size == 0;
 }
 
+/* Where the next line ends, in a newline or a CR; or NULL if that has yet to be read. */
+static char *find_line_end(struct line_source *source)
+{
+    if (source->after_return && source->next < source->end) {
+        source->next += *source->next == '\n';
+        source->after_return = false;
+    }
+    for (char *at = source->next; at < source->end; at++)
+        if (*at == '\n' || *at == '\r')
+            return at;
+    return NULL;
+}
+
 /* The next line as a string, or NULL at the end. *fault is NULL, or why the line is of no use. */
 static char *next_line(struct line_source *source, const char **fault)
 {
     char *end;
 
     *fault = NULL;
-    while (!(end = memchr(source->next, '\n', source->end - source->next)) && !source->at_end) {
+    while (!(end = find_line_end(source)) && !source->at_end) {
         if (source->end - source->next > MAX_LINE) {
             *fault = "longer than 64 KiB";
             source->next = source->end;
@@ -50,6 +65,7 @@ static char *next_line(struct line_source *source, const char **fault)
     if (!end && line == source->end && !*fault)
         return NULL;
     source->next = end ? end + 1 : source->end;
+    source->after_return = end && *end == '\r';
     if (!end)
         end = source->end;
     if (memchr(line, '\0', end - line))
@@ -92,9 +108,28 @@ static char *take_word(char **text, bool with_braces)
     return word;
 }
 
+/* Text that is pasted from a page has no-break spaces. Those in labels and marks stay as they are.
+ */
+static void make_spaces_plain(char *text, size_t length)
+{
+    for (char *at = text; (at = memmem(at, text + length - at, NO_BREAK_SPACE, 2));)
+        memset(at, ' ', 2);
+}
+
+/* Leaves a series and its number, with plain spaces around them and no comment. */
+static void tidy_update(char *words)
+{
+    for (char *at = words; *(at += ctr_span_outside_braces(at, BLANKS NO_BREAK_SPACE)); at++) {
+        make_spaces_plain(at, strnlen(at, strlen(NO_BREAK_SPACE)));
+        if (strchr(BLANKS, at[0]) && at[1] == '#')
+            at[1] = '\0';
+    }
+}
+
 static int put_update(struct put_target *target, enum put_verb verb, char *words,
                       struct ctr_error *error)
 {
+    tidy_update(words);
     const char *series = bare(take_word(&words, true));
     const char *text = bare(words);
     struct put_amount amount;
@@ -109,6 +144,10 @@ static int put_line(struct put_target *target, char *line, struct ctr_error *err
 
     if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
         line += strlen(BYTE_ORDER_MARK);
+    size_t verb_end = strspn(line, BLANKS NO_BREAK_SPACE);
+
+    verb_end += strcspn(line + verb_end, BLANKS NO_BREAK_SPACE);
+    make_spaces_plain(line, strnlen(line, verb_end + strlen(NO_BREAK_SPACE)));
     const char *word = take_word(&line, false);
 
     if (*word == '#' || !*word)

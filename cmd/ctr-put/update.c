@@ -94,5 +94,7 @@ int parse_put_amount(enum put_verb verb, const char *text, struct put_amount *pu
         text = "1";
     /* Some commands that count, such as uniq, put spaces before their numbers. */
     text += strspn(text, " ");
+    if (strchr(text, ','))
+        return blame(text, "expected a number with no comma, such as 0.75 or 1000", error);
     return verb == VERB_SET ? take_value(text, put, error) : take_amount(verb, text, put, error);
 }

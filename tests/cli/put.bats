@@ -106,6 +106,14 @@ shell room.temperature gauge -3.25' listing PROGRAM,NAME,KIND,VALUE
     ctr-ls -j | holds '.marks[0].text == "it works"'
 }
 
+@test "a line may end in a bare CR or in a comment, and have no-break spaces" {
+    printf '%b' 'add a.b\radd a.b 2 # two {more}\r\n\xc2\xa0add\xc2\xa0a.b\xc2\xa04\xc2\xa0#\r\r' \
+        'add a.b{c="\xc2\xa0 #"} 8\nadd c#.d\rmark\xc2\xa0fix #\xc2\xa01\rset a.v 0,75' >lines
+    refuses 2 "line 8: '0,75': expected a number with no comma" ctr-put - <lines
+    prints $'15\n8\n1' ctr-get a.b 'a.b{c="\xc2\xa0 #"}' c.d
+    ctr-ls -j | holds '.marks[0].text == "fix #\u00a01"'
+}
+
 @test "a line counts as soon as it arrives" {
     mkfifo pipe
     spawn sh -c 'exec ctr-put - <pipe'
