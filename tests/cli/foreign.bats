@@ -107,6 +107,18 @@ signal.pause()' "$CORPUS/dazzle" "${mode%:*}"
         ctr-ls -p "$pid" -o program,name,kind,value 'clients.*'
 }
 
+@test "a program has its name for a reader that may not trace it, as under countd's unit" {
+    needs_root "drop a capability"
+    needs setpriv
+    $CC -o a-shop-with-a-long-name "$FIXTURES/mongoc.c" -l:libmongoc-1.0.so.0 ||
+        skip "libmongoc is not installed"
+    start_writer ./a-shop-with-a-long-name
+    file=/dev/shm/mongoc-$pid
+    local bare=(setpriv --bounding-set '-all,+dac_read_search,+fowner')
+    run ! "${bare[@]}" readlink "/proc/$pid/exe"
+    prints a-shop-with-a-long-name "${bare[@]}" ctr-ls -f "$file" --arenas -o program
+}
+
 @test "countd --foreign samples them, and keeps the total of a process that is killed" {
     $CC -o "shop$$" "$FIXTURES/mongoc.c" -l:libmongoc-1.0.so.0 || skip "libmongoc is not installed"
     start_writer "./shop$$"
@@ -138,6 +150,17 @@ signal.pause()' "$CORPUS/dazzle" "${mode%:*}"
     grep -q hunter2 "$file"
     run -0 ctr-ls -p "$pid" --json
     [[ $output != *hunter2* ]]
+}
+
+@test "a jar has its own name, though its path has a space" {
+    start_jvm
+    stop "$pid"
+    mkdir 'my apps'
+    jar cfe 'my apps/shop.jar' Idle -C "$BATS_FILE_TMPDIR" Idle.class
+    rm ready
+    start_writer java -Xmx32m -jar 'my apps/shop.jar' some/other.jar
+    file=${file%/*}/$pid
+    prints shop.jar ctr-ls -p "$pid" --arenas -o program
 }
 
 @test "a pid finds a JVM whose file has been removed" {

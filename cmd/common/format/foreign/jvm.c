@@ -118,12 +118,26 @@ static int check_header(const struct input *input, struct ctr_error *error)
     return 0;
 }
 
-/* The main class or the jar's name: the command's first word, less any directory or module. */
-static void name_program(const struct jvm_entry *command, char program[PROGRAM_SIZE])
+static size_t text_length(const struct jvm_entry *entry)
 {
+    return entry->text ? strnlen(entry->text, entry->text_size) : 0;
+}
+
+/*
+ * The main class or the jar's name: the command's first word, less any directory or module. A jar's
+ * path may hold spaces, but it is the class path too, which shows where it ends.
+ */
+static void name_program(const struct jvm_entry *command, const struct jvm_entry *class_path,
+                         char program[PROGRAM_SIZE])
+{
+    size_t length = text_length(command), jar = text_length(class_path);
     const char *start = command->text, *end = start;
 
-    for (; end < command->text + command->text_size && *end && *end != ' '; end++)
+    if (!length)
+        return;
+    if (jar > length || (jar && memcmp(command->text, class_path->text, jar) != 0))
+        jar = 0;
+    for (; end < command->text + length && (*end != ' ' || end < command->text + jar); end++)
         if (*end == '/')
             start = end + 1;
     if (end > start && end - start <= CTR_MAX_NAME)
@@ -134,15 +148,18 @@ static int begin(struct import *import)
 {
     struct ctr_origin origin = process_origin(import->input, "jvm");
     char program[PROGRAM_SIZE] = "java";
-    struct jvm_entry entry;
+    struct jvm_entry entry, command = {0}, class_path = {0};
 
     for (struct jvm_walk walk = start_walk(import->input); next_entry(&walk, &entry);) {
-        if (entry.text && !strcmp(entry.name, "sun.rt.javaCommand"))
-            name_program(&entry, program);
+        if (!strcmp(entry.name, "sun.rt.javaCommand"))
+            command = entry;
+        if (!strcmp(entry.name, "java.property.java.class.path"))
+            class_path = entry;
         if (!strcmp(entry.name, "sun.rt.createVmBeginTime") && entry.number > 0 &&
             entry.number < INT64_MAX / MILLISECOND)
             origin.started = entry.number * MILLISECOND;
     }
+    name_program(&command, &class_path, program);
     origin.program = program;
     return import_begin(import, origin);
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define PROC_PATH_SIZE 32
+#define LONGEST_COMM 15
 
 /* The pid that text starts with, if end follows it; or 0. */
 static pid_t pid_before(const char *text, char end)
@@ -122,13 +123,44 @@ struct ctr_origin process_origin(const struct input *input, const char *source)
     };
 }
 
+/* Reads the start of a file of /proc, up to its first NUL or newline. */
+static void read_first_text(pid_t pid, const char *entry, char text[PATH_MAX])
+{
+    char path[PROC_PATH_SIZE];
+    int fd = open(proc_path(path, pid, entry), O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, PATH_MAX - 1);
+
+    text[size > 0 ? size : 0] = '\0';
+    text[strcspn(text, "\n")] = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
+/*
+ * Only who may trace a process can follow the link to its executable, and countd's unit may not.
+ * Anyone can read its name, which is cut to 15 bytes, and its first argument, which may have more.
+ */
+static void name_executable(pid_t pid, char executable[PATH_MAX])
+{
+    char path[PROC_PATH_SIZE], argument[PATH_MAX];
+
+    if (readlink(proc_path(path, pid, "exe"), executable, PATH_MAX - 1) > 0)
+        return;
+    read_first_text(pid, "comm", executable);
+    read_first_text(pid, "cmdline", argument);
+    if (strlen(executable) == LONGEST_COMM &&
+        !strncmp(basename(argument), executable, LONGEST_COMM))
+        snprintf(executable, PATH_MAX, "%s", argument);
+}
+
 void process_name(struct ctr_origin *draft, char program[PROGRAM_SIZE])
 {
-    char path[PROC_PATH_SIZE], executable[PATH_MAX] = "";
+    char executable[PATH_MAX] = "";
 
     draft->program = draft->source;
-    if (draft->state != CTR_STATE_LIVE ||
-        readlink(proc_path(path, (pid_t)draft->pid, "exe"), executable, PATH_MAX - 1) <= 0)
+    if (draft->state == CTR_STATE_LIVE)
+        name_executable((pid_t)draft->pid, executable);
+    if (!*executable)
         return;
     snprintf(program, PROGRAM_SIZE, "%.*s", CTR_MAX_NAME, basename(executable));
     /* An upgrade replaces the executable of a process that runs on. */
