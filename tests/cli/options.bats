@@ -78,3 +78,11 @@ agree() {
     needs zsh
     agree names_in_help names_in_zsh
 }
+
+@test "no --help speaks of an option that its command lacks" {
+    for command in $(commands); do
+        "$command" --help | sed '/^Usage:/,/^$/d' | grep -oE -- '(^|[ ,])--[a-z-]+' | tr -d ' ,' |
+            LC_ALL=C sort -u >spoken
+        same "$command $(names_in_help "$command" | LC_ALL=C comm -23 spoken -)" "$command "
+    done
+}
