@@ -6,6 +6,9 @@
  *   processes share that work. Samples that would be merged anyway are not made: it feeds so many
  *   hours, then minutes, then seconds. Prints the seconds that each tier reaches back, the first of
  *   them at its least over the last third; and then the same for the timers' slowest spans.
+ * usage: history host STORE
+ *   Feeds what ctr-host would publish on a busy server, and 200 counters, to a store of the default
+ *   size. Prints the seconds that each tier reaches back.
  * usage: history bytes STORE noisy|rare|large|steady
  *   Prints the bytes a sample of such counters takes, with names, times and checkpoints included.
  * usage: history export noisy|rare|large|steady
@@ -256,6 +259,81 @@ static void fill(const char *path, char **words)
     simulation_close(&simulation, true);
 }
 
+/* So many series, of which each changes by about step in a second, in multiples of unit. */
+static const struct host_shape {
+    enum ctr_kind kind;
+    int count;
+    double step, unit;
+} host_shapes[] = {
+    {CTR_KIND_COUNTER, 8, 2e8, 1e7},  /* the CPUs' modes */
+    {CTR_KIND_COUNTER, 3, 2e7, 1e3},  /* stalls */
+    {CTR_KIND_COUNTER, 6, 1e6, 4096}, /* two disks */
+    {CTR_KIND_COUNTER, 7, 1e6, 1},    /* three interfaces, and retransmits */
+    {CTR_KIND_COUNTER, 30, 1e7, 1},   /* the CPU time of commands that run */
+    {CTR_KIND_COUNTER, 64, 0, 1},     /* and of those that sleep; errors */
+    {CTR_KIND_GAUGE, 1, 1e8, 1e7},    /* the load */
+    {CTR_KIND_GAUGE, 6, 1e6, 4096},   /* memory, swap, and four file systems' room */
+    {CTR_KIND_GAUGE, 30, 1e5, 4096},  /* the memory of commands that run */
+    {CTR_KIND_GAUGE, 24, 1, 1},       /* inodes, and ten commands' processes and threads */
+    {CTR_KIND_GAUGE, 225, 0, 1},      /* all other levels */
+};
+
+static void run_host(struct fed_series *each, int64_t seconds)
+{
+    for (const struct host_shape *shape = host_shapes; shape < host_shapes + LENGTH(host_shapes);
+         shape++) {
+        for (int i = 0; i < shape->count; i++, each++) {
+            double change = shape->step * sqrt((double)seconds) * normal();
+
+            if (shape->kind == CTR_KIND_COUNTER)
+                change = fmax(0, shape->step * (double)seconds * (0.5 + uniform()));
+            each->value += llround(change / shape->unit) * (int64_t)shape->unit;
+            report(each);
+        }
+    }
+}
+
+static void fill_as_host(const char *path)
+{
+    /* Three samples for each that will stay, so that a gauge has its extremes and its mean. */
+    static const struct {
+        int64_t seconds, samples;
+    } stages[] = {{1200, 3 * 13000}, {20, 3 * 20000}, {1, 24000}};
+    LIST(struct fed_series) host = {0};
+    struct workload load = {200, 0, 1};
+    int64_t duration = 0;
+
+    for (size_t i = 0; i < LENGTH(stages); i++)
+        duration += stages[i].seconds * stages[i].samples * SECOND;
+    start(path, USUAL_STORE_SIZE, duration);
+    load.all = define(load.counters, 0, 1);
+    struct instance *instance = simulation_start(&simulation, 0, "host", "arena", false)->instance;
+
+    for (size_t shape = 0; shape < LENGTH(host_shapes); shape++) {
+        for (int i = 0; i < host_shapes[shape].count; i++) {
+            char *name = format_text("host.shape%zu_%d", shape, i);
+
+            APPEND(&host,
+                   (struct fed_series){
+                       instance, simulation_define(instance, host_shapes[shape].kind, name, NULL)});
+            free(name);
+        }
+    }
+    for (size_t stage = 0; stage < LENGTH(stages); stage++) {
+        for (int64_t i = 0; i < stages[stage].samples; i++) {
+            run_host(host.items, stages[stage].seconds);
+            work_for(&load, stages[stage].seconds, 0);
+        }
+    }
+    struct status status = simulation_status(&simulation);
+
+    for (unsigned tier = 0; tier < TIERS; tier++)
+        printf("%lld ", (long long)(status.tiers[tier].reach / SECOND));
+    putchar('\n');
+    simulation_close(&simulation, true);
+    free(host.items);
+}
+
 static int64_t rise_of(const char *shape)
 {
     if (strcmp(shape, "noisy") == 0)
@@ -318,6 +396,8 @@ int main(int argc, char **argv)
 {
     if (argc == 10 && strcmp(argv[1], "fill") == 0)
         fill(argv[2], argv + 3);
+    else if (argc == 3 && strcmp(argv[1], "host") == 0)
+        fill_as_host(argv[2]);
     else if (argc == 4 && strcmp(argv[1], "bytes") == 0)
         measure_bytes(argv[2], argv[3]);
     else if (argc == 3 && strcmp(argv[1], "export") == 0)
