@@ -116,6 +116,18 @@ static int64_t increase(int64_t since, int64_t until)
     return ask(REQUEST_INCREASE, (struct period){.since = since, .until = until});
 }
 
+/* A range that lies between two samples is refused, and holds nothing. */
+static int64_t increase_or_nothing(int64_t since, int64_t until)
+{
+    struct query query = {.request = {REQUEST_INCREASE, .period = {.since = since, .until = until}, .by_program = true}};
+    struct answer answer = {0};
+    struct ctr_error error;
+    int result = simulation_answer(&scene.simulation, &query, &answer, NULL, &error);
+
+    answer_release(&answer);
+    return result && strstr(error.text, "between two") ? 0 : increase(since, until);
+}
+
 static bool warned_of(const char *part)
 {
     return scene.answer.warnings && strstr(scene.answer.warnings->text, part);
@@ -154,7 +166,7 @@ START_TEST(tiers_fall_on_whole_minutes_and_hours_and_adjacent_ranges_add_up)
     ck_assert_int_eq(ask(REQUEST_TOTALS, (struct period){.at = MIDNIGHT + 2 * HOUR - 1}), 3600);
     for (int64_t since = MIDNIGHT, until; since < now(); since = until) {
         until = since + (int64_t)(next_random(&seed) % (20 * MINUTE));
-        sum += increase(since, until);
+        sum += increase_or_nothing(since, until);
     }
     ck_assert_int_eq(sum, scene.work);
 }

@@ -176,6 +176,16 @@ struct cursor get_compressed(struct cursor *cursor, struct buffer *room)
     return plain;
 }
 
+uint64_t get_plain_size(struct cursor *cursor)
+{
+    uint64_t method = get_number(cursor, STORED_BY_ZSTD);
+    struct cursor stored = get_sized(cursor);
+
+    if (method == STORED_PLAIN)
+        return bytes_left(&stored);
+    return ZSTD_getFrameContentSize(stored.next, bytes_left(&stored));
+}
+
 uint64_t load_word(const uint8_t *bytes)
 {
     uint64_t word;

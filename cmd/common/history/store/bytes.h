@@ -114,6 +114,9 @@ struct cursor get_sized(struct cursor *cursor);
 /* Reads what put_compressed() wrote into room. The result lasts until room changes. */
 struct cursor get_compressed(struct cursor *cursor, struct buffer *room);
 
+/* How much room that would take, by its own word. */
+uint64_t get_plain_size(struct cursor *cursor);
+
 /* A word is eight bytes, low byte first, at any alignment. */
 uint64_t load_word(const uint8_t *bytes);
 void store_word(uint8_t *bytes, uint64_t word);

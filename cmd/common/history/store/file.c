@@ -50,6 +50,13 @@ int file_open(struct store_file *file, const char *path, struct ctr_error *error
     return errno == ENOENT ? 0 : ctr_fail_system(error, errno);
 }
 
+int file_open_to_read(struct store_file *file, const char *path, struct ctr_error *error)
+{
+    *file = (struct store_file){.path = path};
+    file->fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return file->fd < 0 ? ctr_fail_system(error, errno) : 0;
+}
+
 void file_move(struct store_file *file, const char *path)
 {
     file->former = file->path;
@@ -315,6 +322,15 @@ static int commit_checkpoint(struct store_file *file, int fd, const struct buffe
     free(placement.gaps.items);
     free(placement.used.items);
     free(checkpoint.items);
+    return result;
+}
+
+int file_write_new(int fd, const struct buffer *records, const struct stream_blocks *blocks)
+{
+    struct store_file file = {.fd = fd};
+    int result = commit_checkpoint(&file, fd, records, blocks);
+
+    free(file.used.items);
     return result;
 }
 

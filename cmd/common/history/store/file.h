@@ -58,6 +58,9 @@ struct stream_blocks {
 /* Opens and locks the file at path, if there is one. The file is fit to close whatever happens. */
 int file_open(struct store_file *file, const char *path, struct ctr_error *error);
 
+/* Opens it with no lock, for a reader that will never write. It must be there. */
+int file_open_to_read(struct store_file *file, const char *path, struct ctr_error *error);
+
 /* Has the next checkpoint make a new file at path, and then remove this one. */
 void file_move(struct store_file *file, const char *path);
 
@@ -73,6 +76,9 @@ int file_append(struct store_file *file, const struct buffer *records, bool sync
 /* Writes the blocks that the file lacks. If it is not current, a new file takes its place. */
 int file_checkpoint(struct store_file *file, const struct buffer *records,
                     const struct stream_blocks *blocks);
+
+/* Makes an empty file, which has no path and will have no journal, hold a checkpoint. */
+int file_write_new(int fd, const struct buffer *records, const struct stream_blocks *blocks);
 
 /* False, and the file is no longer current, if it has been removed or cut short. */
 bool file_check(struct store_file *file);

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 enum { VERSION_1_RING_END = 6, VERSION_1_WORDS };
 
@@ -33,6 +35,23 @@ static bool is_whole(const uint8_t *header)
 {
     return has_magic(header) && version_of(header) >= 1 && version_of(header) <= STORE_VERSION &&
            is_sealed(header + 8 * HEADER_SEAL, 8 * (words_of(header) - HEADER_SEAL));
+}
+
+bool is_store_file(const char *path)
+{
+    uint8_t first[HEADER_ROOM] = {0};
+    struct stat status;
+
+    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+        return false;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+    ssize_t size = pread(fd, first, sizeof(first), 0);
+
+    close(fd);
+    return size > 0 && (has_magic(first) || is_whole(first + HEADER_COPY));
 }
 
 int load_header(const struct store_file *file, uint64_t words[HEADER_WORDS],

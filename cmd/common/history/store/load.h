@@ -17,6 +17,9 @@ enum load_result {
 #define load_incomplete(error, ...) (ctr_error_format(error, __VA_ARGS__), LOADED_INCOMPLETE)
 #define load_damaged(error, ...) (ctr_error_format(error, __VA_ARGS__), LOADED_DAMAGED)
 
+/* Whether a path names a regular file that starts as a store does. */
+bool is_store_file(const char *path);
+
 /*
  * Gives the words of the header's better copy, all 0 if neither is whole, and returns the version.
  * Fails with -EILSEQ if the file is no store. Each version has its own number of words.

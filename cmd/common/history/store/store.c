@@ -7,6 +7,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 enum {
     JOURNAL_PART = 24, /* of the store's size, which the journal may take before a checkpoint */
@@ -57,12 +59,10 @@ static void apply_settings(struct archive *archive, struct store_settings asked)
     put_settings_record(&archive->records, settings);
 }
 
-int store_open(struct store *store, const char *path, struct store_settings asked,
-               struct ctr_error *error)
+/* result is that of opening the file. */
+static int load_store(struct store *store, int result, struct store_settings asked,
+                      struct ctr_error *error)
 {
-    *store = (struct store){0};
-    int result = file_open(&store->file, path, error);
-
     if (result == 0)
         result = load_archive(&store->archive, &store->file, &store->loaded, error);
     timeline_open(&store->timeline, &store->archive);
@@ -70,6 +70,55 @@ int store_open(struct store *store, const char *path, struct store_settings aske
         upgrade_version_2(&store->timeline);
     apply_settings(&store->archive, asked);
     return result;
+}
+
+int store_open(struct store *store, const char *path, struct store_settings asked,
+               struct ctr_error *error)
+{
+    *store = (struct store){0};
+    return load_store(store, file_open(&store->file, path, error), asked, error);
+}
+
+/* Nothing that a header names is written over until another header has taken its place. */
+int store_open_to_read(struct store *store, const char *path, struct ctr_error *error)
+{
+    uint64_t before[HEADER_WORDS] = {0}, after[HEADER_WORDS] = {0};
+    struct ctr_error ignored; /* loading reads the header too, and says what is wrong with it */
+
+    *store = (struct store){0};
+    int result = file_open_to_read(&store->file, path, error);
+
+    load_header(&store->file, before, &ignored);
+    result = load_store(store, result, (struct store_settings){0}, error);
+    load_header(&store->file, after, &ignored);
+    if (memcmp(before, after, sizeof(before)) != 0)
+        return ctr_fail(error, EAGAIN, "it keeps changing faster than it can be read");
+    return result;
+}
+
+static bool has_pending(const struct archive *archive)
+{
+    each_item(tally, archive->tallies)
+        if (!tally->deleted && tally->stream && tally->changed_after == archive_newest(archive))
+            return true;
+    return false;
+}
+
+void store_sample_pending(struct store *store, int64_t time)
+{
+    struct moment moment = timeline_newest(&store->timeline);
+    int64_t interval = store->archive.settings.interval;
+
+    if (!archive_newest(&store->archive) || !has_pending(&store->archive))
+        return;
+    int64_t later = time > moment.wall + MICROSECOND ? time - moment.wall : MICROSECOND;
+
+    later = MIN(later, MIN(MAX_CLOCK - moment.clock, MAX_WALL - moment.wall));
+    moment.clock += later;
+    moment.wall += later;
+    moment.due = moment.wall;
+    timeline_append(&store->timeline, moment, interval, later > 2 * interval);
+    tiers_seal(&store->archive);
 }
 
 /* A store that is over its size, as after a migration, shrinks as fast as samples come. */

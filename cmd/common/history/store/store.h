@@ -64,6 +64,12 @@ int store_open(struct store *store, const char *path, struct store_settings aske
                struct ctr_error *error);
 
 /*
+ * The same for a reader, who takes no lock and never starts the store. A countd may be writing the
+ * file meanwhile: if that made the load fail, the result is -EAGAIN.
+ */
+int store_open_to_read(struct store *store, const char *path, struct ctr_error *error);
+
+/*
  * Makes the first commit, and starts the saver. A new file is written before this returns. Lack of
  * room is no failure here, since there may be some later.
  */
@@ -71,6 +77,12 @@ int store_start(struct store *store, struct ctr_error *error);
 
 /* Ends a sample, as timeline_append() does, and makes room for it. */
 void store_sample(struct store *store, struct moment moment, int64_t interval, bool after_gap);
+
+/*
+ * If anything has changed since the newest sample, ends another at a time by the wall clock, so
+ * that all the store holds is in a sample. It is for a store that will not be sampled again.
+ */
+void store_sample_pending(struct store *store, int64_t time);
 
 /* Whether anything has changed since the last commit. */
 bool store_has_changes(const struct store *store);
