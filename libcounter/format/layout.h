@@ -5,6 +5,7 @@
  *     │                       └─records[slot]─▶ record     kind, name, labels, help
  *     │                                           ├─part─▶ histogram ──rows[stripe]─▶ row
  *     │                                           └─part─▶ value
+ *     ├──first_loss──▶ loss ──next──▶ loss ...             what could not be counted
  *     └──first_holder──▶ holder ──next──▶ holder ...       a process that has process gauges
  *                          └─first_share─▶ share ...       the slot of what it holds of one
  *
@@ -33,6 +34,7 @@
 #define CTR_LAYOUT_MAX_SPARES 8
 #define CTR_LAYOUT_MARKS 64
 #define CTR_LAYOUT_REFUSED 128
+#define CTR_LAYOUT_MAX_LOSSES 32
 #define CTR_LAYOUT_MAX_HOLDERS 32768
 #define CTR_LAYOUT_MAX_SCALE 9
 #define CTR_LAYOUT_BRANCH 1
@@ -69,13 +71,25 @@ enum ctr_layout_kind {
     CTR_LAYOUT_VALUE,
 };
 
-/* Why a series was not published. */
+/* Why something was not counted. */
 enum ctr_layout_reason {
+    /* A series was not published. */
     CTR_LAYOUT_NO_ROOM,    /* CTR_SIZE, a resource limit or a full file system */
     CTR_LAYOUT_KIND_CLASH, /* its name is another kind's */
     CTR_LAYOUT_PAST_LIMIT, /* one of format/name.h */
     CTR_LAYOUT_INVALID,    /* an empty name or key, a repeated key, a key with no value */
     CTR_LAYOUT_REASONS,
+
+    CTR_LAYOUT_DROPPED = CTR_LAYOUT_REASONS, /* an observation or a mark had no room */
+    CTR_LAYOUT_NEGATIVE,                     /* an amount below 0 was counted as 0 */
+    CTR_LAYOUT_TITLES,                       /* different titles gave one name */
+    CTR_LAYOUT_MOVED,                        /* ctr_detach() may have split an update */
+    CTR_LAYOUT_LOSS_REASONS,
+};
+
+/* When a loss began, and when it last grew, in nanoseconds since the epoch. */
+struct ctr_layout_times {
+    int64_t first, last;
 };
 
 struct ctr_layout_header {
@@ -97,8 +111,9 @@ struct ctr_layout_header {
     int64_t trace_longer_than;
     uint32_t trace_ring;
     uint32_t reserved_padding;
-    uint64_t inode; /* if LASTING: its file's, which tells it from a copy */
-    uint32_t reserved_fixed[8];
+    uint64_t inode;       /* if LASTING: its file's, which tells it from a copy */
+    uint32_t series_room; /* writers only: the most that all but extras may take; 0 for size */
+    uint32_t reserved_fixed[7];
 
     /* To allocate: back the file past the new end, raise committed, compare-and-swap used. */
     uint32_t used;
@@ -118,7 +133,13 @@ struct ctr_layout_header {
     uint32_t root; /* writers only: the trie of each name's first record */
     uint32_t first_holder;
     uint32_t holder_count; /* writers only */
-    uint32_t reserved_changing[11];
+    uint32_t next_holder;  /* writers only: where the search for a vacant one goes on */
+    uint32_t extras;       /* writers only: the bytes that they take; see ctr_layout_extras_for() */
+    uint32_t first_loss;
+    struct ctr_layout_times unnamed_when; /* of the losses that have no entry in that list */
+    uint32_t unnamed_reasons;             /* and a bit for each of their reasons */
+    uint32_t holders_wanted;              /* writers only: up to so many, none is searched for */
+    uint32_t reserved_changing[2];
 
     /* Writers only: hashes of the first unpublished series, so that each counts once. */
     uint32_t refused[CTR_LAYOUT_REFUSED];
@@ -263,6 +284,22 @@ struct ctr_layout_mark {
     char text[CTR_MAX_NAME + 1]; /* padded with NULs */
 };
 
+/*
+ * What was lost of one name, for one reason. Aligned to 8. The list has at most
+ * CTR_LAYOUT_MAX_LOSSES, oldest first. A writer counts a loss here before it does in the header's
+ * total, so a total that is more than its entries stands for losses of unknown names.
+ */
+struct ctr_layout_loss {
+    uint32_t next;
+    uint16_t reason;
+    uint16_t name_size; /* with its NUL */
+    uint64_t count;     /* of series, if they were not published; else of updates */
+    struct ctr_layout_times when;
+    char name[];
+};
+
+_Static_assert(offsetof(struct ctr_layout_header, unnamed_when) == 224, "frozen");
+_Static_assert(offsetof(struct ctr_layout_loss, name) == 32, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, trace_until) == 64, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, inode) == 88, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, first_holder) == 204, "frozen");
@@ -317,6 +354,15 @@ static inline size_t ctr_layout_part_size(const struct ctr_layout_header *header
     if (kind == CTR_LAYOUT_PROCESS_GAUGE)
         return sizeof(struct ctr_layout_process_gauge);
     return 0;
+}
+
+/*
+ * Extras are the parts that an update may need, such as a loss's entry. Since an update makes no
+ * system call, writers keep this much of the file backed for them, beside what all else takes.
+ */
+static inline uint64_t ctr_layout_extras_for(uint64_t all_else)
+{
+    return 4096 + all_else / 6;
 }
 
 /* 10^scale, for a scale of at most CTR_LAYOUT_MAX_SCALE. */

@@ -37,22 +37,21 @@
 /* A static series' or family's handle, for the functions below. */
 #define CTR_HANDLE(id) (&CTR_USE_(ctr_id_##id))
 
-/* Counters, gauges and process gauges. */
+/* Counters, gauges and process gauges. Here and below, only a value takes a fraction. */
 #define CTR_INC(id) CTR_ADD_(ctr_id_##id, 1)
-#define CTR_ADD(id, amount) CTR_ADD_(ctr_id_##id, amount)
+#define CTR_ADD(id, amount) CTR_ADD_(ctr_id_##id, CTR_WHOLE_(amount))
 
 /* Gauges and process gauges. */
 #define CTR_DEC(id) CTR_SUB_(ctr_id_##id, 1)
-#define CTR_SUB(id, amount) CTR_SUB_(ctr_id_##id, amount)
+#define CTR_SUB(id, amount) CTR_SUB_(ctr_id_##id, CTR_WHOLE_(amount))
 
-/*
- * Gauges, process gauges and values. Only a value keeps decimals, and CTR_SET_REAL insists on one.
- */
+/* Gauges, process gauges and values; and values alone. */
 #define CTR_SET(id, number) CTR_SET_(ctr_id_##id, number)
 #define CTR_SET_REAL(id, number) ctr_value_set_real(CTR_AS_(ctr_value, ctr_id_##id), number)
 
 /* Histograms. */
-#define CTR_OBSERVE(id, value) ctr_histogram_observe(CTR_AS_(ctr_histogram, ctr_id_##id), value)
+#define CTR_OBSERVE(id, value)                                                                     \
+    ctr_histogram_observe(CTR_AS_(ctr_histogram, ctr_id_##id), CTR_WHOLE_(value))
 
 /* Timers. */
 #define CTR_START(id) ctr_timer_start(CTR_AS_(ctr_timer, ctr_id_##id))
@@ -137,7 +136,7 @@ CTR_API_ struct ctr_value *ctr_value_with(struct ctr_family *family, const char 
 /* Past this many series, a family counts the rest in one, whose label values are "_other". */
 CTR_API_ void ctr_family_limit(struct ctr_family *family, size_t limit);
 
-/* Inline, and exported too. A counter ignores a negative amount. */
+/* Inline, and exported too. A counter ignores a negative amount, and readers are told. */
 CTR_API_ void ctr_counter_add(struct ctr_counter *counter, int64_t amount);
 CTR_API_ void ctr_gauge_add(struct ctr_gauge *gauge, int64_t amount);
 CTR_API_ void ctr_gauge_sub(struct ctr_gauge *gauge, int64_t amount);
@@ -161,7 +160,7 @@ CTR_API_ void ctr_value_set_real(struct ctr_value *value, double number);
 CTR_API_ int64_t ctr_value_get(struct ctr_value *value);
 CTR_API_ double ctr_value_get_real(struct ctr_value *value);
 
-/* A negative value is observed as 0. */
+/* A negative value is observed as 0, and readers are told. */
 CTR_API_ void ctr_histogram_observe(struct ctr_histogram *histogram, int64_t value);
 /* For a time that the caller measured: nothing is subtracted from it. */
 CTR_API_ void ctr_timer_observe(struct ctr_timer *timer, int64_t nanoseconds);
@@ -183,7 +182,7 @@ CTR_API_ int ctr_set_program(const char *name);
 
 /*
  * Moves this process to a new arena, with every series at 0. Returns 0 or a negative errno.
- * Other threads may have to wait, and their updates meanwhile may be miscounted: see ctr_detach(3).
+ * Other threads may have to wait: see ctr_detach(3).
  */
 CTR_API_ int ctr_detach(void);
 

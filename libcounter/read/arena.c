@@ -132,22 +132,12 @@ uint64_t ctr_arena_id(const struct ctr_arena *arena)
     return arena->map.fixed.id;
 }
 
-static bool copy_name(const struct ctr_map *map, uint32_t offset, char name[CTR_MAX_NAME + 1])
-{
-    const char *shared = ctr_map_at(map, offset, 1, 1);
-    size_t limit = map->used - offset;
-
-    if (limit > CTR_MAX_NAME + 1)
-        limit = CTR_MAX_NAME + 1;
-    return shared && memccpy(name, shared, '\0', limit);
-}
-
 static int read_program(struct ctr_arena *arena, struct ctr_error *error)
 {
     uint32_t offset = ctr_load32(&ctr_map_header(&arena->map)->program);
     int result = ctr_map_update(&arena->map, error);
 
-    if (!result && !copy_name(&arena->map, offset, arena->program))
+    if (!result && !ctr_map_name(&arena->map, offset, arena->program))
         return ctr_damaged(error, "program name", offset);
     return result;
 }
@@ -160,7 +150,7 @@ static void read_refusals(struct ctr_arena *arena, struct ctr_origin *origin)
     _Static_assert((int)CTR_REFUSALS == CTR_LAYOUT_REASONS, "the same reasons, in the same order");
     for (int reason = 0; reason < CTR_REFUSALS; reason++) {
         char *name = arena->unpublished[reason];
-        bool named = copy_name(&arena->map, ctr_load32(&header->unpublished_name[reason]), name);
+        bool named = ctr_map_name(&arena->map, ctr_load32(&header->unpublished_name[reason]), name);
 
         origin->unpublished[reason] = ctr_load32(&header->unpublished[reason]);
         origin->unpublished_name[reason] = named ? name : "";

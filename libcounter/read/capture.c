@@ -34,6 +34,20 @@ static int add_mark(void *context, const struct ctr_mark_entry *draft)
     return 0;
 }
 
+static int add_loss(void *context, const struct ctr_loss *draft)
+{
+    struct arena_capture *capture = context;
+    struct ctr_loss loss = *draft;
+
+    loss.origin = capture->origin;
+    /* An arena that has ended shows its last moment for good, so its losses never grow old. */
+    if (capture->origin->state != CTR_STATE_LIVE)
+        loss.until = 0;
+    if (ctr_snapshot_add_loss(capture->snapshot, &loss))
+        return ctr_fail_system(capture->error, ENOMEM);
+    return 0;
+}
+
 static struct ctr_reading *reading_of(struct arena_capture *capture, size_t index)
 {
     return &capture->snapshot->series[capture->first + index].reading;
@@ -131,8 +145,8 @@ int ctr_arena_read(struct ctr_arena *arena, const struct ctr_filter *filter,
         return ctr_fail_system(error, ENOMEM);
     if (ctr_filter_wants_program(filter, capture.origin->program))
         result = add_contents(arena, &capture);
-    if (!result && ctr_snapshot_add_origin_losses(snapshot, capture.origin))
-        result = ctr_fail_system(error, ENOMEM);
+    if (!result)
+        result = ctr_arena_losses(arena, draft.state, add_loss, &capture, error);
     if (result)
         ctr_snapshot_retract(snapshot, capture.origin);
     return result;

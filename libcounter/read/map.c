@@ -168,3 +168,13 @@ int ctr_map_update(struct ctr_map *map, struct ctr_error *error)
         map->used = used;
     return result;
 }
+
+bool ctr_map_name(const struct ctr_map *map, uint32_t offset, char name[CTR_MAX_NAME + 1])
+{
+    const char *shared = ctr_map_at(map, offset, 1, 1);
+    size_t limit = map->used - offset;
+
+    if (limit > CTR_MAX_NAME + 1)
+        limit = CTR_MAX_NAME + 1;
+    return shared && memccpy(name, shared, '\0', limit);
+}

@@ -67,6 +67,9 @@ static inline const void *ctr_map_at(const struct ctr_map *map, uint32_t offset,
     return fits ? map->base + offset : NULL;
 }
 
+/* Copies the string at an offset. Returns false if it is misplaced, or too long. */
+bool ctr_map_name(const struct ctr_map *map, uint32_t offset, char name[CTR_MAX_NAME + 1]);
+
 /* Loads a link. Gives 0 if its part was made since ctr_map_update(), and so may not be mapped. */
 static inline uint32_t ctr_map_link(const struct ctr_map *map, const uint32_t *link)
 {

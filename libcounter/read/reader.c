@@ -10,7 +10,8 @@
 struct ctr_reader {
     struct ctr_arena **arenas;
     size_t count, capacity;
-    int failure; /* the first, among the arenas that could not be opened */
+    int failure;        /* the first, among the arenas that could not be opened */
+    bool is_of_present; /* it was opened on $CTR_DIR, and not on a path or a process */
     struct ctr_snapshot snapshot;
 };
 
@@ -76,6 +77,8 @@ int ctr_reader_open(const char *path, struct ctr_reader **reader)
 {
     struct ctr_reader *made = calloc(1, sizeof *made);
 
+    if (made)
+        made->is_of_present = !path;
     return finish_opening(made, made ? find_at_path(made, path) : -ENOMEM, reader);
 }
 
@@ -133,6 +136,34 @@ static int get_statistic(struct ctr_statistic statistic, const struct ctr_series
     return ctr_statistic_get(statistic, &series->reading, &result->number) ? 0 : -ENODATA;
 }
 
+static bool is_ended_gauge(const struct ctr_series *series)
+{
+    return series->kind == CTR_KIND_GAUGE && !series->is_value &&
+           series->origin->state != CTR_STATE_LIVE;
+}
+
+/* A gauge ends with its process. Its last level is only for one who looks into what has ended. */
+static int add_up(const struct ctr_reader *reader, const struct ctr_selector *selector,
+                  struct ctr_pool *pool, struct ctr_series *total)
+{
+    struct ctr_series ended = {0};
+    struct ctr_error error;
+
+    *total = ended;
+    ctr_each_series(series, &reader->snapshot) {
+        if (!ctr_selector_matches(selector, series))
+            continue;
+        int failure =
+            ctr_total_add(pool, is_ended_gauge(series) ? &ended : total, series, false, &error);
+
+        if (failure)
+            return failure;
+    }
+    if (!total->name && !reader->is_of_present)
+        *total = ended;
+    return total->name ? 0 : -ENOENT;
+}
+
 static int get_total(const struct ctr_reader *reader, const char *selector,
                      struct reader_result *result)
 {
@@ -143,7 +174,7 @@ static int get_total(const struct ctr_reader *reader, const char *selector,
     int failure = ctr_selector_parse(&pool, selector, &parsed, &error);
 
     if (!failure)
-        failure = ctr_snapshot_total(&reader->snapshot, &parsed, false, &pool, &total, &error);
+        failure = add_up(reader, &parsed, &pool, &total);
     if (!failure)
         failure = get_statistic(parsed.statistic, &total, result);
     ctr_pool_release(&pool);

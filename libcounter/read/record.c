@@ -37,6 +37,38 @@ static void take_labels(struct text_cursor *cursor, const char **labels, unsigne
     *labels = NULL;
 }
 
+/* Whether a snapshot would write these four characters for one byte: see ctr_pool_text(). */
+static bool looks_escaped(const char *text)
+{
+    if (text[0] != '\\' || text[1] != 'x' || !text[2] || !text[3])
+        return false;
+    return (strchr("89abcdef", text[2]) && strchr("0123456789abcdef", text[3])) ||
+           !strncmp(text + 2, "5c", 2);
+}
+
+/*
+ * A byte that is not UTF-8 will be shown as \xe9, say. A label that has those very characters is
+ * another series, and so has its backslash shown as \x5c.
+ */
+static void keep_labels_apart(struct ctr_record *record)
+{
+    char *to = record->escaped;
+
+    for (const char **label = record->labels; *label; label++) {
+        const char *from = *label;
+
+        if (!strchr(from, '\\'))
+            continue;
+        *label = to;
+        for (; *from; from++) {
+            *to++ = *from;
+            if (looks_escaped(from))
+                to = stpcpy(to, "x5c");
+        }
+        *to++ = '\0';
+    }
+}
+
 static bool split_text(struct ctr_record *record, size_t size, unsigned label_count)
 {
     struct text_cursor cursor = {.next = record->text, .end = record->text + size};
@@ -44,6 +76,7 @@ static bool split_text(struct ctr_record *record, size_t size, unsigned label_co
 
     series->name = take_string(&cursor, CTR_MAX_NAME);
     take_labels(&cursor, record->labels, label_count);
+    keep_labels_apart(record);
     series->labels = record->labels;
     series->category = take_string(&cursor, CTR_MAX_NAME);
     series->title = take_string(&cursor, CTR_MAX_NAME);

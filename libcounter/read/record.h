@@ -11,6 +11,7 @@ struct ctr_record {
     uint32_t part;            /* a checked link, or 0 */
     uint32_t size;            /* of the record in the file */
     const char *labels[2 * CTR_MAX_LABELS + 1];
+    char escaped[2 * CTR_MAX_LABELS * (2 * CTR_MAX_LABEL + 1)]; /* for labels that need it */
     char text[3 * (CTR_MAX_NAME + 1) + 2 * CTR_MAX_LABELS * (CTR_MAX_LABEL + 1) + CTR_MAX_HELP + 1];
 };
 

@@ -69,6 +69,17 @@ typedef int ctr_mark_visitor(void *context, const struct ctr_mark_entry *draft);
 int ctr_arena_marks(struct ctr_arena *arena, uint64_t *seen, ctr_mark_visitor *visit, void *context,
                     struct ctr_error *error);
 
+/* Gets a loss with no origin or program, on the same terms as a ctr_series_visitor. */
+typedef int ctr_loss_visitor(void *context, const struct ctr_loss *draft);
+
+/*
+ * Lists all its losses, given the state that it is in: one for each cause and name, whose count
+ * only rises. Once some of a cause's names are not known, one loss stands for all of that cause,
+ * and has and_others or no name. With no loss to list, this costs a few loads.
+ */
+int ctr_arena_losses(struct ctr_arena *arena, enum ctr_state state, ctr_loss_visitor *visit,
+                     void *context, struct ctr_error *error);
+
 /*
  * Its state now, in one system call, or a negative errno. Ask before sampling: what is read after
  * an arena has ended is final.

@@ -152,6 +152,43 @@ static size_t list_buckets(const struct row_sums *sums, struct ctr_bucket *bucke
     return count;
 }
 
+/*
+ * Rows keep their sums modulo 2^64. The buckets give the true sum within 3.2%, and that tells how
+ * often it has wrapped: exactly below 2^68, or if all values are alike.
+ */
+static ctr_value unwrap_sum(const struct ctr_distribution *distribution)
+{
+    long double estimate = 0;
+
+    for (size_t i = 0; i < distribution->bucket_count; i++) {
+        const struct ctr_bucket *bucket = &distribution->buckets[i];
+        int64_t low = ctr_bucket_min(bucket->index), high = ctr_bucket_max(bucket->index);
+
+        if (low < distribution->min)
+            low = distribution->min;
+        if (high > distribution->max)
+            high = distribution->max;
+        estimate += ((long double)low + (long double)high) / 2 * (long double)bucket->count;
+    }
+
+    long double wraps = (estimate - (long double)distribution->sum) / 0x1p64L + 0.5L;
+    ctr_value missing;
+
+    if (wraps < 1)
+        return distribution->sum;
+    /* Only a damaged arena, or a machine with no 128-bit integers, gets that far. */
+    if (wraps >= 0x1p62L || __builtin_mul_overflow((int64_t)wraps * 2, UINT64_C(1) << 63, &missing))
+        return CTR_VALUE_MAX;
+    return ctr_value_add(distribution->sum, missing);
+}
+
+static bool may_have_wrapped(const struct ctr_distribution *distribution)
+{
+    uint64_t most;
+
+    return __builtin_mul_overflow(ctr_distribution_count(distribution), distribution->max, &most);
+}
+
 static int claim_growth(struct ctr_catalog *catalog, struct ctr_catalog_histogram *histogram,
                         size_t rows, size_t buckets, struct ctr_error *error)
 {
@@ -205,6 +242,8 @@ int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_his
         .last = CTR_UNKNOWN,
         .preempted = CTR_UNKNOWN,
     };
+    if (may_have_wrapped(distribution))
+        distribution->sum = unwrap_sum(distribution);
     if (histogram->open)
         add_timer_facts(map, &sums, histogram->open, distribution);
     return claim_growth(catalog, histogram, sums.rows, count, error);

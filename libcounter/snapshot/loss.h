@@ -20,6 +20,9 @@ enum ctr_loss_cause {
     CTR_LOSS_LIMIT,
     CTR_LOSS_INVALID,
     CTR_LOSS_OBSERVATIONS,
+    CTR_LOSS_NEGATIVE,
+    CTR_LOSS_TITLES,
+    CTR_LOSS_MOVED,
     CTR_LOSS_FULL_FAMILY,
 
     /* In countd. */

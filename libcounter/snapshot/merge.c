@@ -104,22 +104,6 @@ int ctr_total_add(struct ctr_pool *pool, struct ctr_series *total, const struct 
     return 0;
 }
 
-int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
-                       bool several, struct ctr_pool *pool, struct ctr_series *total,
-                       struct ctr_error *error)
-{
-    *total = (struct ctr_series){0};
-    ctr_each_series(series, snapshot) {
-        if (!ctr_selector_matches(selector, series))
-            continue;
-        int result = ctr_total_add(pool, total, series, several, error);
-
-        if (result)
-            return result;
-    }
-    return total->name ? 0 : ctr_fail(error, ENOENT, "no such series");
-}
-
 static int add_series(struct ctr_pool *pool, struct ctr_series *total, struct ctr_series *more)
 {
     match_units(total, more);

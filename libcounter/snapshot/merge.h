@@ -23,14 +23,6 @@ int ctr_reading_subtract(struct ctr_pool *pool, struct ctr_reading *after,
 int ctr_total_add(struct ctr_pool *pool, struct ctr_series *total, const struct ctr_series *series,
                   bool several, struct ctr_error *error);
 
-/*
- * Adds up what a selector matches, over labels and arenas, and over names if several are allowed.
- * total is the first such series, with that reading. Gives -ENOENT if there is none.
- */
-int ctr_snapshot_total(const struct ctr_snapshot *snapshot, const struct ctr_selector *selector,
-                       bool several, struct ctr_pool *pool, struct ctr_series *total,
-                       struct ctr_error *error);
-
 enum ctr_merge { CTR_BY_PROGRAM, CTR_BY_PROGRAM_AND_USER };
 
 /*

@@ -8,7 +8,6 @@
 
 #include "write/system.h"
 
-#define MIN_GROWTH (4 << 10)
 #define MAX_GROWTH (1 << 20)
 
 struct ctr_writer *ctr_own_writer;
@@ -67,14 +66,41 @@ static bool commit_up_to(struct ctr_writer *writer, uint32_t committed, uint64_t
     return true;
 }
 
-/* Backs the file some way past end, to save system calls; or, if that fails, just up to end. */
+/* The room that extras have not yet taken, once the arena's parts end here. */
+static uint32_t room_for_extras(const struct ctr_layout_header *header, uint64_t end)
+{
+    uint32_t taken = load_relaxed(&header->extras);
+    uint64_t allowed = ctr_layout_extras_for(end > taken ? end - taken : 0);
+
+    return allowed > taken ? allowed - taken : 0;
+}
+
+/*
+ * Backs the file up to end, then the room for extras, and some way further to save system calls. If
+ * that fails, it is enough to reach end.
+ */
 static bool commit(struct ctr_writer *writer, uint64_t end)
 {
-    uint32_t committed = follow(&ctr_header_of(writer)->committed);
+    const struct ctr_layout_header *header = ctr_header_of(writer);
+    uint32_t committed = follow(&header->committed);
     uint32_t growth = committed / 16 < MAX_GROWTH ? committed / 16 : MAX_GROWTH;
+    uint64_t wanted = end + room_for_extras(header, end);
 
-    return end <= committed || commit_up_to(writer, committed, end + MIN_GROWTH + growth) ||
+    return wanted <= committed || commit_up_to(writer, committed, wanted + growth) ||
            commit_up_to(writer, committed, end);
+}
+
+/* How far an allocation that is not an extra may go. */
+static uint32_t limit_of(const struct ctr_layout_header *header)
+{
+    uint64_t limit = (uint64_t)header->series_room + load_relaxed(&header->extras);
+
+    return header->series_room && limit < header->size ? limit : header->size;
+}
+
+static uint64_t align(uint64_t offset, size_t alignment)
+{
+    return (offset + alignment - 1) & -(uint64_t)alignment;
 }
 
 uint32_t ctr_allocate(struct ctr_writer *writer, size_t size, size_t alignment)
@@ -84,11 +110,29 @@ uint32_t ctr_allocate(struct ctr_writer *writer, size_t size, size_t alignment)
     uint64_t start;
 
     do {
-        start = (used + alignment - 1) & -(uint64_t)alignment;
-        if (start + size > header->size || !commit(writer, start + size) ||
+        start = align(used, alignment);
+        if (start + size > limit_of(header) || !commit(writer, start + size) ||
             !ctr_part_at(writer, start, size))
             return 0;
     } while (!compare_and_swap(&header->used, &used, start + size));
+    return start;
+}
+
+uint32_t ctr_allocate_extra(struct ctr_writer *writer, size_t size, size_t alignment, size_t leave)
+{
+    struct ctr_layout_header *header = ctr_header_of(writer);
+    uint32_t used = follow(&header->used);
+    uint64_t start, end;
+
+    do {
+        start = align(used, alignment);
+        end = start + size;
+        if (end + leave > header->size || end + leave > follow(&header->committed) ||
+            end + leave - used > room_for_extras(header, used) ||
+            !follow(&writer->views[ctr_view_for(end)]))
+            return 0;
+    } while (!compare_and_swap(&header->used, &used, end));
+    add_relaxed(&header->extras, end - used);
     return start;
 }
 
@@ -114,9 +158,9 @@ void *ctr_allocate_once(struct ctr_writer *writer, uint32_t *link, size_t size)
 bool ctr_reserve(struct ctr_writer *writer, size_t size)
 {
     struct ctr_layout_header *header = ctr_header_of(writer);
-    uint32_t used = follow(&header->used);
-    bool fits = size <= header->size - used;
-    bool is_backed = commit(writer, fits ? used + size : header->size);
+    uint32_t used = follow(&header->used), limit = limit_of(header);
+    bool fits = used <= limit && size <= limit - used;
+    bool is_backed = commit(writer, fits ? used + size : limit);
 
     /* A part is reached through the smallest view that holds it, so all of those are needed. */
     for (uint64_t at = ctr_view_size(0); at < follow(&header->committed); at *= 2)

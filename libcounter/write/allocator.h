@@ -13,6 +13,12 @@
 /* The offset of size zeroed bytes that are backed and mapped, or 0. alignment is a power of two. */
 uint32_t ctr_allocate(struct ctr_writer *writer, size_t size, size_t alignment);
 
+/*
+ * The same for an extra (format/layout.h), with no system call. It fails unless leave bytes would
+ * remain for other extras.
+ */
+uint32_t ctr_allocate_extra(struct ctr_writer *writer, size_t size, size_t alignment, size_t leave);
+
 /* Allocates a copy of a string, cut to CTR_MAX_NAME bytes. */
 uint32_t ctr_allocate_string(struct ctr_writer *writer, const char *text);
 
@@ -24,12 +30,16 @@ bool ctr_reserve(struct ctr_writer *writer, size_t size);
 
 char *ctr_map_view(struct ctr_writer *writer, unsigned view);
 
+/* The smallest view that reaches this far. */
+static inline unsigned ctr_view_for(uint32_t end)
+{
+    return 32 - CTR_FIRST_VIEW_BITS - __builtin_clz((end - 1) | 1U << (CTR_FIRST_VIEW_BITS - 1));
+}
+
 /* The address of a part, valid for good; NULL if it cannot be mapped. */
 static inline void *ctr_part_at(struct ctr_writer *writer, uint32_t offset, size_t size)
 {
-    uint32_t last = offset + size - 1;
-    unsigned view =
-        32 - CTR_FIRST_VIEW_BITS - __builtin_clz(last | 1U << (CTR_FIRST_VIEW_BITS - 1));
+    unsigned view = ctr_view_for(offset + size);
     char *start = follow(&writer->views[view]);
 
     if (unlikely(!start))

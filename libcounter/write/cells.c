@@ -2,6 +2,7 @@
 #include "write/cells.h"
 
 #include "write/atomic.h"
+#include "write/pin.h"
 #include "write/stripe.h"
 #include "write/writer.h"
 
@@ -33,5 +34,11 @@ int64_t ctr_cells_get(const uint64_t *cells)
 /* Another CPU's stripe is not ours to write, so the base makes up the difference. */
 void ctr_cells_set(uint64_t *cells, int64_t value)
 {
-    store_relaxed(&cells[BASE], value - sum_stripes(cells));
+    unsigned moves;
+
+    /* A base that was worked out from one arena's stripes would be wrong in the next. */
+    do {
+        moves = ctr_count_moves();
+        store_relaxed(&cells[BASE], value - sum_stripes(cells));
+    } while (unlikely(ctr_has_moved_since(moves)));
 }

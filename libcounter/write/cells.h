@@ -12,6 +12,11 @@ static inline uint64_t *ctr_cells_of(struct ctr_layout_block *block, uint32_t sl
     return &block->cells[1][slot];
 }
 
+static inline struct ctr_layout_block *ctr_block_of(const uint64_t *cells, uint32_t slot)
+{
+    return (void *)((uintptr_t)(cells - slot) - offsetof(struct ctr_layout_block, cells[1]));
+}
+
 /* With an atomic instruction. */
 void ctr_cells_add(uint64_t *cells, int64_t amount);
 

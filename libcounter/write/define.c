@@ -6,9 +6,9 @@
 #include "write/cells.h"
 #include "write/histogram.h"
 #include "write/holder.h"
+#include "write/loss.h"
 #include "write/pin.h"
 #include "write/private.h"
-#include "write/refusal.h"
 #include "write/start.h"
 #include "write/timer.h"
 #include "write/wiped.h"
@@ -75,18 +75,18 @@ static bool attach_wiped_word(struct ctr_handle *handle)
 
 static bool bind(struct ctr_handle *handle, const struct ctr_series_parts *parts)
 {
-    unsigned kind = parts->record->kind;
+    unsigned kind = parts->record->kind, slot = parts->record->slot;
 
-    if (follow(&handle->state) == CTR_HANDLE_BOUND)
+    if (follow(&handle->state) >= CTR_HANDLE_BOUND)
         return true;
     if (ctr_layout_has_histogram(kind) && !attach_rows(handle, parts))
         return false;
     if (kind == CTR_LAYOUT_PROCESS_GAUGE && !attach_wiped_word(handle))
         return false;
     if (kind == CTR_LAYOUT_PROCESS_GAUGE || kind == CTR_LAYOUT_VALUE)
-        ctr_handle_bind_to(handle, parts->offset);
+        ctr_handle_bind_to(handle, parts->offset, slot);
     else
-        ctr_handle_bind_to(handle, (uintptr_t)ctr_cells_of(parts->block, parts->record->slot));
+        ctr_handle_bind_to(handle, (uintptr_t)ctr_cells_of(parts->block, slot), slot);
     return true;
 }
 
@@ -127,6 +127,8 @@ static struct ctr_handle *define(struct ctr_handle *handle, const struct ctr_def
 
     bool is_bound = is_published && handle && bind(handle, parts);
 
+    if (is_published && !is_bound && !overflow)
+        ctr_note_unbound(parts->record);
     ctr_unpin_arena();
     errno = saved_errno;
     return is_bound ? handle : NULL;

@@ -11,6 +11,8 @@
 
 #include "write/allocator.h"
 #include "write/holder.h"
+#include "write/inherited.h"
+#include "write/loss.h"
 #include "write/pin.h"
 #include "write/prune.h"
 #include "write/start.h"
@@ -23,6 +25,7 @@ struct arena_copy {
     struct ctr_layout_header *header; /* the new one, mapped as far as used */
     uint32_t used;
     bool failed;
+    bool may_split_update; /* of another thread, between the two arenas */
 };
 
 static void *new_part(const struct arena_copy *copy, uint32_t offset)
@@ -48,6 +51,19 @@ static uint32_t follow_known(const struct arena_copy *copy, const uint32_t *link
     return offset < copy->used ? offset : 0;
 }
 
+/* Only on aarch64 is an add a load and a store, which could carry a total to the new arena. */
+static void check_for_split_adds(struct arena_copy *copy, uint32_t offset)
+{
+#ifdef __aarch64__
+    const struct ctr_layout_block *old =
+        old_part(copy, offset, ctr_layout_block_size(copy->header));
+
+    for (uint32_t row = 1; old && row <= copy->header->stripes; row++)
+        for (uint32_t slot = 0; slot < CTR_LAYOUT_SLOTS; slot++)
+            copy->may_split_update |= load_relaxed(&old->cells[row][slot]) != 0;
+#endif
+}
+
 /* Slots stay taken even if no record names them: this process may have a handle on one. */
 static void copy_blocks(struct arena_copy *copy, const uint32_t *old_link, uint32_t *new_link)
 {
@@ -58,6 +74,7 @@ static void copy_blocks(struct arena_copy *copy, const uint32_t *old_link, uint3
 
         if (!old)
             return;
+        check_for_split_adds(copy, offset);
         *new_link = offset;
         block->number = number;
         block->taken = load_relaxed(&old->taken);
@@ -74,6 +91,8 @@ static void copy_histogram(struct arena_copy *copy, const struct ctr_layout_reco
         old_part(copy, record->part, ctr_layout_part_size(copy->header, record->kind));
     struct ctr_layout_histogram *histogram = new_part(copy, record->part);
 
+    if (old && load_relaxed(&old->max) >= 0)
+        copy->may_split_update = true;
     ctr_trie_empty_histogram(histogram);
     for (uint32_t i = 0; old && i < ctr_layout_links(copy->header, record->kind); i++)
         histogram->rows[i] = follow_known(copy, &old->rows[i]);
@@ -141,8 +160,36 @@ static uint32_t copy_trie(struct arena_copy *copy, const uint32_t *link)
     return offset && offset < copy->used ? copy_record(copy, offset) : 0;
 }
 
+/* This process keeps its sinks, and its handles with clashing titles, so those losses go on. */
+static void copy_standing_losses(struct arena_copy *copy, const struct ctr_layout_header *old)
+{
+    const uint32_t reasons = ((1U << CTR_LAYOUT_REASONS) - 1) | 1U << CTR_LAYOUT_TITLES;
+    uint32_t *link = &copy->header->first_loss;
+
+    memcpy(copy->header->refused, old->refused, sizeof old->refused);
+    memcpy(copy->header->unpublished, old->unpublished, sizeof old->unpublished);
+    copy->header->unnamed_reasons = follow(&old->unnamed_reasons) & reasons;
+    if (copy->header->unnamed_reasons)
+        copy->header->unnamed_when = old->unnamed_when;
+    for (uint32_t offset = follow_known(copy, &old->first_loss); offset;) {
+        const struct ctr_layout_loss *loss = old_part(copy, offset, sizeof *loss);
+        struct ctr_layout_loss *kept = new_part(copy, offset);
+
+        loss = loss ? old_part(copy, offset, sizeof *loss + loss->name_size) : NULL;
+        if (!loss)
+            return;
+        if (reasons >> loss->reason & 1) {
+            memcpy(kept, loss, sizeof *loss + loss->name_size);
+            kept->next = 0;
+            *link = offset;
+            link = &kept->next;
+        }
+        offset = follow_known(copy, &loss->next);
+    }
+}
+
 static int copy_arena(struct ctr_file *file, struct ctr_writer *writer,
-                      const struct ctr_settings *settings)
+                      const struct ctr_settings *settings, bool *may_split_update)
 {
     const struct ctr_layout_header *old = ctr_header_of(writer);
     const char *program = ctr_program_of(writer);
@@ -153,10 +200,13 @@ static int copy_arena(struct ctr_file *file, struct ctr_writer *writer,
         return error;
     copy.header = file->header;
     copy.header->spares = old->spares;
+    copy.header->extras = load_relaxed(&old->extras);
     copy.header->span_cost = load_relaxed(&old->span_cost);
     ctr_trace_begin(copy.header);
     copy_blocks(&copy, &old->first_block, &copy.header->first_block);
     copy.header->root = copy_trie(&copy, &old->root);
+    copy_standing_losses(&copy, old);
+    *may_split_update = copy.may_split_update;
     return copy.failed ? -ENOMEM : ctr_file_publish(file);
 }
 
@@ -173,11 +223,12 @@ static int move_views(struct ctr_writer *writer, const struct ctr_file *file)
     return 0;
 }
 
-static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings *settings)
+static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings *settings,
+                            bool *may_split_update)
 {
     CTR_DEFER_CANCELLATION;
     struct ctr_file file = {.fd = -1};
-    int error = copy_arena(&file, writer, settings);
+    int error = copy_arena(&file, writer, settings, may_split_update);
 
     if (!error && !ctr_holder_release())
         error = -EBUSY;
@@ -198,7 +249,17 @@ static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings
     ctr_file_join(&file);
     writer->file = file;
     writer->settings = *settings;
+    ctr_reserve(writer, 0);
+    ctr_inherited_note_detach();
     return 0;
+}
+
+/* That directory has a link for each thread, beside its own two. */
+static bool may_have_other_threads(void)
+{
+    struct stat status;
+
+    return fstatat(AT_FDCWD, "/proc/self/task", &status, 0) < 0 || status.st_nlink > 3;
 }
 
 static int detach(struct ctr_writer *writer, const struct ctr_settings *settings)
@@ -210,9 +271,12 @@ static int detach(struct ctr_writer *writer, const struct ctr_settings *settings
     pthread_sigmask(SIG_BLOCK, &all, &before);
     ctr_forbid_pins();
 
-    int error = move_to_new_file(writer, settings);
+    bool has_threads = may_have_other_threads(), may_split_update = false;
+    int error = move_to_new_file(writer, settings, &may_split_update);
 
     ctr_allow_pins();
+    if (!error && has_threads && may_split_update)
+        ctr_note_loss(writer, NULL, CTR_LAYOUT_MOVED);
     ctr_holder_claim_early();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;

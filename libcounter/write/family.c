@@ -11,6 +11,7 @@
 #include "write/define.h"
 #include "write/family_cache.h"
 #include "write/histogram.h"
+#include "write/loss.h"
 #include "write/pin.h"
 #include "write/private.h"
 
@@ -72,8 +73,10 @@ static struct family_state *find_or_add_state(struct ctr_handle *overflow,
         if (state->overflow == overflow && has_keys(state, keys))
             return state;
     state = new_state(overflow, parts->record, keys);
-    if (!state)
+    if (!state) {
+        ctr_note_unbound(parts->record);
         return &unpublished;
+    }
     state->next = follow(chain);
     while (!compare_and_swap(chain, &state->next, state))
         continue;
@@ -203,11 +206,23 @@ static struct ctr_family *define_of_kind(enum ctr_layout_kind kind, const char *
     return &define_family(&(struct ctr_definition){category, title, help, kind}, keys)->family;
 }
 
+__attribute__((cold, noinline)) static void *refuse_kind(const struct family_state *state,
+                                                         enum ctr_layout_kind kind)
+{
+    struct ctr_key key;
+
+    if (state->overflow_record && ctr_key_from_record(&key, state->overflow_record)) {
+        key.kind = kind;
+        ctr_note_refusal(ctr_own_writer, &key, CTR_LAYOUT_KIND_CLASH);
+    }
+    return &ctr_sink;
+}
+
 static void *member_of_kind(enum ctr_layout_kind kind, struct ctr_family *family,
                             const char *const *values)
 {
     if (unlikely(state_of(family)->definition.kind != kind))
-        return &ctr_sink;
+        return refuse_kind(state_of(family), kind);
     return ctr_handle_with(family, values);
 }
 

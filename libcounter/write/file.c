@@ -80,10 +80,13 @@ static int open_unnamed(struct ctr_file *file, const struct ctr_settings *settin
 }
 
 /* A file larger than RLIMIT_FSIZE would kill the host with SIGXFSZ. */
-static uint32_t allowed_size(uint32_t size)
+static uint32_t allowed_size(uint32_t series_room)
 {
+    uint64_t size = series_room + ctr_layout_extras_for(series_room);
     struct rlimit limit;
 
+    if (size > CTR_LAYOUT_MAX_SIZE)
+        size = CTR_LAYOUT_MAX_SIZE;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
         size = limit.rlim_cur;
     return size & -(uint32_t)CTR_LAYOUT_LINE;
@@ -148,6 +151,7 @@ int ctr_file_create(struct ctr_file *file, const struct ctr_settings *settings, 
         .program = used,
         .size = allowed_size(settings->size),
         .stripes = settings->stripes,
+        .series_room = settings->size,
         .used = used + length + 1,
         .committed = ctr_system_round_to_pages(used + length + 1),
     };

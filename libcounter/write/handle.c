@@ -4,6 +4,7 @@
 
 #include "write/cells.h"
 #include "write/handle.h"
+#include "write/loss.h"
 #include "write/stripe.h"
 #include "write/writer.h"
 
@@ -11,14 +12,14 @@ struct ctr_handle ctr_sink = CTR_SINK_HANDLE;
 
 _Static_assert(CTR_LAYOUT_SLOTS * sizeof(uint64_t) == 1 << CTR_STRIPE_BITS_, "programs inline it");
 
-void ctr_handle_bind_to(struct ctr_handle *handle, uintptr_t cell)
+void ctr_handle_bind_to(struct ctr_handle *handle, uintptr_t cell, uint32_t slot)
 {
     intptr_t area = ctr_stripe_rseq_offset();
 
     store_relaxed(&handle->cell, cell);
     store_relaxed(&handle->stripes, ctr_own_header()->stripes);
     publish(&handle->rseq_offset, area ? area : CTR_NO_RSEQ_);
-    publish(&handle->state, CTR_HANDLE_BOUND);
+    publish(&handle->state, CTR_HANDLE_BOUND + slot);
 }
 
 static uint64_t *cells_of(const struct ctr_handle *handle)
@@ -30,6 +31,17 @@ void ctr_handle_add(struct ctr_handle *handle, int64_t amount)
 {
     if (ctr_handle_is_published(handle))
         ctr_cells_add(cells_of(handle), amount);
+}
+
+void ctr_handle_refuse(struct ctr_handle *handle)
+{
+    if (!ctr_handle_is_published(handle))
+        return;
+
+    uint32_t slot = load_relaxed(&handle->state) - CTR_HANDLE_BOUND;
+
+    ctr_note_loss_of(follow(&ctr_block_of(cells_of(handle), slot)->records[slot]),
+                     CTR_LAYOUT_NEGATIVE);
 }
 
 static int64_t sum_of(struct ctr_handle *handle)

@@ -15,8 +15,11 @@
 #include "format/layout.h"
 #include "write/atomic.h"
 
-/* A sink stands for a series that could not be published. It discards updates, and reads as 0. */
-enum ctr_handle_state { CTR_HANDLE_UNBOUND, CTR_HANDLE_BOUND, CTR_HANDLE_SINK };
+/*
+ * A sink stands for a series that could not be published. It discards updates, and reads as 0. The
+ * state of a bound handle is CTR_HANDLE_BOUND plus its slot's index in its block.
+ */
+enum ctr_handle_state { CTR_HANDLE_UNBOUND, CTR_HANDLE_SINK, CTR_HANDLE_BOUND };
 
 #define CTR_SINK_HANDLE                                                                            \
     {                                                                                              \
@@ -27,14 +30,14 @@ enum ctr_handle_state { CTR_HANDLE_UNBOUND, CTR_HANDLE_BOUND, CTR_HANDLE_SINK };
 extern __attribute__((visibility("hidden"))) struct ctr_handle ctr_sink;
 
 /* Any data must be there already. Threads that race store the same values. */
-void ctr_handle_bind_to(struct ctr_handle *handle, uintptr_t cell);
+void ctr_handle_bind_to(struct ctr_handle *handle, uintptr_t cell, uint32_t slot);
 
 /* Binds the handle if need be. Returns false for a sink. */
 static inline bool ctr_handle_is_published(struct ctr_handle *handle)
 {
     if (unlikely(follow(&handle->state) == CTR_HANDLE_UNBOUND))
         ctr_handle_bind(handle);
-    return follow(&handle->state) == CTR_HANDLE_BOUND;
+    return follow(&handle->state) >= CTR_HANDLE_BOUND;
 }
 
 #endif

@@ -124,9 +124,11 @@ struct ctr_layout_row *ctr_rows_observe_slowly(struct ctr_rows *rows, int64_t va
         ctr_histogram_widen(rows->shared, value);
         row = ctr_rows_add(rows, bucket, 1);
         if (!row) {
-            add_relaxed(&rows->header->dropped, 1);
+            ctr_note_loss_of(rows->record, CTR_LAYOUT_DROPPED);
             return NULL;
         }
+        /* If that add waited for ctr_detach(), the bounds were widened in the old arena. */
+        ctr_histogram_widen(rows->shared, value);
     }
     if (adds & CTR_ADD_TO_SUM)
         row = ctr_rows_add(rows, offsetof(struct ctr_layout_row, sum), value);
@@ -140,7 +142,7 @@ static __attribute__((noinline)) void observe_unusually(struct ctr_handle *handl
     struct ctr_rows *rows = ctr_rows_of(handle);
 
     if (rows)
-        ctr_rows_observe_slowly(rows, value < 0 ? 0 : value, CTR_USUAL_ADDS);
+        ctr_rows_observe_slowly(rows, ctr_observable(rows, value), CTR_USUAL_ADDS);
 }
 
 /* Every call from here is a jump, so it needs no frame. */

@@ -3,6 +3,7 @@
 #define CTR_WRITE_HISTOGRAM_H
 
 #include "write/handle.h"
+#include "write/loss.h"
 #include "write/rseq.h"
 #include "write/trie.h"
 
@@ -38,6 +39,15 @@ static inline struct ctr_rows *ctr_rows_of(struct ctr_handle *handle)
     if (unlikely(!rows) && ctr_handle_is_published(handle))
         rows = follow(&handle->data);
     return rows;
+}
+
+/* The value; or 0 for a negative one, of which readers are told. */
+static inline int64_t ctr_observable(const struct ctr_rows *rows, int64_t value)
+{
+    if (likely(value >= 0))
+        return value;
+    ctr_note_loss_of(rows->record, CTR_LAYOUT_NEGATIVE);
+    return 0;
 }
 
 /* Adds to the word at this offset of a row, by rseq or atomically. Returns the row, or NULL. */

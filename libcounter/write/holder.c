@@ -21,6 +21,13 @@
 #define MUTEX_WORD 4
 #endif
 
+/*
+ * Testing a holder makes the kernel look through all of the file's locks. So a search goes on where
+ * the last one ended; and once this many holders are all taken, an eighth more are added
+ * unsearched.
+ */
+#define MANY_HOLDERS 128
+
 /* A holder that a process has, or is about to have. */
 struct holder_claim {
     enum ctr_layout_watch watch;
@@ -97,15 +104,26 @@ static bool take_over(const struct holder_claim *claim)
 
 static bool take_vacant_holder(struct ctr_writer *writer, struct holder_claim *claim)
 {
-    claim->offset = follow(&ctr_header_of(writer)->first_holder);
-    while (claim->offset) {
+    struct ctr_layout_header *header = ctr_header_of(writer);
+    uint32_t next = follow(&header->next_holder), count = load_relaxed(&header->holder_count);
+
+    if (count < load_relaxed(&header->holders_wanted) && count < CTR_LAYOUT_MAX_HOLDERS)
+        return false;
+    for (uint32_t tried = 0; tried < count; tried++) {
+        claim->offset = next ? next : follow(&header->first_holder);
+        if (!claim->offset)
+            return false;
         claim->holder = ctr_part_at(writer, claim->offset, sizeof *claim->holder);
         if (!claim->holder)
             return false;
-        if (take_over(claim))
+        if (take_over(claim)) {
+            publish(&header->next_holder, claim->offset);
             return true;
-        claim->offset = claim->holder->next;
+        }
+        next = claim->holder->next;
     }
+    if (count >= MANY_HOLDERS)
+        store_relaxed(&header->holders_wanted, count + count / 8);
     return false;
 }
 
@@ -243,7 +261,7 @@ uint32_t ctr_holder_own(void)
 
     if (winner != claim)
         let_go(claim);
-    else if (claim->watch == CTR_LAYOUT_WATCH_MUTEX && has_thread_key)
+    else if (claim->watch == CTR_LAYOUT_WATCH_MUTEX && load_relaxed(&has_thread_key))
         pthread_setspecific(thread_key, claim);
     return winner->offset;
 }
@@ -300,4 +318,11 @@ __attribute__((constructor)) static void watch_forks_and_threads(void)
 {
     pthread_atfork(NULL, NULL, after_fork_in_child);
     has_thread_key = pthread_key_create(&thread_key, stop_watching) == 0;
+}
+
+/* A process has few keys, and a plug-in with its own copy of us may be loaded again and again. */
+__attribute__((destructor)) static void stop_watching_threads(void)
+{
+    if (__atomic_exchange_n(&has_thread_key, false, __ATOMIC_RELAXED))
+        pthread_key_delete(thread_key);
 }

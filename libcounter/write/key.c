@@ -155,6 +155,49 @@ void ctr_record_unpack(const struct ctr_layout_record *record, struct ctr_defini
     definition->kind = record->kind;
 }
 
+/* Two strings that are read as one. */
+struct title_cursor {
+    const char *next, *then;
+};
+
+/* The next byte that tells titles apart, or 0 at the end. */
+static char next_in_title(struct title_cursor *cursor)
+{
+    for (;;) {
+        char byte = *cursor->next++;
+
+        if (!byte && cursor->then)
+            *cursor = (struct title_cursor){cursor->then, NULL};
+        else if (byte >= 'A' && byte <= 'Z')
+            return byte | 0x20;
+        else if (!byte || !strchr(" \t\r\n_-.", byte))
+            return byte;
+    }
+}
+
+bool ctr_key_has_title(const struct ctr_key *key, const struct ctr_layout_record *record)
+{
+    const struct ctr_key_string *ours = key->strings + count_identity(key);
+    const char *text = record->text;
+
+    for (unsigned i = 0; i < 1 + 2U * record->label_count; i++)
+        next_string(&text);
+
+    const char *category = next_string(&text);
+    struct title_cursor a = {ours[0].text, ours[1].text}, b = {category, text};
+
+    if (!strcmp(a.next, b.next) && !strcmp(a.then, b.then))
+        return true;
+    for (;;) {
+        char byte = next_in_title(&a);
+
+        if (byte != next_in_title(&b))
+            return false;
+        if (!byte)
+            return true;
+    }
+}
+
 bool ctr_key_from_record(struct ctr_key *key, const struct ctr_layout_record *record)
 {
     const char *labels[2 * CTR_MAX_LABELS + 1];

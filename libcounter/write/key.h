@@ -30,6 +30,12 @@ bool ctr_key_make(struct ctr_key *key, const struct ctr_definition *definition,
 bool ctr_key_has_name(const struct ctr_key *key, const struct ctr_layout_record *record);
 bool ctr_key_has_name_and_labels(const struct ctr_key *key, const struct ctr_layout_record *record);
 
+/*
+ * Whether a record of the same name has the same category and title, but for case, spaces, _, - and
+ * dots. If not, folding has made one name of two, such as "<1s" and ">1s".
+ */
+bool ctr_key_has_title(const struct ctr_key *key, const struct ctr_layout_record *record);
+
 /* Writes a record's text. */
 void ctr_key_write(const struct ctr_key *key, char *text);
 

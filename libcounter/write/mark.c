@@ -7,6 +7,7 @@
 
 #include "write/allocator.h"
 #include "write/identity.h"
+#include "write/loss.h"
 #include "write/pin.h"
 #include "write/start.h"
 #include "write/system.h"
@@ -27,7 +28,7 @@ bool ctr_mark_add(struct ctr_writer *writer, const char *text, struct ctr_layout
         (struct ctr_layout_mark){.pid = ctr_process_id(), .time = ctr_system_time(CLOCK_REALTIME)};
     memcpy(mark->text, text, ctr_fitting_length(text, CTR_MAX_NAME));
     if (!ring) {
-        add_relaxed(&header->dropped, 1);
+        ctr_note_loss(writer, NULL, CTR_LAYOUT_DROPPED);
         return false;
     }
     mark->number = publish_add(&header->mark_count, 1) + 1;

@@ -16,6 +16,8 @@
 /* How many pins there are, or FORBIDDEN. */
 static int pins;
 
+unsigned ctr_moves;
+
 /* The process that last called fork(). A child sets it to 0 when it drops that one's pins. */
 static pid_t forking;
 
@@ -60,7 +62,7 @@ static void before_fork(void)
 static void drop_parents_pins(void)
 {
     if (__atomic_exchange_n(&forking, 0, __ATOMIC_RELAXED))
-        ctr_allow_pins();
+        publish(&pins, 0);
 }
 
 static void after_fork_in_child(void)
@@ -79,10 +81,12 @@ void ctr_forbid_pins(void)
         drop_parents_pins();
     for (int none = 0; !compare_and_swap(&pins, &none, FORBIDDEN); none = 0)
         nap();
+    publish_add(&ctr_moves, 1);
 }
 
 void ctr_allow_pins(void)
 {
+    publish_add(&ctr_moves, 1);
     publish(&pins, 0);
 }
 

@@ -8,6 +8,7 @@
 #include "write/cells.h"
 #include "write/handle.h"
 #include "write/holder.h"
+#include "write/loss.h"
 #include "write/pin.h"
 #include "write/slot.h"
 #include "write/trie.h"
@@ -103,7 +104,7 @@ static void *first_use_in_process(struct ctr_handle *gauge, void **word)
     void *cells = find_or_add_cells(ctr_own_writer, load_relaxed(&gauge->cell));
 
     if (!cells) {
-        add_relaxed(&ctr_own_header()->dropped, 1);
+        ctr_note_loss_of(load_relaxed(&gauge->cell), CTR_LAYOUT_NO_ROOM);
         cells = NO_SHARE;
     }
     cells = publish_once(word, cells);

@@ -4,8 +4,8 @@
 #include "write/cells.h"
 #include "write/histogram.h"
 #include "write/lasting.h"
+#include "write/loss.h"
 #include "write/mark.h"
-#include "write/refusal.h"
 #include "write/system.h"
 #include "write/value.h"
 
@@ -22,7 +22,7 @@ static bool observe(struct ctr_writer *writer, const struct ctr_series_parts *pa
     struct ctr_layout_row *row = ctr_reserve_row(writer, parts->part);
 
     if (!row) {
-        add_relaxed(&ctr_header_of(writer)->dropped, 1);
+        ctr_note_loss(writer, parts->record->text, CTR_LAYOUT_DROPPED);
         return false;
     }
     ctr_histogram_widen(parts->part, value);

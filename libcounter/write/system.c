@@ -108,14 +108,24 @@ bool ctr_system_populate(void *start, size_t size)
     return errno == EINVAL && populate_by_futex(start, size);
 }
 
-void *ctr_system_map_private(size_t size)
+static void *map_zeros(size_t size, int flags)
 {
     if (ctr_is_settled())
         return NULL;
 
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
 
     return start == MAP_FAILED ? NULL : start;
+}
+
+void *ctr_system_map_private(size_t size)
+{
+    return map_zeros(size, MAP_PRIVATE);
+}
+
+void *ctr_system_map_shared(size_t size)
+{
+    return map_zeros(size, MAP_SHARED);
 }
 
 void *ctr_system_map(void *at, size_t size, int fd)

@@ -49,6 +49,9 @@ void *ctr_system_map(void *at, size_t size, int fd);
 /* Maps zeroed memory for this process alone, or returns NULL. */
 void *ctr_system_map_private(size_t size);
 
+/* The same, but shared with the processes that it forks. */
+void *ctr_system_map_shared(size_t size);
+
 size_t ctr_system_round_to_pages(size_t size);
 
 static inline int64_t ctr_system_time(clockid_t clock)

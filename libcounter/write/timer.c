@@ -10,6 +10,7 @@
 
 #include "write/clock.h"
 #include "write/histogram.h"
+#include "write/inherited.h"
 #include "write/slowest.h"
 #include "write/trace.h"
 
@@ -26,22 +27,22 @@ static bool is_prepared;
 /* ctr_clock_scale, if a span is only two reads of the cycle counter. Otherwise 0. */
 static int64_t quick_scale;
 
-/* One more than the count, because 0 in a span means that preemption is not being watched. */
-static uint64_t count_preemptions(void)
+/* Never 0, which in a span means that preemption is not being watched. */
+static uint32_t count_preemptions(void)
 {
     struct rusage usage = {0};
 
     getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nivcsw + 1;
+    return (uint32_t)usage.ru_nivcsw << 1 | 1;
 }
 
 OUT_OF_LINE struct ctr_span start_slowly(struct ctr_timer *timer)
 {
-    struct ctr_span span = {.timer = timer};
+    struct ctr_span span = {.timer = timer, .switches = load_relaxed(&ctr_era)};
 
     ctr_update_(&timer->handle, 1, false);
     if (load_relaxed(&watches_preemption) && !ctr_is_settled())
-        span.switches = count_preemptions();
+        span.switches |= count_preemptions();
     span.start = ctr_clock_ticks();
     return span;
 }
@@ -52,7 +53,10 @@ struct ctr_span ctr_timer_start(struct ctr_timer *timer)
     if (unlikely(!load_relaxed(&quick_scale)))
         return start_slowly(timer);
     ctr_update_(&timer->handle, 1, false);
-    return (struct ctr_span){.timer = timer, .start = ctr_clock_cycles()};
+
+    uint64_t era = load_relaxed(&ctr_era);
+
+    return (struct ctr_span){.timer = timer, .start = ctr_clock_cycles(), .switches = era};
 }
 
 /*
@@ -114,20 +118,30 @@ static inline int64_t less_cost(int64_t elapsed, int64_t cost)
     return elapsed > cost ? elapsed - cost : 0;
 }
 
+/* Closes the span if that is this process's to do. Returns the duties that fall to it. */
+static unsigned end_span(struct ctr_span *span, unsigned duties)
+{
+    if (unlikely(ctr_is_inherited(span)))
+        duties = ctr_claim_inherited(span, duties);
+    if (duties & CTR_CLOSE)
+        ctr_update_(&span->timer->handle, -1, false);
+    span->timer = NULL;
+    return duties;
+}
+
 OUT_OF_LINE int64_t stop_slowly(struct ctr_span *span, struct ctr_timer *timer, uint64_t now,
                                 const char *note)
 {
     if (!span->timer)
         return 0;
 
-    bool preempted = span->switches && !ctr_is_settled() && span->switches != count_preemptions();
+    uint32_t preemptions = (uint32_t)span->switches;
+    bool preempted = preemptions && !ctr_is_settled() && preemptions != count_preemptions();
     int64_t cost = load_relaxed(&span_cost);
     int64_t nanoseconds = less_cost(ctr_clock_nanoseconds(now - span->start), cost);
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
 
-    ctr_update_(&span->timer->handle, -1, false);
-    span->timer = NULL;
-    if (!rows)
+    if (!(end_span(span, CTR_CLOSE | CTR_RECORD) & CTR_RECORD) || !rows)
         return nanoseconds;
     if (!preempted)
         return observe(span, rows, nanoseconds, now, nanoseconds <= cost, note);
@@ -153,7 +167,8 @@ INLINED int64_t stop(struct ctr_span *span, struct ctr_timer *timer, const char 
     struct ctr_rows *rows = likely(span->timer) ? follow(&timer->handle.data) : NULL;
     int64_t scaled;
 
-    if (unlikely(!rows || __builtin_mul_overflow(ticks, scale, &scaled) ||
+    if (unlikely(!rows || span->switches != load_relaxed(&ctr_era) ||
+                 __builtin_mul_overflow(ticks, scale, &scaled) ||
                  !ctr_rseq_add_to(&span->timer->handle, -1)))
         return stop_slowly(span, timer, now, note);
     span->timer = NULL;
@@ -185,8 +200,7 @@ int64_t ctr_span_stop_noted(struct ctr_span *span, const char *note)
 void ctr_span_cancel(struct ctr_span *span)
 {
     if (span->timer)
-        ctr_update_(&span->timer->handle, -1, false);
-    span->timer = NULL;
+        end_span(span, CTR_CLOSE);
 }
 
 void ctr_timer_observe(struct ctr_timer *timer, int64_t nanoseconds)
@@ -194,7 +208,7 @@ void ctr_timer_observe(struct ctr_timer *timer, int64_t nanoseconds)
     struct ctr_rows *rows = ctr_rows_of(&timer->handle);
 
     if (rows)
-        observe(NULL, rows, nanoseconds < 0 ? 0 : nanoseconds, ctr_clock_ticks(), false, NULL);
+        observe(NULL, rows, ctr_observable(rows, nanoseconds), ctr_clock_ticks(), false, NULL);
 }
 
 /* Through pointers, as a program calls them, so that the compiler cannot make ours cheaper. */
@@ -232,6 +246,7 @@ void ctr_timer_prepare(struct ctr_writer *writer)
     if (follow(&is_prepared))
         return;
     ctr_clock_calibrate();
+    ctr_inherited_prepare();
 
     bool will_watch = writer && (ctr_header_of(writer)->flags & CTR_LAYOUT_PREEMPT);
     uint64_t scale = load_relaxed(&ctr_clock_scale);

@@ -5,6 +5,7 @@
  */
 #include "write/trie.h"
 
+#include "write/loss.h"
 #include "write/slot.h"
 
 #define BRANCH_LINKS (1U << CTR_LAYOUT_BRANCH_BITS)
@@ -175,6 +176,15 @@ static uint32_t find_in_trie(struct trie_search *search, uint32_t *link, uint32_
     }
 }
 
+/* A value's newest setting wins, so in a lasting arena another title is only a later release's. */
+static void check_title(const struct trie_search *search, const struct ctr_layout_record *first)
+{
+    bool is_lasting = ctr_header_of(search->writer)->flags & CTR_LAYOUT_LASTING;
+
+    if (!(is_lasting && first->kind == CTR_LAYOUT_VALUE) && !ctr_key_has_title(search->key, first))
+        ctr_note_loss(search->writer, search->key->name, CTR_LAYOUT_TITLES);
+}
+
 /* The first series of a name settles its kind, and holds the trie of those with other labels. */
 static uint32_t find_or_add(struct trie_search *search)
 {
@@ -191,6 +201,7 @@ static uint32_t find_or_add(struct trie_search *search)
         search->reason = CTR_LAYOUT_KIND_CLASH;
         return 0;
     }
+    check_title(search, first);
     if (ctr_key_has_name_and_labels(key, first))
         return offset;
     return find_in_trie(search, &first->same_name, key->hash, ctr_key_has_name_and_labels);

@@ -10,9 +10,9 @@
 #include "write/allocator.h"
 #include "write/handle.h"
 #include "write/lasting.h"
+#include "write/loss.h"
 #include "write/pin.h"
 #include "write/private.h"
-#include "write/refusal.h"
 #include "write/system.h"
 
 /* Below this, a double times a power of ten is within a half of the decimal that it stands for. */
@@ -94,7 +94,7 @@ __attribute__((cold, noinline)) static struct value_target *new_target(struct ct
         aim_at_lasting(target);
         publish(&handle->data, target);
     } else {
-        add_relaxed(&ctr_own_header()->dropped, 1);
+        ctr_note_loss_of(load_relaxed(&handle->cell), CTR_LAYOUT_DROPPED);
         target = NULL;
     }
     ctr_unpin_arena();

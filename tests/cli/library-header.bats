@@ -82,6 +82,39 @@ needs_shared_library() {
     done
 }
 
+@test "a fraction does not compile where it would be dropped, and the message says what to do" {
+    local wrong standard
+    newer_kinds='CTR_DEFINE_VALUE(value, "Test", "Value", "");
+        CTR_DEFINE_PROCESS_GAUGE(held, "Test", "Held", "");
+        enum { ONE = 1 }; static struct { unsigned bits : 3; } flags; extern float share;'
+    wrong=('CTR_ADD(counter, 0.25)' 'CTR_ADD(gauge, share)' 'CTR_SUB(held, 1.0L)'
+        'CTR_SET(gauge, 2 * 0.5)' 'CTR_SET(held, share)' 'CTR_OBSERVE(histogram, 1e3)')
+    for compiler in "${compilers[@]}"; do
+        [[ $compiler == *-xc ]] && standard=-std=c99 || standard=-std=c++11
+        for flag in -UCTR_DISABLE -DCTR_DISABLE; do
+            compile=("${include[@]}" "$standard" "$flag" -fsyntax-only -)
+            program 'CTR_ADD(counter, (int64_t)share); CTR_ADD(gauge, sizeof share); CTR_SET(held, ONE);
+                CTR_OBSERVE(histogram, flags.bits); CTR_SUB(gauge, share > 0); CTR_SET(value, 0.5)' |
+                $compiler "${compile[@]}"
+            for each in "${wrong[@]}"; do
+                # shellcheck disable=SC2086
+                run -1 $compiler "${compile[@]}" < <(program "$each")
+                [[ $output == *cast?it?to?int64_t*or?use?a?value* ]]
+            done
+        done
+    done
+}
+
+@test "in C++, what converts to a number is judged as that number" {
+    local compile=("$CXX" "${include[@]}" -fsyntax-only -xc++ -)
+    newer_kinds='#include <atomic>
+        extern std::atomic<int> whole; extern std::atomic<double> real;'
+    program 'CTR_ADD(counter, whole); CTR_SET(gauge, whole); CTR_ADD(gauge, [] { return 1; }())' |
+        "${compile[@]}"
+    run -1 "${compile[@]}" < <(program 'CTR_ADD(counter, real)')
+    contains "$output" "cast it to int64_t"
+}
+
 @test "every macro works from C and C++, evaluating its arguments once" {
     needs_shared_library
     for compiler in "${compilers[@]}"; do
@@ -285,6 +318,30 @@ END
     same "$(ls -A "$CTR_DIR")" ""
     CTR_KEEP=1 ./loader ./shared.so ./private.so
     prints 200 ctr-get -a test.counter
+}
+
+@test "a plug-in with a copy of its own does not use up the host's thread keys" {
+    [ -e "$CTR_BUILD/.libs/libcounter.a" ] || skip "the static library was not built"
+    needs_shared_library
+    program 'CTR_INC(counter)' >plugin.c
+    $CC "${include[@]}" -fPIC -shared -o plugin.so plugin.c "$CTR_BUILD/.libs/libcounter.a"
+    $CC -o loader -xc - -ldl -pthread <<END
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+int main(void)
+{
+    pthread_key_t key;
+    for (int turn = 0; turn <= PTHREAD_KEYS_MAX; turn++) {
+        void *plugin = dlopen("./plugin.so", RTLD_NOW);
+        if (!plugin)
+            return 2;
+        dlclose(plugin);
+    }
+    return pthread_key_create(&key, 0) != 0;
+}
+END
+    ./loader
 }
 
 @test "Python counts through the exported functions" {

@@ -100,7 +100,7 @@ needs_tracing() {
     same "${lines[*]:0:2}" "100001 100001"
     [ "${lines[2]}" -gt 500 ]
     [ $((lines[2] + lines[3])) -ge 5000 ]
-    contains "$stderr" "${lines[3]} series not published"
+    same "$(awk '/^ctr-ls.*series not published/ { n += $3 } END { print n }' <<<"$stderr")" "${lines[3]}"
 }
 
 @test "a full file system raises no signal on a kernel that cannot populate a mapping" {

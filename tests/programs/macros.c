@@ -72,7 +72,7 @@ int main(void)
 
     CTR_INC(counter);
     CTR_ADD(counter, once(7));
-    CTR_ADD(counter, once(-1));
+    CTR_ADD(counter, once(0));
     CTR_SET(gauge, once(4));
     CTR_INC(gauge);
     CTR_DEC(gauge);

@@ -128,6 +128,14 @@ static void add(char **words)
     update(&current, number(words[1]));
 }
 
+static void repeat(char **words)
+{
+    int64_t amount = number(words[2]);
+
+    for (int64_t left = number(words[1]); left > 0; left--)
+        update(&current, amount);
+}
+
 static void set(char **words)
 {
     if (current.kind == GAUGE)
@@ -275,6 +283,7 @@ static const struct step {
     {"with", 1, with},            /* VALUE,...: looks up one of them */
     {"add", 1, add},              /* AMOUNT */
     {"observe", 1, add},          /* VALUE */
+    {"repeat", 2, repeat},        /* COUNT AMOUNT: adds or observes it so often */
     {"set", 1, set},              /* VALUE */
     {"span", 1, span},            /* MILLISECONDS */
     {"noted", 2, noted},          /* MILLISECONDS TEXT */

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct ctr_reader *reader;
@@ -82,6 +83,34 @@ START_TEST(it_gets_by_selector_as_of_the_last_refresh)
 }
 END_TEST
 
+START_TEST(a_gauge_ends_with_its_process)
+{
+    char directory[4096];
+
+    snprintf(directory, sizeof directory, "%s/XXXXXX", getenv("CTR_DIR"));
+    setenv("CTR_DIR", mkdtemp(directory), 1);
+    if (fork() == 0) {
+        ctr_gauge_set(ctr_gauge_define("Pool", "Busy", NULL, NULL), 40);
+        ctr_counter_add(requests("200"), 40);
+        raise(SIGKILL);
+    }
+    wait(NULL);
+    ck_assert_int_eq(ctr_reader_open(NULL, &reader), 0);
+    ck_assert_int_eq(get("pool.busy"), -ENOENT);
+    ctr_reader_close(reader);
+    ck_assert_int_eq(ctr_reader_open(directory, &reader), 0);
+    ck_assert_int_eq(get("pool.busy"), 40);
+    ctr_reader_close(reader);
+
+    ctr_gauge_set(ctr_gauge_define("Pool", "Busy", NULL, NULL), 2);
+    ctr_counter_add(requests("200"), 2);
+    ck_assert_int_eq(ctr_reader_open(_i ? directory : NULL, &reader), 0);
+    ck_assert_int_eq(get("pool.busy"), 2);
+    ck_assert_int_eq(get("http.requests"), 42);
+    ctr_reader_close(reader);
+}
+END_TEST
+
 START_TEST(it_says_why_it_cannot_open)
 {
     ck_assert_int_eq(ctr_reader_open("/no/such", &reader), -ENOENT);
@@ -129,6 +158,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, it_iterates_in_order);
     tcase_add_test(tests, it_gets_by_selector_as_of_the_last_refresh);
+    tcase_add_loop_test(tests, a_gauge_ends_with_its_process, 0, 2);
     tcase_add_test(tests, it_says_why_it_cannot_open);
     tcase_add_test(tests, its_caller_can_survive_truncation);
 }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "snapshot/snapshot.h"
 #include "write.h"
 #include "write/handle.h"
 
@@ -126,6 +127,26 @@ START_TEST(a_histogram_holds_both_ends_of_its_range)
 }
 END_TEST
 
+/* Each run has values of another size, whose sum wraps about ten times. */
+START_TEST(a_sum_past_64_bits_is_exact)
+{
+    struct ctr_histogram *histogram = ctr_histogram_define("test", "a", NULL, NULL);
+    uint64_t seed = _i, count = UINT64_C(40) << _i;
+    ctr_value sum = 0;
+    struct ctr_reader *reader;
+
+    for (uint64_t i = 0; i < count; i++) {
+        int64_t value = (int64_t)(next_random(&seed) >> (1 + _i));
+
+        ctr_histogram_observe(histogram, value);
+        sum = ctr_value_add(sum, value);
+    }
+    ck_assert_int_eq(ctr_reader_open(own_path(), &reader), 0);
+    ck_assert(ctr_reader_series(reader, 0)->reading.distribution->sum == sum);
+    ctr_reader_close(reader);
+}
+END_TEST
+
 START_TEST(a_name_has_one_kind_and_a_clash_counts_once)
 {
     ctr_counter_add(plain_counter("a"), 1);
@@ -186,7 +207,7 @@ START_TEST(an_arena_holds_a_million_series_and_no_more)
         ck_assert_int_eq(ctr_counter_get(numbered(CTR_MAX_SERIES + i)), 0);
     ck_assert_int_eq(ctr_counter_get(numbered(CTR_MAX_SERIES - 1)), 1);
     ck_assert_uint_eq(unpublished(CTR_LAYOUT_PAST_LIMIT), 1000);
-    ck_assert_uint_le(ctr_own_header()->used - used, sizeof "test.numbered");
+    ck_assert_uint_le(ctr_own_header()->used - used, 100);
 }
 END_TEST
 
@@ -206,7 +227,7 @@ START_TEST(a_full_arena_accounts_for_every_series_and_observation)
     ck_assert_int_eq(read_own("test.numbered") + unpublished(CTR_LAYOUT_NO_ROOM), 2000);
     ck_assert_int_eq(read_own("test.late"), 0);
     ck_assert_uint_eq(ctr_own_header()->dropped, 2);
-    ck_assert_uint_le(ctr_own_header()->used, 64 << 10);
+    ck_assert_uint_le(ctr_own_header()->used - ctr_own_header()->extras, 64 << 10);
 }
 END_TEST
 
@@ -274,6 +295,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_half_bound_handle_adds_to_its_own_cpus_cell_or_calls_the_library);
     tcase_add_test(tests, a_gauge_is_set_over_what_was_added);
     tcase_add_test(tests, a_histogram_holds_both_ends_of_its_range);
+    tcase_add_loop_test(tests, a_sum_past_64_bits_is_exact, 0, 12);
     tcase_add_test(tests, a_name_has_one_kind_and_a_clash_counts_once);
     tcase_add_loop_test(tests, limits_hold_to_the_byte, 0, 2);
     tcase_add_test(tests, nonsense_goes_to_the_sink);

@@ -120,7 +120,7 @@ START_TEST(a_family_that_cannot_be_published_gives_sinks)
         ctr_gauge_add(sinks[i], 1);
         ck_assert_int_eq(ctr_gauge_get(sinks[i]), 0);
     }
-    ck_assert_uint_eq(ctr_own_header()->unpublished[CTR_LAYOUT_KIND_CLASH], 1);
+    ck_assert_uint_eq(ctr_own_header()->unpublished[CTR_LAYOUT_KIND_CLASH], 2);
     ck_assert_uint_eq(ctr_own_header()->unpublished[CTR_LAYOUT_INVALID], 1);
 }
 END_TEST

@@ -385,6 +385,55 @@ START_TEST(detaching_while_another_process_defines_loses_no_series)
 }
 END_TEST
 
+static void *set_for_ever(void *gauge)
+{
+    for (;;) {
+        ctr_gauge_set(gauge, 1);
+        pthread_testcancel();
+    }
+    return NULL;
+}
+
+static bool has_unnamed_loss(enum ctr_layout_reason reason)
+{
+    return ctr_own_header()->unnamed_reasons >> reason & 1;
+}
+
+START_TEST(a_detach_that_may_have_split_an_observation_says_so)
+{
+    struct ctr_histogram *histogram = ctr_histogram_define("test", "sizes", NULL, NULL);
+    pthread_t thread;
+
+    ctr_histogram_observe(histogram, 1);
+    ck_assert_int_eq(ctr_detach(), 0);
+    ck_assert(!has_unnamed_loss(CTR_LAYOUT_MOVED));
+    pthread_create(&thread, NULL, set_for_ever, ctr_gauge_define("test", "level", NULL, NULL));
+    ck_assert_int_eq(ctr_detach(), 0);
+    ck_assert(!has_unnamed_loss(CTR_LAYOUT_MOVED));
+    ctr_histogram_observe(histogram, 1);
+    ck_assert_int_eq(ctr_detach(), 0);
+    ck_assert(has_unnamed_loss(CTR_LAYOUT_MOVED));
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+}
+END_TEST
+
+START_TEST(a_sink_is_still_a_loss_after_a_detach)
+{
+    ctr_counter_add(plain_counter("a"), -1);
+    ctr_gauge_define("test", "a", NULL, NULL);
+    ck_assert_int_eq(ctr_detach(), 0);
+
+    const struct ctr_layout_loss *loss =
+        ctr_part_at(ctr_own_writer, ctr_own_header()->first_loss, 64);
+
+    ck_assert_uint_eq(ctr_own_header()->unpublished[CTR_LAYOUT_KIND_CLASH], 1);
+    ck_assert_uint_eq(loss->reason, CTR_LAYOUT_KIND_CLASH);
+    ck_assert_str_eq(loss->name, "test.a");
+    ck_assert_uint_eq(loss->next, 0);
+}
+END_TEST
+
 START_TEST(a_failed_detach_changes_nothing)
 {
     struct ctr_counter *counter = plain_counter("a");
@@ -417,5 +466,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_fork_while_another_thread_detaches_gets_one_whole_arena);
     tcase_add_test(tests, a_fork_handler_may_detach);
     tcase_add_test(tests, a_thread_that_waits_for_a_detach_sleeps);
+    tcase_add_test(tests, a_detach_that_may_have_split_an_observation_says_so);
+    tcase_add_test(tests, a_sink_is_still_a_loss_after_a_detach);
     tcase_add_test(tests, a_failed_detach_changes_nothing);
 }

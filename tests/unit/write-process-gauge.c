@@ -1,10 +1,12 @@
 /* Process gauges: what a process holds goes when it does, however that is. */
 #include "write.h"
+#include "write/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <sys/syscall.h>
 
 static struct ctr_process_gauge *held(void)
@@ -145,9 +147,12 @@ START_TEST(a_share_for_which_there_is_no_room_is_reported)
     count_numbered(1000);
     while (ctr_allocate(ctr_own_writer, 4, 4))
         continue;
+
+    uint32_t refused = ctr_own_header()->unpublished[CTR_LAYOUT_NO_ROOM];
+
     ctr_process_gauge_add(held(), 1);
     ctr_process_gauge_sub(held(), 1);
-    ck_assert_uint_eq(ctr_own_header()->dropped, 1);
+    ck_assert_uint_eq(ctr_own_header()->unpublished[CTR_LAYOUT_NO_ROOM], refused + 1);
     ck_assert_int_eq(read_own("test.held"), 0);
 }
 END_TEST
@@ -256,6 +261,47 @@ START_TEST(with_workers_killed_at_random_it_is_what_the_living_hold_and_does_not
 }
 END_TEST
 
+static int *lock_tests;
+
+/* The library, linked into this program, has its tests of locks counted. */
+int fcntl(int fd, int command, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, command);
+
+    void *argument = va_arg(arguments, void *);
+
+    va_end(arguments);
+    if (lock_tests && command == F_OFD_GETLK)
+        add_relaxed(lock_tests, 1);
+    return (int)syscall(SYS_fcntl, fd, command, argument);
+}
+
+START_TEST(many_workers_test_few_locks_each_and_their_places_are_reused)
+{
+    enum { MANY = 400, WHILE_FEW = 128 * 128 / 2 };
+    pid_t workers[MANY];
+
+    held();
+    lock_tests = ctr_system_map_shared(sizeof *lock_tests);
+    for (int i = 0; i < MANY; i++)
+        workers[i] = SLEEPER(ctr_process_gauge_add(held(), 1));
+    ck_assert_int_gt(*lock_tests, MANY);
+    ck_assert_int_le(*lock_tests, WHILE_FEW + 12 * MANY);
+    for (int i = 0; i < MANY; i++)
+        kill_and_wait(workers[i]);
+    *lock_tests = 0;
+    for (int i = 0; i < MANY; i++)
+        workers[i] = SLEEPER(ctr_process_gauge_add(held(), 1));
+    ck_assert_int_le(*lock_tests, 5 * MANY);
+    ck_assert_uint_le(ctr_own_header()->holder_count, MANY * 9 / 8 + 1);
+    ck_assert_int_eq(read_own("test.held"), MANY);
+    for (int i = 0; i < MANY; i++)
+        kill_and_wait(workers[i]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, use_own_directory, NULL);
@@ -266,6 +312,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, detaching_takes_a_share_out_of_the_old_arena, 0, 2);
     tcase_add_test(tests, a_reader_refuses_lists_that_loop_or_lead_nowhere);
     tcase_add_test(tests, a_share_for_which_there_is_no_room_is_reported);
+    tcase_add_test(tests, many_workers_test_few_locks_each_and_their_places_are_reused);
     tcase_add_loop_test(
         tests, with_workers_killed_at_random_it_is_what_the_living_hold_and_does_not_grow, 0, 2);
 }

@@ -220,6 +220,55 @@ START_TEST(preempted_is_unknown_unless_asked)
 }
 END_TEST
 
+enum ending { LEAVE, CANCEL, STOP, ENDINGS };
+
+static void end_all(struct ctr_span *spans, int count, enum ending ending)
+{
+    for (int i = 0; i < count; i++) {
+        if (ending == STOP)
+            ctr_span_stop(&spans[i]);
+        else if (ending == CANCEL)
+            ctr_span_cancel(&spans[i]);
+    }
+}
+
+/* Each run is one pair of what the children and then the parent do. */
+START_TEST(a_span_that_is_open_at_a_fork_is_closed_once_and_observed_once)
+{
+    enum { SPANS = 100 };
+    enum ending childs = _i / ENDINGS, parents = _i % ENDINGS;
+    struct ctr_timer *timer = plain_timer("a");
+    struct ctr_span spans[SPANS];
+
+    for (int i = 0; i < SPANS; i++)
+        spans[i] = ctr_timer_start(timer);
+    for (int child = 0; child < 3; child++)
+        join(IN_CHILD(end_all(spans, SPANS, childs)));
+    end_all(spans, SPANS, parents);
+    ctr_timer_start(timer);
+    ck_assert_int_eq(read_own("test.a"), childs == STOP || parents == STOP ? SPANS : 0);
+    ck_assert_int_eq(read_own("test.a:open"), childs == LEAVE && parents == LEAVE ? SPANS + 1 : 1);
+}
+END_TEST
+
+START_TEST(a_span_that_is_open_at_a_detach_is_not_taken_off_the_new_arena)
+{
+    struct ctr_timer *timer = plain_timer("a");
+    struct ctr_span stopped = ctr_timer_start(timer), cancelled = ctr_timer_start(timer);
+
+    ck_assert_int_eq(ctr_detach(), 0);
+
+    struct ctr_span later = ctr_timer_start(timer);
+
+    ctr_span_stop(&stopped);
+    ctr_span_cancel(&cancelled);
+    ck_assert_int_eq(read_own("test.a"), 1);
+    ck_assert_int_eq(read_own("test.a:open"), 1);
+    ctr_span_stop(&later);
+    ck_assert_int_eq(read_own("test.a:open"), 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(
@@ -228,6 +277,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, ticks_keep_their_worth_up_to_years);
     tcase_add_test(tests, one_slow_span_among_a_million_shows_in_max);
     tcase_add_test(tests, a_span_is_open_on_the_timer_that_started_it_until_it_ends_once);
+    tcase_add_loop_test(tests, a_span_that_is_open_at_a_fork_is_closed_once_and_observed_once, 0,
+                        ENDINGS * ENDINGS);
+    tcase_add_test(tests, a_span_that_is_open_at_a_detach_is_not_taken_off_the_new_arena);
     tcase_add_test(tests, last_is_the_latest_on_any_cpu);
     tcase_add_test(tests, a_preempted_span_is_counted_apart_if_asked);
     tcase_add_test(tests, preempted_is_unknown_unless_asked);

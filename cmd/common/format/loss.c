@@ -21,7 +21,14 @@ static const struct {
                         REFUSED "past a limit, such as a name's length (see libcounter(7))"},
     [CTR_LOSS_INVALID] = {"invalid", REFUSED
                           "an empty name, or a label that is empty, repeated or has no value"},
-    [CTR_LOSS_OBSERVATIONS] = {"observations", "%w: %c observations or marks lost: no room"},
+    [CTR_LOSS_OBSERVATIONS] = {"observations",
+                               "%w: %c observations or marks lost: no room[ for %n]"},
+    [CTR_LOSS_NEGATIVE] = {"negative", "%w: [%n: ]a negative amount was counted as 0 (did an int "
+                                       "overflow?)"},
+    [CTR_LOSS_TITLES] = {"titles", "%w: [%n: ]different titles are counted under one name, which "
+                                   "keeps only their letters and digits"},
+    [CTR_LOSS_MOVED] = {"moved", "%w: [%n: ]an update may be miscounted, as ctr_detach() was "
+                                 "called while other threads ran"},
     [CTR_LOSS_FULL_FAMILY] = {"full_family", "%p: %n has too many combinations of labels, so the "
                                              "later ones count as _other"},
 

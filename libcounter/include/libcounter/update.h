@@ -8,7 +8,9 @@
 CTR_API_ void ctr_handle_bind(struct ctr_handle *handle);
 /* The add that always works: it binds the handle, and uses an atomic instruction. */
 CTR_API_ void ctr_handle_add(struct ctr_handle *handle, int64_t amount);
-/* The same for a process gauge. */
+/* Tells readers that a counter was given a negative amount. */
+CTR_API_ void ctr_handle_refuse(struct ctr_handle *handle) __attribute__((__cold__));
+/* The add that always works, for a process gauge. */
 CTR_API_ void ctr_handle_add_to_share(struct ctr_handle *handle, int64_t amount);
 
 /* Defines a static family, if that has not been done. */
@@ -84,6 +86,8 @@ CTR_INLINE_ void ctr_static_add_(struct ctr_handle *handle, int kind, int64_t am
         ctr_update_share_(handle, amount, 1);
     else if (kind == CTR_GAUGE_ || __builtin_expect(amount >= 0, 1))
         ctr_update_(handle, amount, 1);
+    else
+        ctr_handle_refuse(handle);
 }
 
 /* The library compiles these same bodies into its exported functions. */
@@ -95,6 +99,8 @@ CTR_UPDATE_ void ctr_counter_add(struct ctr_counter *counter, int64_t amount)
 {
     if (__builtin_expect(amount >= 0, 1))
         ctr_update_(&counter->handle, amount, 0);
+    else
+        ctr_handle_refuse(&counter->handle);
 }
 
 CTR_UPDATE_ void ctr_gauge_add(struct ctr_gauge *gauge, int64_t amount)
