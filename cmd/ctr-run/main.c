@@ -1,11 +1,12 @@
 /* ctr-run: runs a command, and reports what it and its descendants counted. */
+#include "common/base/draft.h"
 #include "common/base/message.h"
+#include "common/format/json.h"
 #include "common/print/listing.h"
 #include "common/print/report.h"
 #include "common/request/options.h"
 #include "common/spawn/measure/collector.h"
 #include "common/spawn/signals.h"
-#include "ctr-run/save.h"
 
 #include <errno.h>
 #include <string.h>
@@ -37,8 +38,13 @@ static int report(struct ctr_snapshot *totals)
     report_warnings(totals);
     if (!totals->series_count)
         warning("no series matched");
-    if (save_path)
-        save_snapshot(totals, save_path);
+    if (save_path) {
+        struct file_draft draft;
+
+        file_draft_open(&draft, save_path, 0666);
+        print_snapshot_json(totals, draft.file);
+        file_draft_commit(&draft);
+    }
     if (!printing)
         return 0;
     print_selected(&output, totals, &request.filter.selectors);

@@ -119,7 +119,8 @@ static int64_t increase(int64_t since, int64_t until)
 /* A range that lies between two samples is refused, and holds nothing. */
 static int64_t increase_or_nothing(int64_t since, int64_t until)
 {
-    struct query query = {.request = {REQUEST_INCREASE, .period = {.since = since, .until = until}, .by_program = true}};
+    struct query query = {.request = {REQUEST_INCREASE, .period = {.since = since, .until = until},
+                                      .by_program = true}};
     struct answer answer = {0};
     struct ctr_error error;
     int result = simulation_answer(&scene.simulation, &query, &answer, NULL, &error);

@@ -5,12 +5,12 @@
 #include "common/history/store/tiers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { VERSION_1_RING_END = 6, VERSION_1_WORDS };
 

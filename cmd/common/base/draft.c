@@ -1,9 +1,8 @@
 /* Saves to a file beside the one named, and renames it into place. */
-#include "ctr-run/save.h"
+#include "common/base/draft.h"
 
 #include "common/base/memory.h"
 #include "common/base/message.h"
-#include "common/format/json.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -32,7 +31,7 @@ bool is_stdout(const char *path)
 }
 
 /* The mode that the file has, or would be created with. */
-static mode_t mode_of(const char *path)
+static mode_t mode_of(const char *path, mode_t new_mode)
 {
     struct stat status;
 
@@ -43,7 +42,7 @@ static mode_t mode_of(const char *path)
     mode_t mask = umask(0);
 
     umask(mask);
-    return S_IFREG | (0666 & ~mask);
+    return S_IFREG | (new_mode & ~mask);
 }
 
 /* A symbolic link stays, and the file behind it is replaced. */
@@ -59,7 +58,7 @@ void check_savable(const char *path)
 
     if (is_stdout(path))
         return;
-    mode_t mode = mode_of(path);
+    mode_t mode = mode_of(path, 0);
 
     if (S_ISDIR(mode))
         fail(path, EISDIR);
@@ -69,51 +68,58 @@ void check_savable(const char *path)
         fail(path, errno);
 }
 
-/* Returns 0 or an errno. */
-static int write_and_close(const struct ctr_snapshot *snapshot, FILE *file, bool durably)
+void file_draft_open(struct file_draft *draft, const char *path, mode_t mode)
 {
-    int cause = 0;
+    char target[PATH_MAX];
 
-    if (!file)
-        return errno;
-    print_snapshot_json(snapshot, file);
-    if (fflush(file) != 0 || ferror(file) || (durably && fsync(fileno(file)) < 0))
-        cause = errno;
-    if (fclose(file) != 0 && !cause)
-        cause = errno;
-    return cause;
-}
-
-static int replace(const struct ctr_snapshot *snapshot, const char *path, mode_t mode)
-{
-    char target[PATH_MAX], directory[PATH_MAX];
-
-    resolve(path, target);
-    memcpy(directory, target, sizeof(directory));
-    char *draft = format_text("%s/.ctr-run.XXXXXX", dirname(directory));
-    int fd = mkstemp(draft);
-    int cause = fd < 0 ? errno : write_and_close(snapshot, fdopen(fd, "w"), true);
-
-    if (!cause) {
-        (void)chmod(draft, mode & 0777); /* some file systems have no modes */
-        cause = rename(draft, target) < 0 ? errno : 0;
-    }
-    if (cause && fd >= 0)
-        unlink(draft);
-    free(draft);
-    return cause;
-}
-
-void save_snapshot(const struct ctr_snapshot *snapshot, const char *path)
-{
-    int cause;
-
+    *draft = (struct file_draft){stdout, path};
     if (is_stdout(path))
-        cause = write_and_close(snapshot, stdout, false);
-    else if (S_ISREG(mode_of(path)))
-        cause = replace(snapshot, path, mode_of(path));
-    else
-        cause = write_and_close(snapshot, fopen(path, "we"), false);
-    if (cause)
-        fail(path, cause);
+        return;
+    draft->mode = mode_of(path, mode);
+    if (S_ISREG(draft->mode)) {
+        resolve(path, target);
+        draft->name = format_text("%s/.%s.XXXXXX", dirname(target), program_invocation_short_name);
+        int fd = mkstemp(draft->name);
+
+        draft->file = fd < 0 ? NULL : fdopen(fd, "w");
+    } else {
+        draft->file = fopen(path, "we");
+    }
+    if (!draft->file)
+        fail(path, errno);
+}
+
+/* False with errno. */
+static bool put_in_place(const struct file_draft *draft)
+{
+    char target[PATH_MAX];
+
+    if (fsync(fileno(draft->file)) < 0)
+        return false;
+    (void)chmod(draft->name, draft->mode & 0777); /* some file systems have no modes */
+    resolve(draft->path, target);
+    return rename(draft->name, target) == 0;
+}
+
+void file_draft_commit(struct file_draft *draft)
+{
+    bool is_written = fflush(draft->file) == 0 && !ferror(draft->file);
+
+    if (!is_written || (draft->name && !put_in_place(draft))) {
+        int cause = errno;
+
+        file_draft_discard(draft);
+        fail(draft->path, cause);
+    }
+    free(draft->name);
+    if (fclose(draft->file) != 0)
+        fail(draft->path, errno);
+}
+
+void file_draft_discard(struct file_draft *draft)
+{
+    if (draft->name)
+        unlink(draft->name);
+    free(draft->name);
+    fclose(draft->file);
 }
