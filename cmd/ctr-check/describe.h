@@ -14,4 +14,7 @@ void text_add_finding(struct text *text, const struct judgement *judgement,
 
 void json_add_finding(struct text *text, const struct finding *finding);
 
+/* Whether it is trouble that has just been told: one failure to ask is that of every condition. */
+bool repeats_trouble(const struct judgement *judgement, const struct finding *finding);
+
 #endif

@@ -1,4 +1,7 @@
-/* Holds conditions against an answer, in each of its groups. */
+/*
+ * Holds conditions against an answer, in each of its groups. A condition always gets at least one
+ * finding, and none says that it holds unless the evidence for all of its terms is complete.
+ */
 #ifndef CTR_CHECK_JUDGE_H
 #define CTR_CHECK_JUDGE_H
 
@@ -10,17 +13,36 @@ struct alert {
     bool only_warns;   /* it came from --warn */
 };
 
-struct alerts {
-    struct alert **items;
-    size_t count, capacity;
+/* What is to be checked. The request's expressions are the conditions' sides. */
+struct check {
+    struct request request;
+    LIST(struct alert *) alerts;
+    int64_t lasting;    /* --for: a breach must have lasted so long */
+    bool needs_value;   /* a condition with no value fails, as it does under --wait */
+    bool allow_failure; /* a run that failed is evidence */
+    bool had_failures;  /* so whether a recovery has lasted must be known too */
 };
 
-/* How one condition stands in one group. */
+/* From best to worst. */
+enum finding_state {
+    FINDING_HOLDS,
+    FINDING_NO_VALUE, /* as for the p99 of an idle timer, which holds */
+    FINDING_PENDING,  /* it fails, but has not for as long as --for says */
+    FINDING_BREACH,
+    FINDING_TROUBLE,
+};
+
+/* How one condition stands in one group; or, with no group, why it cannot be judged in any. */
 struct finding {
     const struct alert *alert;
     const struct group *group;
+    enum finding_state state;
     struct quantity left, right;
-    enum finding_state { FINDING_HOLDS, FINDING_NO_VALUE, FINDING_BREACH } state;
+    const char *missing; /* for trouble: what is lacking, in a sentence */
+    bool is_doubted;     /* a breach, but of a condition that has trouble too */
+
+    /* In the time of --for: it was broken here, and its condition had trouble anywhere. */
+    bool broke_lately, troubled_lately;
 };
 
 /* A zeroed one is empty. */
@@ -28,18 +50,14 @@ struct judgement {
     struct answer answer;
     struct groups groups;
     LIST(struct finding) findings; /* by condition, then by group */
+    bool is_hopeless;              /* it has trouble that asking again would not end */
+    struct ctr_pool pool;
 };
 
-/*
- * Asks, and fills an empty judgement. The request's expressions must be the conditions' sides.
- * -EAGAIN says that a name or a label does not exist, which may yet change.
- */
-int judge(struct judgement *judgement, const struct alerts *alerts, struct request *request,
-          struct ctr_error *error);
+/* Asks, and fills an empty judgement. Any failure is a finding of trouble. */
+void judge(struct judgement *judgement, struct check *check);
 
-size_t count_findings(const struct judgement *judgement, enum finding_state state);
-
-bool is_incomplete(const struct judgement *judgement);
+enum finding_state worst_state(const struct judgement *judgement);
 
 void judgement_release(struct judgement *judgement);
 

@@ -1,15 +1,26 @@
-/* Writes a plugin's output: "STATE - summary | performance data", and then further lines. */
+/*
+ * Writes a plugin's output, as the Monitoring Plugins' guidelines and Nagios's plugin API lay it out:
+ *
+ *     COUNTERS STATE - the worst finding | as much performance data as fits
+ *     each further breach or trouble, on a line of its own
+ *     | the rest of the performance data
+ */
 #include "ctr-check/nagios.h"
 
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/base/numbers.h"
-#include "common/format/loss.h"
 #include "ctr-check/describe.h"
 
 #include <math.h>
+#include <search.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+/* With its newline. NRPE passes on no more. The summary leaves half of it for performance data. */
+enum { LONGEST_STATUS_LINE = 1024, LONGEST_SUMMARY = 512 };
 
 /* These numbers are the exit statuses. */
 enum nagios_state { NAGIOS_OK, NAGIOS_WARNING, NAGIOS_CRITICAL, NAGIOS_UNKNOWN };
@@ -31,9 +42,14 @@ static void start_status_line(struct text *output, enum nagios_state state, cons
 {
     text_printf(output, "COUNTERS %s - ", state_names[state]);
     add_plain(output, summary);
+    if (output->length <= LONGEST_SUMMARY)
+        return;
+    while (output->length > LONGEST_SUMMARY - strlen("..."))
+        text_erase_last(output);
+    text_add(output, "...");
 }
 
-/* Warnings go into the report, so the only message that comes here is that of a fatal error. */
+/* Findings go into the report, so the only message that comes here is that of a fatal error. */
 static void print_unknown(const char *message)
 {
     struct text output = {0};
@@ -51,112 +67,207 @@ void nagios_begin(void)
 
 static enum nagios_state state_of(const struct finding *finding)
 {
-    if (finding->state != FINDING_BREACH)
+    if (finding->state < FINDING_BREACH)
         return NAGIOS_OK;
+    if (finding->state == FINDING_TROUBLE || finding->is_doubted)
+        return NAGIOS_UNKNOWN;
     return finding->alert->only_warns ? NAGIOS_WARNING : NAGIOS_CRITICAL;
 }
 
-/* The side that names series, and its value. */
-static const struct expression *measured_side(const struct finding *finding, struct quantity *value)
+/* Trouble with one condition must not hide that another is sure to be critical. */
+static const enum nagios_state worst_first[] = {NAGIOS_CRITICAL, NAGIOS_UNKNOWN, NAGIOS_WARNING,
+                                                NAGIOS_OK};
+
+/* The values that raise no alert, or if it is inverted those that do. */
+struct threshold {
+    long double low, high;
+    bool is_inverted;
+};
+
+/* One item of performance data. A warning and a critical condition are often about the same. */
+struct measurement {
+    char *label;
+    struct quantity value;
+    struct threshold warning, critical;
+};
+
+struct measurements {
+    LIST(struct measurement *) list; /* those of the worst findings first */
+    void *index;                     /* by label, for tsearch() */
+};
+
+static int compare_labels(const void *a, const void *b)
+{
+    return strcmp(((const struct measurement *)a)->label, ((const struct measurement *)b)->label);
+}
+
+static void free_measurement(void *measurement)
+{
+    free(((struct measurement *)measurement)->label);
+    free(measurement);
+}
+
+/* A label may hold any character but ' and =. */
+static struct measurement *find_measurement(struct measurements *all, const struct group *group,
+                                            const struct expression *side, struct quantity value)
+{
+    const struct threshold none = {-INFINITY, INFINITY};
+    struct measurement *fresh = allocate(1, sizeof(*fresh));
+    struct text label = {0};
+
+    text_add_group(&label, group);
+    if (label.length)
+        text_add_char(&label, ' ');
+    text_add_printable(&label, side->text);
+    for (char *mark = label.data; (mark = strpbrk(mark, "'=|"));)
+        *mark = *mark == '=' ? ':' : '_';
+    *fresh = (struct measurement){label.data, value, none, none};
+    struct measurement **found = must(tsearch(fresh, &all->index, compare_labels));
+
+    if (*found == fresh)
+        APPEND(&all->list, fresh);
+    else
+        free_measurement(fresh);
+    return *found;
+}
+
+/* What is measured is the side that names series, and the other is its threshold. */
+static void measure(struct measurements *all, const struct finding *finding)
 {
     const struct condition *condition = &finding->alert->condition;
+    bool is_left = condition->left.terms != NULL;
+    struct measurement *measurement =
+        find_measurement(all, finding->group, is_left ? &condition->left : &condition->right,
+                         is_left ? finding->left : finding->right);
+    struct threshold *threshold =
+        finding->alert->only_warns ? &measurement->warning : &measurement->critical;
+    long double bound = is_left ? finding->right.value : finding->left.value;
 
-    *value = condition->left.terms ? finding->left : finding->right;
-    return condition->left.terms ? &condition->left : &condition->right;
+    if (!isfinite(bound) || threshold->is_inverted)
+        return;
+    if (condition->relation == EXACTLY || condition->relation == OTHER_THAN)
+        *threshold = (struct threshold){bound, bound, condition->relation == OTHER_THAN};
+    else if ((condition->relation == AT_MOST) == is_left)
+        threshold->high = MIN(threshold->high, bound);
+    else
+        threshold->low = MAX(threshold->low, bound);
 }
 
-/* A label may hold any character but ' and =. Times are in seconds, and U is no value. */
-static void add_measurement(struct text *data, const struct finding *finding)
+/* Times are in seconds. */
+static void add_number(struct text *text, long double value, bool is_time)
 {
-    struct text label = {0};
-    struct quantity value;
-    char number[NUMBER_SIZE];
+    struct number number = quantity_number((struct quantity){is_time ? value / SECOND : value});
+    char digits[NUMBER_SIZE];
 
-    text_add(&label, " '");
-    text_add_group(&label, finding->group);
-    if (label.length > 2)
-        text_add_char(&label, ' ');
-    text_add_printable(&label, measured_side(finding, &value)->text);
-    for (char *mark = label.data + 2; (mark = strpbrk(mark, "'=|"));)
-        *mark = *mark == '=' ? ':' : '_';
-    text_add(&label, "'=");
-    /* A warning and a critical condition are usually about the same number. */
-    if (!strstr(data->data, label.data)) {
-        bool is_time = value.time_power == 1;
-
-        text_add(data, label.data);
-        if (isfinite(value.value))
-            text_printf(data, "%s%s",
-                        format_real(number, (double)(is_time ? value.value / SECOND : value.value)),
-                        is_time ? "s" : "");
-        else
-            text_add_char(data, 'U');
-    }
-    text_release(&label);
+    if (number.type == NUMBER_REAL)
+        text_add(text, format_real(digits, number.real));
+    else if (number.type == NUMBER_DECIMAL)
+        text_add(text, format_billionths(digits, number.integer));
+    else
+        text_add_value(text, number.integer);
 }
 
-static void add_further_lines(struct text *output, const struct judgement *judgement,
-                              const struct finding *headline)
+static void add_threshold(struct text *text, struct threshold threshold, bool is_time)
+{
+    text_add_char(text, ';');
+    if ((isinf(threshold.low) && isinf(threshold.high)) || threshold.low > threshold.high)
+        return;
+    if (threshold.is_inverted)
+        text_add_char(text, '@');
+    if (isinf(threshold.low))
+        text_add_char(text, '~');
+    else
+        add_number(text, threshold.low, is_time);
+    text_add_char(text, ':');
+    if (!isinf(threshold.high))
+        add_number(text, threshold.high, is_time);
+}
+
+/* U is no value. */
+static void add_measurement(struct text *text, const struct measurement *measurement)
+{
+    bool is_time = measurement->value.time_power == 1;
+
+    text_printf(text, " '%s'=", measurement->label);
+    if (isfinite(measurement->value.value)) {
+        add_number(text, measurement->value.value, is_time);
+        text_add(text, is_time ? "s" : "");
+    } else {
+        text_add_char(text, 'U');
+    }
+    add_threshold(text, measurement->warning, is_time);
+    add_threshold(text, measurement->critical, is_time);
+    while (text->data[text->length - 1] == ';')
+        text_erase_last(text);
+}
+
+static void add_measurements(struct text *status_line, struct text *further,
+                             const struct measurements *all)
+{
+    struct text item = {0}, *target = status_line;
+    const char *opening = " |";
+
+    each_item(measurement, all->list) {
+        text_clear(&item);
+        add_measurement(&item, measurement);
+        if (target == status_line &&
+            status_line->length + strlen(opening) + item.length >= LONGEST_STATUS_LINE) {
+            target = further;
+            opening = "|";
+        }
+        text_printf(target, "%s%s%s", opening, item.data, target == further ? "\n" : "");
+        opening = "";
+    }
+    text_release(&item);
+}
+
+/* The first that is described is the status line's summary. */
+static void describe(struct text *status_line, struct text *further,
+                     const struct judgement *judgement, const struct finding *finding)
 {
     struct text line = {0};
 
-    each_pointer(finding, judgement->findings) {
-        if (finding->state != FINDING_BREACH || finding == headline)
-            continue;
-        text_clear(&line);
-        text_add_finding(&line, judgement, finding);
-        add_plain(output, line.data);
-        text_add_char(output, '\n');
-    }
-    for (const struct ctr_warning *each = answer_values(&judgement->answer)->warnings; each;
-         each = each->next) {
-        text_clear(&line);
-        text_add_printable(&line, each->text);
-        add_plain(output, line.data);
-        text_add_char(output, '\n');
-    }
-    ctr_each_loss(loss, answer_values(&judgement->answer)) {
-        struct text sentence = {0};
-
-        text_add_loss(&sentence, loss);
-        text_clear(&line);
-        text_add_printable(&line, sentence.data);
-        add_plain(output, line.data);
-        text_add_char(output, '\n');
-        text_release(&sentence);
+    text_add_finding(&line, judgement, finding);
+    if (status_line->length) {
+        add_plain(further, line.data);
+        text_add_char(further, '\n');
+    } else {
+        start_status_line(status_line, state_of(finding), line.data);
     }
     text_release(&line);
 }
 
 int nagios_report(const struct judgement *judgement)
 {
-    const struct finding *worst = NULL;
     enum nagios_state state = NAGIOS_OK;
-    struct text output = {0}, summary = {0}, data = {0};
+    struct text status_line = {0}, further = {0};
+    struct measurements measurements = {0};
 
-    text_add(&data, " |");
-    each_pointer(finding, judgement->findings) {
-        add_measurement(&data, finding);
-        if (state_of(finding) > state) {
-            state = state_of(finding);
-            worst = finding;
+    for (size_t i = 0; i < LENGTH(worst_first); i++) {
+        /* A condition's trouble comes before the breaches that it puts in doubt. */
+        for (int doubted = 0; doubted < 2; doubted++) {
+            each_pointer(finding, judgement->findings) {
+                if (state_of(finding) != worst_first[i] || finding->is_doubted != doubted)
+                    continue;
+                if (!status_line.length)
+                    state = worst_first[i];
+                if (worst_first[i] != NAGIOS_OK && !repeats_trouble(judgement, finding))
+                    describe(&status_line, &further, judgement, finding);
+                if (finding->group)
+                    measure(&measurements, finding);
+            }
         }
     }
-    if (is_incomplete(judgement)) {
-        state = NAGIOS_UNKNOWN;
-        worst = NULL;
-        text_add(&summary, "some counts are incomplete");
-    } else if (worst) {
-        text_add_finding(&summary, judgement, worst);
-    } else {
-        text_add(&summary, "every condition holds");
-    }
-    start_status_line(&output, state, summary.data);
-    text_printf(&output, "%s\n", data.data);
-    add_further_lines(&output, judgement, worst);
-    text_write(&output, stdout);
-    text_release(&output);
-    text_release(&summary);
-    text_release(&data);
+    if (state == NAGIOS_OK)
+        start_status_line(&status_line, state, worst_state(judgement) == FINDING_PENDING
+                              ? "no condition has failed for long enough" : "every condition holds");
+    add_measurements(&status_line, &further, &measurements);
+    text_add_char(&status_line, '\n');
+    text_write(&status_line, stdout);
+    text_write(&further, stdout);
+    text_release(&status_line);
+    text_release(&further);
+    tdestroy(measurements.index, free_measurement);
+    free(measurements.list.items);
     return state;
 }

@@ -108,13 +108,13 @@ silent() {
 @test "--nagios has the plugins' states, statuses and performance data, all on stdout" {
     start_web label k "a|b='c" counter Odd One
     run -0 --separate-stderr ctr-check --nagios --warn 'http.time:max < 5ms' 'http.time:max < 1s' 'idle.time:max < 1s'
-    same "$output" "COUNTERS OK - every condition holds | 'web http.time:max'=0.002s 'web idle.time:max'=U"
+    same "$output" "COUNTERS OK - every condition holds | 'web http.time:max'=0.002s;~:0.005;~:1 'web idle.time:max'=U;;~:1"
     run -1 --separate-stderr ctr-check --nagios --warn 'pool.size < 5' 'pool.size < 10'
-    same "$output" "COUNTERS WARNING - web: 'pool.size < 5' fails: 8 against 5 | 'web pool.size'=8"
+    same "$output" "COUNTERS WARNING - web: 'pool.size < 5' fails: 8 against 5 | 'web pool.size'=8;~:5;~:10"
     run -2 --separate-stderr ctr-check --nagios --warn 'pool.size < 5' 'pool.size < 6'
     [[ ${lines[0]} == "COUNTERS CRITICAL - web: 'pool.size < 6'"* && ${lines[1]} == *'pool.size < 5'* ]]
     run -2 --separate-stderr ctr-check --nagios --by k 'odd.one > 0'
-    [[ $output =~ ^[^|]*\ \|\ \'[^\'=|]*\'=0$ ]]
+    [[ $output =~ ^[^|]*\ \|\ \'[^\'=|]*\'=0\;\;0:$ ]]
     run -3 --separate-stderr ctr-check --nagios 'no.such < 1'
     same "${output%%\'*}$stderr" 'COUNTERS UNKNOWN - no series matches '
     run -3 --separate-stderr ctr-check -w soon --nagios 'pool.size < 1'

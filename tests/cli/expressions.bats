@@ -149,9 +149,11 @@ start_web() {
     resume "$pid"
     run -0 --separate-stderr ctr-get http.requests
     same "$output:$stderr" 13:
-    refuses 0 'too many combinations of labels' ctr-get 'http.requests{code="200"}'
+    run -0 ctr-get 'http.requests{code="200"}'
     same "$output" 5
-    refuses 0 'too many combinations of labels' ctr-ls -o value 'http.requests{code="200"}'
+    refuses 0 'too many combinations of labels' ctr-ls -o value 'http.requests{code~"2*"}'
+    same "$output" 5
+    refuses 0 'too many combinations of labels' ctr-ls -o value -l 'code=2*'
     same "$output" 5
     refuses 0 'too many combinations of labels' ctr-get --by code http.requests
     refuses 2 'too many combinations of labels' ctr-check 'http.requests{code="500"} == 0'

@@ -41,17 +41,34 @@ static int group_and_shape(struct answer *answer, const struct request *request,
     return request->adds_labels ? 0 : answer_shape(answer, request, error);
 }
 
-static int finish_answer(struct answer *answer, const struct request *request,
-                         struct ctr_error *error)
+static void settle_answer(struct answer *answer, const struct request *request)
 {
     answer_filter(answer, request);
     settle_losses(&answer->present, request);
     settle_losses(&answer->increase, request);
     list_unmatched(answer, request);
-    each_pointer(earlier, answer->earlier) {
+}
+
+/* The earlier answers of a request with expressions are only there to be read by those. */
+static int finish_answer(struct answer *answer, const struct request *request,
+                         struct ctr_error *error)
+{
+    settle_answer(answer, request);
+    for (size_t i = 0; i < answer->earlier.count; i++) {
+        struct answer *earlier = &answer->earlier.items[i];
+        bool is_range = i < request->earlier.count;
+
         earlier->source = answer->source;
-        earlier->windowed = answer->windowed;
-        int result = finish_answer(earlier, request, error);
+        earlier->windowed = answer->windowed && is_range;
+        settle_answer(earlier, request);
+        if (request->expressions.count) {
+            answer_group(earlier, request);
+            if (!request->for_verdict)
+                must_succeed(
+                    ctr_snapshot_copy_warnings(answer_values(answer), answer_values(earlier)));
+            continue;
+        }
+        int result = group_and_shape(earlier, request, error);
 
         if (result)
             return result;
@@ -94,7 +111,8 @@ static const char *need_of_history(const struct request *request)
 {
     const struct period *period = &request->period;
 
-    if (period_is_moment(period) || period_has_times(period) || request->earlier.count)
+    if (period_is_moment(period) || period_has_times(period) || request->earlier.count ||
+        request->trends)
         return "the past";
     if (request->type == REQUEST_HISTORY)
         return "history";

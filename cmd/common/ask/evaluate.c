@@ -2,11 +2,16 @@
 #include "common/ask/evaluate.h"
 
 #include "common/ask/explain.h"
+#include "common/ask/trend.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
+#include "format/buckets.h"
+#include "snapshot/merge.h"
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static bool has_namesake(const struct answer *answer, const struct ctr_selector *selector,
                          const char *key)
@@ -97,19 +102,24 @@ bool group_has_term(const struct groups *groups, const struct group *group,
     return false;
 }
 
-/* Labels that never occurred have counted nothing, and observed nothing. */
+/* Labels that never occurred have counted nothing, and observed nothing. group may be NULL. */
 static struct row row_or_zero(const struct groups *groups, const struct group *group,
-                              const struct ctr_selector *selector)
+                              const struct ctr_selector *selector,
+                              const struct ctr_series *namesake)
 {
     static const struct ctr_distribution nothing = {.last = CTR_UNKNOWN};
     static const struct ctr_level flat = {.has_extremes = true};
     static const struct ctr_reading zero_count, zero_level = {.level = &flat},
                                                 no_observations = {.distribution = &nothing};
-    struct row row = group_row(groups, group, selector);
+    struct row row = {groups->answer, .statistic = selector->statistic, .start = &zero_count};
     const struct ctr_reading *zero = &zero_count;
 
+    if (group)
+        row = group_row(groups, group, selector);
     if (!row.series)
-        row.series = group_namesake(groups, group->whole, selector);
+        row.series = namesake;
+    if (row.series->is_value)
+        return row;
     if (is_gauge(row.series))
         zero = &zero_level;
     else if (ctr_has_distribution(row.series->kind))
@@ -121,26 +131,193 @@ static struct row row_or_zero(const struct groups *groups, const struct group *g
     return row;
 }
 
+/* What tells that a statistic has no value only because nothing was observed. */
+static bool is_idle(const struct row *row)
+{
+    const struct ctr_reading *reading = row_reading(row);
+
+    return reading && reading->distribution && !reading->value &&
+           row->statistic.type != CTR_STAT_PREEMPTED;
+}
+
+/* Over a range that was given by its times, countd shows a gauge that has gone as 0. */
+static bool has_gone(const struct groups *groups, const struct row *row)
+{
+    const struct request *request = groups->request;
+
+    if (!request->for_verdict || groups->answer->source == FROM_ARENAS ||
+        !groups->answer->windowed || request_wants_ended(request) ||
+        row->statistic.type != CTR_STAT_VALUE)
+        return false;
+    return is_gauge(row->series) && !row->series->is_value &&
+           !row->series->origin->live_processes &&
+           strcmp(row->series->name, "health.live_processes") != 0;
+}
+
+static const char *why_no_value(const struct row *row)
+{
+    if (!row_reading(row))
+        return "has never been set, or its program is not running";
+    if (row->statistic.type == CTR_STAT_SET)
+        return "is not known: only a value has the time when it was set";
+    if (row->statistic.type == CTR_STAT_PREEMPTED)
+        return "is known only with CTR_PREEMPT";
+    if (is_gauge(row->series))
+        return "is known only over a range of countd's history, such as -w 5m";
+    return "is not known: the source has only a count, or no size for its largest observations";
+}
+
+/* A span that is hung has lasted at least so long, which may be enough to break a condition. */
+static bool count_hung_spans(struct ctr_pool *pool, struct row *row, struct ctr_reading *with_them)
+{
+    const struct ctr_distribution *ended = row->increase ? row->increase->distribution : NULL;
+    enum ctr_statistic_type type = row->statistic.type;
+
+    if (!ended || ended->hung <= 0 ||
+        (type != CTR_STAT_QUANTILE && type != CTR_STAT_MEAN && type != CTR_STAT_MAX))
+        return false;
+    int64_t time = ended->hung_for;
+    struct ctr_bucket bucket = {ctr_bucket_of(time), ended->hung};
+    struct ctr_distribution hung = {&bucket, 1, .min = time, .max = time};
+
+    if (__builtin_mul_overflow(time, ended->hung, &hung.sum))
+        hung.sum = CTR_VALUE_MAX;
+    *with_them = *row->increase;
+    must_succeed(ctr_reading_add(pool, with_them, &(struct ctr_reading){ended->hung, &hung}));
+    row->increase = with_them;
+    return true;
+}
+
+static struct quantity lacking(const struct expression_node *term, const char *cause)
+{
+    return (struct quantity){NAN, .lack = {term, cause}};
+}
+
+void text_add_lack(struct text *text, struct lack lack)
+{
+    text_printf(text, "%s %s", lack.term->text, lack.cause);
+}
+
+static struct quantity read_row(const struct groups *groups, struct row row,
+                                const struct expression_node *term)
+{
+    struct ctr_pool pool = {0};
+    struct ctr_reading with_hung;
+    struct quantity quantity = {.is_hung = count_hung_spans(&pool, &row, &with_hung)};
+
+    quantity.value = number_as_real(term->type == NODE_RATE ? row_rate(&row) : row_value(&row));
+    if (isnan(quantity.value) && !is_idle(&row))
+        quantity = lacking(term, why_no_value(&row));
+    else if (has_gone(groups, &row))
+        quantity = lacking(term, "has no level: its program was not running");
+    ctr_pool_release(&pool);
+    return quantity;
+}
+
+/* Clocks that differ by a little are usual. A time far ahead was set in the wrong unit. */
+static void take_age(const struct answer *answer, const struct expression_node *term,
+                     struct quantity *quantity)
+{
+    int64_t now = answer_values(answer)->time;
+
+    quantity->value = now - quantity->value * SECOND;
+    if (!now)
+        *quantity = lacking(term, "is not known: the file does not say when it was written");
+    else if (quantity->value < -MINUTE)
+        *quantity = lacking(term, "is in the future: age() takes seconds since 1970, as date +%s "
+                                  "gives, and not milliseconds");
+}
+
+/* The gauge at each moment of the range at which it was there. The caller frees the points. */
+static size_t list_trend(const struct groups *groups, const struct group *group,
+                         const struct ctr_selector *selector, struct trend_point **points)
+{
+    const struct coverage *range = &groups->answer->coverage;
+    size_t count = 0;
+
+    *points = allocate(groups->latest->earlier.count, sizeof(**points));
+    each_pointer(moment, groups->latest->earlier) {
+        int64_t time = moment->answer->coverage.until;
+
+        if (moment->ago || time < range->since || time > range->until ||
+            !groups_find(moment, group))
+            continue;
+        struct row row = group_row(moment, groups_find(moment, group), selector);
+        struct trend_point point = {(double)(time - range->since)};
+
+        if (!row.series || (count && point.time <= (*points)[count - 1].time))
+            continue;
+        row.statistic.type = CTR_STAT_VALUE;
+        point.level = (double)number_as_real(row_value(&row));
+        (*points)[count++] = point;
+    }
+    return count;
+}
+
+static void take_time_to(const struct groups *groups, const struct group *group,
+                         const struct expression_node *term, struct quantity level,
+                         struct quantity *quantity)
+{
+    const struct coverage *range = &groups->answer->coverage;
+    struct trend_point *points;
+    size_t count = list_trend(groups, group, &term->selector, &points);
+
+    if (isnan(level.value))
+        *quantity = level;
+    else if (count < FEWEST_TREND_POINTS ||
+             points[count - 1].time - points[0].time < (double)(range->until - range->since) / 2)
+        *quantity = lacking(term, "has too few samples for a trend: they must span half the range");
+    else
+        quantity->value = time_to_level(points, count, (double)level.value);
+    free(points);
+}
+
+static int check_function(const struct expression_node *term, const struct row *row,
+                          struct ctr_error *error)
+{
+    const char *kind = ctr_kind_name(row->series->kind);
+
+    if (term->type == NODE_RATE && !has_rate(row->statistic, row->series))
+        return ctr_fail(error, EINVAL, "'%s': that statistic has no rate", term->text);
+    if (term->type == NODE_AGE && !is_gauge(row->series))
+        return ctr_fail(error, EINVAL,
+                        "'%s': a %s holds no time: age() is for a value of seconds since 1970",
+                        term->text, kind);
+    if (term->type == NODE_TIME_TO &&
+        (!is_gauge(row->series) || row->statistic.type != CTR_STAT_VALUE))
+        return ctr_fail(error, EINVAL, "'%s': time_to() is for a gauge, with no statistic",
+                        term->text);
+    return 0;
+}
+
 static int evaluate_term(const struct groups *groups, const struct group *group,
                          const struct expression_node *term, struct quantity *quantity,
                          struct ctr_error *error)
 {
-    struct row row = row_or_zero(groups, group, &term->selector);
+    const struct ctr_series *namesake = group_namesake(groups, group->whole, &term->selector);
+    const struct groups *then = groups_before(groups, term->ago);
+    struct quantity level = {0};
 
-    if (term->type == NODE_RATE && !has_rate(row.statistic, row.series))
-        return ctr_fail(error, EINVAL, "'%s': that statistic has no rate", term->text);
-    if (term->type == NODE_AGE && !is_gauge(row.series))
-        return ctr_fail(error, EINVAL,
-                        "'%s': a %s holds no time: age() is for a value of seconds since 1970",
-                        term->text, ctr_kind_name(row.series->kind));
-    *quantity = (struct quantity){
-        .value = number_as_real(term->type == NODE_RATE ? row_rate(&row) : row_value(&row)),
-        .time_power = holds_nanoseconds(row.statistic, row.series),
-    };
-    if (term->type == NODE_AGE)
-        *quantity =
-            (struct quantity){answer_values(groups->answer)->time - quantity->value * SECOND,
-                              .time_power = 1, .needs_unit = true};
+    if (!then || (term->type == NODE_TIME_TO && !groups->latest->earlier.count))
+        return ctr_fail(error, EINVAL, "'%s' is for one range of history, and not for each step",
+                        term->text);
+    struct row row = row_or_zero(then, groups_find(then, group), &term->selector, namesake);
+    const struct group *program = groups_find_program(then, group);
+
+    if (check_function(term, &row, error) ||
+        (term->right && evaluate(groups, group, term->right, &level, error)))
+        return -EINVAL;
+    if (term->ago && (!program || !group_namesake(then, program->whole, &term->selector)))
+        *quantity = lacking(term, "is not known: there was no such series then");
+    else
+        *quantity = read_row(then, row, term);
+    if (term->type == NODE_AGE && !quantity->lack.term)
+        take_age(then->answer, term, quantity);
+    if (term->type == NODE_TIME_TO && !quantity->lack.term)
+        take_time_to(groups, group, term, level, quantity);
+    quantity->needs_unit = term->type == NODE_AGE || term->type == NODE_TIME_TO;
+    quantity->time_power = quantity->needs_unit || (row.statistic.type != CTR_STAT_SET &&
+                                                    holds_nanoseconds(row.statistic, row.series));
     return 0;
 }
 
@@ -170,6 +347,9 @@ static int apply(enum node_type type, struct quantity *left, struct quantity rig
         if (!left->time_power)
             left->time_power = right.time_power;
     }
+    left->is_hung |= right.is_hung;
+    if (!left->lack.term)
+        left->lack = right.lack;
     left->needs_unit = left->time_power && (left->needs_unit || right.needs_unit);
     return 0;
 }
@@ -189,6 +369,7 @@ int evaluate(const struct groups *groups, const struct group *group,
     case NODE_SELECTOR:
     case NODE_RATE:
     case NODE_AGE:
+    case NODE_TIME_TO:
         return evaluate_term(groups, group, node, quantity, error);
     default:
         if (evaluate(groups, group, node->left, quantity, error) ||

@@ -4,11 +4,21 @@
 
 #include "common/ask/group.h"
 
+#include "common/base/text.h"
+
+/* Why a term has no value, where that is for lack of evidence, and not since nothing happened. */
+struct lack {
+    const struct expression_node *term; /* NULL if there is no lack */
+    const char *cause;
+};
+
 /* A value on its way through an expression, with enough of its unit to catch a mistake. */
 struct quantity {
     long double value; /* NAN if there is none, as for 0 / 0 or an idle timer's p99 */
     int time_power;    /* 1 for nanoseconds, 0 for a plain number */
     bool needs_unit;   /* it stems from a duration or an age, so no plain number compares with it */
+    bool is_hung;      /* it takes in spans that have yet to end, and so is a bound */
+    struct lack lack;  /* the first of its terms' */
 };
 
 /*
@@ -43,6 +53,8 @@ int evaluate_number(const struct groups *groups, const struct group *group,
 
 /* Fails unless the two can be added or compared. */
 int check_units(struct quantity a, struct quantity b, struct ctr_error *error);
+
+void text_add_lack(struct text *text, struct lack lack);
 
 struct number quantity_number(struct quantity quantity);
 

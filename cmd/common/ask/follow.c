@@ -9,6 +9,7 @@
 #include "format/lifetime.h"
 #include "read/find.h"
 #include "snapshot/copy.h"
+#include "snapshot/join.h"
 #include "snapshot/merge.h"
 #include "snapshot/sort.h"
 
@@ -372,6 +373,27 @@ static int read_twice(struct follower *follower, struct ctr_error *error)
     return take_reading(follower, error);
 }
 
+/*
+ * With only a window's two ends to go by, spans that were open at both are taken to be hung, if
+ * none has ended in between.
+ */
+static void note_hung_spans(struct ctr_snapshot *increase, const struct ctr_snapshot *before)
+{
+    struct ctr_join join = {increase, before, ctr_row_compare};
+
+    while (ctr_join_next(&join)) {
+        if (!join.left || !join.right || join.left->kind != CTR_KIND_TIMER ||
+            join.left->reading.value || join.left->origin->state != CTR_STATE_LIVE)
+            continue;
+        struct ctr_distribution *spans =
+            must(ctr_distribution_copy(&increase->pool, join.left->reading.distribution));
+
+        spans->hung = MIN(spans->open, join.right->reading.distribution->open);
+        spans->hung_for = spans->hung > 0 ? increase->window : 0;
+        join.left->reading.distribution = spans;
+    }
+}
+
 int follow_window(const struct request *request, int64_t window, struct answer *answer,
                   struct ctr_error *error)
 {
@@ -383,6 +405,8 @@ int follow_window(const struct request *request, int64_t window, struct answer *
     if (!result) {
         answer_between(answer, &follower.before, &follower.after, follower.elapsed);
         answer->coverage.asked = window;
+        if (request->for_verdict)
+            note_hung_spans(&answer->increase, &follower.before);
         ctr_pool_adopt(&answer->increase.pool, &follower.after.pool);
     }
     if (!result && request->ends) {

@@ -147,6 +147,8 @@ static int add_series(struct grouping *grouping, size_t index, enum answer_part 
         sum->namesake = series;
         group->whole->sums[index].namesake = series;
     }
+    if (!is_gauge(series) && series->reading.value)
+        ((struct group *)group->whole)->has_counted = true;
     if (!ctr_selector_matches(selector, series))
         return 0;
     if (sum->parts[part].name && is_gauge(series) && ctr_statistic_is_extreme(selector->statistic))
@@ -192,13 +194,14 @@ static void leave_to_pool(void *group)
     (void)group;
 }
 
-int groups_add_up(struct groups *groups, struct answer *answer, const struct request *request,
-                  struct ctr_error *error)
+static int add_up_answer(struct groups *groups, struct answer *answer,
+                         const struct request *request, struct ctr_error *error)
 {
     struct grouping grouping = {groups, answer, request};
     int result = 0;
 
     groups->answer = answer;
+    groups->request = request;
     if (request->across_programs && !request->by.count)
         find_group(&grouping, "", (const char *const[]){NULL});
     for (enum answer_part part = 0; part < ANSWER_PARTS && !result; part++)
@@ -208,6 +211,62 @@ int groups_add_up(struct groups *groups, struct answer *answer, const struct req
         qsort(groups->list.items, groups->list.count, sizeof(*groups->list.items),
               compare_group_pointers);
     return result;
+}
+
+int groups_add_up(struct groups *groups, struct answer *answer, const struct request *request,
+                  struct ctr_error *error)
+{
+    int result = add_up_answer(groups, answer, request, error);
+
+    groups->latest = groups;
+    for (size_t i = 0; i < answer->earlier.count && !result; i++) {
+        struct groups earlier = {.latest = groups};
+
+        if (i < request->earlier.count)
+            earlier.ago = request->earlier.items[i];
+        each_item(selector, groups->selectors)
+            APPEND(&earlier.selectors, selector);
+        result = add_up_answer(&earlier, &answer->earlier.items[i], request, error);
+        APPEND(&groups->earlier, earlier);
+    }
+    return result;
+}
+
+const struct groups *groups_before(const struct groups *groups, int64_t ago)
+{
+    if (!ago)
+        return groups;
+    each_pointer(earlier, groups->latest->earlier)
+        if (earlier->ago == groups->ago + ago)
+            return earlier;
+    return NULL;
+}
+
+static int compare_programs(const void *a, const void *b)
+{
+    return strcmp((*(const struct group *const *)a)->program,
+                  (*(const struct group *const *)b)->program);
+}
+
+static const struct group *search(const struct groups *groups, const struct group *like,
+                                  int (*compare)(const void *, const void *))
+{
+    if (!groups->list.count)
+        return NULL;
+    struct group *const *found = bsearch(&like, groups->list.items, groups->list.count,
+                                         sizeof(*groups->list.items), compare);
+
+    return found ? *found : NULL;
+}
+
+const struct group *groups_find(const struct groups *groups, const struct group *like)
+{
+    return search(groups, like, compare_group_pointers);
+}
+
+const struct group *groups_find_program(const struct groups *groups, const struct group *like)
+{
+    return search(groups, like, compare_programs);
 }
 
 static const struct selector_sum *sum_of(const struct groups *groups, const struct group *group,
@@ -248,6 +307,9 @@ const struct ctr_series *group_namesake(const struct groups *groups, const struc
 
 void groups_release(struct groups *groups)
 {
+    each_pointer(earlier, groups->earlier)
+        groups_release(earlier);
+    free(groups->earlier.items);
     free(groups->selectors.items);
     free(groups->list.items);
     ctr_pool_release(&groups->pool);

@@ -13,6 +13,7 @@ struct group {
     const char *const *labels;       /* only those of the "by" keys */
     struct selector_sum *sums;       /* one for each selector */
     const struct group *whole;       /* the same program's, with no regard to labels */
+    bool has_counted;                /* in a whole: one of the selectors' counts is above 0 */
 };
 
 /* A zeroed one is empty. Add the selectors, and then add up an answer. */
@@ -20,7 +21,13 @@ struct groups {
     LIST(const struct ctr_selector *) selectors;
     LIST(struct group *) list; /* by program, then labels */
     const struct answer *answer;
+    const struct request *request;
     struct ctr_pool pool;
+
+    /* The same selectors are added up in each of the answer's earlier ones. */
+    LIST(struct groups) earlier;
+    const struct groups *latest; /* those of the answer itself */
+    int64_t ago;                 /* how long before that these are; 0 for a moment of a trend */
 };
 
 /* Adds the selectors of the request's expressions. */
@@ -32,6 +39,15 @@ void groups_select_terms(struct groups *groups, const struct request *request);
  */
 int groups_add_up(struct groups *groups, struct answer *answer, const struct request *request,
                   struct ctr_error *error);
+
+/* The groups of the range so long before, or NULL if it was not asked for. 0 gives these. */
+const struct groups *groups_before(const struct groups *groups, int64_t ago);
+
+/* The group of the same program and labels as one of other groups, or NULL. */
+const struct group *groups_find(const struct groups *groups, const struct group *like);
+
+/* Any group of the same program, or NULL. */
+const struct group *groups_find_program(const struct groups *groups, const struct group *like);
 
 /* The sum of one of the selectors. Its series is the first match, or NULL if there was none. */
 struct row group_row(const struct groups *groups, const struct group *group,

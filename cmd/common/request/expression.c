@@ -26,7 +26,8 @@ static const struct relation_word {
 static const struct function {
     const char *name;
     enum node_type type;
-} functions[] = {{"rate", NODE_RATE}, {"age", NODE_AGE}, {"sum", NODE_SELECTOR}};
+} functions[] = {
+    {"rate", NODE_RATE}, {"age", NODE_AGE}, {"sum", NODE_SELECTOR}, {"time_to", NODE_TIME_TO}};
 
 /* Each function that parses returns NULL, or false, after it has set the error. */
 struct expression_parser {
@@ -38,6 +39,7 @@ struct expression_parser {
     struct expression_node **next_term;
     int depth;
     bool in_limit;
+    bool in_call; /* only there does a comma end a word, so that 1,000 is one bad number */
 };
 
 static char *copy_text(struct ctr_pool *pool, const char *start, size_t length)
@@ -48,15 +50,16 @@ static char *copy_text(struct ctr_pool *pool, const char *start, size_t length)
     return copy;
 }
 
-static size_t word_length(const char *text)
+static size_t word_length(const struct expression_parser *parser, const char *text)
 {
-    if (*text == '(' || *text == ')')
+    if (*text == '(' || *text == ')' || (*text == ',' && parser->in_call))
         return 1;
     if (*text && strchr("<>=!", text[0]) && text[1] == '=')
         return 2;
     if (*text && strchr("<>=", *text))
         return 1;
-    size_t length = ctr_span_outside_braces(text, SPACES "()<>=");
+    size_t length =
+        ctr_span_outside_braces(text, parser->in_call ? SPACES "()<>=," : SPACES "()<>=");
 
     /* A ! is part of a glob such as [!a], unless it starts a != . */
     return length && text[length - 1] == '!' && text[length] == '=' ? length - 1 : length;
@@ -66,7 +69,7 @@ static void advance(struct expression_parser *parser)
 {
     parser->done = parser->place + strlen(parser->word);
     parser->place = parser->done + strspn(parser->done, SPACES);
-    parser->word = copy_text(parser->pool, parser->place, word_length(parser->place));
+    parser->word = copy_text(parser->pool, parser->place, word_length(parser, parser->place));
 }
 
 static bool take(struct expression_parser *parser, const char *word)
@@ -85,23 +88,23 @@ static const char *peek(const struct expression_parser *parser)
     return end + strspn(end, SPACES);
 }
 
-static bool is_word(const char *text, const char *word)
+static bool is_word(const struct expression_parser *parser, const char *text, const char *word)
 {
-    return word_length(text) == strlen(word) && !strncasecmp(text, word, strlen(word));
+    return word_length(parser, text) == strlen(word) && !strncasecmp(text, word, strlen(word));
 }
 
 /* Whether the word that the text starts with is an operator, a relation, a bracket or the end. */
-static bool is_punctuation(const char *text)
+static bool is_punctuation(const struct expression_parser *parser, const char *text)
 {
-    return strchr("()<>=!", *text) || (strchr("+-*/", *text) && word_length(text) == 1) ||
-           is_word(text, "or");
+    return strchr("()<>=!,", *text) || (strchr("+-*/", *text) && word_length(parser, text) == 1) ||
+           is_word(parser, text, "or");
 }
 
 /* Makes one word of the current one and those up to the next punctuation, as in 1.5 ms. */
 static void join_words(struct expression_parser *parser)
 {
-    while (!is_punctuation(peek(parser))) {
-        const char *end = peek(parser) + word_length(peek(parser));
+    while (!is_punctuation(parser, peek(parser))) {
+        const char *end = peek(parser) + word_length(parser, peek(parser));
 
         parser->word = copy_text(parser->pool, parser->place, end - parser->place);
     }
@@ -149,7 +152,7 @@ static struct expression_node *parse_term(struct expression_parser *parser, enum
     struct ctr_selector *selector = &term->selector;
     struct ctr_error cause;
 
-    if (!*parser->word || strchr("()<>=!/", *parser->word) || !strcmp(parser->word, "+"))
+    if (!*parser->word || strchr("()<>=!/,", *parser->word) || !strcmp(parser->word, "+"))
         return expected(parser,
                         type == NODE_SELECTOR && !parser->in_limit ? AN_OPERAND : "a selector");
     /* A name may be written as its title is, with spaces, where no operator could be missing. */
@@ -169,20 +172,71 @@ static struct expression_node *parse_term(struct expression_parser *parser, enum
     return term;
 }
 
-static const struct expression_node *parse_call(struct expression_parser *parser)
+static const struct expression_node *parse_sum(struct expression_parser *parser);
+static const struct expression_node *parse_operand(struct expression_parser *parser);
+static struct expression_node *parse_call(struct expression_parser *parser);
+
+static bool is_at_call(const struct expression_parser *parser)
+{
+    return isalpha((unsigned char)*parser->word) && *peek(parser) == '(';
+}
+
+static struct expression_node *parse_past(struct expression_parser *parser)
+{
+    struct expression_node *term =
+        is_at_call(parser) ? parse_call(parser) : parse_term(parser, NODE_SELECTOR);
+    struct ctr_error cause;
+    struct amount distance;
+
+    if (!term)
+        return NULL;
+    if (term->ago || term->type == NODE_TIME_TO)
+        return refuse(parser, "", "past() takes a selector, or its rate() or age()");
+    if (!take(parser, ","))
+        return expected(parser, "a comma and a duration, as in past(http.requests, 1d)");
+    join_words(parser);
+    if (parse_amount(parser->word, &distance, &cause) || distance.unit != AMOUNT_TIME ||
+        distance.sign || !distance.whole)
+        return expected(parser, "how long before, with its unit, such as 1h, 1d or 1w");
+    term->ago = (int64_t)distance.whole;
+    advance(parser);
+    return term;
+}
+
+static struct expression_node *parse_arguments(struct expression_parser *parser,
+                                               enum node_type type)
+{
+    struct expression_node *term = parse_term(parser, type);
+
+    if (!term || type != NODE_TIME_TO)
+        return term;
+    if (!take(parser, ","))
+        return expected(parser, "a comma and a level, as in time_to(disk.free_bytes, 0)");
+    term->right = parse_sum(parser);
+    return term->right ? term : NULL;
+}
+
+static struct expression_node *parse_call(struct expression_parser *parser)
 {
     const char *start = parser->place;
+    bool was_in_call = parser->in_call, is_past = !strcasecmp(parser->word, "past");
     size_t index = 0;
 
     while (index < LENGTH(functions) && strcasecmp(parser->word, functions[index].name) != 0)
         index++;
-    if (index == LENGTH(functions))
-        return refuse(parser, "",
-                      "the functions are rate(SELECTOR), age(SELECTOR) and sum(SELECTOR)");
+    if (index == LENGTH(functions) && !is_past)
+        return refuse(parser, "", "the functions are rate(), age(), sum(), past() and time_to()");
+    if (parser->depth == DEEPEST_EXPRESSION)
+        return refuse(parser, "", "nested more than 32 deep");
+    parser->depth++;
+    parser->in_call = true;
     advance(parser);
     advance(parser);
-    struct expression_node *term = parse_term(parser, functions[index].type);
+    struct expression_node *term =
+        is_past ? parse_past(parser) : parse_arguments(parser, functions[index].type);
 
+    parser->depth--;
+    parser->in_call = was_in_call;
     if (!term)
         return NULL;
     if (!take(parser, ")"))
@@ -229,9 +283,6 @@ static const struct expression_node *parse_number(struct expression_parser *pars
     return new_node(parser, node);
 }
 
-static const struct expression_node *parse_sum(struct expression_parser *parser);
-static const struct expression_node *parse_operand(struct expression_parser *parser);
-
 static const struct expression_node *parse_nested(struct expression_parser *parser)
 {
     const struct expression_node *inner;
@@ -269,7 +320,7 @@ static const struct expression_node *parse_operand(struct expression_parser *par
     /* Folding a name would drop the sign in silence. */
     if (strspn(parser->word, "+-") && parser->word[1])
         return refuse(parser, "", "an operator needs a space on either side, as in a - b");
-    if (isalpha((unsigned char)*parser->word) && *peek(parser) == '(')
+    if (is_at_call(parser))
         return parse_call(parser);
     return parse_term(parser, NODE_SELECTOR);
 }
@@ -423,7 +474,7 @@ static bool take_bound(struct expression_parser *parser, struct limit *limit, st
 
 static bool take_floor(struct expression_parser *parser, struct limit *limit)
 {
-    if (!is_word(parser->place, "or"))
+    if (!is_word(parser, parser->place, "or"))
         return true;
     advance(parser);
     if (!take_bound(parser, limit, &limit->floor))
@@ -436,7 +487,7 @@ static bool take_floor(struct expression_parser *parser, struct limit *limit)
 
 static bool take_limit_parts(struct expression_parser *parser, struct limit *limit)
 {
-    limit->on_total = is_word(parser->place, "sum") && *peek(parser) == '(';
+    limit->on_total = is_word(parser, parser->place, "sum") && *peek(parser) == '(';
     const struct expression_node *term =
         limit->on_total ? parse_call(parser) : parse_term(parser, NODE_SELECTOR);
 

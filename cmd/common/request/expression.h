@@ -6,7 +6,9 @@
  *     relation   = "<" | "<=" | ">" | ">=" | "==" | "!="
  *     sum        = product {("+" | "-") product}
  *     product    = operand {("*" | "/") operand}
- *     operand    = NUMBER | SELECTOR | FUNCTION "(" SELECTOR ")" | "(" sum ")" | "-" operand
+ *     operand    = NUMBER | term | "(" sum ")" | "-" operand
+ *     term       = SELECTOR | ("rate" | "age" | "sum") "(" SELECTOR ")"
+ *                | "time_to(" SELECTOR "," sum ")" | "past(" term "," DURATION ")"
  *
  * A selector may hold * and -, so operators are words of their own. This module only parses; the
  * values come from evaluate.h.
@@ -28,6 +30,7 @@ struct expression_node {
         NODE_SELECTOR,
         NODE_RATE,
         NODE_AGE,
+        NODE_TIME_TO, /* right is the level */
         NODE_ADD,
         NODE_SUBTRACT,
         NODE_MULTIPLY,
@@ -36,8 +39,9 @@ struct expression_node {
     long double number;
     const struct expression_node *left, *right; /* an operator's */
 
-    /* The three types that have a selector are its terms, and form a list in the written order. */
+    /* The types that have a selector are its terms, and form a list in the written order. */
     struct ctr_selector selector;
+    int64_t ago;      /* it is in past(), and so is about a range so long before */
     const char *text; /* the whole term, as written */
     struct expression_node *next_term;
 };

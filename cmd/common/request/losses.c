@@ -6,44 +6,107 @@
 #include "common/base/memory.h"
 #include "common/base/text.h"
 #include "common/format/loss.h"
-#include "format/name.h"
 
 #include <string.h>
 
 /* A total lacks what was lost for good. But a warning that never ended would soon be ignored. */
 #define LOSS_LINGERS (86400 * SECOND)
 
-void need_overflows(struct ctr_filter *filter)
-{
-    each_pointer(selector, filter->selectors) {
-        struct text overflow = {0};
-        struct ctr_error ignored; /* its parts come from a selector that has parsed */
-
-        if (!selector->test_count)
-            continue;
-        text_printf(&overflow, "%s{\"", selector->glob);
-        text_add_escaped(&overflow, selector->tests[0].key, "\"");
-        text_add(&overflow, "\"=" CTR_OVERFLOW_LABEL "}");
-        ctr_filter_need(filter, overflow.data, &ignored);
-        text_release(&overflow);
-    }
-}
-
 static bool tests_labels_of(const struct ctr_selector *selector, const char *name)
 {
-    return selector->test_count && ctr_selector_matches_name(selector, name);
+    return selector->test_count && (!name || ctr_selector_matches_name(selector, name));
 }
 
-static bool tells_labels_apart(const struct request *request, const char *name)
+static bool any_tests_labels_of(const struct ctr_selectors *selectors, const char *name)
 {
-    each_pointer(selector, request->filter.selectors)
+    each_pointer(selector, *selectors)
         if (tests_labels_of(selector, name))
             return true;
+    return false;
+}
+
+/* Whether the request's options do, whatever its selectors. */
+static bool options_tell_labels_apart(const struct request *request, const char *name)
+{
+    return request->by.count || request->filter.labels.count ||
+           any_tests_labels_of(&request->filter.excluded, name);
+}
+
+bool tells_labels_apart(const struct request *request, const char *name)
+{
     each_item(expression, request->expressions)
         each_term(term, expression)
             if (tests_labels_of(&term->selector, name))
                 return true;
-    return request->by.count > 0;
+    return any_tests_labels_of(&request->filter.selectors, name) ||
+           options_tell_labels_apart(request, name);
+}
+
+static bool are_kin(const struct ctr_series *a, const struct ctr_series *b)
+{
+    return a->origin == b->origin && !strcmp(a->name, b->name);
+}
+
+/* Whether a selector or -l allows a key just one value. */
+static bool is_pinned(const struct request *request, const struct ctr_selector *selector,
+                      const char *key)
+{
+    for (size_t i = 0; i < selector->test_count; i++)
+        if (!selector->tests[i].is_glob && !selector->tests[i].negated &&
+            !strcmp(selector->tests[i].key, key))
+            return true;
+    each_item(label, request->filter.labels)
+        if (!strncmp(label, key, strlen(key)) && label[strlen(key)] == '=' &&
+            !strpbrk(label, "*?["))
+            return true;
+    return false;
+}
+
+/*
+ * Whether an overflow series may have counted some of what a selector matches. It has not if that
+ * is one series, and the family has it. But where processes have been added up, another's family
+ * may have been full before that series came.
+ */
+static bool may_hide(const struct ctr_snapshot *snapshot, const struct request *request,
+                     const struct ctr_selector *selector, const struct ctr_series *overflow)
+{
+    const struct ctr_series *first = overflow, *end = snapshot->series + snapshot->series_count;
+
+    for (const char *const *label = overflow->labels; *label; label += 2)
+        if (!is_pinned(request, selector, *label))
+            return true;
+    if (overflow->origin->live_processes > 1)
+        return true;
+    while (first > snapshot->series && are_kin(first - 1, overflow))
+        first--;
+    for (const struct ctr_series *each = first; each < end && are_kin(each, overflow); each++)
+        if (each != overflow && ctr_selector_matches(selector, each))
+            return false;
+    return true;
+}
+
+static bool spoils_selector(const struct ctr_snapshot *snapshot, const struct request *request,
+                            const struct ctr_selector *selector, bool labels_apart,
+                            const struct ctr_series *overflow)
+{
+    return ctr_selector_matches_name(selector, overflow->name) &&
+           (labels_apart || selector->test_count ||
+            options_tell_labels_apart(request, overflow->name)) &&
+           may_hide(snapshot, request, selector, overflow);
+}
+
+static bool spoils_request(const struct ctr_snapshot *snapshot, const struct request *request,
+                           const struct ctr_series *overflow)
+{
+    each_pointer(selector, request->filter.selectors)
+        if (spoils_selector(snapshot, request, selector, false, overflow))
+            return true;
+    each_item(expression, request->expressions)
+        each_term(term, expression)
+            if (spoils_selector(snapshot, request, &term->selector, false, overflow))
+                return true;
+    return !request->filter.selectors.count && !request->expressions.count &&
+           options_tell_labels_apart(request, overflow->name);
 }
 
 static bool overlaps(const struct ctr_loss *loss, const struct ctr_snapshot *snapshot)
@@ -134,16 +197,21 @@ void drop_unrelated_losses(struct ctr_snapshot *snapshot, const struct request *
     snapshot->loss_count = kept;
 }
 
-static void note_full_family(struct ctr_snapshot *snapshot, const struct request *request,
-                             const struct ctr_series *overflow)
+static struct ctr_loss full_family(const struct ctr_series *overflow)
 {
-    struct ctr_loss loss = {CTR_LOSS_FULL_FAMILY, overflow->origin->program,
-                            .name = overflow->name};
+    return (struct ctr_loss){CTR_LOSS_FULL_FAMILY, overflow->origin->program, .arena = "",
+                             .name = overflow->name, .detail = ""};
+}
+
+static void note_full_family(struct ctr_snapshot *snapshot, const struct request *request,
+                             const struct ctr_series *overflow, bool is_listed)
+{
+    struct ctr_loss loss = full_family(overflow);
     struct text sentence = {0};
 
-    if (bears_on(&loss, request, snapshot)) {
+    if (spoils_request(snapshot, request, overflow)) {
         must_succeed(ctr_snapshot_add_loss(snapshot, &loss));
-    } else if (!request->adds_labels) {
+    } else if (is_listed) {
         /* Nothing is missing from a listing, but its row of _other needs explaining. */
         text_add_loss(&sentence, &loss);
         must_succeed(ctr_snapshot_warn(snapshot, "%s", sentence.data));
@@ -153,10 +221,20 @@ static void note_full_family(struct ctr_snapshot *snapshot, const struct request
 
 void settle_losses(struct ctr_snapshot *snapshot, const struct request *request)
 {
+    struct ctr_filter strict = request->filter;
+
+    strict.overflows = false;
     drop_unrelated_losses(snapshot, request);
     ctr_each_series(series, snapshot)
         if (series->reading.value && ctr_is_overflow(series))
-            note_full_family(snapshot, request, series);
+            note_full_family(snapshot, request, series,
+                             !request->adds_labels && ctr_filter_wants(&strict, series));
+    if (!request->filter.overflows)
+        return;
+    ctr_each_series(series, snapshot)
+        if (ctr_is_overflow(series) && !ctr_filter_wants(&strict, series))
+            series->origin = NULL;
+    ctr_snapshot_drop(snapshot);
 }
 
 bool find_loss(const struct ctr_snapshot *snapshot, const struct request *request,
@@ -170,28 +248,24 @@ bool find_loss(const struct ctr_snapshot *snapshot, const struct request *reques
     name.unlabelled = false;
     narrow.filter.selectors = (struct ctr_selectors){&name, 1};
     narrow.filter.needed.count = 0;
-    labels_apart = labels_apart || selector->test_count || request->by.count;
     ctr_each_loss(loss, snapshot) {
         *found = *loss;
-        if (loss->cause != CTR_LOSS_FULL_FAMILY
-                ? bears_on(loss, &narrow, snapshot)
-                : labels_apart && ctr_selector_matches_name(selector, loss->name))
+        if (loss->cause != CTR_LOSS_FULL_FAMILY && bears_on(loss, &narrow, snapshot))
+            return true;
+        if (loss->cause == CTR_LOSS_FULL_FAMILY &&
+            ctr_selector_matches_name(selector, loss->name) &&
+            (labels_apart || selector->test_count ||
+             options_tell_labels_apart(request, loss->name)))
             return true;
     }
     ctr_each_series(series, snapshot) {
-        if (labels_apart && series->reading.value && ctr_is_overflow(series) &&
-            ctr_selector_matches_name(selector, series->name)) {
-            *found = (struct ctr_loss){CTR_LOSS_FULL_FAMILY, series->origin->program, "",
-                                       .name = series->name, .detail = ""};
+        if (series->reading.value && ctr_is_overflow(series) &&
+            spoils_selector(snapshot, request, selector, labels_apart, series)) {
+            *found = full_family(series);
             return true;
         }
     }
     return false;
-}
-
-static bool are_kin(const struct ctr_series *a, const struct ctr_series *b)
-{
-    return a->origin == b->origin && !strcmp(a->name, b->name);
 }
 
 void drop_unused_overflows(struct ctr_snapshot *snapshot)

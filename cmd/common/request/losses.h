@@ -11,8 +11,8 @@
 
 #include "common/request/request.h"
 
-/* Has the filter let in the overflow series of each selector that tests labels. */
-void need_overflows(struct ctr_filter *filter);
+/* Whether it asks for less than the sum of all of a name's labels; or of any name's, for NULL. */
+bool tells_labels_apart(const struct request *request, const char *name);
 
 /*
  * Leaves a snapshot with just the losses that bear on the request, full families included. It must

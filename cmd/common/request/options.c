@@ -88,6 +88,12 @@ static void prepare_term(struct request *request, struct expression_node *term, 
 
     if (term->type == NODE_RATE)
         request->rates = true;
+    if (term->type == NODE_TIME_TO && !period_is_span(&request->period))
+        die("'%.200s' needs a range to take the trend from, such as -w 1d", term->text);
+    if (term->type == NODE_TIME_TO)
+        request->trends = true;
+    if (term->ago)
+        APPEND(&request->earlier, term->ago);
     if (request->filter.kinds & 1U << CTR_KIND_GAUGE)
         term->selector.gauge_extremes = true;
     if (selecting && ctr_filter_need(&request->filter, term->selector.glob, &error))
@@ -118,12 +124,14 @@ void request_complete(struct request *request, char **selectors)
     each_item(expression, request->expressions)
         each_term(term, expression)
             prepare_term(request, term, selectors != NULL);
-    need_overflows(&request->filter);
+    request->filter.overflows = tells_labels_apart(request, NULL);
     check_sources(request);
     if (period_is_moment(&request->period))
         request->type = REQUEST_TOTALS;
     else if (period_is_span(&request->period) || request->rates)
         request->type = REQUEST_INCREASE;
+    else if (request->earlier.count)
+        request->type = REQUEST_TOTALS;
     if (request->rates || request->by.count || request->expressions.count)
         request->by_program = true;
 }

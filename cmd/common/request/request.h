@@ -46,6 +46,13 @@ struct request {
     bool ends;         /* the totals at the range's start and at its end */
     bool with_present; /* what each arena holds now; ask() sets this for a follower */
     bool marks;        /* the marks that any program made in the range */
+    bool trends;       /* the gauges at moments all through its ranges, after its earlier answers */
+
+    /*
+     * A verdict will rest on it. So timers say whether they are hung, a window takes in all of a
+     * gap at its start, and an earlier range that history lacks is empty, and no failure.
+     */
+    bool for_verdict;
 
     /* How they are grouped. */
     bool by_program;      /* each program's processes are added up */

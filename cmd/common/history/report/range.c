@@ -35,11 +35,12 @@ static struct range_edge edge_by_wall(const struct range_search *search,
 /*
  * A window that ends now starts at the last sample that is old enough, or else at the oldest. But
  * if a gap makes that half as long again, and the sample after the gap covers half, it starts
- * there.
+ * there; though not for a verdict, which would then miss what was counted in the gap.
  */
-static struct range_edge window_start(const struct resolution *resolution, int64_t now,
-                                      int64_t window)
+static struct range_edge window_start(const struct range_search *search,
+                                      const struct resolution *resolution, int64_t window)
 {
+    int64_t now = search->view.now.clock;
     int64_t sample = sample_by_clock(resolution, now - window);
 
     if (!sample)
@@ -47,7 +48,8 @@ static struct range_edge window_start(const struct resolution *resolution, int64
     struct range_edge start = edge_at(resolution, sample, 0);
     int64_t following = sample_after(resolution, sample);
 
-    if (!following || now - start.moment.clock - window <= window / 2)
+    if (!following || search->query->request.for_verdict ||
+        now - start.moment.clock - window <= window / 2)
         return start;
     struct range_edge next = edge_at(resolution, following, 0);
 
@@ -87,7 +89,7 @@ static int find_moment(const struct range_search *search, struct sample_range *r
     const struct resolution *resolution = &range->resolution;
 
     if (period->ago)
-        range->end = window_start(resolution, search->view.now.clock, period->ago);
+        range->end = window_start(search, resolution, period->ago);
     else
         range->end = edge_by_wall(search, resolution, period->at);
     range->start = range->end;
@@ -112,7 +114,7 @@ static int find_span(const struct range_search *search, struct sample_range *ran
     if (period->since)
         range->start = edge_by_wall(search, resolution, period->since);
     else if (window_of(search))
-        range->start = window_start(resolution, search->view.now.clock, window_of(search));
+        range->start = window_start(search, resolution, window_of(search));
     else
         range->start = oldest_edge(resolution, 0);
     if (!range->start.sample)

@@ -14,6 +14,9 @@
 /* What reading a series' history adds to the work, as bytes. */
 enum { WORK_OF_A_CHUNK = 1024, WORK_OF_A_DISTRIBUTION = 32 * WORK_OF_A_CHUNK };
 
+/* How many moments a trend is taken from: in one range, and in all that a request has. */
+enum { TREND_MOMENTS = 240, MOST_TREND_MOMENTS = 960 };
+
 struct report_steps {
     struct range_search search;
     struct selection selection;
@@ -54,7 +57,8 @@ size_t report_work(const struct ledger_view *view, const struct query *query, si
     selection_open(&selection, view->ledger, query);
     each_pointer(selected, selection.programs)
         each_item(series, selected->series)
-            bytes += (1 + request->earlier.count) * work_of_series(series, request);
+            bytes += (1 + request->earlier.count + (request->trends ? TREND_MOMENTS : 0)) *
+                     work_of_series(series, request);
     selection_close(&selection);
     return bytes;
 }
@@ -95,6 +99,8 @@ static void add_increase(const struct range_search *search, const struct selecti
         .wants_absent = search->period.since || search->period.until,
         .since = range->start.moment.wall,
         .until = range->end.moment.wall,
+        .hung_among = selection->query->request.for_verdict ? &range->resolution : NULL,
+        .until_clock = range->end.moment.clock,
     };
 
     report_increases(selection, search->past, span, increase);
@@ -179,13 +185,50 @@ static int answer_earlier_ranges(struct range_search search, const struct select
 
         search.period = period_earlier(&period, search.view.now.wall, distance, answer->windowed);
         APPEND(&answer->earlier, (struct answer){0});
-        int result = answer_range(&search, selection, &range,
-                                  &answer->earlier.items[answer->earlier.count - 1], error);
+        struct answer *earlier = &answer->earlier.items[answer->earlier.count - 1];
+        int result = answer_range(&search, selection, &range, earlier, error);
 
-        if (result)
+        if (result && !selection->query->request.for_verdict)
             return result;
+        if (result) {
+            earlier->windowed = answer->windowed;
+            answer_values(earlier)->time = answer->coverage.until;
+            must_succeed(ctr_snapshot_add_loss(
+                answer_values(earlier), &(struct ctr_loss){CTR_LOSS_OTHER, .detail = error->text}));
+        }
     }
     return 0;
+}
+
+static void add_trend_moment(const struct report_steps *report, struct range_edge edge,
+                             struct answer *answer)
+{
+    struct answer moment = {.coverage.until = edge.moment.wall};
+
+    add_totals(&report->search, &report->selection, &edge, 1U << CTR_KIND_GAUGE, &moment.present);
+    APPEND(&answer->earlier, moment);
+}
+
+/* The moments are evenly spread, oldest first, over the range and all the earlier ones. */
+static void add_trend_moments(const struct report_steps *report, struct answer *answer)
+{
+    const struct sample_range *range = &report->range;
+    int64_t length = answer->coverage.length, reach = 0, previous = 0;
+
+    each_item(distance, report->search.query->request.earlier)
+        reach = MAX(reach, distance);
+    int64_t step = MAX(length / TREND_MOMENTS, (length + reach) / MOST_TREND_MOMENTS) + 1;
+
+    for (int64_t ago = length + reach; ago > 0; ago -= step) {
+        int64_t sample = sample_by_wall(&range->resolution, answer->coverage.until - ago);
+
+        if (sample <= previous || sample >= range->end.sample)
+            continue;
+        add_trend_moment(
+            report, (struct range_edge){sample, sample_moment(&range->resolution, sample)}, answer);
+        previous = sample;
+    }
+    add_trend_moment(report, range->end, answer);
 }
 
 static int64_t choose_step(const struct period *period, int64_t length)
@@ -224,7 +267,10 @@ static int answer_selection(struct report_steps *report, struct answer *answer,
         report->step = choose_step(&search->period, answer->coverage.length);
         answer->coverage.step = report->step;
     }
-    return answer_earlier_ranges(*search, &report->selection, answer, error);
+    result = answer_earlier_ranges(*search, &report->selection, answer, error);
+    if (!result && request->trends && request->type == REQUEST_INCREASE)
+        add_trend_moments(report, answer);
+    return result;
 }
 
 int report_answer(const struct ledger_view *view, struct query *query, struct answer *answer,

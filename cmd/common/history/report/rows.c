@@ -9,6 +9,8 @@
 #include "common/history/report/draft.h"
 #include "snapshot/merge.h"
 
+#include <sys/param.h>
+
 /* Totals come with this many of each program's marks. */
 enum { MARKS_WITH_TOTALS = 256 };
 
@@ -81,6 +83,79 @@ static struct ctr_reading read_count(struct program_draft *draft, const struct s
     return reading_of(draft, series, &numbers);
 }
 
+/* A timer's history, or that of an instance's share of it. */
+struct timer_history {
+    struct program_draft *draft;
+    const struct series *series;
+    const struct instance *instance;
+};
+
+/* Its count, or its open spans, as of the last sample at or before a number. */
+static ctr_value read_spans(const struct timer_history *timer, int64_t number, bool open)
+{
+    int64_t sample = sample_at_or_before(timer->draft->span.hung_among, number);
+
+    if (!sample)
+        return 0;
+    struct ctr_reading reading = read_count(timer->draft, timer->series, timer->instance, sample);
+
+    return open ? reading.distribution->open : reading.value;
+}
+
+/* The first number from low to high at which that has reached least, or else high + 1. */
+static int64_t first_reaching(const struct timer_history *timer, int64_t low, int64_t high,
+                              bool open, ctr_value least)
+{
+    while (low <= high) {
+        int64_t middle = low + (high - low) / 2;
+
+        if (read_spans(timer, middle, open) >= least)
+            high = middle - 1;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static bool has_process_from(const struct timer_history *timer, int64_t sample)
+{
+    each_item(instance, timer->draft->selected->instances)
+        if (instance->began_after < sample &&
+            instance_was_live(instance, timer->draft->span.through) &&
+            instance_has_series(instance, timer->series))
+            return true;
+    return false;
+}
+
+/*
+ * A span that is started and never ended stays open for good, so those that were open when the last
+ * one ended prove nothing. Any more are hung. A server mostly hangs right after a span has ended,
+ * so those that opened within the same sample count too.
+ */
+static void find_hung_spans(const struct timer_history *timer, ctr_value count,
+                            struct ctr_distribution *spans)
+{
+    const struct report_span *span = &timer->draft->span;
+    int64_t newest = sample_at_or_before(span->hung_among, MIN(span->through, MAX_SAMPLE));
+    int64_t last_end = first_reaching(timer, 1, newest, false, count);
+    ctr_value abandoned = 0;
+
+    if (count && has_process_from(timer, last_end)) {
+        ctr_value before = read_spans(timer, last_end - 1, true);
+        ctr_value after = read_spans(timer, last_end, true);
+
+        abandoned = MAX(0, MIN(before, after));
+    }
+    int64_t rise = first_reaching(timer, last_end, newest, true, abandoned + 1);
+
+    if (spans->open <= abandoned || rise > newest)
+        return;
+    spans->hung = spans->open - (int64_t)abandoned;
+    spans->hung_for =
+        span->until_clock -
+        sample_moment(span->hung_among, sample_at_or_before(span->hung_among, rise)).clock;
+}
+
 static struct ctr_reading read_increase(struct program_draft *draft, const struct series *series,
                                         const struct instance *instance)
 {
@@ -88,6 +163,10 @@ static struct ctr_reading read_increase(struct program_draft *draft, const struc
     struct ctr_reading before = read_count(draft, series, instance, draft->span.after);
 
     must_succeed(ctr_reading_subtract(&draft->scratch, &after, &before));
+    if (draft->span.hung_among && after.distribution && after.distribution->open > 0 &&
+        !after.value)
+        find_hung_spans(&(struct timer_history){draft, series, instance}, before.value,
+                        (struct ctr_distribution *)after.distribution);
     return after;
 }
 

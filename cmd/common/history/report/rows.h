@@ -11,7 +11,9 @@ struct report_span {
     bool wants_absent;   /* a gauge that is gone by the end is given as 0, for its extremes */
     bool lends_text; /* the ledger will not change while the snapshot lasts, so it need not copy */
     int64_t since, until; /* an increase's edges by the wall clock, for the slowest spans */
-    unsigned kinds;       /* a bit for each kind of series, to give only those and no marks; or 0 */
+    const struct resolution *hung_among; /* the samples by which to find hung spans; or NULL */
+    int64_t until_clock;                 /* for those: its end by the monotonic clock */
+    unsigned kinds; /* a bit for each kind of series, to give only those and no marks; or 0 */
 };
 
 /* Increases over the span, gauges as they were at its end, and the marks made in it. */
