@@ -6,23 +6,32 @@
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-static unsigned count_runs(const struct ctr_series *series)
+unsigned count_runs(const struct ctr_series *series)
 {
     return series->run_count ? series->run_count : 1;
+}
+
+const struct ctr_reading *reading_in_run(const struct ctr_series *series, unsigned run)
+{
+    if (!series->run_count)
+        return &series->reading;
+    const struct ctr_reading *reading = &series->runs[run];
+
+    /* A value that one of several runs did not set is saved as a 0 with no time. */
+    if (series->is_value && reading->value == 0 && !(reading->level && reading->level->set_at))
+        return NULL;
+    return reading;
 }
 
 /* False if that run has no such number. */
 static bool value_in_run(const struct change *change, const struct ctr_series *series, unsigned run,
                          ctr_value *value)
 {
-    const struct ctr_reading *reading = series->run_count ? &series->runs[run] : &series->reading;
+    const struct ctr_reading *reading = reading_in_run(series, run);
 
-    /* A value that one of several runs did not set is saved as a 0 with no time. */
-    if (series->is_value && series->run_count && reading->value == 0 &&
-        !(reading->level && reading->level->set_at))
-        return false;
-    if (!ctr_statistic_get(change->statistic, reading, value))
+    if (!reading || !ctr_statistic_get(change->statistic, reading, value))
         return false;
     /* A listing shows a value that happens to be whole just as it shows a plain gauge. */
     if (change->is_decimal && !series->is_value)
@@ -120,6 +129,26 @@ void pair_runs(struct ctr_pool *pool, struct change *change)
     change->after.value = pairs[(count - 1) / 2].after;
 }
 
+void scale_before(struct ctr_pool *pool, struct change *change, int64_t length, int64_t new_length)
+{
+    struct side_values *before = &change->before;
+
+    assert(length > 0 && new_length > 0);
+    if (!before->run_count || length == new_length)
+        return;
+    ctr_value *runs = must(ctr_pool_alloc(pool, before->run_count * sizeof(*runs)));
+
+    for (unsigned i = 0; i < before->run_count; i++) {
+        ctr_value whole_lengths = before->runs[i] / length, rest = before->runs[i] % length;
+
+        if (__builtin_mul_overflow(whole_lengths, new_length, &runs[i]))
+            runs[i] = CTR_VALUE_MAX;
+        runs[i] = ctr_value_add(runs[i], (rest * new_length + length / 2) / length);
+    }
+    before->runs = runs;
+    before->value = runs[(before->run_count - 1) / 2];
+}
+
 bool has_changed(const struct change *change)
 {
     bool had_number = change->before.run_count > 0, has_number = change->after.run_count > 0;
@@ -213,9 +242,17 @@ struct cell change_name_cell(const struct change *change)
     return (struct cell){CELL_NAME, .series = change->series, .statistic = change->statistic};
 }
 
+const char *keep_text(struct ctr_pool *pool, char *text)
+{
+    const char *kept = must(ctr_pool_copy(pool, text, strlen(text) + 1));
+
+    free(text);
+    return kept;
+}
+
 const char *verdict_name(enum verdict verdict)
 {
-    static const char *const names[] = {"", "held", "noise", "broken"};
+    static const char *const names[] = {"", "new", "held", "noise", "unsure", "broken", "trouble"};
 
     return names[verdict];
 }

@@ -21,8 +21,16 @@ struct run_pair {
     ctr_value before, after;
 };
 
-/* From best to worst. */
-enum verdict { VERDICT_NONE, VERDICT_HELD, VERDICT_NOISE, VERDICT_BROKEN };
+/* From best to worst. The last three fail a job. */
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_NEW, /* a limit on a change, in a program that BEFORE lacks */
+    VERDICT_HELD,
+    VERDICT_NOISE,  /* past the bound, but not significantly, and surely not far */
+    VERDICT_UNSURE, /* the runs neither show a breach nor rule out a large one */
+    VERDICT_BROKEN,
+    VERDICT_TROUBLE, /* of a whole limit: the numbers are not fit to hold against it */
+};
 
 struct change {
     struct side_values before, after;
@@ -53,6 +61,9 @@ struct change measure_change(struct ctr_pool *pool, const struct ctr_series *bef
  */
 void pair_runs(struct ctr_pool *pool, struct change *change);
 
+/* Makes BEFORE what it would have been over a range of another length. */
+void scale_before(struct ctr_pool *pool, struct change *change, int64_t length, int64_t new_length);
+
 /* These stop at the ends of the range. */
 ctr_value magnitude_of(ctr_value value);
 ctr_value scale_up(ctr_value value, int32_t scale);
@@ -61,6 +72,12 @@ bool has_changed(const struct change *change);
 
 /* Whether the statistic of a sum of series is the sum of theirs. */
 bool is_additive(const struct change *change);
+
+/* A series that was read once has one. */
+unsigned count_runs(const struct ctr_series *series);
+
+/* NULL for a value that was not set in that run. */
+const struct ctr_reading *reading_in_run(const struct ctr_series *series, unsigned run);
 
 /* Whether its runs differ from each other. */
 bool is_noisy(const struct side_values *side);
@@ -86,6 +103,9 @@ void text_add_amount(struct text *text, const char *words, const struct change *
                      ctr_value value);
 
 struct cell change_name_cell(const struct change *change);
+
+/* Moves text from malloc() into the pool. */
+const char *keep_text(struct ctr_pool *pool, char *text);
 
 const char *verdict_name(enum verdict verdict);
 

@@ -4,6 +4,19 @@
 #include "ctr-diff/noise.h"
 
 #include <math.h>
+#include <sys/param.h>
+
+/* Of the test that rules out a large breach. */
+#define RULING_OUT_LEVEL 0.025
+
+/*
+ * --exec looks at its runs several times, and each look is one more chance to be wrong. So a
+ * verdict is close, and calls for more runs, unless its chances are well clear of the levels that
+ * decide it.
+ */
+#define CLEARLY_BROKEN 0.001
+#define CLEARLY_NOT_BROKEN 0.05
+#define CLEARLY_RULED_OUT 0.005
 
 /* A percentage is worked with in millionths. */
 #define PERCENT 1000000
@@ -38,57 +51,163 @@ static ctr_value scaled(struct amount amount, int32_t scale)
     return amount.sign < 0 ? -value : value;
 }
 
+/* The values that a limit allows: of the change if its bound has a sign, and else of AFTER. */
+struct allowed {
+    ctr_value least, most;
+};
+
 /* A bound that is no percentage, in the change's unit. */
-static ctr_value amount_of(const struct limit *limit, const struct change *change)
+static ctr_value amount_of(struct amount bound, const struct change *change)
 {
-    return scaled(limit->bound, change->is_decimal ? CTR_BILLION : 1);
+    return scaled(bound, change->is_decimal ? CTR_BILLION : 1);
 }
 
-static ctr_value excess(const struct limit *limit, const struct change *change)
+static struct allowed allowed_by(const struct limit *limit, struct amount bound,
+                                 const struct change *change, ctr_value before)
 {
-    ctr_value value = limit->on_change ? change_delta(change) : change->after.value;
-    ctr_value most = amount_of(limit, change), least = most;
+    ctr_value below = amount_of(bound, change), above = below;
 
-    if (limit->bound.unit == AMOUNT_PERCENT)
-        share_of(change->before.value, scaled(limit->bound, PERCENT), &most, &least);
-    if (value > most && limit->relation != AT_LEAST)
-        return ctr_value_subtract(value, most);
-    if (value < least && limit->relation != AT_MOST)
-        return ctr_value_subtract(value, least);
+    if (bound.unit == AMOUNT_PERCENT)
+        share_of(before, scaled(bound, PERCENT), &below, &above);
+    struct allowed allowed = {above, below};
+
+    if (limit->strict)
+        allowed = (struct allowed){ctr_value_add(below, 1), ctr_value_subtract(above, 1)};
+    if (limit->relation == AT_MOST)
+        allowed.least = CTR_VALUE_MIN;
+    if (limit->relation == AT_LEAST)
+        allowed.most = CTR_VALUE_MAX;
+    return allowed;
+}
+
+/* Of a limit's bound and its floor, the one that allows this change more. */
+static struct amount looser_bound(const struct limit *limit, const struct change *change)
+{
+    if (!limit->floor.sign)
+        return limit->bound;
+    struct allowed bound = allowed_by(limit, limit->bound, change, change->before.value);
+    struct allowed floor = allowed_by(limit, limit->floor, change, change->before.value);
+
+    return floor.most > bound.most || floor.least < bound.least ? limit->floor : limit->bound;
+}
+
+static ctr_value excess_of(const struct limit *limit, const struct change *change,
+                           struct run_pair run)
+{
+    ctr_value value = limit->on_change ? ctr_value_subtract(run.after, run.before) : run.after;
+    struct allowed allowed = allowed_by(limit, looser_bound(limit, change), change, run.before);
+
+    if (value > allowed.most)
+        return ctr_value_subtract(value, allowed.most);
+    if (value < allowed.least)
+        return ctr_value_subtract(value, allowed.least);
     return 0;
 }
 
-static struct evidence weigh(const struct limit *limit, const struct change *change,
-                             enum direction direction)
+bool is_on_every_run(const struct limit *limit)
 {
+    bool is_zero = !limit->bound.whole && !limit->bound.billionths;
+
+    return limit->relation == EXACTLY || (is_zero && !limit->on_change);
+}
+
+/* The run that stands as far up a side's runs as place does among count. */
+static ctr_value run_at(const struct side_values *side, unsigned place, unsigned count)
+{
+    if (side->run_count < 2)
+        return side->value;
+    return side->runs[(uint64_t)place * (side->run_count - 1) / (count - 1)];
+}
+
+/* Runs that were not made in pairs are compared by rank, so that a side equals itself. */
+static void check_every_run(const struct limit *limit, struct limit_check *check)
+{
+    const struct change *change = &check->change;
+
+    check->runs = change->after.run_count;
+    if (limit->on_change)
+        check->runs = MAX(check->runs, change->before.run_count);
+    if (change->pair_count)
+        check->runs = change->pair_count;
+    for (unsigned i = 0; i < check->runs; i++) {
+        struct run_pair run = {0};
+
+        if (change->pair_count)
+            run = change->pairs[i];
+        else
+            run.after = run_at(&change->after, i, check->runs);
+        if (!change->pair_count && limit->on_change)
+            run.before = run_at(&change->before, i, check->runs);
+        ctr_value excess = excess_of(limit, change, run);
+
+        check->runs_past += excess != 0;
+        if (magnitude_of(excess) > magnitude_of(check->excess))
+            check->excess = excess;
+    }
+}
+
+static struct margin margin_of(const struct limit *limit, const struct change *change,
+                               enum direction outwards)
+{
+    struct amount bound = looser_bound(limit, change);
     struct margin margin = {0};
 
-    if (!limit->on_change)
-        return weigh_against_bound(&change->after, amount_of(limit, change), direction);
-    if (limit->bound.unit == AMOUNT_PERCENT)
-        margin.percent = (long double)scaled(limit->bound, PERCENT) / PERCENT;
+    if (bound.unit == AMOUNT_PERCENT)
+        margin.percent = (long double)scaled(bound, PERCENT) / PERCENT;
     else
-        margin.amount = (long double)amount_of(limit, change);
-    return weigh_against_before(change, margin, direction);
+        margin.amount = (long double)amount_of(bound, change);
+    if (limit->strict)
+        margin.amount -= 0.5 * outwards;
+    return margin;
+}
+
+/*
+ * A median inside the bound proves as little as one outside it, if the runs are far apart. So noisy
+ * runs pass only if they rule out a large breach. The test of pairs sees through a drifting load,
+ * and the other through one slow run, so either may do that.
+ */
+static void check_noisy_runs(const struct limit *limit, struct limit_check *check)
+{
+    struct change *change = &check->change;
+    weigher *weigh = limit->on_change ? weigh_against_before : weigh_against_bound;
+    enum direction outwards = limit->relation == AT_MOST ? UPWARDS : DOWNWARDS;
+    struct margin margin = margin_of(limit, change, outwards);
+    struct evidence breach = weigh(change, margin, outwards);
+
+    check->p = breach.p;
+    if (check->excess && (breach.p <= SIGNIFICANCE_LEVEL || breach.unanimous)) {
+        change->verdict = VERDICT_BROKEN;
+        check->is_close = !breach.unanimous && fmin(breach.p, breach.p_signs) > CLEARLY_BROKEN;
+        return;
+    }
+    margin.widened = outwards;
+    struct evidence small = weigh(change, margin, -outwards);
+    double p_large = small.unanimous ? 0 : fmin(small.p, small.p_apart);
+
+    if (p_large > RULING_OUT_LEVEL)
+        change->verdict = VERDICT_UNSURE;
+    else
+        change->verdict = check->excess ? VERDICT_NOISE : VERDICT_HELD;
+    check->is_close = p_large > CLEARLY_RULED_OUT || breach.p <= CLEARLY_NOT_BROKEN;
 }
 
 struct limit_check check_limit(const struct limit *limit, const struct change *change)
 {
     struct limit_check check = {.change = *change, .p = NAN};
+    bool noisy = is_noisy(&change->after) || (limit->on_change && is_noisy(&change->before));
 
     check.change.verdict = VERDICT_BROKEN;
     if (!change->after.run_count)
         return check;
-    check.excess = excess(limit, change);
-    if (!check.excess) {
+    if (noisy && is_on_every_run(limit))
+        check_every_run(limit, &check);
+    else
+        check.excess =
+            excess_of(limit, change, (struct run_pair){change->before.value, change->after.value});
+    if (noisy && !is_on_every_run(limit))
+        check_noisy_runs(limit, &check);
+    else if (!check.excess)
         check.change.verdict = VERDICT_HELD;
-    } else if (is_noisy(&change->after) || (limit->on_change && is_noisy(&change->before))) {
-        struct evidence evidence = weigh(limit, change, check.excess > 0 ? UPWARDS : DOWNWARDS);
-
-        check.p = limit->relation == EXACTLY ? fmin(2 * evidence.p, 1) : evidence.p;
-        if (check.p > SIGNIFICANCE_LEVEL && !evidence.unanimous)
-            check.change.verdict = VERDICT_NOISE;
-    }
     return check;
 }
 
@@ -105,7 +224,7 @@ static void add_percent(struct text *text, const struct change *change)
     text_add_char(text, ')');
 }
 
-static void add_movement(struct text *text, const struct change *change)
+void text_add_movement(struct text *text, const struct change *change)
 {
     if (!change->after.run_count) {
         text_add(text, change->after.series ? " no longer has a value" : " has vanished");
@@ -121,6 +240,26 @@ static void add_movement(struct text *text, const struct change *change)
     }
 }
 
+void text_add_shortfall(struct text *text, const struct limit_check *check)
+{
+    const struct change *change = &check->change;
+
+    if (check->runs_past)
+        text_printf(text, ", but %u of %u runs miss", check->runs_past, check->runs);
+    if (check->excess) {
+        text_add_amount(text, check->runs_past ? ", the worst being " : ", ", change,
+                        magnitude_of(check->excess));
+        text_add(text, check->excess > 0 ? " too high" : " too low");
+    }
+    if (change->verdict == VERDICT_NOISE)
+        text_add(text, ", but within noise");
+    if (change->verdict == VERDICT_UNSURE)
+        text_printf(text, ", and %u %s can neither show a breach nor rule out a large one",
+                    change->after.run_count, change->after.run_count == 1 ? "run" : "runs");
+    else if (check->excess && !isnan(check->p))
+        text_printf(text, " (p = %.2g)", check->p);
+}
+
 void text_add_check(struct text *text, const struct limit_check *check)
 {
     const struct change *change = &check->change;
@@ -129,15 +268,10 @@ void text_add_check(struct text *text, const struct limit_check *check)
     text_add_printable(text, change->series->origin->program);
     text_add_char(text, ' ');
     text_add_cell(text, &name, true, true);
-    add_movement(text, change);
-    if (check->excess) {
-        text_add_amount(text, ", ", change, magnitude_of(check->excess));
-        text_add(text, check->excess > 0 ? " too high" : " too low");
-    }
-    if (change->verdict == VERDICT_NOISE)
-        text_add(text, ", but within noise");
-    if (!isnan(check->p))
-        text_printf(text, " (p = %.2g)", check->p);
+    text_add_movement(text, change);
+    text_add_shortfall(text, check);
+    if (change->verdict == VERDICT_UNSURE)
+        text_add(text, ": " ADVICE_IF_UNSURE);
     if (check->causes) {
         text_add(text, "; ");
         text_add_causes(text, check->causes);

@@ -6,6 +6,8 @@
 #include "ctr-diff/noise.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* A field shows at a glance whether it broke a limit, or may be only noise. */
 static struct cell judged(struct cell cell, const struct change *change)
@@ -15,6 +17,8 @@ static struct cell judged(struct cell cell, const struct change *change)
     cell.signed_ = true;
     if (change->verdict == VERDICT_BROKEN)
         cell.colour = COLOUR_RED;
+    else if (change->verdict == VERDICT_UNSURE)
+        cell.colour = COLOUR_CYAN;
     else if (change->verdict == VERDICT_HELD)
         cell.colour = COLOUR_GREEN;
     else if (change->verdict == VERDICT_NOISE || change_p_value(change) > SIGNIFICANCE_LEVEL)
@@ -66,7 +70,7 @@ const struct column change_columns[] = {
     {"BEFORE_SD", "the earlier runs' standard deviation, in % of their mean", get_before_spread},
     {"AFTER_SD", "the same for the later runs", get_after_spread},
     {"P", "the chance of runs this far apart from noise alone", get_p},
-    {"LIMIT", "held, noise or broken", get_limit},
+    {"LIMIT", "held, noise, unsure or broken; new for a new program", get_limit},
     {"HELP", "what the series counts", get_help},
     {0},
 };
@@ -77,8 +81,11 @@ void print_text(struct output *output, const struct diff *diff)
     bool table = output->format == FORMAT_TABLE;
     struct text line = {0};
 
+    /* A script must not take numbers that were not fit to check. */
+    if (!table && diff->verdict == VERDICT_TROUBLE)
+        return;
     print_rows(output, diff->changes.items, diff->changes.count, sizeof(struct change));
-    if (table && !diff->changes.count)
+    if (table && !diff->changes.count && diff->verdict != VERDICT_TROUBLE)
         puts("Nothing changed.");
     if (table && diff->marks.count)
         puts("\nMarks:");
@@ -93,7 +100,7 @@ void print_text(struct output *output, const struct diff *diff)
     text_release(&line);
 }
 
-static void print_verdicts(const struct diff *diff, enum verdict verdict, const char *words)
+static void print_checks(const struct diff *diff, enum verdict verdict, const char *words)
 {
     struct text text = {0};
 
@@ -109,8 +116,37 @@ static void print_verdicts(const struct diff *diff, enum verdict verdict, const 
     text_release(&text);
 }
 
-void print_breaches(const struct diff *diff)
+struct ctr_words new_programs(const struct diff *diff)
 {
-    print_verdicts(diff, VERDICT_BROKEN, "is broken");
-    print_verdicts(diff, VERDICT_NOISE, "holds");
+    struct ctr_words programs = {0};
+
+    each_pointer(result, diff->results) {
+        each_pointer(check, result->checks) {
+            const char *program = check->change.series->origin->program;
+            bool wanted = check->change.verdict == VERDICT_NEW;
+
+            for (size_t i = programs.count; wanted && i > 0; i--)
+                wanted = strcmp(programs.items[i - 1], program) != 0;
+            if (wanted)
+                APPEND(&programs, program);
+        }
+    }
+    return programs;
+}
+
+void print_verdicts(const struct diff *diff)
+{
+    each_pointer(result, diff->results)
+        if (result->trouble)
+            warning("%s", result->trouble);
+    if (diff->verdict == VERDICT_TROUBLE)
+        return;
+    struct ctr_words programs = new_programs(diff);
+
+    print_checks(diff, VERDICT_BROKEN, "is broken");
+    print_checks(diff, VERDICT_UNSURE, "is unsure");
+    print_checks(diff, VERDICT_NOISE, "holds");
+    each_item(program, programs)
+        warning("%s is new, so no limit on a change applies to it", program);
+    free(programs.items);
 }

@@ -72,11 +72,34 @@ static enum mismatch program_mismatch(struct origin_range before, struct origin_
     return after.count && after.count < before.count ? MISMATCH_FEWER : MISMATCH_NONE;
 }
 
+bool has_uneven_runs(const struct compatibility *compatibility, const char *program)
+{
+    each_item(uneven, compatibility->uneven)
+        if (!strcmp(uneven, program))
+            return true;
+    return false;
+}
+
+/* The side is sorted. */
+static void find_uneven_runs(struct compatibility *compatibility, const struct ctr_snapshot *side)
+{
+    for (size_t i = 1; i < side->series_count; i++) {
+        const struct ctr_series *series = &side->series[i], *previous = series - 1;
+        const char *program = series->origin->program;
+
+        if (series->run_count != previous->run_count && series->origin != previous->origin &&
+            !strcmp(program, previous->origin->program) && !has_uneven_runs(compatibility, program))
+            APPEND(&compatibility->uneven, program);
+    }
+}
+
 void find_mismatches(struct compatibility *compatibility, struct ctr_snapshot *before,
                      struct ctr_snapshot *after)
 {
     ctr_snapshot_sort(before);
     ctr_snapshot_sort(after);
+    find_uneven_runs(compatibility, before);
+    find_uneven_runs(compatibility, after);
     struct origin_range earlier = {.end = before->origins}, later = {.end = after->origins};
 
     while (earlier.end) {
@@ -112,6 +135,12 @@ enum mismatch series_mismatch(const struct compatibility *compatibility,
                 sizeof(*found), compare_to_mismatch);
 
     return found ? found->mismatch : MISMATCH_NONE;
+}
+
+void compatibility_release(struct compatibility *compatibility)
+{
+    free(compatibility->mismatches.items);
+    free(compatibility->uneven.items);
 }
 
 const char *mismatch_phrase(enum mismatch mismatch)

@@ -5,7 +5,7 @@
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/base/values.h"
-#include "common/print/report.h"
+#include "common/request/evidence.h"
 #include "common/spawn/measure/run_series.h"
 #include "common/spawn/signals.h"
 #include "snapshot/merge.h"
@@ -17,7 +17,6 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#define USUAL_REPEATS 10
 #define MAX_WARMUPS 10000
 #define BLANKS " \t"
 #define SHELL "sh"
@@ -112,14 +111,14 @@ static void run_side(struct exec_plan *plan, int side, bool warm_up)
     struct ctr_ending ending = collector_run(&plan->measurement, side, warm_up);
     struct text failure = {0};
 
-    if (ending.type == CTR_ENDING_SUCCEEDED && !signals_interrupted())
+    if ((ending.type == CTR_ENDING_SUCCEEDED || plan->allow_failure) && !signals_interrupted())
         return;
     show_progress("");
     if (signals_interrupted()) {
         collector_dismiss();
         die_by_signal(signals_interrupted());
     }
-    text_add_failure(&failure, ending);
+    text_add_ending(&failure, ending);
     warning("%s %s: %s", side_names[side], failure.data, plan->lines[side]);
     text_release(&failure);
     exit(EXIT_TROUBLE);
@@ -137,13 +136,14 @@ static int toss_for_side(void)
 int run_in_pairs(struct exec_plan *plan)
 {
     struct measurement *measurement = &plan->measurement;
+    bool adds_pairs = !measurement->repeats;
 
     /* Programs are chosen later, once those of BEFORE have their final names. */
     plan->series_filter = *plan->filter;
     plan->series_filter.programs.count = 0;
     measurement->filter = &plan->series_filter;
-    if (!measurement->repeats)
-        measurement->repeats = USUAL_REPEATS;
+    if (adds_pairs)
+        measurement->repeats = FIRST_PAIRS;
     measurement->commands[BEFORE] = split_command(&plan->pool, plan->lines[BEFORE]);
     measurement->commands[AFTER] = split_command(&plan->pool, plan->lines[AFTER]);
     measurement->child.keeps_trouble_status = true;
@@ -157,6 +157,10 @@ int run_in_pairs(struct exec_plan *plan)
         announce_pair(plan, done, monotonic_clock() - start);
         run_side(plan, first, done < plan->warmups);
         run_side(plan, first == BEFORE ? AFTER : BEFORE, done < plan->warmups);
+        bool is_last = done + 1 == plan->warmups + measurement->repeats;
+
+        if (is_last && adds_pairs && measurement->repeats < MOST_PAIRS && !collector_has_enough())
+            measurement->repeats *= 2;
     }
     show_progress("");
     return collector_finish();
@@ -209,6 +213,9 @@ static void match_programs(struct sides *sides, char **const commands[MAX_GROUPS
 
     if (!earlier || !later)
         return;
+    ctr_each_loss(loss, &sides->before)
+        if (!strcmp(loss->program, earlier->program))
+            loss->program = later->program;
     earlier->program = later->program;
     must_succeed(ctr_snapshot_merge(&sides->before, CTR_BY_PROGRAM));
 }
@@ -216,15 +223,14 @@ static void match_programs(struct sides *sides, char **const commands[MAX_GROUPS
 void sides_from_runs(struct sides *sides, const struct exec_plan *plan,
                      struct ctr_snapshot totals[MAX_GROUPS])
 {
-    *sides = (struct sides){totals[BEFORE], totals[AFTER], .paired = true};
+    sides->before = totals[BEFORE];
+    sides->after = totals[AFTER];
     memset(totals, 0, MAX_GROUPS * sizeof(*totals));
     struct ctr_snapshot *const both[] = {&sides->before, &sides->after};
 
-    for (size_t i = 0; i < LENGTH(both); i++) {
-        report_warnings(both[i]);
-        if (needs_shell(plan->lines[BEFORE]) || needs_shell(plan->lines[AFTER]))
+    if (needs_shell(plan->lines[BEFORE]) || needs_shell(plan->lines[AFTER]))
+        for (size_t i = 0; i < LENGTH(both); i++)
             drop_shell_series(both[i]);
-    }
     match_programs(sides, plan->measurement.commands);
     for (size_t i = 0; i < LENGTH(both); i++)
         ctr_snapshot_filter(both[i], plan->filter);

@@ -9,12 +9,17 @@
 #include "common/spawn/measure/collector.h"
 #include "ctr-diff/sides.h"
 
+/* With no -r, the pairs are doubled from the one number to the other, until there are enough. */
+#define FIRST_PAIRS 10
+#define MOST_PAIRS 160
+
 struct exec_plan {
     const char *lines[MAX_GROUPS]; /* BEFORE's and AFTER's commands, as they were typed */
     int64_t warmups;
+    bool allow_failure;
     int directory_count; /* how many times -C was given */
     const struct ctr_filter *filter;
-    struct measurement measurement; /* the caller sets its options and its report */
+    struct measurement measurement; /* the caller sets its options and its callbacks */
 
     struct ctr_filter series_filter; /* the filter, but for its choice of programs */
     struct ctr_pool pool;
@@ -23,10 +28,10 @@ struct exec_plan {
 option_taker take_warmups;   /* int64_t */
 option_taker take_directory; /* struct exec_plan */
 
-/* Makes all the runs, and returns the report's status. Dies if a command fails. */
+/* Makes all the runs, and returns the report's status. Dies if a command fails unallowed. */
 int run_in_pairs(struct exec_plan *plan);
 
-/* For the report: takes over the totals as the two sides, and prints their warnings. */
+/* For the report: takes over the totals as the two sides. */
 void sides_from_runs(struct sides *sides, const struct exec_plan *plan,
                      struct ctr_snapshot totals[MAX_GROUPS]);
 

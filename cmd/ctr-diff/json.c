@@ -63,7 +63,9 @@ static void print_limit(struct text *text, const struct limit_result *result)
 {
     text_add_char(text, '{');
     json_add_text(text, "limit", result->limit->text);
-    json_add_text(text, "verdict", verdict_name(worst_verdict(result)));
+    json_add_text(text, "verdict", verdict_name(result->verdict));
+    if (result->trouble)
+        json_add_text(text, "trouble", result->trouble);
     text_add(text, ", \"checks\": [");
     for (size_t i = 0; i < result->checks.count; i++) {
         const struct limit_check *check = &result->checks.items[i];
@@ -74,6 +76,8 @@ static void print_limit(struct text *text, const struct limit_result *result)
             add_number(text, "excess", change_cell(&check->change, check->excess));
         else
             json_add_text(text, "excess", NULL);
+        if (check->runs)
+            json_add_value(text, "runs_past", check->runs_past);
         if (check->causes)
             json_add_causes(text, check->causes);
         text_add_char(text, '}');
@@ -89,6 +93,7 @@ void print_json(const struct diff *diff)
     text_add(&text, "{\"format\": \"ctr-diff\", \"version\": 1");
     json_add_time(&text, "before_time", diff->sides.before.time);
     json_add_time(&text, "after_time", diff->sides.after.time);
+    json_add_text(&text, "verdict", diff->verdict ? verdict_name(diff->verdict) : NULL);
     print_changes(&text, diff);
     text_add(&text, ",\n \"limits\": [");
     for (size_t i = 0; i < diff->results.count; i++) {

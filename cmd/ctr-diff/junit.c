@@ -29,6 +29,27 @@ static void print_xml(const char *opening, struct text *text, const char *closin
     text_clear(text);
 }
 
+/* Closes a test case with what went wrong, if its verdict fails a job. */
+static void print_outcome(enum verdict verdict, struct text *text)
+{
+    const char *element = verdict == VERDICT_BROKEN ? "failure" : "error";
+
+    if (verdict < VERDICT_UNSURE) {
+        print_xml("      <system-out>", text, "</system-out>\n");
+    } else {
+        struct text copy = {0};
+
+        text_add(&copy, text->data);
+        printf("      <%s type=\"%s\"", element,
+               verdict == VERDICT_BROKEN ? "limit" : verdict_name(verdict));
+        print_xml(" message=\"", text, "\">");
+        print_xml("", &copy, "");
+        printf("</%s>\n", element);
+        text_release(&copy);
+    }
+    puts("    </testcase>");
+}
+
 static void print_case(const struct limit *limit, const struct limit_check *check,
                        struct text *text)
 {
@@ -42,14 +63,31 @@ static void print_case(const struct limit *limit, const struct limit_check *chec
     text_add_printable(text, limit->text);
     print_xml(" name=\"", text, "\">\n");
     text_add_check(text, check);
-    if (change->verdict == VERDICT_BROKEN) {
-        print_xml("      <failure type=\"limit\" message=\"", text, "\">");
-        text_add_check(text, check);
-        print_xml("", text, "</failure>\n");
-    } else {
-        print_xml("      <system-out>", text, "</system-out>\n");
+    print_outcome(change->verdict, text);
+}
+
+/* A limit that cannot be checked is one case, so that the report has something to fail. */
+static void print_trouble(const struct limit_result *result, struct text *text)
+{
+    text_add_printable(text, result->limit->text);
+    print_xml("    <testcase classname=\"ctr-diff\" name=\"", text, "\">\n");
+    text_add_printable(text, result->trouble);
+    print_outcome(VERDICT_TROUBLE, text);
+}
+
+/* Ends the opening tag of a suite, or of them all. */
+static void print_counts(const struct limit_result *results, size_t count)
+{
+    size_t tests = 0, failures = 0, errors = 0;
+
+    for (const struct limit_result *result = results; result < results + count; result++) {
+        size_t troubles = result->trouble != NULL;
+
+        tests += result->checks.count + troubles;
+        failures += result->verdicts[VERDICT_BROKEN];
+        errors += result->verdicts[VERDICT_UNSURE] + troubles;
     }
-    puts("    </testcase>");
+    printf(" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n", tests, failures, errors);
 }
 
 static void print_suite(const struct diff *diff, const struct limit_result *result,
@@ -57,8 +95,9 @@ static void print_suite(const struct diff *diff, const struct limit_result *resu
 {
     text_add_printable(text, result->limit->text);
     print_xml("  <testsuite name=\"", text, "\"");
-    printf(" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n", result->checks.count,
-           result->verdicts[VERDICT_BROKEN]);
+    print_counts(result, 1);
+    if (result->trouble)
+        print_trouble(result, text);
     each_pointer(check, result->checks)
         print_case(result->limit, check, text);
     /* The format has no place for text outside a suite, so the marks go in the first. */
@@ -75,15 +114,10 @@ static void print_suite(const struct diff *diff, const struct limit_result *resu
 void print_junit(const struct diff *diff)
 {
     struct text text = {0};
-    size_t tests = 0, failures = 0;
 
-    each_pointer(result, diff->results) {
-        tests += result->checks.count;
-        failures += result->verdicts[VERDICT_BROKEN];
-    }
     puts("<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
-    printf("<testsuites name=\"ctr-diff\" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n", tests,
-           failures);
+    fputs("<testsuites name=\"ctr-diff\"", stdout);
+    print_counts(diff->results.items, diff->results.count);
     each_pointer(result, diff->results)
         print_suite(diff, result, &text);
     puts("</testsuites>");

@@ -3,7 +3,6 @@
 
 #include "common/base/list.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,8 +14,6 @@ int add_limit(void *context, const char *text, const char *place, struct ctr_err
 
     if (result)
         return result;
-    if (limit.strict || limit.floor.sign)
-        return ctr_fail(error, EINVAL, "a limit needs <=, >= or ==, and one bound");
     limit.place = must(ctr_pool_copy(&limits->pool, place, strlen(place) + 1));
     APPEND(limits, limit);
     return 0;

@@ -1,6 +1,7 @@
-/* ctr-diff: shows what changed between two snapshots or commands, and holds that against limits. */
+/* ctr-diff: compares two snapshots, times or commands, and holds the change against limits. */
 #include "common/base/list.h"
 #include "common/base/message.h"
+#include "common/print/report.h"
 #include "common/request/options.h"
 #include "ctr-diff/demangle.h"
 #include "ctr-diff/exec.h"
@@ -12,13 +13,16 @@
 #include <string.h>
 
 #define EXIT_BROKEN 1
+#define USUAL_AROUND (10 * MINUTE)
 #define USUAL_COLUMNS "PROGRAM,NAME,BEFORE,AFTER,DELTA,PERCENT"
 
-static struct diff diff;
 static struct request request;
+static struct diff diff = {.sides.request = &request};
 static struct ctr_words before;
 static struct exec_plan plan;
-static bool exec, require_success, demangle;
+static const char *around;
+static int64_t against;
+static bool exec, demangle;
 static struct output output = {
     .columns = change_columns,
     .default_columns = USUAL_COLUMNS,
@@ -41,9 +45,11 @@ static const struct command_option options[] = {
      &diff.limits},
     {0, "limits", "FILE", "read limits, one a line", take_limits_file, &diff.limits},
     {0, "ignore-missing", NULL, "let series appear and vanish under a limit", take_flag,
-     &diff.ignore_missing},
+     &diff.sides.ignore_missing},
+    {0, "allow-failure", NULL, "judge runs that failed or were killed too", take_flag,
+     &diff.sides.allow_failure},
     {0, "require-success", NULL, "a snapshot of a command that failed is trouble", take_flag,
-     &require_success},
+     &diff.sides.require_success},
     {0, "demangle", NULL, "show C++ functions' names as in the source", take_flag, &demangle},
     {0, "exec", NULL, "BEFORE and AFTER are commands, to run in turns", take_flag, &exec},
     {0, "warmup", "N", "first run each N times, unmeasured", take_warmups, &plan.warmups},
@@ -51,6 +57,9 @@ static const struct command_option options[] = {
     MEASURE_OPTIONS(&plan.measurement),
     REQUEST_OPTIONS(&request),
     SPAN_OPTIONS(&request),
+    {0, "around", "TIME", "the 10m, or -w, after TIME against those before", take_string, &around},
+    {0, "against", "DURATION", "the range against the same so long before", take_duration,
+     &against},
     KIND_OPTION(&request),
     BY_OPTION(&request),
     EXPR_OPTION(&request),
@@ -63,9 +72,10 @@ static const struct command_option options[] = {
 static const struct command command = {
     .usage = "[options] BEFORE [AFTER]\n"
              "[options] BEFORE... --to AFTER...\n"
-             "[options] -w DURATION\n"
+             "[options] -w DURATION [--against DURATION]\n"
+             "[options] --around TIME\n"
              "[options] --exec 'BEFORE' 'AFTER'",
-    .summary = "Show what changed between two snapshots or commands, and check limits on it.",
+    .summary = "Compare two snapshots, times or commands, and check limits on the change.",
     .options = options,
     .more_help = COLUMN_HELP(change_columns),
     .manual = "ctr-diff(1)",
@@ -79,8 +89,29 @@ static char **parse_arguments(int argc, char **argv)
     return parse_options(&command, argc, argv);
 }
 
+/* Both come down to a range, and the same range some time earlier. */
+static void take_ranges(void)
+{
+    struct period *period = &request.period;
+
+    if (around && (against || period->typed.since || period->typed.until))
+        die("--around places both ranges, so it cannot go with --against, --since or --until");
+    if (around) {
+        period->typed.since = around;
+        if (!period->window)
+            period->window = USUAL_AROUND;
+        against = period->window;
+    }
+    if (against && !period_is_span(period))
+        die("--against needs a range to compare, such as -w 1h");
+    if (against)
+        APPEND(&request.earlier, against);
+}
+
 static void take_files(char **operands)
 {
+    size_t paths = request.paths.count;
+
     while (*operands && *operands != divider)
         APPEND(&before, *operands++);
     if (*operands == divider) {
@@ -99,12 +130,12 @@ static void take_files(char **operands)
         APPEND(&request.paths, *operands);
     }
 
-    if (period_is_span(&request.period) && (before.count || request.paths.count))
-        die("a span of time (-w, --since or --until) takes no file");
+    if (period_is_span(&request.period) && (before.count || request.paths.count > paths))
+        die("a range of time takes no file, but for countd's store with -f");
     if (!period_is_span(&request.period) && !before.count)
         die("nothing to compare: name a file saved with ctr-ls --json, or give -w DURATION");
-    if (period_is_span(&request.period) && require_success)
-        die("--require-success is for files saved by ctr-run, and cannot go with a span of time");
+    if (period_is_span(&request.period) && diff.sides.require_success)
+        die("--require-success is for files saved by ctr-run, and cannot go with a range of time");
     if (plan.warmups || plan.measurement.repeats || plan.measurement.allocations ||
         plan.measurement.instructions || plan.measurement.events.count || plan.directory_count)
         die("-r, -e, -C, --warmup, --allocations, --instructions and --stop-after are for running "
@@ -119,11 +150,11 @@ static void take_commands(char **operands)
     if (period_is_span(&request.period) || request.paths.count || request.pids.count ||
         request.daemon || request.foreign)
         die("--exec reads only what its commands count: -w, --since, -f, -p, --daemon and "
-            "--foreign cannot "
-            "go with it");
+            "--foreign cannot go with it");
     plan.lines[0] = operands[0];
     plan.lines[1] = operands[1];
     plan.filter = &request.filter;
+    plan.allow_failure = diff.sides.allow_failure;
 }
 
 /* A pipe's columns never vary. People also get what runs and limits have to say. */
@@ -133,7 +164,7 @@ static void widen_columns(void)
 
     text_add(&columns, USUAL_COLUMNS);
     if (diff.has_runs)
-        text_add(&columns, diff.sides.paired ? ",LOW,HIGH" : ",BEFORE_SD,AFTER_SD,P");
+        text_add(&columns, exec ? ",LOW,HIGH" : ",BEFORE_SD,AFTER_SD,P");
     if (diff.limits.count)
         text_add(&columns, ",LIMIT");
     if (output.format != FORMAT_TSV)
@@ -155,41 +186,73 @@ static void print_diff(void)
         print_text(&output, &diff);
 }
 
-/* Compares the two sides, prints the report, and returns the exit status. */
-static int judge(void)
+static int exit_status(enum verdict verdict)
 {
-    int status = EXIT_SUCCESS;
+    if (verdict == VERDICT_BROKEN)
+        return EXIT_BROKEN;
+    return verdict >= VERDICT_UNSURE ? EXIT_TROUBLE : EXIT_SUCCESS;
+}
 
-    sides_shape(&diff.sides, &request);
+static void compare(void)
+{
+    sides_shape(&diff.sides);
     diff_compare(&diff);
+}
+
+/* Compares the two sides, prints the report, and returns the exit status. */
+static int report(void)
+{
+    compare();
     if (demangle)
         demangle_diff(&diff);
+    /* Trouble has the last word on what is wrong with the sides. */
+    if (diff.verdict != VERDICT_TROUBLE) {
+        report_warnings(&diff.sides.before);
+        report_warnings(&diff.sides.after);
+    }
     /* The verdict must outlive a reader such as head, which goes before the rows have ended. */
     signal(SIGPIPE, SIG_IGN);
     print_diff();
     bool unread = (fflush(stdout) || ferror(stdout)) && errno == EPIPE;
+    int status = exit_status(diff.verdict);
 
-    print_breaches(&diff);
-    each_pointer(result, diff.results)
-        if (worst_verdict(result) == VERDICT_BROKEN)
-            status = EXIT_BROKEN;
+    print_verdicts(&diff);
     diff_release(&diff);
     return unread ? status : finish(status);
 }
 
-static int judge_runs(struct ctr_snapshot totals[MAX_GROUPS])
+static int report_runs(struct ctr_snapshot totals[MAX_GROUPS])
 {
     sides_from_runs(&diff.sides, &plan, totals);
-    return judge();
+    return report();
+}
+
+static bool are_enough_runs(struct ctr_snapshot totals[MAX_GROUPS])
+{
+    sides_from_runs(&diff.sides, &plan, totals);
+    compare();
+    return diff_is_settled(&diff);
+}
+
+static enum sides_kind kind_of_sides(void)
+{
+    if (exec)
+        return SIDES_PAIRED;
+    if (period_is_span(&request.period))
+        return against ? SIDES_RANGES : SIDES_ENDS;
+    return request.paths.count ? SIDES_SAVED : SIDES_AGAINST_NOW;
 }
 
 int main(int argc, char **argv)
 {
     char **operands = parse_arguments(argc, argv);
 
+    take_ranges();
     request_complete(&request, NULL);
     if (request.rates)
-        die("-x: the two sides are totals, and have no rate()");
+        die("-x: the two sides are counts, and have no rate()");
+    if (diff.sides.allow_failure && diff.sides.require_success)
+        die("--allow-failure cannot go with --require-success");
     if (exec)
         take_commands(operands);
     else
@@ -197,11 +260,13 @@ int main(int argc, char **argv)
     if (output_format(&output) == FORMAT_JUNIT && !diff.limits.count)
         die("--format junit reports on limits: give --limit or --limits");
     output_prepare(&output);
+    diff.sides.kind = kind_of_sides();
+    diff.sides.has_limits = diff.limits.count > 0;
     if (exec) {
-        plan.measurement.report = judge_runs;
+        plan.measurement.report = report_runs;
+        plan.measurement.is_enough = are_enough_runs;
         return run_in_pairs(&plan);
     }
-    sides_read(&diff.sides, &before, &request,
-               (struct reading_rules){diff.limits.count > 0, require_success});
-    return judge();
+    sides_read(&diff.sides, &before);
+    return report();
 }

@@ -1,17 +1,20 @@
 /*
- * A diff as Markdown, for a comment on a pull request. GitHub refuses one of over 65,536
- * characters. So a report that would be longer has its breaches first, is cut, and says how much is
- * left out.
+ * A diff as Markdown, for a comment on a pull request. It opens with the verdict and with what
+ * failed, and folds the rest away. GitHub refuses a comment of over 65,536 characters, so a section
+ * that would pass its share of that is cut, and says how much is left out.
  */
 #include "common/format/names.h"
 #include "ctr-diff/report.h"
 
-#include <stdint.h>
+#include <math.h>
+#include <stdlib.h>
 
-/*
- * In bytes. It leaves room for the lines that count what was cut, and for a heading of the user's.
+/* In bytes. It leaves room for the lines that count what was cut, and for a heading of the user's.
  */
 #define MAX_LENGTH 60000
+
+/* For one limit. The table has them all. */
+#define BREACHES_SHOWN 3
 
 struct markdown {
     const struct output *output;
@@ -19,14 +22,23 @@ struct markdown {
     struct text page;
     struct text line; /* the one being written */
     struct text code; /* what is about to become a code span in that */
-    bool cutting;
-    size_t most;     /* how long the page may be by the end of the current section */
-    size_t left_out; /* lines of that section */
+    size_t most;      /* how long the page may be by the end of the current section */
+    size_t left_out;  /* lines of that section */
 };
+
+static const char *const signs[] = {
+    [VERDICT_NEW] = "✅",         [VERDICT_HELD] = "✅",   [VERDICT_NOISE] = "✅",
+    [VERDICT_UNSURE] = "⚠️", [VERDICT_BROKEN] = "❌", [VERDICT_TROUBLE] = "⚠️",
+};
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 static void begin_section(struct markdown *markdown, int percent_of_page)
 {
-    markdown->most = markdown->cutting ? (size_t)MAX_LENGTH * percent_of_page / 100 : SIZE_MAX;
+    markdown->most = (size_t)MAX_LENGTH * percent_of_page / 100;
     markdown->left_out = 0;
 }
 
@@ -66,60 +78,150 @@ static void add_code(struct markdown *markdown)
     text_clear(&markdown->code);
 }
 
-static void add_verdict(struct markdown *markdown, const struct limit_result *result)
+/* Adds some words, and then a user's text as a code span. */
+static void add_quoted(struct markdown *markdown, const char *words, const char *text)
 {
-    enum verdict verdict = worst_verdict(result);
-    struct text *line = &markdown->line;
-
-    text_add(line, "- ");
-    text_add_printable(&markdown->code, result->limit->text);
+    text_add(&markdown->line, words);
+    text_add_printable(&markdown->code, text);
     add_code(markdown);
-    if (verdict == VERDICT_BROKEN)
-        text_printf(line, ": **broken** by %zu of", result->verdicts[VERDICT_BROKEN]);
+}
+
+static void add_cell(struct markdown *markdown, const char *words, struct cell cell)
+{
+    text_add(&markdown->line, words);
+    text_add_cell(&markdown->line, &cell, true, true);
+}
+
+static size_t count_limits(const struct diff *diff, enum verdict best, enum verdict worst)
+{
+    size_t count = 0;
+
+    each_pointer(result, diff->results)
+        count += result->verdict >= best && result->verdict <= worst;
+    return count;
+}
+
+static void add_heading(struct markdown *markdown)
+{
+    const struct diff *diff = markdown->diff;
+    size_t all = diff->results.count;
+    size_t broken = count_limits(diff, VERDICT_BROKEN, VERDICT_BROKEN);
+    size_t held = count_limits(diff, VERDICT_NEW, VERDICT_NOISE);
+    struct text *page = &markdown->page;
+
+    text_printf(page, "### %s ", signs[broken ? VERDICT_BROKEN : diff->verdict]);
+    if (held == all)
+        text_printf(page, "%zu of %zu limit%s held", held, all, plural(all));
+    else if (broken)
+        text_printf(page, "%zu of %zu limit%s broken", broken, all, plural(all));
     else
-        text_printf(line, ": held%s by", verdict == VERDICT_NOISE ? ", within noise," : "");
-    text_printf(line, " %zu %s", result->checks.count, result->limit->on_total ? "sums" : "series");
-    if (verdict == VERDICT_BROKEN && result->breaches.items[0]->causes) {
-        text_add(line, ": ");
-        text_add_causes(&markdown->code, result->breaches.items[0]->causes);
+        text_printf(page, "%zu of %zu limit%s could not be judged", all - held, all, plural(all));
+    text_add(page, "\n\n");
+}
+
+/* The size of the change comes first, since that is what a reader weighs. */
+static void add_breach(struct markdown *markdown, const struct limit *limit,
+                       const struct limit_check *check)
+{
+    const struct change *change = &check->change;
+    struct cell name = change_name_cell(change);
+    double percent = change_percent(change);
+    bool is_plain = !isnan(percent) && has_changed(change) && change->after.run_count;
+
+    text_printf(&markdown->line, "- %s ", signs[change->verdict]);
+    if (is_plain && limit->on_change)
+        text_printf(&markdown->line, "**%+.1f%%** ", percent);
+    text_add_cell(&markdown->code, &name, true, true);
+    add_code(markdown);
+    add_quoted(markdown, " of ", change->series->origin->program);
+    if (is_plain) {
+        add_cell(markdown, " went from ", side_cell(change, &change->before));
+        add_cell(markdown, " to ", side_cell(change, &change->after));
+    } else {
+        text_add_movement(&markdown->line, change);
+    }
+    if (check->runs_past || change->verdict == VERDICT_UNSURE)
+        text_add_shortfall(&markdown->line, check);
+    add_quoted(markdown, ". Limit: ", limit->text);
+    if (check->causes) {
+        text_add(&markdown->line, "\n  - ");
+        text_add_causes(&markdown->code, check->causes);
         add_code(markdown);
     }
     end_line(markdown);
 }
 
-/* Each limit's breaches get an equal part of the section, so that one cannot crowd out the rest. */
-static void add_result(struct markdown *markdown, const struct limit_result *result)
+static void add_failure(struct markdown *markdown, const struct limit_result *result)
 {
-    size_t start = markdown->page.length, shown = 0;
+    size_t failed = result->verdicts[VERDICT_BROKEN] + result->verdicts[VERDICT_UNSURE];
 
-    add_verdict(markdown, result);
-    each_item(check, result->breaches) {
-        if (shown &&
-            markdown->page.length - start > markdown->most / 2 / markdown->diff->results.count)
-            break;
-        text_add(&markdown->line, "  - ");
-        text_add_check(&markdown->code, check);
-        add_code(markdown);
+    if (result->trouble) {
+        text_printf(&markdown->line, "- %s ", signs[VERDICT_TROUBLE]);
+        add_quoted(markdown, "", result->trouble);
         end_line(markdown);
-        shown++;
     }
-    if (shown < result->breaches.count) {
-        text_printf(&markdown->line, "  - and %zu more", result->breaches.count - shown);
+    for (size_t i = 0; i < failed && i < BREACHES_SHOWN; i++)
+        add_breach(markdown, result->limit, result->breaches.items[i]);
+    if (failed > BREACHES_SHOWN) {
+        text_printf(&markdown->line, "- and %zu more", failed - BREACHES_SHOWN);
+        add_quoted(markdown, " under ", result->limit->text);
         end_line(markdown);
     }
 }
 
-static void add_limits(struct markdown *markdown)
+static void add_failures(struct markdown *markdown)
 {
-    begin_section(markdown, 60);
-    each_pointer(result, markdown->diff->results)
-        if (!markdown->cutting || worst_verdict(result) == VERDICT_BROKEN)
-            add_result(markdown, result);
-    each_pointer(result, markdown->diff->results)
-        if (markdown->cutting && worst_verdict(result) != VERDICT_BROKEN)
-            add_result(markdown, result);
+    static const enum verdict order[] = {VERDICT_BROKEN, VERDICT_TROUBLE, VERDICT_UNSURE};
+    struct ctr_words programs = new_programs(markdown->diff);
+
+    begin_section(markdown, 40);
+    for (size_t i = 0; i < LENGTH(order); i++)
+        each_pointer(result, markdown->diff->results)
+            if (result->verdict == order[i])
+                add_failure(markdown, result);
+    each_item(program, programs) {
+        add_quoted(markdown, "- ", program);
+        text_add(&markdown->line, " is new, so no limit on a change applies to it");
+        end_line(markdown);
+    }
+    free(programs.items);
     end_section(markdown, "lines about limits");
-    text_add_char(&markdown->page, '\n');
+    if (count_limits(markdown->diff, VERDICT_UNSURE, VERDICT_UNSURE))
+        text_add(&markdown->page, "\nTo be sure, " ADVICE_IF_UNSURE ".\n");
+}
+
+/* Without limits there is no verdict, and the rows are what was asked for. */
+static void open_fold(struct markdown *markdown, size_t count, const char *noun, const char *rest)
+{
+    if (markdown->diff->results.count)
+        text_printf(&markdown->page, "\n<details><summary>%zu %s%s%s</summary>\n\n", count, noun,
+                    plural(count), rest);
+}
+
+static void close_fold(struct markdown *markdown, const char *what)
+{
+    end_section(markdown, what);
+    if (markdown->diff->results.count)
+        text_add(&markdown->page, "\n</details>\n");
+}
+
+static void add_held_limits(struct markdown *markdown)
+{
+    size_t count = count_limits(markdown->diff, VERDICT_NEW, VERDICT_NOISE);
+
+    if (!count)
+        return;
+    begin_section(markdown, 55);
+    open_fold(markdown, count, "limit", " held");
+    each_pointer(result, markdown->diff->results) {
+        if (result->verdict > VERDICT_NOISE)
+            continue;
+        add_quoted(markdown, "- ", result->limit->text);
+        if (result->verdict == VERDICT_NOISE)
+            text_add(&markdown->line, ", within noise");
+        end_line(markdown);
+    }
+    close_fold(markdown, "limits");
 }
 
 static bool is_numeric(const struct column *column, const struct diff *diff)
@@ -133,7 +235,7 @@ static bool is_numeric(const struct column *column, const struct diff *diff)
     return false;
 }
 
-static void add_headings(struct markdown *markdown)
+static void add_column_names(struct markdown *markdown)
 {
     const struct output *output = markdown->output;
 
@@ -168,52 +270,51 @@ static void add_row(struct markdown *markdown, const struct change *change)
 
 static void add_table(struct markdown *markdown)
 {
+    const struct diff *diff = markdown->diff;
+
     begin_section(markdown, 95);
-    add_headings(markdown);
-    each_pointer(change, markdown->diff->changes)
-        if (!markdown->cutting || change->verdict == VERDICT_BROKEN)
+    open_fold(markdown, diff->changes.count, "change", "");
+    add_column_names(markdown);
+    each_pointer(change, diff->changes)
+        if (change->verdict >= VERDICT_UNSURE)
             add_row(markdown, change);
-    each_pointer(change, markdown->diff->changes)
-        if (markdown->cutting && change->verdict != VERDICT_BROKEN)
+    each_pointer(change, diff->changes)
+        if (change->verdict < VERDICT_UNSURE)
             add_row(markdown, change);
-    end_section(markdown, "changes");
+    close_fold(markdown, "changes");
 }
 
 static void add_marks(struct markdown *markdown)
 {
     begin_section(markdown, 100);
-    text_add(&markdown->page, "\nMarks:\n\n");
+    open_fold(markdown, markdown->diff->marks.count, "mark", "");
+    if (!markdown->diff->results.count)
+        text_add(&markdown->page, "\nMarks:\n\n");
     each_pointer(mark, markdown->diff->marks) {
         text_add(&markdown->line, "- ");
         text_add_mark(&markdown->code, mark);
         add_code(markdown);
         end_line(markdown);
     }
-    end_section(markdown, "marks");
-}
-
-static void write_page(struct markdown *markdown)
-{
-    text_clear(&markdown->page);
-    if (markdown->diff->results.count)
-        add_limits(markdown);
-    if (markdown->diff->changes.count)
-        add_table(markdown);
-    else
-        text_add(&markdown->page, "Nothing changed.\n");
-    if (markdown->diff->marks.count)
-        add_marks(markdown);
+    close_fold(markdown, "marks");
 }
 
 void print_markdown(const struct output *output, const struct diff *diff)
 {
     struct markdown markdown = {output, diff};
 
-    write_page(&markdown);
-    if (markdown.page.length > MAX_LENGTH) {
-        markdown.cutting = true;
-        write_page(&markdown);
+    if (diff->results.count) {
+        add_heading(&markdown);
+        add_failures(&markdown);
+        add_held_limits(&markdown);
     }
+    if (diff->changes.count)
+        add_table(&markdown);
+    else if (diff->verdict != VERDICT_TROUBLE)
+        text_add(&markdown.page,
+                 diff->results.count ? "\nNothing changed.\n" : "Nothing changed.\n");
+    if (diff->marks.count)
+        add_marks(&markdown);
     text_write(&markdown.page, stdout);
     text_release(&markdown.page);
     text_release(&markdown.line);

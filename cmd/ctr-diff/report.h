@@ -12,7 +12,10 @@ void print_json(const struct diff *diff);
 void print_markdown(const struct output *output, const struct diff *diff);
 void print_junit(const struct diff *diff);
 
-/* Says on stderr which series are past a limit, the worst first. */
-void print_breaches(const struct diff *diff);
+/* Says on stderr what the trouble is; or else what did not simply hold, the worst first. */
+void print_verdicts(const struct diff *diff);
+
+/* The programs that a limit passed over as new. The caller frees the list. */
+struct ctr_words new_programs(const struct diff *diff);
 
 #endif

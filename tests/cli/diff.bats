@@ -165,11 +165,10 @@ web zero 0 3 3 -' rows before after
     contains "$stderr" 'web: again'
 }
 
-@test "a limit on a lifetime's statistic is not mistaken for one on the window" {
+@test "a bound on a total is not mistaken for one on the window" {
     start program web timer Clang Parse observe 1000
-    refuses 0 "on the whole lifetime of clang.parse, not just the window: for that, use ctr-check -w" \
-        ctr-diff -w 10ms --direct --limit 'clang.parse:p99<=2ms'
-    refuses 0 'whole lifetime' ctr-diff -w 10ms --direct --limit 'clang.parse<=5'
+    refuses 0 "on the whole lifetime of clang.parse: for the range alone, give the bound a sign" \
+        ctr-diff -w 10ms --direct --limit 'clang.parse<=5'
     run -0 ctr-diff -w 10ms --direct --limit 'clang.parse:sum<=+2ms' --limit 'clang.parse:open==0'
     same "$output" ''
 }

@@ -57,7 +57,22 @@ n<=10 99 10 11
 n>=10 0 10 9
 n==0 5 0 1
 n<=1.5KiB 0 1536 1537
+n<10 0 9 10
+n>-5% 100 96 95
+n<+5% 119 124 125
 END
+}
+
+@test "a floor allows a change that a percentage would not" {
+    gives 0 'n<=+5% or +10' 100 110
+    gives 1 'n<=+5% or +10' 100 111
+    gives 0 'n<=+5% or +10' 1000 1050
+    gives 1 'n<=+5% or +10' 1000 1051
+    gives 0 'n<=+5% or +1KiB' - 1024
+    gives 0 'n>=-5% or -10' 100 90
+    gives 1 'n>=-5% or -10' 100 89
+    gives 0 'n<=+5% or +10' 10,11,12 15,18,19
+    gives 2 'n<=+5% or +1ms' 100 100
 }
 
 @test "a series that appears, or rises from zero, breaks any percentage" {
@@ -97,7 +112,6 @@ END
         refuses 2 "$cause" ctr-diff --limit "$limit" a a
     done <<'END'
 n|expected one of
-n<5|needs <=, >= or ==
 n=<5|expected one of
 n!=5|is no limit
 n / m<=5|ctr-check does arithmetic
@@ -151,8 +165,8 @@ END
 
 @test "a limits file that is broken, or would check nothing, is refused" {
     side a 1
-    printf 'n<=1\n\nn<1\n' >broken
-    refuses 2 "line 3: 'n<1': a limit needs" ctr-diff --limits broken a a
+    printf 'n<=1\n\nn=<1\n' >broken
+    refuses 2 "line 3: 'n=<1': " ctr-diff --limits broken a a
     printf '# n<=1\n\n' >comments
     refuses 2 'holds no limit' ctr-diff --limits comments a a
     refuses 2 'holds no limit' ctr-diff --limits /dev/null a a
@@ -171,7 +185,6 @@ END
     mkdir new/more
     run -0 --separate-stderr ctr-diff --ignore-missing --limit 'n<=+5%' base new
     contains "$stderr" 'web has fewer processes or files in AFTER'
-    contains "$stderr" 'new/more: a subdirectory is not read'
     rmdir new/more
     jq '.window = 1000000000' new/1.json >window.json
     refuses 2 'one side holds increases' ctr-diff --limit 'n<=+5%' base/1.json window.json
@@ -198,14 +211,6 @@ END
     gives 0 'n<=99' 0 $noisy
     gives 1 'n<=92' 0 $noisy
     gives 1 'n==0' 0 0,0,1,2,1
-}
-
-@test "a limit of == is tested on both sides, and so needs twice the evidence" {
-    # One of eleven runs is within the bound, for which the sign test gives 0.006.
-    runs=1,6,6,6,6,6,6,6,6,6,6
-    gives 1 'n<=5' 0 $runs
-    gives 0 'n==5' 0 $runs
-    contains "$stderr" 'within noise (p = 0.012)'
 }
 
 @test "a few runs, or steady ones, can still break a limit" {
@@ -239,14 +244,21 @@ hostile_files() {
     contains "$(xmllint --xpath 'string(//failure/@message)' report.xml)" 'n{tag="<b>&|`'
 }
 
-@test "Markdown gives the verdicts and a table, with users' text in code spans" {
+@test "Markdown opens with the verdict and the breaches, and folds the rest away" {
+    needs cmark-gfm
     hostile_files
-    run -1 --separate-stderr ctr-diff --format markdown --limit 'n<=+5%' before after
-    same "${lines[0]}" '- `n<=+5%`: **broken** by 1 of 2 series'
-    same "${lines[2]}" '| PROGRAM | NAME | BEFORE | AFTER | DELTA | PERCENT | LIMIT |'
-    same "$(tr -dc '|`' <<<"${lines[4]}")" '|``|``||||||'
-    contains "${lines[4]}" '| `@me\x1b` | `n{tag="<b>&\x7c\x60'
-    contains "${lines[4]}" '| 100 | 106 | **+6** | **+6%** | **broken** |'
+    run -1 --separate-stderr ctr-diff --format markdown --limit 'n<=+5%' --limit 'n>=1' before after
+    same "${lines[0]}" '### ❌ 1 of 2 limits broken'
+    [[ ${lines[1]} == '- ❌ **+6.0%** `n{tag="<b>&\x7c\x60'*' of `@me\x1b` went from 100 to 106. Limit: `n<=+5%`' ]]
+    contains "$output" '| 100 | 106 | **+6** | **+6%** | **broken** |'
+    # Users' text has made no element, and has split no cell.
+    cmark-gfm --unsafe -e table -e autolink <<<"$output" | grep -oE '<[a-z0-9]+' | tr -d '<' >elements
+    prints 'h3 ul li strong code details summary table thead tr th tbody td' xargs < <(awk '!seen[$0]++' elements)
+    prints 7 grep -cx td elements
+    run -0 ctr-diff --format markdown --limit 'n>=1' before after
+    same "${lines[0]}" '### ✅ 1 of 1 limit held'
+    run -0 ctr-diff --format markdown before after
+    same "${lines[0]}" '| PROGRAM | NAME | BEFORE | AFTER | DELTA | PERCENT |'
 }
 
 @test "JSON gives each limit's verdict and checks" {
@@ -269,7 +281,7 @@ functions() {
     functions after a=110 b=2000 c=50
     run -1 --separate-stderr ctr-diff --limit 'heap.*<=+5%' before after
     same "$(cut -d'"' -f2 <<<"$stderr" | xargs)" 'b c a'
-    gives 1 'n<=+0%' 100,104,97,110 103,99,108,106 --limit 'n2==0'
+    gives 1 'n<=+0%' 100,104,99,103 103,99,105,104 --limit 'n2==0'
     [[ ${stderr_lines[0]} == *'is broken'* && ${stderr_lines[1]} == *'within noise'* ]]
 }
 
@@ -304,7 +316,7 @@ functions() {
     run -1 --separate-stderr "${gate[@]}" --format markdown
     same "$stderr" "ctr-diff: 'sum(heap.bytes)<=+5%' is broken: app sum(heap.bytes) rose from \
 10101 to 10909 (+8.00%), 303 too high; $causes"
-    same "${lines[0]}" "- \`sum(heap.bytes)<=+5%\`: **broken** by 1 of 1 sums: \`$causes\`"
+    same "${lines[2]}" "  - \`$causes\`"
     run -1 --separate-stderr "${gate[@]}" --format junit
     contains "$(xmllint --xpath 'string(//failure/@message)' - <<<"$output")" "$causes"
     run -1 --separate-stderr "${gate[@]}" --json
@@ -340,16 +352,11 @@ functions() {
     contains "$output" 'heap.bytes{function="f"}'
 }
 
-@test "a limit on a run that failed gets a warning, and is trouble with --require-success" {
+@test "--require-success wants each file to be of a run that succeeded, with or without limits" {
     ctr-run --save good.json -- play counter A B add 10
-    run -3 ctr-run --save failed.json -- sh -c 'play counter A B add 1; exit 3'
     run -137 ctr-run --save killed.json -- play counter A B add 1 crash
-    refuses 0 'failed.json: the command exited with status 3, so the counts of play may be too low' \
-        ctr-diff -P play --limit 'a.b<=+5%' good.json failed.json
     refuses 2 'killed.json: the command was killed by signal 9' \
         ctr-diff --require-success killed.json good.json
-    run -0 --separate-stderr ctr-diff good.json failed.json
-    same "$stderr" ''
     prints '' ctr-diff --require-success --limit 'a.b<=+5%' good.json good.json
     side listed 1
     refuses 2 'listed: does not record how web ended' ctr-diff --require-success good.json listed
@@ -366,14 +373,14 @@ functions() {
     sed 's/100$/101/; /n059/s/101$/200/' before >after
     run -1 --separate-stderr ctr-diff --format markdown --limit 'n*>=1' --limit 'n*<=+5%' before after
     ((${#output} < 65536 && ${#output} > 50000))
-    same "${lines[0]}" '- `n*<=+5%`: **broken** by 100 of 6000 series'
+    same "${lines[4]}" '- and 97 more under `n*<=+5%`'
     same "$(grep '^| `' <<<"$output" | sed -n 1,100p | grep -c broken)" 100
-    same "${lines[-1]}" "$((6000 - $(grep -c '^| `' <<<"$output"))) more changes left out."
+    same "${lines[-2]}" "$((6000 - $(grep -c '^| `' <<<"$output"))) more changes left out."
 
-    run -1 --separate-stderr ctr-diff --format markdown --limit 'n*<=+0' --limit 'n06000==0' before after
+    seq -f 'n%05g<=+0' 1500 >limits
+    run -1 --separate-stderr ctr-diff --format markdown --limits limits before after
     ((${#output} < 65536))
-    contains "$output" "  - and $((6001 - $(grep -c '^  - `' <<<"$output"))) more"
-    contains "$output" '- `n06000==0`: **broken**'
+    contains "$output" "$((1500 - $(grep -c '^- ' <<<"$output"))) more lines about limits left out."
 }
 
 @test "a value is compared with its decimals, even with a listing in which it is whole" {

@@ -80,7 +80,6 @@ declare -gA otherwise=(
 @test "the examples of countd-http(7)" { run_examples countd-http.7; }
 @test "the examples of ctr-arena(5)" { run_examples ctr-arena.5; }
 @test "the examples of ctr-check(1)" { run_examples ctr-check.1; }
-@test "the examples of ctr-diff(1)" { run_examples ctr-diff.1; }
 @test "the examples of ctr-estimate(1)" { run_examples ctr-estimate.1; }
 @test "the examples of ctr-foreign(5)" { run_examples ctr-foreign.5; }
 @test "the examples of ctr-get(1)" { run_examples ctr-get.1; }
@@ -98,6 +97,11 @@ declare -gA otherwise=(
 @test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
 @test "the examples of libcounter-query(7)" { run_examples libcounter-query.7; }
 @test "the examples of libcounter-work(7)" { run_examples libcounter-work.7; }
+
+@test "the examples of ctr-diff(1)" {
+    last-night "$CTR_DIR/countd.$EUID.store" 26
+    run_examples ctr-diff.1
+}
 
 @test "the examples of libcounter-blocks(7)" {
     use_library blocks

@@ -32,7 +32,8 @@ static void check_extremes(const struct limit *limit, struct ctr_pool *pool, str
             pair_runs(pool, &change);
         struct limit_check check = check_limit(limit, &change);
 
-        if (change.after.run_count && (check.change.verdict == VERDICT_HELD) != !check.excess)
+        if (change.after.run_count && check.change.verdict != VERDICT_UNSURE &&
+            (check.change.verdict == VERDICT_HELD) != !check.excess)
             abort();
         text_clear(text);
         text_add_check(text, &check);

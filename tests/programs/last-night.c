@@ -1,7 +1,7 @@
 /*
- * Writes the store of a countd that has watched the manual's program "web" for the last 16 hours.
+ * Writes the store of a countd that has watched the manual's program "web" for 16 or more hours.
  * From 03:10 to 03:20 local time its /search was slow and failing, and at 08:00 it was deployed.
- * Usage: last-night STORE, at about noon.
+ * Usage: last-night STORE [HOURS], at about noon.
  */
 #include "simulation.h"
 
@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define HOURS 16
+#define USUAL_HOURS 16
 #define STORE_SIZE (128 << 10) /* so small that the night is in the tier of minutes */
 #define QUICK (4 * MILLISECOND)
 #define SLOW (800 * MILLISECOND)
@@ -99,10 +99,12 @@ int main(int argc, char **argv)
 {
     static struct simulated_countd simulation;
 
-    if (argc != 2)
-        errx(2, "usage: last-night STORE");
+    if (argc != 2 && argc != 3)
+        errx(2, "usage: last-night STORE [HOURS]");
+    long hours = argc == 3 ? strtol(argv[2], NULL, 10) : USUAL_HOURS;
+
     simulation.sampler.read_at =
-        (struct moment){.clock = SECOND, .wall = (time(NULL) - HOURS * 3600) * SECOND};
+        (struct moment){.clock = SECOND, .wall = (time(NULL) - hours * 3600) * SECOND};
     simulation_open(&simulation, argv[1], STORE_SIZE);
     struct claim *claim = simulation_start(&simulation, geteuid(), "web", "ctr.web.1.night", false);
 

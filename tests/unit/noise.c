@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "ctr-diff/check.h"
+#include "ctr-diff/exec.h"
 #include "ctr-diff/noise.h"
-#include "ctr-diff/significance.h"
 
 #include <math.h>
 
@@ -56,7 +56,6 @@ START_TEST(noise_alone_rarely_breaks_a_limit)
     ck_assert_int_le(breaches("n<=+0%", _i, 1, 100, 1), 5);
     ck_assert_int_le(breaches("n<=+0%", _i, 1, 10000, 2), 150);
     ck_assert_int_le(breaches("n>=-0", _i, 1, 10000, 3), 150);
-    ck_assert_int_le(breaches("n==+0%", _i, 1, 10000, 4), 150);
 }
 END_TEST
 
@@ -119,6 +118,58 @@ START_TEST(pairs_see_through_a_load_that_comes_and_goes)
     ck_assert_int_le(paired_breaches("n<=+2%", _i, 1, 9), 4);
     ck_assert_int_ge(paired_breaches("n<=+2%", _i, 1.2, 10), 1800);
     ck_assert_int_ge(paired_breaches("n>=-2%", _i, 0.8, 11), 1800);
+}
+END_TEST
+
+/* A run that waits for a core for up to so many times as long, at random. */
+static double crowded_run(double factor, double waiting, uint64_t *seed)
+{
+    return draw(BELL, seed) * factor * (1 + waiting * uniform(seed));
+}
+
+/* Counts the verdicts on n<=+2%, with pairs added as --exec adds them. */
+static void count_verdicts(double factor, double waiting, int trials, int counts[VERDICT_TROUBLE])
+{
+    static struct ctr_reading runs[2][MOST_PAIRS];
+    struct ctr_series before = {.kind = CTR_KIND_COUNTER, .runs = runs[0]};
+    struct ctr_series after = {.kind = CTR_KIND_COUNTER, .runs = runs[1]};
+    struct limits limits = {0};
+    struct ctr_error error;
+    uint64_t seed = 14;
+
+    ck_assert_int_eq(take_limit(&limits, "n<=+2%", &error), 0);
+    while (trials--) {
+        struct limit_check check = {.is_close = true};
+
+        for (int i = 0; i < MOST_PAIRS; i++) {
+            runs[0][i].value = llround(crowded_run(1, waiting, &seed));
+            runs[1][i].value = llround(crowded_run(factor, waiting, &seed));
+        }
+        for (unsigned pairs = FIRST_PAIRS; check.is_close && pairs <= MOST_PAIRS; pairs *= 2) {
+            before.run_count = pairs;
+            after.run_count = pairs;
+            struct change change =
+                measure_change(&limits.pool, &before, &after, (struct ctr_statistic){0});
+
+            pair_runs(&limits.pool, &change);
+            check = check_limit(limits.items, &change);
+        }
+        counts[check.change.verdict]++;
+    }
+    limits_release(&limits);
+}
+
+START_TEST(no_load_passes_a_large_rise_or_breaks_a_command_against_itself)
+{
+    static const double waiting[] = {0, 0.5, 3, 50};
+    int same[VERDICT_TROUBLE] = {0}, risen[VERDICT_TROUBLE] = {0};
+
+    count_verdicts(1, waiting[_i], 600, same);
+    count_verdicts(1.2, waiting[_i], 600, risen);
+    ck_assert_int_le(risen[VERDICT_HELD] + risen[VERDICT_NOISE], 30);
+    ck_assert_int_le(same[VERDICT_BROKEN], 6);
+    if (_i == 0)
+        ck_assert_int_eq(same[VERDICT_UNSURE] + risen[VERDICT_UNSURE], 0);
 }
 END_TEST
 
@@ -191,6 +242,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, noise_alone_rarely_breaks_a_limit, 0, SHAPES);
     tcase_add_loop_test(tests, a_real_change_shows_through_noise, 0, SHAPES);
     tcase_add_loop_test(tests, pairs_see_through_a_load_that_comes_and_goes, 0, SHAPES);
+    tcase_add_loop_test(tests, no_load_passes_a_large_rise_or_breaks_a_command_against_itself, 0,
+                        4);
     tcase_add_test(tests, disturbed_pairs_do_not_outweigh_quiet_ones);
     tcase_add_test(tests, the_interval_holds_the_true_change_and_agrees_with_limits);
     tcase_add_test(tests, the_tests_agree_with_their_formulas);

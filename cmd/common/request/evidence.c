@@ -4,6 +4,7 @@
 #include "common/format/loss.h"
 #include "common/request/losses.h"
 
+#include <assert.h>
 #include <string.h>
 
 static bool has_loss(const struct grounds *grounds, struct text *missing)
@@ -17,19 +18,25 @@ static bool has_loss(const struct grounds *grounds, struct text *missing)
     return true;
 }
 
+void text_add_ending(struct text *text, struct ctr_ending ending)
+{
+    assert(ending.type > CTR_ENDING_SUCCEEDED);
+    if (ending.type == CTR_ENDING_STOPPED)
+        text_add(text, "was stopped by --stop-after");
+    else if (ending.type == CTR_ENDING_FAILED)
+        text_printf(text, "exited with status %d", ending.code);
+    else
+        text_printf(text, "was killed by signal %d (%s)", ending.code, strsignal(ending.code));
+}
+
 /* A run that ended early did less work, and so would pass any limit on work. */
 static bool is_from_failed_run(const struct grounds *grounds, struct text *missing)
 {
     ctr_each_origin(origin, grounds->snapshot) {
-        struct ctr_ending ending = origin->ending;
-
-        if (ending.type < CTR_ENDING_FAILED || grounds->allow_failure)
+        if (origin->ending.type <= CTR_ENDING_SUCCEEDED || grounds->allow_failure)
             continue;
-        if (ending.type == CTR_ENDING_FAILED)
-            text_printf(missing, "the command exited with status %d", ending.code);
-        else
-            text_printf(missing, "the command was killed by signal %d (%s)", ending.code,
-                        strsignal(ending.code));
+        text_add(missing, "the command ");
+        text_add_ending(missing, origin->ending);
         text_printf(missing, ", so the counts of %s may be too low: --allow-failure takes them",
                     origin->program);
         return true;

@@ -24,4 +24,7 @@ struct grounds {
 /* If it is not, adds a sentence that says what is missing, with users' text unescaped. */
 bool evidence_is_complete(const struct grounds *grounds, struct text *missing);
 
+/* Adds how a command that did not succeed ended, as in "exited with status 2". */
+void text_add_ending(struct text *text, struct ctr_ending ending);
+
 #endif

@@ -139,12 +139,8 @@ static int read_regular(const char *path, const struct input_job *job)
 {
     struct stat status;
 
-    if (!stat(path, &status) && !S_ISREG(status.st_mode)) {
-        if (job->strict && S_ISDIR(status.st_mode))
-            must_succeed(ctr_snapshot_warn(
-                job->snapshot, "%s: a subdirectory is not read, so no limit sees it", path));
+    if (!stat(path, &status) && !S_ISREG(status.st_mode))
         return ctr_fail(job->error, EMEDIUMTYPE, "not a regular file");
-    }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
     if (fd < 0)

@@ -37,8 +37,11 @@
 
 #define MAX_REPEATS 10000
 
+/* Of the child that reviews the runs. */
+#define EXIT_WANTS_MORE 3
+
 struct collector_request {
-    enum { COLLECT_RUN, COLLECT_WARM_UP, COLLECT_REPORT } type;
+    enum { COLLECT_RUN, COLLECT_WARM_UP, COLLECT_REVIEW, COLLECT_REPORT } type;
     int group;
     bool under_valgrind;
     bool adds_to_run; /* the pass is a run's second */
@@ -226,6 +229,32 @@ static void join_group(const struct measurement *measurement, struct finished_ru
     release_runs(runs);
 }
 
+static void join_groups(const struct measurement *measurement, struct finished_runs *groups,
+                        struct ctr_snapshot totals[MAX_GROUPS])
+{
+    for (int i = 0; i < MAX_GROUPS && measurement->commands[i]; i++)
+        join_group(measurement, &groups[i], &totals[i]);
+}
+
+/* Joining uses the runs up, so a child does it. Whatever that would say, the report will. */
+static void review_runs(const struct measurement *measurement, struct finished_runs *groups)
+{
+    struct ctr_snapshot totals[MAX_GROUPS] = {0};
+    pid_t child = fork();
+    int status;
+
+    if (child == 0) {
+        close(STDERR_FILENO);
+        join_groups(measurement, groups, totals);
+        _exit(measurement->is_enough(totals) ? EXIT_SUCCESS : EXIT_WANTS_MORE);
+    }
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        die("cannot review the runs: %s", strerror(errno));
+    bool enough = !WIFEXITED(status) || WEXITSTATUS(status) != EXIT_WANTS_MORE;
+
+    send_message(&enough, sizeof(enough));
+}
+
 static void collect_until_report(const struct measurement *measurement,
                                  struct finished_runs *groups)
 {
@@ -237,8 +266,12 @@ static void collect_until_report(const struct measurement *measurement,
         receive_from_parent(&request, sizeof(request));
         if (request.type == COLLECT_REPORT)
             break;
-        collect_pass(measurement, request,
-                     request.type == COLLECT_WARM_UP ? &warm_ups : &groups[request.group]);
+        if (request.type == COLLECT_REVIEW)
+            review_runs(measurement, groups);
+        else if (request.type == COLLECT_WARM_UP)
+            collect_pass(measurement, request, &warm_ups);
+        else
+            collect_pass(measurement, request, &groups[request.group]);
     }
     release_runs(&warm_ups);
 }
@@ -253,8 +286,7 @@ static _Noreturn void become_collector(const struct measurement *measurement)
     setvbuf(stderr, NULL, _IOLBF, 0);
     ctr_arena_guard();
     collect_until_report(measurement, groups);
-    for (int i = 0; i < MAX_GROUPS && measurement->commands[i]; i++)
-        join_group(measurement, &groups[i], &totals[i]);
+    join_groups(measurement, groups, totals);
     int status = measurement->report(totals);
 
     for (int i = 0; i < MAX_GROUPS; i++)
@@ -348,6 +380,14 @@ struct ctr_ending collector_run(struct measurement *measurement, int group, bool
         ending = worse_ending(ending, make_pass(measurement, request));
     }
     return ending;
+}
+
+bool collector_has_enough(void)
+{
+    bool enough;
+
+    ask_collector((struct collector_request){COLLECT_REVIEW}, &enough, sizeof(enough));
+    return enough;
 }
 
 int collector_finish(void)

@@ -36,6 +36,9 @@ struct measurement {
      */
     int (*report)(struct ctr_snapshot totals[MAX_GROUPS]);
 
+    /* Called in the same way for collector_has_enough(), in a process that then ends. */
+    bool (*is_enough)(struct ctr_snapshot totals[MAX_GROUPS]);
+
     struct input_replay replay;
     unsigned layouts_used[MAX_GROUPS]; /* see run_under_valgrind() */
 };
@@ -63,6 +66,9 @@ void collector_start(struct measurement *measurement);
 
 /* Runs a group's command once, in a new directory. Its totals are kept unless it is a warm-up. */
 struct ctr_ending collector_run(struct measurement *measurement, int group, bool warm_up);
+
+/* Whether the runs so far will do for the report. More may follow in either case. */
+bool collector_has_enough(void);
 
 /* Restores signals, and returns the report's status once it is out. */
 int collector_finish(void);
