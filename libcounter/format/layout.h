@@ -59,7 +59,11 @@ enum ctr_layout_flag {
     CTR_LAYOUT_LEFT_FOR_COUNTD =
         1 << 4,                  /* its last writer would have removed it, but for a heartbeat */
     CTR_LAYOUT_SLOWEST = 1 << 5, /* each timer has a link to a table: see format/slowest.h */
+    CTR_LAYOUT_RELAY = 1 << 6,   /* its gauges and values can be absent: see write/relay.h */
 };
+
+/* What a relay's gauge holds while it is absent. A value that is absent has a stamp of 0. */
+#define CTR_LAYOUT_ABSENT INT64_MIN
 
 /* The first four are those of enum ctr_kind. A reader skips a record of a kind new to it. */
 enum ctr_layout_kind {

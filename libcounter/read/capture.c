@@ -105,6 +105,17 @@ __attribute__((noinline)) static int add_distribution(struct arena_capture *capt
     return reading->distribution ? 0 : ctr_fail_system(capture->error, ENOMEM);
 }
 
+static void drop_absent(const struct ctr_arena *arena, struct arena_capture *capture)
+{
+    struct ctr_series *series = capture->snapshot->series;
+    size_t kept = capture->first;
+
+    for (size_t i = capture->first; i < capture->snapshot->series_count; i++)
+        if (!ctr_arena_lacks_level(arena, &series[i], &series[i].reading))
+            series[kept++] = series[i];
+    capture->snapshot->series_count = kept;
+}
+
 static int add_contents(struct ctr_arena *arena, struct arena_capture *capture)
 {
     struct ctr_map *outer = ctr_map_enter(&arena->map);
@@ -118,6 +129,8 @@ static int add_contents(struct ctr_arena *arena, struct arena_capture *capture)
         result = add_value(capture, &catalog->values[i]);
     for (size_t i = 0; !result && i < catalog->histogram_count; i++)
         result = add_distribution(capture, &catalog->histograms[i]);
+    if (!result && arena->map.fixed.flags & CTR_LAYOUT_RELAY)
+        drop_absent(arena, capture);
     if (!result)
         result = ctr_arena_marks(arena, &marks_seen, add_mark, capture, capture->error);
     capture->origin->series_count = (int64_t)catalog->defined;

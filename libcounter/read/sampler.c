@@ -47,6 +47,14 @@ int ctr_arena_value(struct ctr_arena *arena, size_t index, ctr_value *billionths
                          error);
 }
 
+bool ctr_arena_lacks_level(const struct ctr_arena *arena, const struct ctr_series *series,
+                           const struct ctr_reading *reading)
+{
+    if (!(arena->map.fixed.flags & CTR_LAYOUT_RELAY) || series->kind != CTR_KIND_GAUGE)
+        return false;
+    return series->is_value ? !reading->level->set_at : reading->value == CTR_LAYOUT_ABSENT;
+}
+
 int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
                            struct ctr_distribution *distribution,
                            struct ctr_bucket buckets[CTR_BUCKETS], struct ctr_error *error)

@@ -35,6 +35,10 @@ int ctr_arena_sample(struct ctr_arena *arena, int64_t *values, struct ctr_error 
 int ctr_arena_value(struct ctr_arena *arena, size_t index, ctr_value *billionths, int64_t *set_at,
                     struct ctr_error *error);
 
+/* Whether what was read of a series says that it has no level now. Only a relay's gauge can. */
+bool ctr_arena_lacks_level(const struct ctr_arena *arena, const struct ctr_series *series,
+                           const struct ctr_reading *reading);
+
 /* Reads a listed histogram or timer. The result points into buckets. */
 int ctr_arena_distribution(struct ctr_arena *arena, size_t index,
                            struct ctr_distribution *distribution,

@@ -54,7 +54,6 @@ static void compare_slowest(struct ctr_arena *arena, size_t index, struct ctr_sl
 
 static void compare_sampled(struct ctr_arena *arena, const struct ctr_snapshot *snapshot)
 {
-    int64_t *values = calloc(snapshot->series_count + 1, sizeof *values);
     struct ctr_bucket buckets[CTR_BUCKETS];
     struct ctr_distribution distribution;
     struct ctr_error error;
@@ -62,8 +61,15 @@ static void compare_sampled(struct ctr_arena *arena, const struct ctr_snapshot *
     int64_t set_at;
     size_t count = 0;
 
-    require(values && !ctr_arena_catalog(arena, check_limits, &count, &error));
-    require(count == snapshot->series_count && !ctr_arena_sample(arena, values, &error));
+    require(!ctr_arena_catalog(arena, check_limits, &count, &error));
+    /* A snapshot lacks the levels that are absent from a relay's arena. */
+    if (count > snapshot->series_count &&
+        ctr_arena_lacks_level(arena, &(struct ctr_series){.kind = CTR_KIND_GAUGE},
+                              &(struct ctr_reading){CTR_LAYOUT_ABSENT}))
+        return;
+    int64_t *values = calloc(count + 1, sizeof *values);
+
+    require(values && count == snapshot->series_count && !ctr_arena_sample(arena, values, &error));
     for (size_t i = 0; i < count; i++) {
         const struct ctr_reading *reading = &snapshot->series[i].reading;
 
