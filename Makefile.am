@@ -31,6 +31,16 @@ fill = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@prefix[@]|$(prefix)|g' \
 	-e 's|@bindir[@]|$(bindir)|g' -e 's|@libdir[@]|$(libdir)|g' \
 	-e 's|@includedir[@]|$(includedir)|g' -e 's|@VERSION[@]|$(VERSION)|g'
 
+# $(relative) FROM TO prints the way from one absolute directory to another, so that an installation
+# can find its parts wherever it is moved.
+relative = $(AWK) 'function parts(path, names) { \
+		gsub(/\/+/, "/", path); sub(/\/$$/, "", path); return split(path, names, "/") } \
+	BEGIN { ups = parts(ARGV[1], from); downs = parts(ARGV[2], to); way = "."; \
+		while (same < ups && same < downs && from[same + 1] == to[same + 1]) same++; \
+		for (i = same + 1; i <= ups; i++) way = way "/.."; \
+		for (i = same + 1; i <= downs; i++) way = way "/" to[i]; \
+		print way }'
+
 include libcounter/Makemodule.am
 if TOOLS
 include cmd/Makemodule.am
@@ -41,4 +51,12 @@ include man/Makemodule.am
 include tests/Makemodule.am
 
 install-data-hook: $(install_hooks)
+
+# libtool's .la files hold the prefix, and nothing that is installed needs them. Without them,
+# libtool does not know what to uninstall.
+installed_libraries = $(foreach each,$(lib_LTLIBRARIES:.la=),'$(DESTDIR)$(libdir)/$(each)') \
+	$(foreach each,$(pkglib_LTLIBRARIES:.la=),'$(DESTDIR)$(pkglibdir)/$(each)')
+install-exec-hook:
+	for library in $(installed_libraries); do rm -f "$$library.la"; done
 uninstall-hook: $(uninstall_hooks)
+	for library in $(installed_libraries); do rm -f "$$library.a" "$$library".so*; done

@@ -129,6 +129,7 @@ needed_libraries() {
     make -s -C build install DESTDIR="$PWD/stage"
     [ ! -e "$prefix" ]
     prints '' find stage ! -type d ! -path "stage$prefix/*"
+    prints '' find stage -name '*.la'
     run -1 grep -rlF "$PWD/stage" stage
 
     cp -a "stage$prefix" "$prefix"
