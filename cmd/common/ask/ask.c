@@ -158,12 +158,13 @@ static int64_t window_of(const struct request *request)
 static int ask_countd_for_window(struct asking *asking, struct answer *answer)
 {
     struct request *request = asking->request;
-    int64_t window = request->period.window;
 
+    if (period_is_span(&request->period))
+        return ask_countd(asking, request, answer);
     request->period.window = window_of(request);
     int result = ask_countd(asking, request, answer);
 
-    request->period.window = window;
+    request->period.window = 0;
     return result;
 }
 

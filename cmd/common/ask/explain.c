@@ -136,10 +136,10 @@ static bool explain_label(struct text *hint, const struct ctr_selector *selector
                 add_word(&values, &listed, value);
         }
         if (!passed && listed.count) {
-            text_printf(
-                hint,
-                "so far its %s has only been %s; in ctr-get -x or ctr-check, any other counts as 0",
-                test->key, values.data);
+            text_printf(hint,
+                        "so far its %s has only been %s; in ctr-get -x or ctr-check, what is "
+                        "counted is 0 for any other",
+                        test->key, values.data);
         } else if (!passed) {
             text_printf(hint, "it has no label '%s': ", test->key);
             explain_keys(hint, selector, everything);
