@@ -49,6 +49,7 @@ find_package(libcounter 1.0 REQUIRED)
 foreach(each disabled calls blocks)
   add_executable(\${each} app.c)
   target_link_libraries(\${each} libcounter::\${each})
+  set_target_properties(\${each} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 endforeach()
 END
     cmake -B build -Dlibcounter_DIR="$PWD/package"
