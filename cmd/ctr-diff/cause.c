@@ -1,83 +1,386 @@
-/* The largest movements towards the bound are a breach's causes. */
+/* Gathers the candidates for a breach's causes, picks the largest, and puts them in words. */
 #include "ctr-diff/cause.h"
 
+#include "common/base/demangle.h"
 #include "common/format/json.h"
+#include "ctr-diff/blame.h"
 #include "snapshot/sort.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Causes are named until they account for this much of the movement towards the bound. */
 #define EXPLAINED_SHARE 0.8
 
-static int by_falling_size(const void *left, const void *right)
-{
-    const struct change *a = left, *b = right;
-    ctr_value first = magnitude_of(change_delta(a)), second = magnitude_of(change_delta(b));
+struct cause_search {
+    struct ctr_pool *pool;
+    const struct sides *sides;
+    const struct change *total;
+    const char *program;
+    int direction; /* 1 if the total is too high, and -1 if it is too low */
 
-    if (first != second)
-        return first > second ? -1 : 1;
-    return ctr_series_compare(a->series, b->series);
+    struct suspects suspects;
+    LIST(struct cause) candidates; /* those that moved in that direction */
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* How far a part moved in the direction in which the total is past its bound; or else 0. */
-static double contribution(const struct change *part, bool too_high)
+/* The label "function" of a series that has no other; or NULL. */
+static const char *function_of(const struct ctr_series *series)
 {
-    double delta = (double)change_delta(part);
+    const char *const *labels = series->labels;
 
-    if (!too_high)
-        delta = -delta;
-    return delta > 0 ? delta : 0;
+    return labels[0] && !labels[2] && strcmp(labels[0], "function") == 0 ? labels[1] : NULL;
+}
+
+static const char *source_name(struct ctr_pool *pool, const struct suspect *suspect)
+{
+    char *name = demangle(suspect->label, false);
+    const char *kept = must((char *)ctr_pool_text(pool, name ? name : suspect->label));
+
+    free(name);
+    return kept;
+}
+
+/* _Znw and _Zna are how operator new and new[] are mangled. */
+static bool is_allocator(const struct suspect *suspect)
+{
+    static const char *const names[] = {"malloc",   "calloc",         "strdup",       "strndup",
+                                        "memalign", "posix_memalign", "aligned_alloc"};
+
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (strcmp(suspect->label, names[i]) == 0)
+            return true;
+    return starts_with(suspect->label, "_Znw") || starts_with(suspect->label, "_Zna");
+}
+
+/* _Zdl and _Zda are operator delete and delete[]. */
+static bool is_deallocator(const struct suspect *suspect)
+{
+    return strcmp(suspect->label, "free") == 0 || starts_with(suspect->label, "_Zdl") ||
+           starts_with(suspect->label, "_Zda");
+}
+
+/* Where a function's calls of an allocator rose most, or failing that where it makes most. */
+static const char *place_of_allocating(const struct suspect *suspect)
+{
+    const struct call_change *best = NULL;
+
+    each_item(call, suspect->calls_made) {
+        if (!call->place || (!is_allocator(call->callee) && strcmp(call->callee->label, "realloc")))
+            continue;
+        long double lead = best ? (call->after - call->before) - (best->after - best->before) : 1;
+
+        if (lead > 0 || (lead == 0 && call->after > best->after))
+            best = call;
+    }
+    return best ? best->place : NULL;
+}
+
+/* The line in AFTER's series of this name for the function; or NULL. */
+static const char *place_in_series(const struct cause_search *search, const char *name,
+                                   const struct suspect *suspect)
+{
+    struct ctr_origin origin = {.program = search->program};
+    struct ctr_series key = {.origin = &origin,
+                             .name = name,
+                             .labels = (const char *const[]){"function", suspect->label, NULL},
+                             .kind = CTR_KIND_COUNTER};
+    const struct ctr_series *found = ctr_snapshot_find(&search->sides->after, &key);
+
+    return found ? place_of(found) : NULL;
+}
+
+static const char *place_of_blame(const struct cause_search *search, const struct suspect *suspect)
+{
+    const char *name = search->total->series->name;
+    const char *place;
+
+    if (suspect->blame.lead)
+        place = suspect->blame.lead->place;
+    else if (starts_with(name, "heap."))
+        place = place_of_allocating(suspect);
+    else
+        place = place_in_series(search, name, suspect);
+    return place ? place : place_in_series(search, "work.instructions", suspect);
+}
+
+static struct cause cause_in(const struct cause_search *search, const struct suspect *suspect)
+{
+    const char *const labels[] = {"function", suspect->label, NULL};
+    struct cause cause = {
+        .labels = must(ctr_pool_copy(search->pool, labels, sizeof(labels))),
+        .delta = (ctr_value)roundl(suspect->blame.amount),
+        .function = source_name(search->pool, suspect),
+        .place = place_of_blame(search, suspect),
+    };
+
+    if (suspect->blame.through)
+        cause.through = source_name(search->pool, suspect->blame.through);
+    return cause;
+}
+
+static void consider(struct cause_search *search, struct cause cause)
+{
+    if (cause.delta * search->direction > 0)
+        APPEND(&search->candidates, cause);
+}
+
+static void consider_blames(struct cause_search *search)
+{
+    assign_blame(&search->suspects);
+    each_item(suspect, search->suspects.all)
+        if (suspect->blame.amount * search->direction > 0)
+            consider(search, cause_in(search, suspect));
+}
+
+static void consider_parts(struct cause_search *search, const total_parts *parts)
+{
+    each_pointer(part, *parts) {
+        const char *function = function_of(part->series);
+
+        if (!function) {
+            consider(search, (struct cause){part->series->labels, change_delta(part)});
+            continue;
+        }
+        struct blame *blame = &suspect_named(&search->suspects, function)->blame;
+
+        blame->before += (long double)part->before.value;
+        blame->after += (long double)part->after.value;
+    }
+    consider_blames(search);
+}
+
+/* Takes each function's count from the series of another name than the total's. */
+static void charge_series(struct cause_search *search, const char *name)
+{
+    const struct ctr_snapshot *const sides[] = {&search->sides->before, &search->sides->after};
+
+    for (size_t i = 0; i < LENGTH(sides); i++) {
+        ctr_each_series(series, sides[i]) {
+            if (strcmp(series->name, name) != 0 || !function_of(series) ||
+                strcmp(series->origin->program, search->program) != 0)
+                continue;
+            struct blame *blame = &suspect_named(&search->suspects, function_of(series))->blame;
+
+            *(i == 0 ? &blame->before : &blame->after) += (long double)series->reading.value;
+        }
+    }
+}
+
+/* Blames the change in the calls of free and its like, or else of malloc and its like. */
+static void blame_calls_of(struct suspects *suspects, bool (*is_wanted)(const struct suspect *))
+{
+    clear_blame(suspects);
+    each_item(suspect, suspects->all)
+        each_item(call, suspect->calls_made)
+            if (is_wanted(call->callee) && !is_wanted(suspect)) {
+                suspect->blame.before += call->before;
+                suspect->blame.after += call->after;
+            }
+    assign_blame(suspects);
+}
+
+/*
+ * What is unfreed counts in the function that allocated it, but the fault lies with one that now
+ * allocates more than it frees, or frees less than it did. Returns that function, if there is one
+ * that accounts for most of the blocks.
+ */
+static struct suspect *find_leaker(struct cause_search *search)
+{
+    struct suspects *suspects = &search->suspects;
+    long double leaked = 0;
+
+    clear_blame(suspects);
+    charge_series(search, "heap.unfreed_allocations");
+    each_item(suspect, suspects->all)
+        leaked += suspect->blame.after - suspect->blame.before;
+    long double *allocated = allocate(suspects->all.count, sizeof(*allocated));
+    long double most = leaked / 2;
+    struct suspect *leaker = NULL;
+
+    blame_calls_of(suspects, is_allocator);
+    for (size_t i = 0; i < suspects->all.count; i++)
+        allocated[i] = suspects->all.items[i]->blame.amount;
+    blame_calls_of(suspects, is_deallocator);
+    for (size_t i = 0; leaked > 0 && i < suspects->all.count; i++) {
+        long double kept = allocated[i] - suspects->all.items[i]->blame.amount;
+
+        if (kept > most) {
+            most = kept;
+            leaker = suspects->all.items[i];
+        }
+    }
+    free(allocated);
+    clear_blame(suspects);
+    return leaker;
+}
+
+/* The first cause is where most of what is unfreed was allocated. This puts the leaker before it.
+ */
+static void name_leaker(struct cause_search *search, struct cause *first)
+{
+    const struct suspect *leaker = find_leaker(search);
+
+    if (!leaker)
+        return;
+    struct cause cause = cause_in(search, leaker);
+
+    if (!first->function || strcmp(cause.function, first->function) == 0)
+        return;
+    cause.delta = first->delta;
+    cause.through = first->through ? first->through : first->function;
+    *first = cause;
+}
+
+/*
+ * --allocations alone does not count calls, but only for whom each function allocated. If a
+ * function allocates more for one caller, and just as it did for another, the change is not in the
+ * function.
+ */
+static void name_caller(struct cause_search *search, struct cause *cause)
+{
+    const struct suspect *suspect = suspect_named(&search->suspects, cause->labels[1]);
+    const struct call_change *most = NULL;
+    long double rise = 0;
+    bool serves_another_as_before = false;
+
+    each_item(call, suspect->calls_received) {
+        rise += call->after - call->before;
+        if (call->after == call->before)
+            serves_another_as_before = true;
+        if (!most || call->after - call->before > most->after - most->before)
+            most = call;
+    }
+    if (rise <= 0 || most->after - most->before <= rise / 2)
+        return;
+    struct cause in_caller = cause_in(search, most->caller);
+
+    if (serves_another_as_before) {
+        cause->through = cause->function;
+        cause->function = in_caller.function;
+        cause->labels = in_caller.labels;
+    } else {
+        cause->caller = in_caller.function;
+    }
+}
+
+static void name_callers(struct cause_search *search, struct causes *causes)
+{
+    suspects_add_calls(&search->suspects, search->sides, search->program, "callers.allocations");
+    for (size_t i = 0; i < causes->count; i++)
+        if (causes->items[i].function)
+            name_caller(search, &causes->items[i]);
+}
+
+static int by_falling_size(const void *left, const void *right)
+{
+    const struct cause *a = left, *b = right;
+
+    if (a->delta != b->delta)
+        return magnitude_of(a->delta) > magnitude_of(b->delta) ? -1 : 1;
+    return ctr_labels_compare(a->labels, b->labels);
+}
+
+/* Returns how far all the candidates moved. */
+static double pick_largest(struct cause_search *search, struct causes *causes)
+{
+    double movement = 0, explained = 0;
+
+    if (search->candidates.count)
+        qsort(search->candidates.items, search->candidates.count, sizeof(struct cause),
+              by_falling_size);
+    each_pointer(candidate, search->candidates)
+        movement += (double)magnitude_of(candidate->delta);
+    each_pointer(candidate, search->candidates) {
+        if (causes->count == MAX_CAUSES || explained >= EXPLAINED_SHARE * movement)
+            break;
+        causes->items[causes->count++] = *candidate;
+        explained += (double)magnitude_of(candidate->delta);
+    }
+    causes->opening = explained > movement / 2 ? "mostly" : "widely spread, led by";
+    return movement;
 }
 
 struct causes *find_causes(struct ctr_pool *pool, const struct sides *sides,
-                           const struct change *total, bool too_high, total_parts *parts)
+                           const struct change *total, bool too_high, const total_parts *parts)
 {
-    double movement = 0, explained = 0;
-    struct causes causes = {0};
+    const char *name = total->series->name;
+    struct cause_search search = {pool, sides, total, total->series->origin->program,
+                                  too_high ? 1 : -1};
+    struct causes causes = {.total = *total};
+    bool is_peak = strcmp(name, "heap.peak_bytes") == 0;
 
     /* A quantile is no sum of its parts'; and a total of one bare series is that series. */
-    if (!is_additive(total) || (parts->count == 1 && !*parts->items[0].series->labels))
+    if (!is_additive(total) || (!is_peak && parts->count == 1 && !*parts->items[0].series->labels))
         return NULL;
-    qsort(parts->items, parts->count, sizeof(*parts->items), by_falling_size);
-    each_pointer(part, *parts)
-        movement += contribution(part, too_high);
-    each_pointer(part, *parts) {
-        if (causes.count == MAX_CAUSES || explained >= EXPLAINED_SHARE * movement)
-            break;
-        if (contribution(part, too_high) == 0)
-            continue;
-        causes.parts[causes.count++] = *part;
-        explained += contribution(part, too_high);
+    /* The first is from --instructions, and the second from libcounter-calls. */
+    bool knows_calls = suspects_add_calls(&search.suspects, sides, search.program, "work.calls") ||
+                       suspects_add_calls(&search.suspects, sides, search.program, "calls.edges");
+
+    if (is_peak) {
+        charge_series(&search, "heap.bytes");
+        consider_blames(&search);
+    } else {
+        consider_parts(&search, parts);
     }
-    causes.are_most = explained > movement / 2;
+    double movement = pick_largest(&search, &causes);
+
+    if (is_peak)
+        causes.opening = "more was asked for by";
+    /* Then the same bytes are held for longer, and nothing that we count says by whom. */
+    if (is_peak && movement < (double)change_delta(total) / 2)
+        causes.count = 0;
+    if (causes.count && too_high && starts_with(name, "heap.")) {
+        if (!knows_calls)
+            name_callers(&search, &causes);
+        else if (starts_with(name, "heap.unfreed_"))
+            name_leaker(&search, &causes.items[0]);
+    }
+    suspects_release(&search.suspects);
+    free(search.candidates.items);
     return causes.count ? must(ctr_pool_copy(pool, &causes, sizeof(causes))) : NULL;
 }
 
-static void add_cause(struct text *text, const struct change *cause)
+void text_add_cause_labels(struct text *text, const struct cause *cause)
 {
-    const char *const *labels = cause->series->labels;
-
-    if (!*labels)
+    if (!*cause->labels)
         text_add(text, "the part with no label");
-    for (const char *const *label = labels; *label; label += 2) {
-        if (label != labels)
+    for (const char *const *label = cause->labels; *label; label += 2) {
+        if (label != cause->labels)
             text_add_char(text, ',');
         text_add_printable(text, label[0]);
         text_add(text, "=\"");
-        text_add_printable(text, label[1]);
+        text_add_printable(text, cause->function ? cause->function : label[1]);
         text_add_char(text, '"');
     }
-    text_add_amount(text, change_delta(cause) > 0 ? " (+" : " (", cause, change_delta(cause));
-    text_add_char(text, ')');
+}
+
+static void add_if_known(struct text *text, const char *words, const char *users_text)
+{
+    if (!users_text)
+        return;
+    text_add(text, words);
+    text_add_printable(text, users_text);
 }
 
 void text_add_causes(struct text *text, const struct causes *causes)
 {
-    text_add(text, causes->are_most ? "mostly " : "widely spread, led by ");
+    text_add(text, causes->opening);
     for (size_t i = 0; i < causes->count; i++) {
-        if (i > 0)
-            text_add(text, ", ");
-        add_cause(text, &causes->parts[i]);
+        const struct cause *cause = &causes->items[i];
+
+        text_add(text, i > 0 ? ", " : " ");
+        text_add_cause_labels(text, cause);
+        text_add_amount(text, cause->delta > 0 ? " (+" : " (", &causes->total, cause->delta);
+        text_add_char(text, ')');
+        add_if_known(text, " at ", cause->place);
+        add_if_known(text, " through ", cause->through);
+        add_if_known(text, " called from ", cause->caller);
     }
 }
 
@@ -85,10 +388,16 @@ void json_add_causes(struct text *text, const struct causes *causes)
 {
     json_add_key(text, "causes");
     for (size_t i = 0; i < causes->count; i++) {
+        const struct cause *cause = &causes->items[i];
+
         text_add(text, i ? ", {" : "[{");
-        json_add_labels(text, causes->parts[i].series->labels);
+        json_add_labels(text, cause->labels);
         json_add_key(text, "delta");
-        text_add_json_number(text, delta_cell(&causes->parts[i]));
+        text_add_json_number(text, change_cell(&causes->total, cause->delta));
+        json_add_text(text, "function", cause->function);
+        json_add_text(text, "place", cause->place);
+        json_add_text(text, "through", cause->through);
+        json_add_text(text, "caller", cause->caller);
         text_add_char(text, '}');
     }
     text_add_char(text, ']');

@@ -1,4 +1,7 @@
-/* Finds the parts that account for a total's breach of a limit, and names them. */
+/*
+ * Finds what accounts for a total's breach of a limit, and names it. For counts by function that is
+ * the code to look at: see blame.h. For any other total it is the parts that moved most.
+ */
 #ifndef CTR_DIFF_CAUSE_H
 #define CTR_DIFF_CAUSE_H
 
@@ -9,18 +12,33 @@
 
 struct sides;
 
-struct causes {
-    struct change parts[MAX_CAUSES];
-    size_t count;
-    bool are_most; /* or else the change is spread thin, and they are only the largest */
+struct cause {
+    const char *const *labels;
+    ctr_value delta;
+
+    /* Any of these may be NULL. Functions are named as in the source. */
+    const char *function;
+    const char *place;   /* FILE:LINE */
+    const char *through; /* the function that counted it, if that is another */
+    const char *caller;  /* one that may be to blame instead, where the calls were not counted */
 };
 
-/* NULL if there are none to name. It reorders the parts. The memory comes from the pool. */
-struct causes *find_causes(struct ctr_pool *pool, const struct sides *sides,
-                           const struct change *total, bool too_high, total_parts *parts);
+struct causes {
+    struct cause items[MAX_CAUSES];
+    size_t count;
+    const char *opening; /* words to go before them, such as "mostly" */
+    struct change total; /* for the unit */
+};
 
-/* A phrase on one line: mostly function="parse" (+120), function="copy" (+40). */
+/* NULL if there are none to name. The memory comes from the pool. */
+struct causes *find_causes(struct ctr_pool *pool, const struct sides *sides,
+                           const struct change *total, bool too_high, const total_parts *parts);
+
+/* A phrase on one line: mostly function="parse" (+120) at parse.c:31 through xmalloc, ... */
 void text_add_causes(struct text *text, const struct causes *causes);
+
+/* One cause's labels: function="parse". */
+void text_add_cause_labels(struct text *text, const struct cause *cause);
 
 /* Adds the key "causes" to a check's record. */
 void json_add_causes(struct text *text, const struct causes *causes);

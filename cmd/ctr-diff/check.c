@@ -18,6 +18,9 @@
 #define CLEARLY_NOT_BROKEN 0.05
 #define CLEARLY_RULED_OUT 0.005
 
+/* A few runs stand for many if the bound is this many times their spread away. */
+#define STEADY_FACTOR 30
+
 /* A percentage is worked with in millionths. */
 #define PERCENT 1000000
 #define WHOLE (100 * PERCENT)
@@ -191,6 +194,26 @@ static void check_noisy_runs(const struct limit *limit, struct limit_check *chec
     check->is_close = p_large > CLEARLY_RULED_OUT || breach.p <= CLEARLY_NOT_BROKEN;
 }
 
+static ctr_value spread_of(const struct side_values *side)
+{
+    return side->run_count ? ctr_value_subtract(side->runs[side->run_count - 1], side->runs[0]) : 0;
+}
+
+/* Too few runs for a test are enough if they are so alike that further ones would say the same. */
+static bool few_runs_suffice(const struct limit *limit, const struct limit_check *check)
+{
+    const struct change *change = &check->change;
+    ctr_value spread = ctr_value_add(spread_of(&change->before), spread_of(&change->after));
+    ctr_value reach = scale_up(spread, STEADY_FACTOR);
+    struct run_pair low = {change->before.value, ctr_value_subtract(change->after.value, reach)};
+    struct run_pair high = {change->before.value, ctr_value_add(change->after.value, reach)};
+    ctr_value at_low = excess_of(limit, change, low), at_high = excess_of(limit, change, high);
+
+    if (!at_low && !at_high)
+        return true;
+    return change->after.run_count >= RUNS_FOR_A_BREACH && (at_low > 0 || at_high < 0);
+}
+
 struct limit_check check_limit(const struct limit *limit, const struct change *change)
 {
     struct limit_check check = {.change = *change, .p = NAN};
@@ -208,6 +231,8 @@ struct limit_check check_limit(const struct limit *limit, const struct change *c
         check_noisy_runs(limit, &check);
     else if (!check.excess)
         check.change.verdict = VERDICT_HELD;
+    if (change->after.run_count < RUNS_FOR_A_TEST)
+        check.is_close = !few_runs_suffice(limit, &check);
     return check;
 }
 

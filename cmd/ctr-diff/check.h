@@ -7,6 +7,12 @@
 
 #define ADVICE_IF_UNSURE "make more runs with -r, or use a quieter machine"
 
+/* With fewer runs than this, the tests for noise can be unanimous by chance. */
+#define RUNS_FOR_A_TEST 10
+
+/* A count that flips between two values can agree with itself twice. So a breach takes more. */
+#define RUNS_FOR_A_BREACH 3
+
 struct limit_check {
     struct change change; /* its verdict is this limit's */
     ctr_value excess;     /* how far AFTER is above what is allowed, or below it if negative */

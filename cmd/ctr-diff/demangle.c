@@ -1,24 +1,31 @@
-/* Demangles labels, with the C++ runtime's own function. */
+/* Demangles the labels of rows, checks and causes. */
 #include "ctr-diff/demangle.h"
+
+#include "common/base/demangle.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* From the Itanium C++ ABI. Its header, <cxxabi.h>, is not C. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
-
-/* NULL for any other text. Without the test of the prefix, a C function f would become "float". */
-static const char *demangled(struct ctr_pool *pool, const char *text)
+/* A copy in which each symbol is its name in the source; or the same labels, if they hold none. */
+static const char *const *demangle_labels(struct ctr_pool *pool, const char *const *labels)
 {
-    char *plain = strncmp(text, "_Z", 2) == 0 ? __cxa_demangle(text, NULL, NULL, NULL) : NULL;
+    size_t count = 0;
+    bool any = false;
 
-    if (!plain)
-        return NULL;
-    const char *kept = must(ctr_pool_copy(pool, plain, strlen(plain) + 1));
+    while (labels[count])
+        count += 2;
+    const char **copy = must(ctr_pool_copy(pool, labels, (count + 1) * sizeof(*labels)));
 
-    free(plain);
-    return kept;
+    for (size_t i = 1; i < count; i += 2) {
+        char *name = demangle(labels[i], true);
+
+        if (name) {
+            copy[i] = must(ctr_pool_copy(pool, name, strlen(name) + 1));
+            any = true;
+        }
+        free(name);
+    }
+    return any ? copy : labels;
 }
 
 /* Like a selector, but with its spaces left as they are, for a signature is full of them. */
@@ -42,27 +49,13 @@ static const char *readable_name(struct ctr_pool *pool, const struct change *cha
 
 static void demangle_change(struct ctr_pool *pool, struct change *change)
 {
-    const char *const *labels = change->series->labels;
-    size_t count = 0;
-    bool any = false;
+    const char *const *labels = demangle_labels(pool, change->series->labels);
 
-    while (labels[count])
-        count += 2;
-    const char **copy = must(ctr_pool_copy(pool, labels, (count + 1) * sizeof(*labels)));
-
-    for (size_t i = 1; i < count; i += 2) {
-        const char *plain = demangled(pool, labels[i]);
-
-        if (plain) {
-            copy[i] = plain;
-            any = true;
-        }
-    }
-    if (!any)
+    if (labels == change->series->labels)
         return;
     struct ctr_series *series = must(ctr_pool_copy(pool, change->series, sizeof(*series)));
 
-    series->labels = copy;
+    series->labels = labels;
     change->series = series;
     change->name = readable_name(pool, change);
 }
@@ -74,8 +67,11 @@ void demangle_diff(struct diff *diff)
     each_pointer(result, diff->results) {
         each_pointer(check, result->checks) {
             demangle_change(&diff->pool, &check->change);
-            for (size_t i = 0; check->causes && i < check->causes->count; i++)
-                demangle_change(&diff->pool, &check->causes->parts[i]);
+            for (size_t i = 0; check->causes && i < check->causes->count; i++) {
+                struct cause *cause = &check->causes->items[i];
+
+                cause->labels = demangle_labels(&diff->pool, cause->labels);
+            }
         }
     }
 }

@@ -10,7 +10,8 @@
 
 static void add_row(struct diff *diff, const struct change *change)
 {
-    if (diff->unchanged || has_changed(change) || change->verdict > VERDICT_HELD)
+    if (diff->unchanged || diff->only_limits || has_changed(change) ||
+        change->verdict > VERDICT_HELD)
         APPEND(&diff->changes, *change);
     if (change->before.run_count > 1 || change->after.run_count > 1)
         diff->has_runs = true;
@@ -180,7 +181,8 @@ static void find_marks(struct diff *diff)
 
 void diff_compare(struct diff *diff)
 {
-    show_selected(diff);
+    if (!diff->only_limits)
+        show_selected(diff);
     warn_of_unmatched(diff);
     each_pointer(limit, diff->limits)
         APPEND(&diff->results, judge_limit(&diff->pool, &diff->sides, limit));

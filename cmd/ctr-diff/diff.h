@@ -12,7 +12,7 @@ struct diff {
     struct sides sides;
     struct limits limits;
     struct request selection;
-    bool unchanged;
+    bool unchanged, only_limits;
 
     /* What is found. */
     LIST(struct change) changes;       /* the rows */

@@ -133,17 +133,26 @@ static int toss_for_side(void)
     return byte % 2 ? AFTER : BEFORE;
 }
 
+/* How many pairs there are to be, where so many were not enough. */
+static int64_t pairs_after(int64_t pairs)
+{
+    if (pairs < RUNS_FOR_A_BREACH)
+        return RUNS_FOR_A_BREACH;
+    return pairs < FIRST_PAIRS ? FIRST_PAIRS : 2 * pairs;
+}
+
 int run_in_pairs(struct exec_plan *plan)
 {
     struct measurement *measurement = &plan->measurement;
     bool adds_pairs = !measurement->repeats;
+    int64_t most = measurement->instructions ? MOST_SLOW_PAIRS : MOST_PAIRS;
 
     /* Programs are chosen later, once those of BEFORE have their final names. */
     plan->series_filter = *plan->filter;
     plan->series_filter.programs.count = 0;
     measurement->filter = &plan->series_filter;
     if (adds_pairs)
-        measurement->repeats = FIRST_PAIRS;
+        measurement->repeats = measurement->instructions ? FIRST_SLOW_PAIRS : FIRST_PAIRS;
     measurement->commands[BEFORE] = split_command(&plan->pool, plan->lines[BEFORE]);
     measurement->commands[AFTER] = split_command(&plan->pool, plan->lines[AFTER]);
     measurement->child.keeps_trouble_status = true;
@@ -159,8 +168,8 @@ int run_in_pairs(struct exec_plan *plan)
         run_side(plan, first == BEFORE ? AFTER : BEFORE, done < plan->warmups);
         bool is_last = done + 1 == plan->warmups + measurement->repeats;
 
-        if (is_last && adds_pairs && measurement->repeats < MOST_PAIRS && !collector_has_enough())
-            measurement->repeats *= 2;
+        if (is_last && adds_pairs && measurement->repeats < most && !collector_has_enough())
+            measurement->repeats = pairs_after(measurement->repeats);
     }
     show_progress("");
     return collector_finish();

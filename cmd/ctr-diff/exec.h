@@ -7,11 +7,16 @@
 #define CTR_DIFF_EXEC_H
 
 #include "common/spawn/measure/collector.h"
+#include "ctr-diff/check.h"
 #include "ctr-diff/sides.h"
 
 /* With no -r, the pairs are doubled from the one number to the other, until there are enough. */
-#define FIRST_PAIRS 10
+#define FIRST_PAIRS RUNS_FOR_A_TEST
 #define MOST_PAIRS 160
+
+/* Under valgrind a run is slow, but its counts are usually steady. */
+#define FIRST_SLOW_PAIRS 2
+#define MOST_SLOW_PAIRS 40
 
 struct exec_plan {
     const char *lines[MAX_GROUPS]; /* BEFORE's and AFTER's commands, as they were typed */

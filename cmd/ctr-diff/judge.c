@@ -2,6 +2,7 @@
 #include "ctr-diff/judge.h"
 
 #include "common/request/evidence.h"
+#include "ctr-diff/builds.h"
 #include "snapshot/join.h"
 #include "snapshot/merge.h"
 
@@ -19,6 +20,7 @@ struct judge {
     struct limit_result result;
     total_parts parts; /* of the sum that is being added up */
     bool matched, matched_derived;
+    const char *builds_seen; /* the last program whose builds were looked at */
 };
 
 /* Only the first cause of trouble is kept. */
@@ -109,6 +111,21 @@ static void require_comparable(struct judge *judge, const struct change *change)
                      "it must hold in every run, but the files of %s have different numbers of "
                      "runs: save them all with the same -r",
                      program);
+}
+
+static void require_sound_builds(struct judge *judge, const struct ctr_series *series)
+{
+    const char *program = series->origin->program;
+
+    if (strcmp(series->name, "calls.blocks") != 0 ||
+        (judge->builds_seen && strcmp(judge->builds_seen, program) == 0))
+        return;
+    char *fault = fault_in_builds(judge->sides, program, judge->limit->on_change);
+
+    if (fault)
+        cannot_check(judge, "%s", fault);
+    free(fault);
+    judge->builds_seen = program;
 }
 
 static bool can_pass_over(const struct judge *judge, const struct change *change)
@@ -235,6 +252,7 @@ static void check_matches(struct judge *judge)
         judge->matched = true;
         judge->matched_derived |= series->is_derived;
         require_comparable(judge, &change);
+        require_sound_builds(judge, series);
         require_same_unit(judge, &change);
         require_numbers(judge, &change, &change.after);
         if (limit->on_change)

@@ -41,6 +41,7 @@ static const struct command_option options[] = {
     {0, "to", NULL, "stands between several BEFORE and several AFTER", take_short_divider},
     {'s', "select", "SELECTOR", "show these series or statistics", take_selector, &diff.selection},
     {0, "unchanged", NULL, "show what did not change too", take_flag, &diff.unchanged},
+    {0, "only-limits", NULL, "show just what the limits check", take_flag, &diff.only_limits},
     {0, "limit", "LIMIT", "exit 1 unless this holds, as in 'alloc.*<=+5%'", take_limit,
      &diff.limits},
     {0, "limits", "FILE", "read limits, one a line", take_limits_file, &diff.limits},

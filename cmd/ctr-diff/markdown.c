@@ -119,6 +119,29 @@ static void add_heading(struct markdown *markdown)
     text_add(page, "\n\n");
 }
 
+static void add_causes(struct markdown *markdown, const struct causes *causes)
+{
+    for (size_t i = 0; i < causes->count; i++) {
+        const struct cause *cause = &causes->items[i];
+
+        text_printf(&markdown->line, "\n  - %s **", i == 0 ? causes->opening : "and");
+        if (cause->function)
+            text_add_printable(&markdown->code, cause->function);
+        else
+            text_add_cause_labels(&markdown->code, cause);
+        add_code(markdown);
+        add_cell(markdown, cause->delta > 0 ? "** (+" : "** (",
+                 change_cell(&causes->total, cause->delta));
+        text_add_char(&markdown->line, ')');
+        if (cause->place)
+            add_quoted(markdown, " at ", cause->place);
+        if (cause->through)
+            add_quoted(markdown, " through ", cause->through);
+        if (cause->caller)
+            add_quoted(markdown, " called from ", cause->caller);
+    }
+}
+
 /* The size of the change comes first, since that is what a reader weighs. */
 static void add_breach(struct markdown *markdown, const struct limit *limit,
                        const struct limit_check *check)
@@ -143,11 +166,8 @@ static void add_breach(struct markdown *markdown, const struct limit *limit,
     if (check->runs_past || change->verdict == VERDICT_UNSURE)
         text_add_shortfall(&markdown->line, check);
     add_quoted(markdown, ". Limit: ", limit->text);
-    if (check->causes) {
-        text_add(&markdown->line, "\n  - ");
-        text_add_causes(&markdown->code, check->causes);
-        add_code(markdown);
-    }
+    if (check->causes)
+        add_causes(markdown, check->causes);
     end_line(markdown);
 }
 

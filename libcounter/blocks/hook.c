@@ -1,6 +1,7 @@
 /* The hook of -fsanitize-coverage=trace-pc, which the compiler calls in each basic block. */
 #include <libcounter.h>
 
+#include "blocks/build.h"
 #include "profile/aside.h"
 #include "profile/label.h"
 #include "profile/site.h"
@@ -12,6 +13,12 @@ struct ctr_basic_block {
 };
 
 __attribute__((visibility("default"))) void __sanitizer_cov_trace_pc(void);
+
+/* It is in this file so that a static link, which takes only the files that it needs, has it. */
+void ctr_object_was_loaded(const struct dl_phdr_info *loaded, const struct ctr_image *image)
+{
+    ctr_describe_build(loaded, image);
+}
 
 static void add_and_count(void *address)
 {

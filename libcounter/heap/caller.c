@@ -40,6 +40,13 @@ struct ctr_heap_site {
     unsigned generation; /* the rest is out of date unless this is the present one */
 };
 
+/* A site that calls malloc itself, with a site that calls its function. */
+struct ctr_heap_pair {
+    struct ctr_site site;
+    struct ctr_counter *allocations;
+    unsigned generation;
+};
+
 struct ctr_heap_lesson {
     uintptr_t address;
     struct ctr_heap_site *site; /* the result */
@@ -49,6 +56,7 @@ struct ctr_heap_lesson {
 struct ctr_heap_unwinding {
     struct ctr_heap_site *site; /* the last that it came to, or NULL */
     struct ctr_stack_frame frame;
+    struct ctr_heap_site *sought; /* for step_out_of_site() */
 };
 
 static const struct ctr_heap_counters *libc_counters;
@@ -116,59 +124,6 @@ void ctr_heap_forget_sites(void)
     add_relaxed(&generation, 1);
 }
 
-static void name_site(struct ctr_heap_site *site)
-{
-    unsigned present = load_relaxed(&generation);
-    struct ctr_location location = ctr_locate_call(site->site.address);
-    char function[CTR_LABEL_SIZE];
-
-    if (passes_requests_on(location)) {
-        store_relaxed(&site->counters, NULL);
-        /* The stack may hold only such sites, and that before our constructor has run. */
-        ctr_heap_define_libc_counters();
-    } else {
-        ctr_label_whole_function(function, location);
-        define_counters(&site->counters, function);
-    }
-    store_relaxed(&site->step, STEP_UNKNOWN);
-    /* Pairs with the load in known_site(). */
-    publish(&site->generation, present);
-}
-
-/* A site that is out of date is named again in place, or each dlclose would take more memory. */
-static void learn_site(void *context)
-{
-    struct ctr_heap_lesson *lesson = context;
-    struct ctr_heap_site draft = {.site.address = lesson->address};
-
-    lesson->site = ctr_site_find(lesson->address, 0);
-    if (lesson->site) {
-        name_site(lesson->site);
-    } else {
-        name_site(&draft);
-        lesson->site = ctr_site_add(&draft.site, sizeof(draft));
-    }
-}
-
-static inline struct ctr_heap_site *known_site(uintptr_t address)
-{
-    struct ctr_heap_site *site = ctr_site_find(address, 0);
-    unsigned present = load_relaxed(&generation);
-
-    if (unlikely(!site) || unlikely(follow(&site->generation) != present))
-        return NULL;
-    return site;
-}
-
-static struct ctr_heap_site *known_or_new_site(uintptr_t address)
-{
-    struct ctr_heap_lesson lesson = {address, known_site(address)};
-
-    if (!lesson.site)
-        ctr_run_aside(learn_site, &lesson);
-    return lesson.site;
-}
-
 #ifdef FRAME_POINTER_REGISTER
 /* Works out the step that leads from a frame to its caller's, which the unwinder has just found. */
 static int step_between(struct ctr_stack_frame frame, struct ctr_stack_frame caller)
@@ -210,6 +165,74 @@ static void record_step(struct ctr_heap_unwinding *unwinding, struct _Unwind_Con
 {
 }
 #endif
+
+/* Passes over frames until it has come to the site's, and then takes the step out of that. */
+static _Unwind_Reason_Code step_out_of_site(struct _Unwind_Context *context, void *state)
+{
+    struct ctr_heap_unwinding *unwinding = state;
+
+    record_step(unwinding, context);
+    if (unwinding->site)
+        return _URC_END_OF_STACK;
+    if (_Unwind_GetIP(context) == unwinding->sought->site.address)
+        unwinding->site = unwinding->sought;
+    return _URC_NO_REASON;
+}
+
+/* The site must be on the stack. */
+static void name_site(struct ctr_heap_site *site)
+{
+    unsigned present = load_relaxed(&generation);
+    struct ctr_location location = ctr_locate_call(site->site.address);
+    char function[CTR_LABEL_SIZE];
+
+    store_relaxed(&site->step, STEP_UNKNOWN);
+    if (passes_requests_on(location)) {
+        store_relaxed(&site->counters, NULL);
+        /* The stack may hold only such sites, and that before our constructor has run. */
+        ctr_heap_define_libc_counters();
+    } else {
+        ctr_label_whole_function(function, location);
+        define_counters(&site->counters, function);
+        _Unwind_Backtrace(step_out_of_site, &(struct ctr_heap_unwinding){.sought = site});
+    }
+    /* Pairs with the load in known_site(). */
+    publish(&site->generation, present);
+}
+
+/* A site that is out of date is named again in place, or each dlclose would take more memory. */
+static void learn_site(void *context)
+{
+    struct ctr_heap_lesson *lesson = context;
+    struct ctr_heap_site draft = {.site.address = lesson->address};
+
+    lesson->site = ctr_site_find(lesson->address, 0);
+    if (lesson->site) {
+        name_site(lesson->site);
+    } else {
+        name_site(&draft);
+        lesson->site = ctr_site_add(&draft.site, sizeof(draft));
+    }
+}
+
+static inline struct ctr_heap_site *known_site(uintptr_t address)
+{
+    struct ctr_heap_site *site = ctr_site_find(address, 0);
+    unsigned present = load_relaxed(&generation);
+
+    if (unlikely(!site) || unlikely(follow(&site->generation) != present))
+        return NULL;
+    return site;
+}
+
+static struct ctr_heap_site *known_or_new_site(uintptr_t address)
+{
+    struct ctr_heap_lesson lesson = {address, known_site(address)};
+
+    if (!lesson.site)
+        ctr_run_aside(learn_site, &lesson);
+    return lesson.site;
+}
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *state)
 {
@@ -272,6 +295,45 @@ static inline const struct ctr_heap_counters *find_quickly(struct ctr_stack_fram
     return NULL;
 }
 
+static void learn_pair(void *key)
+{
+    struct ctr_heap_pair draft = {*(const struct ctr_site *)key, NULL, load_relaxed(&generation)};
+    struct ctr_heap_pair *known = ctr_site_find(draft.site.address, draft.site.caller);
+    char function[CTR_LABEL_SIZE], caller[CTR_LABEL_SIZE];
+
+    ctr_label_whole_function(function, ctr_locate_call(draft.site.address));
+    ctr_label_whole_function(caller, ctr_locate_call(draft.site.caller));
+    draft.allocations = ctr_counter_define(
+        "Callers", "Allocations", "Calls of malloc that the function made for the caller",
+        (const char *const[]){"caller", caller, "function", function, NULL});
+    ctr_counter_add(draft.allocations, 1);
+    if (known) {
+        store_relaxed(&known->allocations, draft.allocations);
+        /* Pairs with the load in count_for_caller(). */
+        publish(&known->generation, draft.generation);
+    } else {
+        ctr_site_add(&draft.site, sizeof(draft));
+    }
+}
+
+/* A function that calls malloc itself may be a wrapper, and then only its callers tell anything. */
+static inline void count_for_caller(struct ctr_stack_frame frame)
+{
+    struct ctr_site key = {.address = frame.address};
+    const struct ctr_heap_site *site = known_site(frame.address);
+
+    if (!site || !counters_of(site) || !take_step(&frame, load_relaxed(&site->step)) ||
+        !frame.address)
+        return;
+    key.caller = frame.address;
+    const struct ctr_heap_pair *pair = ctr_site_find(key.address, key.caller);
+
+    if (likely(pair && follow(&pair->generation) == load_relaxed(&generation)))
+        ctr_counter_add(load_relaxed(&pair->allocations), 1);
+    else
+        ctr_run_aside(learn_pair, &key);
+}
+
 void ctr_heap_count(void *block, size_t size, const uintptr_t *frame, uintptr_t return_address)
 {
     struct ctr_stack_frame caller = {.address = return_address};
@@ -288,5 +350,6 @@ void ctr_heap_count(void *block, size_t size, const uintptr_t *frame, uintptr_t 
         ctr_counter_add(counters->allocations, 1);
         ctr_counter_add(counters->bytes, (int64_t)size);
         ctr_heap_hold(block, size, counters);
+        count_for_caller(caller);
     }
 }

@@ -40,6 +40,25 @@ static bool has_bytes(const struct ctr_image *image, uint64_t offset, const void
     return bytes && memcmp(bytes, expected, size) == 0;
 }
 
+struct ctr_image ctr_image_section(const struct ctr_image *image, const char *name)
+{
+    const ElfW(Ehdr) *header = ctr_image_at(image, 0, sizeof(*header));
+
+    if (!header || header->e_shstrndx >= header->e_shnum)
+        return (struct ctr_image){0};
+    const ElfW(Shdr) *sections =
+        ctr_image_at(image, header->e_shoff, header->e_shnum * sizeof(*sections));
+
+    for (size_t i = 0; sections && i < header->e_shnum; i++) {
+        uint64_t name_at = sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
+        const char *bytes = ctr_image_at(image, sections[i].sh_offset, sections[i].sh_size);
+
+        if (bytes && has_bytes(image, name_at, name, strlen(name) + 1))
+            return (struct ctr_image){bytes, sections[i].sh_size};
+    }
+    return (struct ctr_image){0};
+}
+
 bool ctr_image_matches(const struct ctr_image *image, const struct dl_phdr_info *loaded)
 {
     const ElfW(Ehdr) *header = ctr_image_at(image, 0, sizeof(*header));

@@ -23,6 +23,9 @@ bool ctr_image_matches(const struct ctr_image *image, const struct dl_phdr_info 
 /* Returns the bytes at an offset in the file, or NULL unless it has all of them. */
 const void *ctr_image_at(const struct ctr_image *image, uint64_t offset, uint64_t size);
 
+/* The bytes of the section of this name, or none. */
+struct ctr_image ctr_image_section(const struct ctr_image *image, const char *name);
+
 /* Whether an address lies in one of the object's segments. */
 bool ctr_loaded_holds(const struct dl_phdr_info *loaded, uintptr_t address);
 

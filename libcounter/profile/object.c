@@ -29,6 +29,11 @@ struct ctr_object_search {
 
 static struct ctr_object *objects;
 
+__attribute__((weak)) void ctr_object_was_loaded(const struct dl_phdr_info *loaded,
+                                                 const struct ctr_image *image)
+{
+}
+
 static struct ctr_object *add_object(const struct dl_phdr_info *loaded)
 {
     size_t path_size = strlen(loaded->dlpi_name) + 1;
@@ -41,6 +46,7 @@ static struct ctr_object *add_object(const struct dl_phdr_info *loaded)
     /* Each failure puts the list's present head in object->next. */
     while (!compare_and_swap(&objects, &object->next, object))
         continue;
+    ctr_object_was_loaded(loaded, &object->image);
     return object;
 }
 

@@ -5,7 +5,7 @@
 #ifndef CTR_PROFILE_OBJECT_H
 #define CTR_PROFILE_OBJECT_H
 
-#include <stdint.h>
+#include "profile/image.h"
 
 /* Its strings last for good. */
 struct ctr_location {
@@ -13,6 +13,9 @@ struct ctr_location {
     const char *file;     /* the object's base name, or "unknown" */
     uintptr_t offset;     /* the address as that file has it */
 };
+
+/* A library may define this, to be told of each object as it becomes known. It is called aside. */
+void ctr_object_was_loaded(const struct dl_phdr_info *loaded, const struct ctr_image *image);
 
 struct ctr_location ctr_locate(uintptr_t address);
 

@@ -40,8 +40,8 @@ int ctr_selector_parse(struct ctr_pool *pool, const char *text, struct ctr_selec
 bool ctr_selector_matches_name(const struct ctr_selector *selector, const char *name);
 
 /*
- * The tools set this, so that a test on a C++ symbol also takes its name as that is in the source. It
- * gives that name to free(), or NULL. The library itself has no demangler, and leaves it NULL.
+ * The tools set this, so that a test on a C++ symbol also takes its name as that is in the source.
+ * It gives that name to free(), or NULL. The library itself has no demangler, and leaves it NULL.
  */
 extern char *(*ctr_demangler)(const char *symbol, bool with_parameters);
 

@@ -178,4 +178,4 @@ _ctr() {
     fi
 }
 
-complete -F _ctr countd ctr-check ctr-diff ctr-estimate ctr-get ctr-ls ctr-put ctr-rm ctr-run ctr-trace ctr-watch ctr-why
+complete -F _ctr countd ctr-check ctr-diff ctr-estimate ctr-gate ctr-get ctr-ls ctr-put ctr-rm ctr-run ctr-trace ctr-watch ctr-why

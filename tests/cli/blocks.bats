@@ -145,3 +145,33 @@ END
     prints $'1%\n1%' ctr-estimate -f out.json -g 1 -t 1s --cycles 10 \
         'calls.'{blocks,entries}'{function="integers"}'
 }
+
+# build_host DIRECTORY COMPILER FLAG...: a program whose work is in libwork.so, which is in lib.
+build_host() {
+    mkdir "$1"
+    echo 'void work(void); int main(void) { work(); }' >host.c
+    build "$2" "$1/host" host.c -Llib -lwork "-Wl,-rpath,$PWD/lib" -lm "${@:3}"
+    ctr-run --save "$1.json" -- "$1/host"
+}
+
+@test "a limit on blocks is trouble if a library counts none, or the sides were built differently" {
+    mkdir lib
+    echo 'void work(void) {}' >work.c
+    $CC -shared -fPIC -o lib/libwork.so work.c
+    build_host unseen "$CC"
+    limit=(--limit 'sum(calls.blocks)<=+500%')
+    refuses 2 'libwork.so was not built with libcounter-blocks' ctr-diff "${limit[@]}" unseen.json unseen.json
+    ctr-diff --limit 'run.peak_memory<=+5%' unseen.json unseen.json
+
+    build "$CC" lib/libwork.so -shared -fPIC work.c
+    build_host usual "$CC"
+    build_host again "$CC"
+    build_host slower "$CC" -O1
+    ctr-diff "${limit[@]}" usual.json again.json
+    refuses 2 'only AFTER was built with -O1' ctr-diff "${limit[@]}" usual.json slower.json
+    needs gcc
+    needs clang
+    build_host gcc gcc
+    build_host clang clang -fno-sanitize-link-runtime
+    refuses 2 'clang version' ctr-diff "${limit[@]}" gcc.json clang.json
+}

@@ -182,5 +182,5 @@ job() {
     contains "$(sed -n 1p <<<"$stderr")" 'mostly function="append"'
     job 1 -DQUADRATIC_LOOP
     contains "$(sed -n 1p <<<"$stderr")" 'mostly function="count_commas"'
-    contains "$(sed -n 4p gate.md)" 'function="count_commas"'
+    contains "$(sed -n 4p gate.md)" 'mostly **`count_commas`**'
 }

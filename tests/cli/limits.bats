@@ -316,11 +316,11 @@ functions() {
     run -1 --separate-stderr "${gate[@]}" --format markdown
     same "$stderr" "ctr-diff: 'sum(heap.bytes)<=+5%' is broken: app sum(heap.bytes) rose from \
 10101 to 10909 (+8.00%), 303 too high; $causes"
-    same "${lines[2]}" "  - \`$causes\`"
+    same "${lines[2]}${lines[3]}" '  - mostly **`grow`** (+1,000)  - and **`also`** (+600)'
     run -1 --separate-stderr "${gate[@]}" --format junit
     contains "$(xmllint --xpath 'string(//failure/@message)' - <<<"$output")" "$causes"
     run -1 --separate-stderr "${gate[@]}" --json
-    holds '.limits[0].checks[0] | .total == "sum(heap.bytes)" and .causes ==
+    holds '.limits[0].checks[0] | .total == "sum(heap.bytes)" and [.causes[] | {labels, delta}] ==
         [{labels: {function: "grow"}, delta: 1000}, {labels: {function: "also"}, delta: 600}]' <<<"$output"
     refuses 1 'too low; mostly function="shrink" (-800)' \
         ctr-diff --limit 'sum(heap.bytes)>=+10%' before after
@@ -340,13 +340,13 @@ functions() {
     ctr-diff --limit 'sum(a.b)==10' runs.json runs.json
 }
 
-@test "--demangle shows C++ names as in the source, and selectors keep the mangled ones" {
+@test "--demangle shows C++ names as in the source, and selectors take the mangled ones too" {
     functions before _ZN4tree6insertEjPKc=10 f=10
     functions after _ZN4tree6insertEjPKc=90 f=11
     name='function="tree::insert(unsigned int, char const*)"'
     run -1 --separate-stderr ctr-diff --demangle --format table --limit 'sum(heap.bytes)<=+5%' \
         --limit 'heap.bytes{function="_ZN4tree6insertEjPKc"}<=+5%' before after
-    contains "${stderr_lines[0]}" "mostly $name (+80)"
+    contains "${stderr_lines[0]}" 'mostly function="tree::insert" (+80)'
     contains "${stderr_lines[1]}" "app heap.bytes{$name} rose"
     contains "$output" "heap.bytes{$name}"
     contains "$output" 'heap.bytes{function="f"}'

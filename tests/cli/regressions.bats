@@ -45,7 +45,8 @@ caught() {
 @test "with no change, ten runs count the same blocks and allocations" {
     measure before
     ctr-run --allocations -r 10 -s 'calls.*' -s 'heap.*' --save ten.json -- before/app
-    holds '[.series[].name] | unique == ["calls.blocks", "heap.allocations", "heap.bytes",
+    holds '[.series[].name] | unique == ["calls.blocks", "calls.blocks_built",
+        "heap.allocations", "heap.bytes",
         "heap.peak_bytes", "heap.unfreed_allocations", "heap.unfreed_bytes"]' <ten.json
     holds '.series[] | (.runs | length == 10) and ([.runs[].value] | unique | length == 1)' <ten.json
     ctr-diff --limit 'calls.*==+0' --limit 'heap.*==+0' before.json ten.json

@@ -2,7 +2,7 @@
 #include "common/spawn/measure/function_label.h"
 
 #include "common/base/demangle.h"
-#include "common/base/memory.h"
+#include "common/base/list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,17 +18,27 @@ void label_function(char label[CTR_LABEL_SIZE], const char *symbol, const char *
     free(bare);
 }
 
+/* Its labels are function, and perhaps caller. */
+static void relabel(struct ctr_pool *pool, struct ctr_series *series)
+{
+    char values[2][CTR_LABEL_SIZE];
+    const char *labels[2 * LENGTH(values) + 1] = {NULL};
+
+    for (size_t i = 0; i < LENGTH(values) && series->labels[2 * i]; i++) {
+        label_function(values[i], series->labels[2 * i + 1], NULL);
+        labels[2 * i] = series->labels[2 * i];
+        labels[2 * i + 1] = values[i];
+    }
+    series->labels = must((void *)ctr_labels_copy(pool, labels));
+}
+
 void relabel_rust_functions(struct ctr_snapshot *snapshot)
 {
     ctr_each_series(series, snapshot) {
-        const char *symbol = ctr_label_value(series->labels, "function");
-        char label[CTR_LABEL_SIZE];
+        bool is_heaps = strncmp(series->name, "heap.", strlen("heap.")) == 0 ||
+                        strcmp(series->name, "callers.allocations") == 0;
 
-        if (!symbol || strncmp(series->name, "heap.", strlen("heap.")) != 0)
-            continue;
-        label_function(label, symbol, NULL);
-        if (strcmp(label, symbol) != 0)
-            series->labels = must((void *)ctr_labels_copy(
-                &snapshot->pool, (const char *const[]){"function", label, NULL}));
+        if (is_heaps && ctr_label_value(series->labels, "function"))
+            relabel(&snapshot->pool, series);
     }
 }

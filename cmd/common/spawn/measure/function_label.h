@@ -12,7 +12,7 @@
 /* symbol may be NULL. object is the base name of the executable or library that it is in. */
 void label_function(char label[CTR_LABEL_SIZE], const char *symbol, const char *object);
 
-/* Relabels the Rust functions that the libraries counted. The snapshot then needs merging. */
+/* Relabels the Rust functions that libcounter-heap counted. The snapshot then needs merging. */
 void relabel_rust_functions(struct ctr_snapshot *snapshot);
 
 #endif
