@@ -51,6 +51,11 @@ int ctr_filter_need(struct ctr_filter *filter, const char *selector, struct ctr_
     return add_selector(filter, &filter->needed, selector, error);
 }
 
+int ctr_filter_narrow(struct ctr_filter *filter, const char *selector, struct ctr_error *error)
+{
+    return add_selector(filter, &filter->narrowed, selector, error);
+}
+
 int ctr_filter_exclude(struct ctr_filter *filter, const char *selector, struct ctr_error *error)
 {
     return add_selector(filter, &filter->excluded, selector, error);
@@ -147,6 +152,8 @@ bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *
         return true;
     if (filter->kinds && !(filter->kinds & 1U << series->kind))
         return false;
+    if (filter->narrowed.count && !ctr_selectors_match(&filter->narrowed, series))
+        return false;
     if (filter->overflows && ctr_is_overflow(series))
         return ctr_filter_wants_name(filter, series->name);
     for (size_t i = 0; i < filter->labels.count; i++)
@@ -173,6 +180,7 @@ void ctr_filter_release(struct ctr_filter *filter)
 {
     free(filter->selectors.items);
     free(filter->needed.items);
+    free(filter->narrowed.items);
     free(filter->excluded.items);
     free(filter->programs.items);
     free(filter->labels.items);

@@ -18,6 +18,7 @@ struct ctr_filter {
     struct ctr_selectors selectors; /* one must match, if there are any */
     struct ctr_selectors
         needed; /* or one of these: not asked for, but to work something out from */
+    struct ctr_selectors narrowed; /* and one of these too, if there are any */
     struct ctr_selectors excluded; /* none may */
     struct ctr_words programs;     /* globs; one must match, if there are any */
     struct ctr_words labels;       /* KEY=GLOB; all must match */
@@ -30,6 +31,7 @@ struct ctr_filter {
 /* Each copies its text. */
 int ctr_filter_select(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
 int ctr_filter_need(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
+int ctr_filter_narrow(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
 int ctr_filter_exclude(struct ctr_filter *filter, const char *selector, struct ctr_error *error);
 int ctr_filter_program(struct ctr_filter *filter, const char *glob, struct ctr_error *error);
 int ctr_filter_label(struct ctr_filter *filter, const char *key_glob, struct ctr_error *error);

@@ -161,6 +161,17 @@ static int64_t local_zone(int64_t seconds)
     return localtime_r(&time, &parts) ? parts.tm_gmtoff : 0;
 }
 
+int64_t next_local_multiple(int64_t time, int64_t step)
+{
+    int64_t zone = local_zone(time / SECOND) * SECOND;
+    int64_t shown = ((time + zone) / step + 1) * step;
+    int64_t new_zone = local_zone((shown - zone) / SECOND) * SECOND;
+
+    if (shown - new_zone > time && local_zone((shown - new_zone) / SECOND) * SECOND == new_zone)
+        return shown - new_zone;
+    return shown - zone;
+}
+
 static const char *format_zone(char text[16], int64_t zone)
 {
     int minutes = abs((int)zone / 60);

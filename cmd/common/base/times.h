@@ -20,4 +20,10 @@ int parse_time(const char *text, int64_t *time, struct ctr_error *error);
 int parse_typed_time(const char *text, int64_t now, int64_t after, int64_t *time,
                      struct ctr_error *error);
 
+/*
+ * The first time after one at which the local clock shows a whole multiple of a step. Where the
+ * clocks skip that, as some zones skip a midnight, it is when they do.
+ */
+int64_t next_local_multiple(int64_t time, int64_t step);
+
 #endif

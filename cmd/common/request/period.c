@@ -44,10 +44,11 @@ bool period_needs_marks(const struct period *period)
     return is_mark(typed->since) || is_mark(typed->until) || is_mark(typed->at);
 }
 
-/* A time that goes with a mark is left to the source too, and may be a local one. */
+/* Days are local ones. A time that goes with a mark is left to the source, and may be local too. */
 bool period_needs_zone(const struct period *period)
 {
-    return period->typed.since && period->typed.until;
+    return period->step >= DAY || period->round_steps ||
+           (period->typed.since && period->typed.until);
 }
 
 static int find_mark(const struct ctr_snapshot *marks, const char *glob, int64_t *time,

@@ -27,7 +27,18 @@ struct period {
 
     /* A history has every sample, unless it is given the length of a step, or their number. */
     int64_t step, steps;
-    bool round_steps; /* that number is the most, and their length is a round one */
+    /*
+     * With this that number is the most, their length is a round one, and they end on the clock's
+     * multiples of it, as given steps do. Otherwise they cut the range evenly, and may start with
+     * steps before it, as far back as history goes.
+     */
+    bool round_steps;
+    struct {
+        int64_t steps;
+        int64_t step; /* their length, if not that of the range's */
+        int64_t
+            doubling; /* going back, it doubles after twice so many, and after each so many more */
+    } before;
 };
 
 /* Whether it is a range, whether that has a start or an end, and whether it is a past moment. */

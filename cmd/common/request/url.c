@@ -45,6 +45,11 @@ static int take_duration_or_zero(void *target, const char *value, struct ctr_err
     return parse_duration(value, target, error);
 }
 
+static int take_narrowed(void *target, const char *value, struct ctr_error *error)
+{
+    return ctr_filter_narrow(&((struct request *)target)->filter, value, error);
+}
+
 static int take_earlier(void *target, const char *value, struct ctr_error *error)
 {
     struct request *request = target;
@@ -121,6 +126,7 @@ static bool visit_parameters(struct request *request, parameter_visitor *visit, 
         {NO_TYPE, (const struct command_option[]){
             {.name = "type", .take = take_type, &request->type},
             {.name = "need", .take = take_needed, request},
+            {.name = "narrow", .take = take_narrowed, request},
             {.name = "rates", .take = take_flag, &request->rates},
             {.name = "ends", .take = take_flag, &request->ends},
             {.name = "present", .take = take_flag, &request->with_present},
@@ -132,6 +138,9 @@ static bool visit_parameters(struct request *request, parameter_visitor *visit, 
             {.name = "lead", .take = take_duration, &period->lead},
             {.name = "steps", .take = take_count, &period->steps},
             {.name = "round", .take = take_flag, &period->round_steps},
+            {.name = "before", .take = take_count, &period->before.steps},
+            {.name = "before_step", .take = take_duration, &period->before.step},
+            {.name = "doubling", .take = take_count, &period->before.doubling},
             {.name = "zone", .take = take_zone, &request->zone},
             {0}}},
     };
@@ -184,6 +193,8 @@ static bool add_part_of_filter(struct text *url, const struct command_option *pa
         add_selectors(url, parameter->name, &filter->selectors);
     } else if (parameter->take == take_needed) {
         add_selectors(url, parameter->name, &filter->needed);
+    } else if (parameter->take == take_narrowed) {
+        add_selectors(url, parameter->name, &filter->narrowed);
     } else if (parameter->take == take_exclude) {
         add_selectors(url, parameter->name, &filter->excluded);
     } else if (parameter->take == take_program) {

@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/numbers.h"
+#include "common/base/times.h"
 #include "common/history/ledger/share.h"
 
 #include <errno.h>
@@ -174,19 +175,20 @@ static bool limit_to_shares(const struct selection *selection, struct sample_ran
 {
     bool is_history = selection->query->request.type == REQUEST_HISTORY;
     int64_t latest = range->end.sample == NOW && !is_history ? range->start.sample : NOW;
+    int64_t earliest = selection->query->request.period.before.steps ? 0 : range->start.sample;
     struct resolution limited = range->resolution;
     bool is_read = false;
 
     each_pointer(selected, selection->programs) {
         const struct stream *stream = selected->program->account->processes_stream;
 
-        if (stream->left[0] <= range->start.sample)
+        if (stream->left[0] <= earliest)
             continue;
         each_item(instance, selected->instances) {
             int64_t changed_after = last_change(selected, instance);
 
             resolution_limit(&limited, stream, changed_after);
-            is_read |= instance->began_after < latest && changed_after >= range->start.sample;
+            is_read |= instance->began_after < latest && changed_after >= earliest;
         }
     }
     if (is_read)
@@ -280,12 +282,15 @@ int64_t range_next_sample(const struct sample_range *range, int64_t previous, in
     struct moment moment = sample_moment(resolution, next);
     int64_t step_end = (moment.due + step - 1) / step * step;
 
+    if (step >= DAY)
+        step_end = next_local_multiple(moment.due - 1, step);
+
     /* The present is in this step, and the line for that ends it. */
     if (range->end.sample == NOW && step_end - moment.wall > range->end.moment.clock - moment.clock)
         return 0;
     int64_t last = sample_by_wall(resolution, step_end);
     /* If the wall clock was set back, the step's end has come twice. This is the first time. */
-    int64_t limit = sample_by_clock(resolution, moment.clock + step);
+    int64_t limit = sample_by_clock(resolution, moment.clock + MAX(step, step_end - moment.due));
 
     if (limit > range->end.sample)
         limit = sample_at_or_before(resolution, range->end.sample);

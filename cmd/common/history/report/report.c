@@ -3,12 +3,14 @@
 
 #include "common/history/report/losses.h"
 #include "common/history/report/rows.h"
+#include "common/history/report/steps.h"
 #include "common/history/store/tiers.h"
 #include "common/request/losses.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* What reading a series' history adds to the work, as bytes. */
@@ -22,6 +24,7 @@ struct report_steps {
     struct selection selection;
     struct sample_range range;
     int64_t step;               /* or 0, for every sample */
+    struct range_edges cut;     /* those that are left, if the range is cut evenly */
     struct range_edge previous; /* its sample is 0 at first */
 };
 
@@ -63,6 +66,26 @@ size_t report_work(const struct ledger_view *view, const struct query *query, si
     return bytes;
 }
 
+/* Whether ctr-put may be what writes to it. Its lasting arena may have gone with a reboot. */
+static bool may_be_a_script(const struct program *program)
+{
+    each_item(instance, program->instances)
+        if (instance->lasting)
+            return true;
+    return !program->instances.count;
+}
+
+static void note_scripts(const struct selection *selection, struct ctr_snapshot *marks)
+{
+    each_pointer(selected, selection->programs) {
+        if (!may_be_a_script(selected->program))
+            continue;
+        ctr_each_origin(origin, marks)
+            if (!strcmp(origin->program, selected->program->key.name))
+                origin->lasting = true;
+    }
+}
+
 /* A deploy is often marked by a program of its own, so these are not only the selection's. */
 static void list_every_programs_marks(const struct range_search *search, bool with_processes,
                                       struct report_span span, struct ctr_snapshot *marks)
@@ -73,6 +96,7 @@ static void list_every_programs_marks(const struct range_search *search, bool wi
 
     selection_open(&selection, search->view.ledger, &query);
     report_marks(&selection, search->past, span, marks);
+    note_scripts(&selection, marks);
     selection_close(&selection);
 }
 
@@ -231,13 +255,29 @@ static void add_trend_moments(const struct report_steps *report, struct answer *
     add_trend_moment(report, range->end, answer);
 }
 
-static int64_t choose_step(const struct period *period, int64_t length)
+static bool is_cut_evenly(const struct period *period)
 {
-    if (period->step || !period->steps)
-        return period->step;
-    if (period->round_steps)
-        return round_step(length, period->steps);
-    return MAX(1, length / period->steps);
+    return period->steps && !period->step && !period->round_steps;
+}
+
+static void plan_steps(struct report_steps *report, struct answer *answer)
+{
+    const struct period *period = &report->search.period;
+    struct sample_range before = report->range;
+
+    if (is_cut_evenly(period)) {
+        report->step = MAX(1, answer->coverage.length / period->steps);
+        cut_evenly(&report->cut, &report->range, period);
+        before.start = report->cut.items[report->cut.count - 1];
+        before.end = report->range.start;
+        if (before.start.sample < before.end.sample)
+            list_ledger_losses(&report->selection, &before, &answer->increase);
+    } else if (period->steps && !period->step) {
+        report->step = round_step(answer->coverage.length, period->steps);
+    } else {
+        report->step = period->step;
+    }
+    answer->coverage.step = report->step;
 }
 
 static int answer_selection(struct report_steps *report, struct answer *answer,
@@ -263,10 +303,8 @@ static int answer_selection(struct report_steps *report, struct answer *answer,
         list_every_programs_marks(search, request->processes, span, &answer->marks);
         answer->marks.time = answer->coverage.until;
     }
-    if (request->type == REQUEST_HISTORY) {
-        report->step = choose_step(&search->period, answer->coverage.length);
-        answer->coverage.step = report->step;
-    }
+    if (request->type == REQUEST_HISTORY)
+        plan_steps(report, answer);
     result = answer_earlier_ranges(*search, &report->selection, answer, error);
     if (!result && request->trends && request->type == REQUEST_INCREASE)
         add_trend_moments(report, answer);
@@ -304,11 +342,13 @@ static bool ends_with_the_present(const struct report_steps *steps)
 }
 
 /* Its sample is 0 after the last. */
-static struct range_edge next_edge(const struct report_steps *steps)
+static struct range_edge next_edge(struct report_steps *steps)
 {
     const struct sample_range *range = &steps->range;
     int64_t sample = range->start.sample;
 
+    if (is_cut_evenly(&steps->search.period))
+        return steps->cut.count ? steps->cut.items[--steps->cut.count] : (struct range_edge){0};
     if (steps->previous.sample == NOW)
         return (struct range_edge){0};
     if (steps->previous.sample)
@@ -358,5 +398,6 @@ void report_steps_close(struct report_steps *steps)
         return;
     selection_close(&steps->selection);
     past_close(steps->search.past);
+    free(steps->cut.items);
     free(steps);
 }
