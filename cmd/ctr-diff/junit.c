@@ -2,30 +2,16 @@
 #include "common/format/names.h"
 #include "ctr-diff/report.h"
 
-#include <limits.h>
-#include <string.h>
-
-static const char *const entities[UCHAR_MAX + 1] = {
-    ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;"};
-
-/* Prints printable text between two pieces of markup, and clears it. */
+/* Prints text between two pieces of markup, and clears it. */
 static void print_xml(const char *opening, struct text *text, const char *closing)
 {
-    fputs(opening, stdout);
-    for (size_t i = 0; i < text->length; i++) {
-        const char *at = &text->data[i];
+    struct text xml = {0};
 
-        /* XML has no way to write U+FFFE and U+FFFF. */
-        if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3)) {
-            printf("\\xef\\xbf\\x%02x", (unsigned char)at[2]);
-            i += 2;
-        } else if (entities[(unsigned char)*at]) {
-            fputs(entities[(unsigned char)*at], stdout);
-        } else {
-            putchar(*at);
-        }
-    }
-    fputs(closing, stdout);
+    text_add(&xml, opening);
+    text_add_xml(&xml, text->length ? text->data : "");
+    text_add(&xml, closing);
+    text_write(&xml, stdout);
+    text_release(&xml);
     text_clear(text);
 }
 

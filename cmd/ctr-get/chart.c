@@ -164,9 +164,7 @@ static void draw_item(const struct get_options *options, const struct number_lin
         APPEND(&points, (struct point){line->time, line->numbers[item], line->gap, marked});
         marked = false;
     }
-    text_add(&title, item_title(options, item));
-    for (; *labels; labels += 2)
-        text_printf(&title, ", %s=%s", labels[0], labels[1]);
+    text_add_title(&title, options, item, labels);
     if (options->rate && item_selector(options, item))
         text_add(&title, ", per second");
     draw_chart(&options->output, title.data, points.items, points.count);
@@ -176,19 +174,11 @@ static void draw_item(const struct get_options *options, const struct number_lin
 
 void draw_charts(const struct get_options *options, const struct number_lines *lines)
 {
-    LIST(const char *const *) drawn = {0};
+    struct label_sets groups = {0};
 
-    each_pointer(line, lines->list) {
-        bool is_new = !line->gap;
-
-        each_item(labels, drawn)
-            if (!ctr_labels_compare(labels, line->labels))
-                is_new = false;
-        if (!is_new)
-            continue;
-        APPEND(&drawn, line->labels);
+    list_groups(&groups, lines);
+    each_item(labels, groups)
         for (size_t item = 0; item < item_count(options); item++)
-            draw_item(options, lines, item, line->labels);
-    }
-    free(drawn.items);
+            draw_item(options, lines, item, labels);
+    free(groups.items);
 }

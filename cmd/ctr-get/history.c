@@ -10,6 +10,7 @@
 #include "common/format/names.h"
 #include "common/print/report.h"
 #include "ctr-get/chart.h"
+#include "ctr-get/plot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,9 @@
 struct history_lines {
     struct get_options *options;
     struct number_lines lines;
+    struct plot plot;           /* its marks and gaps, for svg */
+    const struct answer *whole; /* which has every program's marks before the first step comes */
+    size_t marks_passed;
     bool *matched;     /* for each item: whether some step had its series */
     bool any_matched;  /* lines start then */
     bool keys_existed; /* some step had every label key that was asked for */
@@ -44,6 +48,37 @@ static void note_matches(struct history_lines *history, const struct answer *ste
         history->keys_existed = !check_keys_exist(step, &options->request, &history->missing_key);
 }
 
+static const char *keep_text(struct history_lines *history, struct text *text)
+{
+    const char *kept = NULL;
+
+    if (text->length)
+        kept = must(ctr_pool_copy(&history->lines.pool, text->data, text->length + 1));
+    text_release(text);
+    return kept;
+}
+
+/* tsv has no place for a mark, so there it goes to stderr. */
+static void add_mark(struct history_lines *history, struct text *note,
+                     const struct ctr_mark_entry *mark)
+{
+    enum format format = history->options->output.format;
+
+    if (note->length)
+        text_add(note, ", ");
+    if (format == FORMAT_JSON) {
+        json_add_mark(note, mark);
+    } else if (format == FORMAT_TSV) {
+        text_add_mark(note, mark);
+        warning("mark: %s", note->data);
+        text_clear(note);
+    } else {
+        text_printf(note, "%s: %s", mark->origin->program, mark->text);
+    }
+    if (format == FORMAT_SVG)
+        APPEND(&history->plot.marks, (struct plot_mark){mark->time, keep_text(history, note)});
+}
+
 static bool has_series(const struct ctr_snapshot *sample, const char *program)
 {
     ctr_each_series(series, sample)
@@ -52,41 +87,27 @@ static bool has_series(const struct ctr_snapshot *sample, const char *program)
     return false;
 }
 
-static void add_mark(struct text *note, const struct ctr_mark_entry *mark, enum format format)
+/*
+ * The marks since the step before: those of the programs shown, and those of ctr-put, which is what
+ * marks a deploy. The first step has no span, and has those of its own sample.
+ */
+static const char *note_marks(struct history_lines *history, const struct answer *step)
 {
-    if (note->length)
-        text_add(note, ", ");
-    if (format == FORMAT_JSON) {
-        json_add_mark(note, mark);
-    } else if (format == FORMAT_TABLE) {
-        text_printf(note, "%s: %s", mark->origin->program, mark->text);
-    } else {
-        text_add_mark(note, mark);
-        warning("mark: %s", note->data);
-        text_clear(note);
-    }
-}
-
-/* The text's last use: it moves to the lines' memory. NULL if it is empty. */
-static const char *keep_note(struct history_lines *history, struct text *note)
-{
-    const char *kept = NULL;
-
-    if (note->length)
-        kept = must(ctr_pool_copy(&history->lines.pool, note->data, note->length + 1));
-    text_release(note);
-    return kept;
-}
-
-/* Only the marks of the programs shown. tsv has no place for them, so they go to stderr. */
-static const char *note_marks(struct history_lines *history, const struct ctr_snapshot *sample)
-{
+    const struct ctr_snapshot *marks = &history->whole->marks, *sample = &step->present;
     struct text note = {0};
 
-    for (size_t i = 0; i < sample->mark_count; i++)
+    for (size_t i = 0; !step->increase.window && i < sample->mark_count; i++)
         if (has_series(sample, sample->marks[i].origin->program))
-            add_mark(&note, &sample->marks[i], history->options->output.format);
-    return keep_note(history, &note);
+            add_mark(history, &note, &sample->marks[i]);
+    for (; history->marks_passed < marks->mark_count; history->marks_passed++) {
+        const struct ctr_mark_entry *mark = &marks->marks[history->marks_passed];
+
+        if (mark->time > sample->time)
+            break;
+        if (mark->origin->lasting || has_series(sample, mark->origin->program))
+            add_mark(history, &note, mark);
+    }
+    return keep_text(history, &note);
 }
 
 static void add_gap(struct history_lines *history, const struct answer *step)
@@ -98,7 +119,8 @@ static void add_gap(struct history_lines *history, const struct answer *step)
 
     text_printf(&note, "no samples for %s", format_duration(length, (double)step->increase.window));
     line->gap = true;
-    line->note = keep_note(history, &note);
+    line->note = keep_text(history, &note);
+    APPEND(&history->plot.gaps, (struct plot_gap){history->last_time, step->present.time});
 }
 
 /* The first step has no span, so it gets a line only if that has a number, as a rate has not. */
@@ -116,7 +138,7 @@ static void add_step(struct history_lines *history, const struct answer *step,
             !step->increase.window)
             lines->list.count--;
     if (lines->list.count > first)
-        lines->list.items[first].note = note_marks(history, &step->present);
+        lines->list.items[first].note = note_marks(history, step);
 }
 
 static void take_step(void *context, struct answer *step)
@@ -181,6 +203,8 @@ static int print_all(struct history_lines *history, const struct answer *whole)
         die("%s", history->missing_key.text);
     if (options->output.format == FORMAT_JSON)
         print_json(options, &history->lines);
+    else if (options->output.format == FORMAT_SVG)
+        print_svg(options, &history->lines, &history->plot, whole);
     else
         print_number_lines(options, &history->lines);
     if (options->output.format == FORMAT_TABLE)
@@ -191,14 +215,16 @@ static int print_all(struct history_lines *history, const struct answer *whole)
 int print_history(struct get_options *options)
 {
     struct request *request = &options->request;
-    struct history_lines history = {options,
-                                    .matched = allocate(item_count(options), sizeof(bool))};
     struct answer whole = {0};
+    struct history_lines history = {options, .whole = &whole,
+                                    .matched = allocate(item_count(options), sizeof(bool))};
 
-    if (options->output.format == FORMAT_TABLE) {
+    if (options->output.format == FORMAT_TABLE)
         request->period.steps = (int64_t)chart_width(options->output.file);
-        request->period.round_steps = true;
-    }
+    if (options->output.format == FORMAT_SVG)
+        request->period.steps = SVG_STEPS;
+    request->period.round_steps = request->period.steps > 0;
+    request->marks = true;
     request->take_step = take_step;
     request->step_context = &history;
     request->step_totals = options->total;
@@ -207,6 +233,7 @@ int print_history(struct get_options *options)
 
     answer_release(&whole);
     number_lines_release(&history.lines);
+    plot_release(&history.plot);
     free(history.matched);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "common/base/message.h"
 #include "common/print/table.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,16 +31,42 @@ struct number_line *add_line(struct number_lines *lines, const struct get_option
     return &lines->list.items[lines->list.count - 1];
 }
 
+static struct band band_of(const struct get_options *options, size_t item,
+                           const struct groups *groups, const struct group *group)
+{
+    const struct ctr_selector *selector = item_selector(options, item);
+    struct band band = {NAN, NAN, NAN};
+
+    if (!selector || options->rate ||
+        (selector->statistic.type != CTR_STAT_VALUE && selector->statistic.type != CTR_STAT_MEAN))
+        return band;
+    struct row row = group_row(groups, group, selector);
+
+    if (!row.series || !is_gauge(row.series))
+        return band;
+    row.statistic.type = CTR_STAT_MIN;
+    band.low = (double)number_as_real(row_during(&row));
+    row.statistic.type = CTR_STAT_MEAN;
+    band.mean = (double)number_as_real(row_during(&row));
+    row.statistic.type = CTR_STAT_MAX;
+    band.high = (double)number_as_real(row_during(&row));
+    return band;
+}
+
 bool add_group_line(struct number_lines *lines, const struct get_options *options, int64_t time,
                     const struct groups *groups, const struct group *group)
 {
     struct number_line *line = add_line(lines, options, time, group->labels);
     bool filled = false;
 
+    if (options->output.format == FORMAT_SVG)
+        line->bands = must(ctr_pool_alloc(&lines->pool, item_count(options) * sizeof(struct band)));
     for (size_t item = 0; item < item_count(options); item++) {
         line->numbers[item] = number_cell(item_number(options, item, groups, group));
         if (line->numbers[item].type != CELL_EMPTY)
             filled = true;
+        if (line->bands)
+            line->bands[item] = band_of(options, item, groups, group);
     }
     return filled;
 }
@@ -49,6 +76,31 @@ void check_line_width(const struct get_options *options)
     if (item_count(options) + options->request.by.count > MOST_FIELDS)
         die("%s takes %d selectors, expressions and keys at most",
             options->history ? "--history" : "--by", MOST_FIELDS);
+}
+
+void list_groups(struct label_sets *groups, const struct number_lines *lines)
+{
+    size_t next = 0; /* each step has much the same groups in the same order */
+
+    each_pointer(line, lines->list) {
+        size_t tried = 0;
+
+        if (line->gap)
+            continue;
+        while (tried < groups->count &&
+               ctr_labels_compare(groups->items[next++ % groups->count], line->labels))
+            tried++;
+        if (tried == groups->count)
+            APPEND(groups, line->labels);
+    }
+}
+
+void text_add_title(struct text *text, const struct get_options *options, size_t item,
+                    const char *const *labels)
+{
+    text_add(text, item_title(options, item));
+    for (; *labels; labels += 2)
+        text_printf(text, ", %s=%s", labels[0], labels[1]);
 }
 
 static enum colour note_colour(const struct number_line *line)

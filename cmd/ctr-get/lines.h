@@ -4,10 +4,16 @@
 
 #include "ctr-get/get.h"
 
+/* What a gauge was during a step. Each is NAN if it is not known, as for any other number. */
+struct band {
+    double low, mean, high;
+};
+
 struct number_line {
     int64_t time;
     const char *const *labels;
     struct cell *numbers; /* one for each item */
+    struct band *bands;   /* the same, but only for svg */
     const char *note;     /* its marks as the format has them, or the length of a gap; or NULL */
     bool gap;             /* it is no sample, but stands for missing ones */
 };
@@ -28,6 +34,18 @@ bool add_group_line(struct number_lines *lines, const struct get_options *option
 
 /* Dies unless the items and keys fit on one. */
 void check_line_width(const struct get_options *options);
+
+/* The labels of each group that has a line, in the order of their first. */
+struct label_sets {
+    const char *const **items;
+    size_t count, capacity;
+};
+
+void list_groups(struct label_sets *groups, const struct number_lines *lines);
+
+/* What a chart calls one item in one group. */
+void text_add_title(struct text *text, const struct get_options *options, size_t item,
+                    const char *const *labels);
 
 /* As a table or as tsv. */
 void print_number_lines(struct get_options *options, const struct number_lines *lines);

@@ -7,7 +7,7 @@
 
 static struct get_options get = {
     .request = {.by_program = true, .adds_labels = true, .across_programs = true},
-    .output.formats = FORMATS_USUAL,
+    .output.formats = FORMATS_USUAL | 1U << FORMAT_SVG,
 };
 
 static const struct command_option options[] = {
@@ -23,7 +23,7 @@ static const struct command_option options[] = {
      &get.request.several_names},
     REQUEST_OPTIONS(&get.request),
     KIND_OPTION(&get.request),
-    FORMAT_OPTIONS(&get.output, "table, tsv or json"),
+    FORMAT_OPTIONS(&get.output, "table, tsv or json; or svg, for --history"),
     HEADING_OPTIONS(&get.output),
     {0},
 };
@@ -38,6 +38,8 @@ static void check_options(void)
         die("--rate is for selectors: in an expression, write rate(SELECTOR)");
     if (get.output.headings == HEADINGS_ON && !get.history && !request->by.count)
         die("--headings is for the lines of --history and --by");
+    if (get.output.format == FORMAT_SVG && !get.history)
+        die("--format svg is a chart over time: add --history");
     if (request->period.step && !get.history)
         die("--step is for --history");
     if (get.history && period_is_moment(&request->period))

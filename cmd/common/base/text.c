@@ -5,6 +5,7 @@
 #include "common/base/numbers.h"
 #include "format/name.h"
 
+#include <limits.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -148,6 +149,29 @@ void text_add_escaped(struct text *text, const char *string, const char *also)
     for (; also && *also; also++)
         remove_byte(&plain, *also);
     add_escaping(text, string, &plain);
+}
+
+void text_add_xml(struct text *text, const char *string)
+{
+    static const char *const entities[UCHAR_MAX + 1] = {
+        ['<'] = "&lt;", ['>'] = "&gt;", ['&'] = "&amp;", ['"'] = "&quot;"};
+    struct text printable = {0};
+
+    text_add_printable(&printable, string);
+    for (size_t i = 0; i < printable.length; i++) {
+        const char *at = &printable.data[i];
+
+        /* XML has no way to write U+FFFE and U+FFFF. */
+        if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3)) {
+            text_printf(text, "\\xef\\xbf\\x%02x", (unsigned char)at[2]);
+            i += 2;
+        } else if (entities[(unsigned char)*at]) {
+            text_add(text, entities[(unsigned char)*at]);
+        } else {
+            text_add_char(text, *at);
+        }
+    }
+    text_release(&printable);
 }
 
 size_t text_width(const char *string)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static const char *const format_names[] = {
-    "table", "tsv", "json", "prometheus", "markdown", "junit", "chrome",
+    "table", "tsv", "json", "prometheus", "markdown", "junit", "chrome", "svg",
 };
 
 int take_format(void *target, const char *value, struct ctr_error *error)

@@ -38,6 +38,7 @@ enum format {
     FORMAT_MARKDOWN,
     FORMAT_JUNIT,
     FORMAT_CHROME,
+    FORMAT_SVG,
 };
 
 #define FORMATS_TEXT (1U << FORMAT_TABLE | 1U << FORMAT_TSV)
