@@ -1,7 +1,3 @@
-/*
- * The range and the baseline are two requests, because a history's steps end on the clock's
- * multiples, and one of them would otherwise straddle the range's start.
- */
 #include "ctr-why/evidence.h"
 
 #include "common/ask/ask.h"
@@ -9,85 +5,84 @@
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/numbers.h"
-#include "ctr-why/surprise.h"
+#include "common/format/names.h"
+#include "common/request/url.h"
 #include "snapshot/copy.h"
 #include "snapshot/sort.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define RANGE_STEPS 5
 #define BASELINE_STEPS 30
 
-/* The visit to one period's steps. */
-struct period_visit {
-    struct recording *recording;
-    enum period_role role;
+/* The suspects' range is read again in this many, to tell just when a brief change came. */
+#define FINE_STEPS 40
+/*
+ * Their past has so many steps for each doubling of its age, which makes about 1,100 for a month.
+ * Where there are many suspects it has fewer, so that the answer comes no later.
+ */
+#define MOST_STEPS_PER_DOUBLING 128
+#define FEWEST_STEPS_PER_DOUBLING 32
+#define STATISTICS_AT_MOST_STEPS 40
 
-    int64_t unsampled;     /* the length of the steps in which countd missed samples */
-    bool is_shaped;        /* -x and --by found their series at some step */
+/* The visit to a history's steps. */
+struct history_visit {
+    struct recording *recording;
+    const struct answer *whole;
+    bool skips_gaps; /* before the range, where a time with no samples would pass for a stall */
+
+    bool has_gap;          /* in the range */
+    bool is_shaped;        /* -x and --by found their series at some step of it */
     struct ctr_error lack; /* or what they lacked at the last */
 };
 
 static void take_step(void *context, struct answer *step)
 {
-    struct period_visit *visit = context;
+    struct history_visit *visit = context;
+    struct recorded_period *range = &visit->recording->periods[RANGE];
+    /* Times are not enough to go by, since the wall clock may have been set back. */
+    enum period_role role = range->since ? RANGE : BASELINE;
 
-    if (step->gap)
-        visit->unsampled += step->increase.window;
-    if (step->increase.window) {
-        /* Only increases are judged, and totals would double the work of making rows. */
-        step->present.series_count = 0;
+    if (step->present.time == visit->whole->coverage.since)
+        range->since = step->present.time;
+    if (role == RANGE) {
+        visit->has_gap |= step->gap;
         if (step->lacking)
             ctr_error_format(&visit->lack, "%s", step->lacking);
         else
             visit->is_shaped = true;
     }
-    recording_add(visit->recording, visit->role, step);
+    /* Only increases are judged, and totals would double the work of making rows. */
+    step->present.series_count = 0;
+    if (role == RANGE || !step->gap || !visit->skips_gaps)
+        recording_add(visit->recording, role, step);
 }
 
-static int ask_for_steps(struct request *request, struct period_visit *visit, struct answer *whole,
+static int ask_for_steps(struct request *request, struct history_visit *visit, struct answer *whole,
                          struct ctr_error *error)
 {
+    visit->whole = whole;
+    visit->recording->selectors = &request->filter.selectors;
     request->type = REQUEST_HISTORY;
     request->take_step = take_step;
     request->step_context = visit;
     return ask(request, whole, error);
 }
 
-static int record_range(struct evidence_of_change *evidence, struct request *request,
-                        struct ctr_error *error)
+/* The usual length of the range's steps. Where samples are far apart, there are few and long ones.
+ */
+static int64_t step_of_range(const struct evidence_of_change *evidence)
 {
-    struct period_visit visit = {&evidence->recording, RANGE};
-    const struct recorded_period *range = &evidence->recording.periods[RANGE];
-
-    request->period.steps = RANGE_STEPS;
-    request->filter.slowest = true;
-    request->marks = true;
-    request->processes = true;
-    int result = ask_for_steps(request, &visit, &evidence->range, error);
-
-    must_succeed(ctr_snapshot_copy_warnings(&evidence->warnings, &evidence->range.increase));
-    if (result)
-        return result;
-    if (!range->steps.count)
-        return ctr_fail(error, ERANGE, "countd has no samples in that range");
-    if (visit.unsampled)
-        must_succeed(ctr_snapshot_warn(&evidence->warnings,
-                                       "countd missed samples in the range, so a brief change may "
-                                       "not show"));
-    /* A series that an expression needs may well be absent at some steps. */
-    if (!visit.is_shaped) {
-        *error = visit.lack;
-        return -ENOENT;
-    }
-    return 0;
+    return evidence->range.coverage.length /
+           (int64_t)evidence->recording.periods[RANGE].steps.count;
 }
 
-static int check_baseline(struct evidence_of_change *evidence, int64_t step,
-                          struct ctr_error *error)
+static int check_baseline(struct evidence_of_change *evidence, struct ctr_error *error)
 {
     const struct recorded_period *baseline = &evidence->recording.periods[BASELINE];
+    int64_t step = MAX(step_of_range(evidence), evidence->range.coverage.asked / RANGE_STEPS);
     char had[NUMBER_SIZE], needed[NUMBER_SIZE];
 
     format_duration(had, (double)(baseline->until - baseline->since));
@@ -103,34 +98,6 @@ static int check_baseline(struct evidence_of_change *evidence, int64_t step,
                                        "is rare may pass for new",
                                        had));
     return 0;
-}
-
-static int record_baseline(struct evidence_of_change *evidence, struct request *request,
-                           struct ctr_error *error)
-{
-    const struct recorded_period *range = &evidence->recording.periods[RANGE];
-    struct period_visit visit = {&evidence->recording, BASELINE};
-    struct answer baseline = {0};
-    /* Where samples are far apart, the range's steps came out longer than was asked. */
-    int64_t step = (range->until - range->since) / (int64_t)range->steps.count;
-
-    step = MAX(step, evidence->range.coverage.step);
-    request->filter.slowest = false;
-    request->marks = false;
-    request->processes = false;
-    /* Times come cut to the microsecond, which would put this end before its sample. */
-    request->period =
-        (struct period){.since = 1, .until = range->since + MICROSECOND, .step = step};
-    if (step < range->since / BASELINE_STEPS)
-        request->period.since = range->since - BASELINE_STEPS * step;
-    int result = ask_for_steps(request, &visit, &baseline, error);
-
-    must_succeed(ctr_snapshot_copy_losses(&evidence->warnings, &baseline.increase));
-    answer_release(&baseline);
-    /* countd refuses a range that has no history at all. */
-    if (result && result != -EINVAL)
-        return result;
-    return check_baseline(evidence, step, error);
 }
 
 /* A deploy is often marked by a program of its own, so -P narrows only starts and ends. */
@@ -172,18 +139,101 @@ struct ctr_slowest slowest_of(const struct evidence_of_change *evidence,
 int gather_evidence(struct evidence_of_change *evidence, struct request *request,
                     struct ctr_error *error)
 {
-    evidence->recording.selectors = &request->filter.selectors;
-    int result = record_range(evidence, request, error);
+    struct history_visit visit = {&evidence->recording, .skips_gaps = true};
 
+    request->period.steps = RANGE_STEPS;
+    request->period.before.steps = BASELINE_STEPS;
+    request->filter.slowest = true;
+    request->marks = true;
+    request->processes = true;
+    int result = ask_for_steps(request, &visit, &evidence->range, error);
+
+    must_succeed(ctr_snapshot_copy_warnings(&evidence->warnings, &evidence->range.increase));
     if (result)
         return result;
+    if (!evidence->recording.periods[RANGE].steps.count)
+        return ctr_fail(error, ERANGE, "countd has no samples in that range");
+    if (visit.has_gap)
+        must_succeed(ctr_snapshot_warn(&evidence->warnings,
+                                       "countd missed samples in the range, so a brief change may "
+                                       "not show"));
+    /* A series that an expression needs may well be absent at some steps. */
+    if (!visit.is_shaped) {
+        *error = visit.lack;
+        return -ENOENT;
+    }
     keep_wanted_marks(evidence, request);
-    return record_baseline(evidence, request, error);
+    return check_baseline(evidence, error);
+}
+
+/* Narrows a filter to as many of the subjects as a request has room for. Returns their statistics.
+ */
+static size_t narrow_to(struct ctr_filter *filter, const struct subjects *subjects)
+{
+    struct text name = {0};
+    struct ctr_error ignored; /* a series that no selector can name just has no past */
+    size_t statistics = 0, bytes = 0;
+    bool has_derived = false;
+
+    filter->programs.count = 0;
+    each_item(subject, *subjects) {
+        const char *program = subject->series.origin->program;
+
+        text_clear(&name);
+        text_add_name(&name, &subject->series, (struct ctr_statistic){0});
+        /* In a URL, a byte may take three. */
+        bytes += 3 * (name.length + strlen(program)) + sizeof("&narrow=&program=");
+        if (bytes > MAX_REQUEST / 4 * 3)
+            break;
+        if (!ctr_filter_wants_program(filter, program) || !filter->programs.count)
+            must_succeed(ctr_filter_program(filter, program, &ignored));
+        if (subject->series.is_derived)
+            has_derived = true;
+        else
+            ctr_filter_narrow(filter, name.data, &ignored);
+        statistics += subject->statistic_count;
+    }
+    for (size_t i = 0; has_derived && i < filter->needed.count; i++)
+        must_succeed(ctr_filter_narrow(filter, filter->needed.items[i].text, &ignored));
+    text_release(&name);
+    return statistics;
+}
+
+int gather_past(struct evidence_of_change *evidence, struct request *request,
+                const struct subjects *subjects, struct ctr_error *error)
+{
+    const struct coverage *range = &evidence->range.coverage;
+    struct history_visit visit = {&evidence->past};
+    struct answer whole = {0};
+
+    if (!subjects->count)
+        return 0;
+    size_t statistics = MAX(1, narrow_to(&request->filter, subjects));
+    size_t doubling = (size_t)MOST_STEPS_PER_DOUBLING * STATISTICS_AT_MOST_STEPS / statistics;
+
+    /* Times come cut to the microsecond, which would put each edge before its sample. */
+    request->period = (struct period){
+        .since = range->since + MICROSECOND,
+        .until = range->until + MICROSECOND,
+        .steps = FINE_STEPS,
+        .before.steps = INT32_MAX,
+        .before.step = step_of_range(evidence),
+        .before.doubling =
+            (int64_t)MAX(FEWEST_STEPS_PER_DOUBLING, MIN(doubling, MOST_STEPS_PER_DOUBLING)),
+    };
+    request->filter.slowest = false;
+    request->marks = false;
+    request->processes = false;
+    int result = ask_for_steps(request, &visit, &whole, error);
+
+    answer_release(&whole);
+    return result;
 }
 
 void evidence_release(struct evidence_of_change *evidence)
 {
     recording_release(&evidence->recording);
+    recording_release(&evidence->past);
     ctr_snapshot_release(&evidence->marks);
     answer_release(&evidence->range);
     ctr_snapshot_release(&evidence->warnings);

@@ -7,6 +7,7 @@
 #include "ctr-why/show.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #define USUAL_RANGE (5 * MINUTE)
@@ -36,6 +37,25 @@ static const struct command_option options[] = {
     {0},
 };
 
+static bool may_mean_countd(const struct ctr_selectors *selectors)
+{
+    each_pointer(selector, *selectors)
+        if (strcmp(selector->glob, "*") != 0)
+            return true;
+    return false;
+}
+
+/* countd's own series follow the load on the machine, and on countd, so they would always be news.
+ */
+static void leave_out_countd(struct ctr_filter *filter)
+{
+    struct ctr_error error;
+
+    if (!filter->programs.count && !may_mean_countd(&filter->selectors) &&
+        !may_mean_countd(&filter->needed))
+        must_succeed(ctr_filter_exclude(filter, "countd.*", &error));
+}
+
 /* To other commands --at is a moment. Here it places the range. */
 static void complete_request(char **selectors)
 {
@@ -51,6 +71,7 @@ static void complete_request(char **selectors)
     }
     request_complete(&request, selectors);
     request.by_program = true;
+    leave_out_countd(&request.filter);
 }
 
 /* Returns the exit status for when there is no series at all. */
@@ -73,32 +94,57 @@ static int report_unmatched_selectors(const struct evidence_of_change *evidence)
     return status;
 }
 
-static size_t count_to_show(const struct suspects *suspects, size_t outstanding)
+/* Fills an empty list, best first. */
+static void investigate(struct suspects *suspects, struct evidence_of_change *evidence)
+{
+    struct subjects chosen = {0};
+    struct ctr_error error;
+
+    find_suspects(suspects, &evidence->recording);
+    choose_for_review(&chosen, suspects, &evidence->recording);
+    if (gather_past(evidence, &request, &chosen, &error))
+        die("%s", error.text);
+    review_suspects(suspects, &evidence->recording, &evidence->past);
+    rank_suspects(suspects, &evidence->recording);
+    free(chosen.items);
+}
+
+static size_t count_to_show(size_t unexcused, size_t outstanding)
 {
     if (top)
-        return MIN((size_t)top, suspects->count);
+        return MIN((size_t)top, unexcused);
     return output.format == FORMAT_TABLE ? MIN(outstanding, SCREENFUL) : outstanding;
 }
 
-static int explain(const struct evidence_of_change *evidence)
+static int explain(struct evidence_of_change *evidence)
 {
     struct suspects suspects = {0};
-    size_t outstanding = 0, series = evidence->recording.subjects.count;
+    size_t outstanding = 0, unexcused = 0, unreviewed = 0;
+    size_t series = evidence->recording.subjects.count;
     int unmatched_status = report_unmatched_selectors(evidence);
 
-    rank_changes(&suspects, &evidence->recording);
-    while (outstanding < suspects.count && stands_out(&suspects.items[outstanding]))
-        outstanding++;
-    size_t shown = count_to_show(&suspects, outstanding);
+    investigate(&suspects, evidence);
+    each_pointer(suspect, suspects) {
+        outstanding += stands_out(suspect);
+        unexcused += !suspect->excuse;
+        unreviewed += stands_out(suspect) && !suspect->is_reviewed;
+    }
+    struct findings findings = {evidence, &suspects, count_to_show(unexcused, outstanding),
+                                unexcused};
 
-    show_suspects(&output, evidence, suspects.items, shown);
+    show_suspects(&output, &findings);
     flush_stdout();
-    if (!top && shown < outstanding)
-        warning("%zu more stand out: -n %zu shows them all", outstanding - shown, outstanding);
+    if (!top && findings.shown < outstanding)
+        warning("%zu more stand out: -n %zu shows them all", outstanding - findings.shown,
+                outstanding);
+    if (unreviewed)
+        warning("%zu are judged by recent history alone, and may be usual: select fewer series",
+                unreviewed);
     if (series && !outstanding)
         warning("nothing stands out among %zu series%s", series,
-                suspects.count && !top ? ": -n 5 shows the nearest" : "");
-    show_slowest(&output, evidence, suspects.items, shown);
+                unexcused && !top ? ": -n 5 shows the nearest" : "");
+    show_excused(&output, &findings);
+    show_slowest(&output, &findings);
     show_marks(&output, &evidence->marks);
     free(suspects.items);
     if (!series)
@@ -121,7 +167,7 @@ int main(int argc, char **argv)
     complete_request(parse_options(&command, argc, argv));
     output.default_columns = SUSPECT_COLUMNS;
     if (output_format(&output) == FORMAT_TABLE)
-        output.default_columns = SUSPECT_COLUMNS ",HISTORY";
+        output.default_columns = SUSPECT_COLUMNS ",HISTORY,NOTE";
     output_prepare(&output);
 
     int result = gather_evidence(&evidence, &request, &error);

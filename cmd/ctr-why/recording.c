@@ -10,9 +10,9 @@
 #include <string.h>
 
 static const struct ctr_statistic gauge_statistics[] = {
-    {CTR_STAT_VALUE},
-    {CTR_STAT_MAX},
-    {CTR_STAT_MIN},
+    [GAUGE_MEAN] = {CTR_STAT_VALUE},
+    [GAUGE_MAX] = {CTR_STAT_MAX},
+    [GAUGE_MIN] = {CTR_STAT_MIN},
 };
 
 /* The mean shows a longer tail even where a step has too few observations for a p99. */
@@ -29,6 +29,15 @@ static const struct ctr_statistic distribution_statistics[] = {
 bool is_recorded_as_rate(struct ctr_statistic statistic, const struct ctr_series *series)
 {
     return ctr_statistic_accumulates(statistic, series->kind);
+}
+
+enum scale scale_of(const struct subject *subject, size_t statistic)
+{
+    if (is_recorded_as_rate(subject->statistics[statistic], &subject->series))
+        return SCALE_RATE;
+    if (!is_gauge(&subject->series))
+        return SCALE_OBSERVATION;
+    return subject->series.is_value ? SCALE_REAL_LEVEL : SCALE_WHOLE_LEVEL;
 }
 
 /* Subjects are added in the order of their programs, so most share the origin of the last. */
@@ -103,9 +112,11 @@ static double value_at_step(struct row row, struct ctr_statistic statistic)
     row.statistic = statistic;
     if (is_recorded_as_rate(statistic, row.series))
         return (double)number_as_real(row_rate(&row));
+    if (statistic.type == CTR_STAT_VALUE && is_gauge(row.series))
+        row.statistic.type = CTR_STAT_MEAN;
     struct number number = row_during(&row);
 
-    /* A gauge whose extremes are not known is taken to have stood still. */
+    /* A gauge whose mean or extremes are not known is taken to have stood still. */
     if (number.type == NUMBER_NONE && is_gauge(row.series)) {
         row.statistic = (struct ctr_statistic){CTR_STAT_VALUE};
         number = row_during(&row);
@@ -137,7 +148,7 @@ static void free_old_sums(struct recording *recording, enum period_role role)
 }
 
 static void add_step(struct recording *recording, enum period_role role, const struct rows *rows,
-                     int64_t length)
+                     const struct answer *step)
 {
     struct recorded_period *period = &recording->periods[role];
     struct subject **subjects = allocate(rows->count, sizeof(struct subject *));
@@ -155,7 +166,8 @@ static void add_step(struct recording *recording, enum period_role role, const s
             values[subject->column + j] = value_at_step(rows->items[i], subject->statistics[j]);
         add_observed(subject, role, &period->pool, rows->items[i].increase);
     }
-    APPEND(&period->steps, (struct recorded_step){length, values, recording->columns});
+    APPEND(&period->steps,
+           (struct recorded_step){step->increase.window, step->gap, values, recording->columns});
     free(subjects);
     free_old_sums(recording, role);
 }
@@ -172,13 +184,35 @@ void recording_add(struct recording *recording, enum period_role role, const str
     if (!step->increase.window)
         return;
     rows_of_answer(&rows, step, recording->selectors);
-    add_step(recording, role, &rows, step->increase.window);
+    add_step(recording, role, &rows, step);
     free(rows.items);
 }
 
 size_t recording_steps(const struct recording *recording)
 {
     return recording->periods[BASELINE].steps.count + recording->periods[RANGE].steps.count;
+}
+
+const struct subject *recording_find(const struct recording *recording, const struct subject *like)
+{
+    struct subject *const *subjects = recording->subjects.items;
+    size_t low = 0, high = recording->subjects.count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (ctr_program_row_compare(&subjects[middle]->series, &like->series) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < recording->subjects.count; low++) {
+        if (ctr_program_row_compare(&subjects[low]->series, &like->series))
+            break;
+        if (ctr_statistic_equal(subjects[low]->named, like->named))
+            return subjects[low];
+    }
+    return NULL;
 }
 
 static double value_in(const struct recorded_step *step, size_t column)

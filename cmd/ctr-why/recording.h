@@ -6,9 +6,13 @@
 #define CTR_WHY_RECORDING_H
 
 #include "common/ask/row.h"
+#include "ctr-why/surprise.h"
 
 /* The range is what was asked about, and the baseline is the time before it. */
 enum period_role { BASELINE, RANGE, PERIOD_ROLES };
+
+/* The statistics of a gauge that no selector has named one of. */
+enum { GAUGE_MEAN, GAUGE_MAX, GAUGE_MIN, GAUGE_STATISTICS };
 
 /* One series, with the statistics of it that are recorded. */
 struct subject {
@@ -25,6 +29,7 @@ struct subject {
 
 struct recorded_step {
     int64_t length;
+    bool is_gap;    /* countd took no samples for most of it */
     double *values; /* by column, with NAN for none. Subjects that came later have no column. */
     size_t columns;
 };
@@ -57,6 +62,11 @@ size_t recording_steps(const struct recording *recording);
 
 /* Whether it is a statistic's rate that is recorded, and not the statistic itself. */
 bool is_recorded_as_rate(struct ctr_statistic statistic, const struct ctr_series *series);
+
+enum scale scale_of(const struct subject *subject, size_t statistic);
+
+/* The subject that is the same series and statistic as one of another recording's; or NULL. */
+const struct subject *recording_find(const struct recording *recording, const struct subject *like);
 
 /* Gives a subject's statistic at each step, from the baseline's first; NAN where it has none. */
 void recording_values(const struct recording *recording, const struct subject *subject,

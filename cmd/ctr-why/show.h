@@ -1,4 +1,4 @@
-/* Prints the suspects, and then their slowest spans and the marks, in any of ctr-why's formats. */
+/* Prints the suspects, and then what was usual, the slowest spans and the marks, in any format. */
 #ifndef CTR_WHY_SHOW_H
 #define CTR_WHY_SHOW_H
 
@@ -10,13 +10,19 @@ extern const struct column suspect_columns[];
 
 #define SUSPECT_COLUMNS "PROGRAM,NAME,BEFORE,DURING,CHANGE,SCORE"
 
-/* Prints the first so many suspects, in the output's order. It must have suspect_columns. */
-void show_suspects(struct output *output, const struct evidence_of_change *evidence,
-                   const struct suspect *suspects, size_t count);
+struct findings {
+    const struct evidence_of_change *evidence;
+    const struct suspects *suspects; /* ranked */
+    size_t shown;                    /* how many of them get rows */
+    size_t first_excused;
+};
 
-/* JSON has what these two print already. tsv has no place for it, so there it goes to stderr. */
-void show_slowest(const struct output *output, const struct evidence_of_change *evidence,
-                  const struct suspect *suspects, size_t count);
+/* Prints the rows, in the output's order. It must have suspect_columns. */
+void show_suspects(struct output *output, const struct findings *findings);
+
+/* JSON has what these three print already. tsv has no place for it, so there it goes to stderr. */
+void show_excused(const struct output *output, const struct findings *findings);
+void show_slowest(const struct output *output, const struct findings *findings);
 void show_marks(const struct output *output, const struct ctr_snapshot *marks);
 
 #endif

@@ -29,6 +29,7 @@
 #include "ctr-why/surprise.h"
 
 #include "common/base/memory.h"
+#include "ctr-why/course.h"
 
 #include <assert.h>
 #include <math.h>
@@ -71,20 +72,6 @@
 #define BRIEF_MARGIN 3.0
 /* The median of fewer could be an earlier incident. */
 #define FEWEST_REHEARSALS 3
-
-/* Sorts the numbers, of which there are few, and at least one. */
-static double median_of(double *numbers, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        double number = numbers[i];
-        size_t place = i;
-
-        for (; place > 0 && numbers[place - 1] > number; place--)
-            numbers[place] = numbers[place - 1];
-        numbers[place] = number;
-    }
-    return (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
-}
 
 void scorer_open(struct scorer *scorer, const double *seconds, size_t baseline_steps, size_t steps)
 {
@@ -332,8 +319,12 @@ static void weigh(const struct scorer *scorer, size_t first, size_t end, struct 
 
         if (side * latest > 0)
             search.drift = kept * MIN(side * latest, MOST_DRIFT);
-        surprise->brief = fmax(surprise->brief, brief_evidence(&search));
-        surprise->lasting = fmax(surprise->lasting, lasting_evidence(&search));
+        double brief = brief_evidence(&search), lasting = lasting_evidence(&search);
+
+        if (MAX(brief, lasting) > MAX(surprise->brief, surprise->lasting))
+            surprise->side = side;
+        surprise->brief = MAX(surprise->brief, brief);
+        surprise->lasting = MAX(surprise->lasting, lasting);
     }
 }
 
@@ -350,6 +341,13 @@ struct surprise scorer_judge(struct scorer *scorer, enum scale scale, const doub
         weigh(scorer, i * length, (i + 1) * length, &scorer->rehearsals[i]);
     weigh(scorer, scorer->baseline_steps, scorer->steps, &surprise);
     return surprise;
+}
+
+double scorer_slope(const struct scorer *scorer, const double *values, size_t step)
+{
+    double earlier = scorer->weights[step - 1], later = scorer->weights[step];
+
+    return (values[step] - values[step - 1]) / ((earlier * earlier + later * later) / 2);
 }
 
 struct surprise scorer_threshold(const struct scorer *scorer)

@@ -24,6 +24,7 @@ enum scale {
 struct surprise {
     double lasting; /* of one that held for most of the range */
     double brief;   /* of one of any length */
+    int side;       /* of the greater: 1 for up, and -1 for down */
 };
 
 /* Judges many statistics over the same steps, and learns from them what is remarkable. */
@@ -48,6 +49,9 @@ void scorer_open(struct scorer *scorer, const double *seconds, size_t baseline_s
 
 /* values has a number for each step, or NAN where there is none. */
 struct surprise scorer_judge(struct scorer *scorer, enum scale scale, const double *values);
+
+/* How far a level moved into a step from the one before, for each whole step's time. */
+double scorer_slope(const struct scorer *scorer, const double *values, size_t step);
 
 /* What it takes to stand out among all that have been judged. */
 struct surprise scorer_threshold(const struct scorer *scorer);

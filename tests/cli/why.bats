@@ -18,7 +18,7 @@ let_samples_pass() {
 }
 
 # incident STEP...: a program stands still for some time, marks "deploy 2", and takes the steps.
-# Sets $range to the half second after the mark, without countd's own series.
+# Sets $range to the half second after the mark.
 incident() {
     start_countd -i 20ms
     start program shop gauge Pool Idle set 7 gauge Pool Workers set 40 \
@@ -26,7 +26,7 @@ incident() {
     let_samples_pass 110
     resume "$pid"
     let_samples_pass 30
-    range=(--since 'mark:deploy*' -w 500ms --exclude 'countd.*')
+    range=(--since 'mark:deploy*' -w 500ms)
 }
 
 @test "the series that changed are listed, and no others" {
@@ -52,8 +52,8 @@ incident() {
 
     run -0 --separate-stderr env LC_ALL=C ctr-why "${range[@]}" --format table pool.workers
     [[ ${lines[0]} == *'s from 20'*', against the '*' before' ]]
-    same "$(xargs <<<"${lines[1]}")" 'PROGRAM NAME BEFORE DURING CHANGE SCORE HISTORY'
-    [[ ${lines[2]} == 'shop '*' pool.workers '*'****|'*,, ]]
+    same "$(xargs <<<"${lines[1]}")" 'PROGRAM NAME BEFORE DURING CHANGE SCORE HISTORY NOTE'
+    [[ ${lines[2]} == 'shop '*' pool.workers '*'****|'*',, '*- ]]
     [[ ${lines[3]} == *'Z shop: deploy 2' ]]
 
     run -1 --separate-stderr ctr-why "${range[@]}" pool.idle
@@ -116,6 +116,17 @@ incident() {
 
     run --separate-stderr ctr-why --since mark:jobs -P job
     contains "$stderr" "6 processes started and 6 exited"
+}
+
+@test "countd's own series are left out, unless they are asked for" {
+    incident
+
+    run -1 --separate-stderr ctr-why "${range[@]}" -j
+    holds '.series_count == 3' <<<"$output"
+    for asked in 'countd.*' '-Pcountd'; do
+        run --separate-stderr ctr-why "${range[@]}" -j "$asked"
+        holds '.series_count >= 5' <<<"$output"
+    done
 }
 
 @test "too little history, or none, is trouble that says what to do" {

@@ -16,6 +16,14 @@
 #define FIRST_SEED 1000000
 #define FIRST_ROWS 5
 
+/* Both passes, where the baseline is all the history that there is. */
+static void rank(struct suspects *suspects, const struct recording *recording)
+{
+    find_suspects(suspects, recording);
+    review_suspects(suspects, recording, recording);
+    rank_suspects(suspects, recording);
+}
+
 /* Whether the planted change stands out in the first rows, and as what it is. */
 static bool is_found(const struct suspects *suspects, enum planted_change change)
 {
@@ -44,7 +52,7 @@ static int count_right_answers(struct simulation simulation)
 
         simulation.seed++;
         simulate(&recording, simulation);
-        rank_changes(&suspects, &recording);
+        rank(&suspects, &recording);
         if (simulation.planted)
             right += is_found(&suspects, TRIPLED_RATE) && is_found(&suspects, STOPPED_COUNTER) &&
                      is_found(&suspects, GROWN_TAIL);
@@ -152,7 +160,7 @@ static const struct verdict_case {
     {"a steady rate moves by 5%", false, {SCALE_RATE, 1e6, .stretches = {{30, 5, 1.05e6}}}},
     {"a rare event happens once", false, {SCALE_RATE, .stretches = {{32, 1, 1.0 / 60}}}},
     {"a burst comes again", false, {SCALE_RATE, 10, 0.1, 0, {{12, 2, 900}, {32, 2, 1200}}}},
-    {"a gauge goes on climbing", false, {SCALE_WHOLE_LEVEL, 0, .slope = 1000}},
+    {"a climb is no surprise", false, {SCALE_WHOLE_LEVEL, 0, .slope = 1000}},
     {"a change came long before", false, {SCALE_RATE, 10, 0.1, .stretches = {{15, 20, 30}}}},
     {"a timer falls idle", false, {SCALE_OBSERVATION, 1e6, 0.1, .stretches = {{30, 5, NAN}}}},
 };
@@ -242,7 +250,7 @@ START_TEST(a_tail_of_about_a_tenth_is_shown_by_a_quantile_that_moved)
         record_tail(&recording, BASELINE, 0);
     for (size_t step = 0; step < LENGTH(tails); step++)
         record_tail(&recording, RANGE, tails[step]);
-    rank_changes(&suspects, &recording);
+    rank(&suspects, &recording);
     ck_assert_uint_eq(suspects.count, 1);
     ck_assert_double_gt(
         recording_summary(&recording, suspects.items->subject, suspects.items->statistic, RANGE),
