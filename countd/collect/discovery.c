@@ -261,19 +261,25 @@ static void scan(struct discovery *discovery)
     drop_what_is_missing(discovery);
 }
 
-/* What started well before the newest sample, and was not in it, has no place in history. */
-static int64_t earliest_news(const struct timeline *timeline)
+/*
+ * What started well before the newest sample, and was not in it, has no place in history. After a
+ * reboot everything is later than that sample, whatever the clock said.
+ */
+static int64_t earliest_news(const struct ledger *ledger)
 {
+    const struct timeline *timeline = &ledger->store.timeline;
     struct moment now = timeline_now(timeline);
 
     if (!archive_newest(timeline->archive))
         return INT64_MAX;
+    if (ledger->was_emptied)
+        return 0;
     return now.wall - (now.clock - timeline_newest(timeline).clock) - BIRTH_MARGIN;
 }
 
 void discovery_take_events(struct discovery *discovery)
 {
-    discovery->news_since = earliest_news(&discovery->commons.ledger->store.timeline);
+    discovery->news_since = earliest_news(discovery->commons.ledger);
     read_events(discovery);
 }
 

@@ -1,8 +1,10 @@
 /* Lists an arena's new series, and reports to the ledger those that have changed. */
 #include "collect/intake.h"
 
-#include "common/history/ledger/forget.h"
-#include "common/history/ledger/instance.h"
+#include "common/base/clock.h"
+#include "common/history/ledger/claim.h"
+#include "common/history/ledger/loss.h"
+#include "common/history/ledger/memory.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 #include "common/history/ledger/slowest.h"
@@ -35,7 +37,7 @@ static struct series *admit(struct instance *instance, const struct ctr_series *
     return known && instance_has_series(instance, known) ? known : NULL;
 }
 
-struct intake_listing {
+struct catalog_walk {
     struct intake *intake;
     struct instance *instance;
     const struct listing_limit *limit;
@@ -44,20 +46,20 @@ struct intake_listing {
 
 static int list_series(void *context, size_t index, const struct ctr_series *draft)
 {
-    struct intake_listing *listing = context;
-    struct intake *intake = listing->intake;
+    struct catalog_walk *walk = context;
+    struct intake *intake = walk->intake;
 
-    if (listing->scratch.series_count == BATCH) {
-        ctr_snapshot_release(&listing->scratch);
-        if (index >= listing->limit->unbudgeted && budget_is_spent(&listing->limit->budget))
+    if (walk->scratch.series_count == BATCH) {
+        ctr_snapshot_release(&walk->scratch);
+        if (index >= walk->limit->unbudgeted && budget_is_spent(&walk->limit->budget))
             return -ETIME;
     }
-    struct series *series =
-        admit(listing->instance, must(ctr_snapshot_add_series(&listing->scratch, draft)));
+    const struct ctr_series *definition = must(ctr_snapshot_add_series(&walk->scratch, draft));
+    struct series *series = admit(walk->instance, definition);
 
-    APPEND(&intake->series, series);
+    APPEND(&intake->listing.series, series);
     if (!series)
-        intake->refused++;
+        listing_refuse(&intake->listing, definition->name);
     else if (ctr_has_distribution(draft->kind) || draft->is_value)
         APPEND(&intake->watched, (struct watched_series){index});
     return 0;
@@ -66,33 +68,39 @@ static int list_series(void *context, size_t index, const struct ctr_series *dra
 static int read_catalog(struct intake *intake, struct instance *instance,
                         const struct listing_limit *limit, struct ctr_error *error)
 {
-    struct intake_listing listing = {intake, instance, limit};
-    size_t capacity = intake->series.capacity;
-    int result = ctr_arena_catalog(intake->arena, list_series, &listing, error);
+    struct catalog_walk walk = {intake, instance, limit};
+    size_t capacity = intake->listing.series.capacity;
+    int result = ctr_arena_catalog(intake->arena, list_series, &walk, error);
 
-    ctr_snapshot_release(&listing.scratch);
-    if (intake->series.capacity > capacity) {
-        capacity = intake->series.capacity;
+    ctr_snapshot_release(&walk.scratch);
+    if (intake->listing.series.capacity > capacity) {
+        capacity = intake->listing.series.capacity;
         intake->values = must(reallocarray(intake->values, capacity, sizeof(int64_t)));
         intake->previous = must(reallocarray(intake->previous, capacity, sizeof(int64_t)));
     }
-    if (result == 0 || (int64_t)intake->refused > instance->losses[LOSS_NOT_COUNTED])
-        instance_set_loss(instance, LOSS_NOT_COUNTED, (int64_t)intake->refused);
     intake->is_behind = result == -ETIME;
     return intake->is_behind ? 0 : result;
+}
+
+static void report(const struct intake *intake, struct instance *instance, struct series *series,
+                   const struct ctr_reading *reading)
+{
+    bool is_absent = ctr_arena_lacks_level(intake->arena, &series->definition, reading);
+
+    share_update(instance, series, is_absent ? NULL : reading);
 }
 
 /* A counter only rises, so what looks negative has passed 63 bits. */
 static void report_value(const struct intake *intake, struct instance *instance, size_t index)
 {
-    struct series *series = intake->series.items[index];
+    struct series *series = intake->listing.series.items[index];
     struct ctr_reading reading = {intake->values[index]};
 
     if (!series || ctr_has_distribution(series->definition.kind) || series->definition.is_value)
         return;
     if (series->definition.kind == CTR_KIND_COUNTER)
         reading.value = (uint64_t)intake->values[index];
-    share_update(instance, series, &reading);
+    report(intake, instance, series, &reading);
 }
 
 static int read_values(struct intake *intake, struct instance *instance, struct ctr_error *error)
@@ -112,9 +120,9 @@ static int read_values(struct intake *intake, struct instance *instance, struct 
             if (values[i] != previous[i])
                 report_value(intake, instance, i);
     }
-    for (size_t i = known; i < intake->series.count; i++)
+    for (size_t i = known; i < intake->listing.series.count; i++)
         report_value(intake, instance, i);
-    intake->read_before = intake->series.count;
+    intake->read_before = intake->listing.series.count;
     intake->values = previous;
     intake->previous = values;
     return 0;
@@ -155,14 +163,14 @@ static int read_spans(struct intake *intake, struct instance *instance,
         return result;
     ctr_slowest_keep_after(&held.list, after);
     for (size_t i = 0; i < held.list.count; i++)
-        series_offer_span(intake->series.items[watched->index], instance, &held.spans[i]);
+        series_offer_span(intake->listing.series.items[watched->index], instance, &held.spans[i]);
     return 0;
 }
 
 static int read_watched(struct intake *intake, struct instance *instance,
                         struct watched_series *watched, struct ctr_error *error)
 {
-    struct series *series = intake->series.items[watched->index];
+    struct series *series = intake->listing.series.items[watched->index];
     struct watched_series now = {watched->index, true, .seen_spans = watched->seen_spans};
     struct ctr_bucket buckets[CTR_BUCKETS];
     bool is_value = series->definition.is_value;
@@ -181,8 +189,8 @@ static int read_watched(struct intake *intake, struct instance *instance,
         return 0;
     struct ctr_level level = {.set_at = now.set_at};
 
-    share_update(instance, series,
-                 &(struct ctr_reading){now.value, is_value ? NULL : &now.summary, &level});
+    report(intake, instance, series,
+           &(struct ctr_reading){now.value, is_value ? NULL : &now.summary, &level});
     now.summary.buckets = NULL;
     *watched = now;
     return 0;
@@ -192,9 +200,12 @@ static int read_watched(struct intake *intake, struct instance *instance,
 static int read_with_spans(struct intake *intake, struct instance *instance,
                            struct watched_series *watched, struct ctr_error *error)
 {
-    const struct series *series = intake->series.items[watched->index];
+    const struct series *series = intake->listing.series.items[watched->index];
     ctr_value count = watched->value;
     bool had_changed = watched->just_changed;
+
+    if (!series)
+        return 0;
     int result = read_watched(intake, instance, watched, error);
 
     if (result < 0 || series->definition.kind != CTR_KIND_TIMER)
@@ -203,25 +214,96 @@ static int read_with_spans(struct intake *intake, struct instance *instance,
     return had_changed || watched->just_changed ? read_spans(intake, instance, watched, error) : 0;
 }
 
-static int take_mark(void *instance, const struct ctr_mark_entry *draft)
+struct mark_intake {
+    struct instance *instance;
+    uint64_t taken;
+};
+
+static int take_mark(void *context, const struct ctr_mark_entry *draft)
 {
-    instance_add_mark(instance, draft);
+    struct mark_intake *marks = context;
+
+    instance_add_mark(marks->instance, draft);
+    marks->taken++;
     return 0;
+}
+
+/* An arena holds only its latest marks. Those that it lost before history began are not missed. */
+static int read_marks(struct intake *intake, struct instance *instance, struct ctr_error *error)
+{
+    const struct timeline *timeline = &instance->program->account->ledger->store.timeline;
+    struct mark_intake marks = {instance};
+    uint64_t seen = instance->marks_seen;
+    int result = ctr_arena_marks(intake->arena, &seen, take_mark, &marks, error);
+    uint64_t missed = seen - instance->marks_seen - marks.taken;
+
+    if (missed && !instance->inheriting)
+        program_add_loss(instance->program,
+                         (struct ctr_loss){CTR_LOSS_MARKS, .count = (int64_t)(missed & INT64_MAX),
+                                           .since = timeline_newest(timeline).wall,
+                                           .until = wall_clock()});
+    instance_set_marks_seen(instance, seen);
+    return result;
+}
+
+static void report_refusals(struct instance *instance, const struct arena_listing *listing)
+{
+    instance_set_loss(instance,
+                      (struct ctr_loss){CTR_LOSS_NOT_COUNTED, .name = listing->refused_name,
+                                        .and_others = listing->refused_others,
+                                        .count = (int64_t)listing->refused});
+}
+
+static int take_loss(void *snapshot, const struct ctr_loss *draft)
+{
+    return ctr_snapshot_add_loss(snapshot, draft);
+}
+
+int intake_read_losses(struct intake *intake, struct instance *instance, enum ctr_state state,
+                       struct ctr_error *error)
+{
+    struct ctr_snapshot losses = {0};
+    int result = ctr_arena_losses(intake->arena, state, take_loss, &losses, error);
+
+    if (result == 0)
+        instance_set_arena_losses(instance, &losses);
+    ctr_snapshot_release(&losses);
+    return result;
 }
 
 int intake_read(struct intake *intake, struct instance *instance, const struct listing_limit *limit,
                 struct ctr_error *error)
 {
-    uint64_t marks_seen = instance->marks_seen;
     int result = read_catalog(intake, instance, limit, error);
 
     if (result == 0)
         result = read_values(intake, instance, error);
-    for (size_t i = 0; result == 0 && i < intake->watched.count; i++)
+    for (size_t i = 0; result == 0 && i < intake->watched.count; i++) {
         result = read_with_spans(intake, instance, &intake->watched.items[i], error);
+        ledger_keep_to_limit(instance->program->account->ledger);
+    }
     if (result == 0)
-        result = ctr_arena_marks(intake->arena, &marks_seen, take_mark, instance, error);
-    instance_set_marks_seen(instance, marks_seen);
+        result = read_marks(intake, instance, error);
+    if (intake->listing.refused || (result == 0 && !intake->is_behind))
+        report_refusals(instance, &intake->listing);
+    return result;
+}
+
+int intake_skip(struct intake *intake, struct instance *instance, struct ctr_error *error)
+{
+    struct ctr_snapshot snapshot = {0};
+    int result = ctr_arena_read(intake->arena, NULL, &snapshot, error);
+    struct numbers share;
+
+    ctr_each_series(read, &snapshot) {
+        struct series *series = read->kind == CTR_KIND_GAUGE ? NULL : admit(instance, read);
+
+        if (!series)
+            continue;
+        fields_from_reading(read, &read->reading, &share);
+        share_overwrite(instance, series, &share);
+    }
+    ctr_snapshot_release(&snapshot);
     return result;
 }
 
@@ -231,13 +313,15 @@ struct instance *intake_move(struct intake *intake, struct instance *instance,
     intake->read_before = 0;
     each_pointer(watched, intake->watched)
         watched->was_read = false;
-    return instance_move(instance, program, lasting, intake->series.items, intake->series.count);
+    return instance_move(instance, program, lasting, intake->listing.series.items,
+                         intake->listing.series.count);
 }
 
 void intake_close(struct intake *intake)
 {
     ctr_arena_close(intake->arena);
-    free(intake->series.items);
+    free(intake->listing.series.items);
+    free(intake->listing.refused_name);
     free(intake->values);
     free(intake->previous);
     each_pointer(watched, intake->watched)
@@ -248,7 +332,7 @@ void intake_close(struct intake *intake)
 
 void intake_snapshot(const struct ctr_snapshot *snapshot, struct instance *instance)
 {
-    int64_t refused = 0;
+    struct arena_listing listing = {0};
 
     ctr_each_series(read, snapshot) {
         struct series *series = admit(instance, read);
@@ -256,7 +340,8 @@ void intake_snapshot(const struct ctr_snapshot *snapshot, struct instance *insta
         if (series)
             share_update(instance, series, &read->reading);
         else
-            refused++;
+            listing_refuse(&listing, read->name);
     }
-    instance_set_loss(instance, LOSS_NOT_COUNTED, refused);
+    report_refusals(instance, &listing);
+    free(listing.refused_name);
 }

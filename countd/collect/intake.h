@@ -20,10 +20,9 @@ struct watched_series {
 
 struct intake {
     struct ctr_arena *arena;
-    struct series_list series; /* by the arena's index; NULL where there was no room */
-    size_t refused;            /* how many of those there are */
-    size_t read_before;        /* the series from this index on have not been read yet */
-    bool is_behind;            /* the arena has more series than have been listed */
+    struct arena_listing listing;
+    size_t read_before; /* the series from this index on have not been read yet */
+    bool is_behind;     /* the arena has more series than have been listed */
     int64_t *values, *previous;
     LIST(struct watched_series) watched;
 };
@@ -37,8 +36,15 @@ struct listing_limit {
     struct budget budget;
 };
 
+/* Those that the arena itself tells of. The state is the one that it was just found in. */
+int intake_read_losses(struct intake *intake, struct instance *instance, enum ctr_state state,
+                       struct ctr_error *error);
+
 int intake_read(struct intake *intake, struct instance *instance, const struct listing_limit *limit,
                 struct ctr_error *error);
+
+/* Takes all that the arena holds as counted already. */
+int intake_skip(struct intake *intake, struct instance *instance, struct ctr_error *error);
 
 /* Follows the arena to another program. Returns its new instance. */
 struct instance *intake_move(struct intake *intake, struct instance *instance,

@@ -5,24 +5,25 @@
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/history/ledger/account.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/series.h"
 #include "format/lifetime.h"
 
 #include <unistd.h>
 
 /* A reboot may take this long on either side of the boot with no countd, and count as clean. */
-#define REBOOT_GRACE (2 * MINUTE)
+#define REBOOT_GRACE (CTR_BOOT_SECONDS * SECOND)
 
 /* systemd and other inits make this as they shut down, to keep users from logging in. */
 #define SHUTDOWN_SIGN "/run/nologin"
 
-static void add_absence(struct ledger *ledger, uid_t uid, int64_t from, int64_t to, const char *why)
+static struct ctr_loss log_absence(int64_t from, int64_t to, const char *why)
 {
     char from_text[NUMBER_SIZE], to_text[NUMBER_SIZE];
 
-    ledger_add_lapse(ledger, (struct lapse){LAPSE_AWAY, uid, from, to});
     warning("not running from %s to %s, and some of what ended then may be lost: %s",
             format_time(from_text, from), format_time(to_text, to), why);
+    return (struct ctr_loss){CTR_LOSS_AWAY, .since = from, .until = to};
 }
 
 void note_absence(const struct discovery *discovery, int64_t absence)
@@ -34,10 +35,11 @@ void note_absence(const struct discovery *discovery, int64_t absence)
         return;
     /* A directory on disk keeps its heartbeat while the machine is off, and nothing runs then. */
     if (absence > CTR_WAITING_SECONDS * SECOND && monotonic_clock() > REBOOT_GRACE)
-        add_absence(ledger, 0, now - absence, now, "arenas wait only for a day");
+        ledger_add_loss(ledger, log_absence(now - absence, now, "arenas wait only for a day"));
     each_item(user, discovery->users)
         if (waiting_bytes(user) >= ctr_waiting_limit(discovery->directory))
-            add_absence(ledger, user->uid, now - absence, now, "a user's arenas had no more room");
+            account_add_loss(ledger_account(ledger, user->uid),
+                             log_absence(now - absence, now, "a user's arenas had no more room"));
 }
 
 void note_stop(struct ledger *ledger)
@@ -62,10 +64,14 @@ static void note_emptying(struct ledger *ledger, const struct heartbeat *heartbe
 
     if (emptied < stopped)
         emptied = stopped;
-    if (!ledger->shutdown && !ledger->was_cut_off && emptied - stopped > REBOOT_GRACE)
-        add_absence(ledger, 0, stopped, emptied, "its directory was emptied, as by a reboot");
+    /* A countd that is not started at boot may have missed whole boots since that shutdown. */
+    bool machine_was_off = ledger->shutdown && now - emptied <= REBOOT_GRACE;
+
+    if (!machine_was_off && !ledger->was_cut_off && emptied - stopped > REBOOT_GRACE)
+        ledger_add_loss(ledger,
+                        log_absence(stopped, emptied, "its directory was emptied, as by a reboot"));
     if (!heartbeat->was_expected && now - emptied > REBOOT_GRACE)
-        add_absence(ledger, 0, emptied, now, "it was not started at boot");
+        ledger_add_loss(ledger, log_absence(emptied, now, "it was not started at boot"));
 }
 
 /*
@@ -94,7 +100,8 @@ bool find_lapses_at_start(struct ledger *ledger, const struct heartbeat *heartbe
     ledger->shutdown = NULL;
     if (!ledger->lacks_counts && !has_gone_back(ledger, heartbeat))
         return false;
-    ledger_add_lapse(ledger, (struct lapse){LAPSE_UNSAVED, 0, stored, wall_clock()});
+    ledger_add_loss(ledger,
+                    (struct ctr_loss){CTR_LOSS_UNSAVED, .since = stored, .until = wall_clock()});
     if (!ledger->lacks_counts)
         warning(
             "%s: what was counted after %s may be lost, as by a power cut; /metrics counts from 0",

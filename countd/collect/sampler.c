@@ -5,7 +5,7 @@
 #include "collect/prune.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
-#include "common/history/ledger/forget.h"
+#include "common/history/ledger/memory.h"
 #include "common/history/ledger/slowest.h"
 #include "common/history/store/tiers.h"
 

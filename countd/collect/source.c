@@ -7,6 +7,8 @@
 #include "common/format/foreign/foreign.h"
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
+#include "common/history/ledger/loss.h"
+#include "common/history/ledger/memory.h"
 #include "common/history/ledger/share.h"
 #include "format/lifetime.h"
 #include "read/sampler.h"
@@ -129,7 +131,7 @@ static void detach(struct source *source)
 {
     if (!source->claim)
         return;
-    source->claim->attached = false;
+    source->claim->reader = NULL;
     source->claim = NULL;
     CTR_DEC(live);
 }
@@ -222,18 +224,38 @@ static struct arena_identity identity_of(const struct source *source,
     return (struct arena_identity){source_file(source), origin->started, origin->pid};
 }
 
+/*
+ * A store of version 1 has a receipt for a lasting arena, as if that had ended when it was found.
+ * If the instance is gone too, nothing says how much of what it now holds is in the totals.
+ */
+static void go_on_from_now(struct source *source, struct instance *instance)
+{
+    struct ctr_error ignored; /* the reading that follows fails likewise */
+
+    intake_skip(&source->intake, instance, &ignored);
+    program_add_loss(instance->program,
+                     (struct ctr_loss){CTR_LOSS_AWAY, .since = instance->identity.started,
+                                       .until = wall_clock()});
+}
+
 /* Another library's file is found by a search, some time after its program has started. */
-static struct claim *make_claim(const struct source *source, struct account *account,
-                                const struct ctr_origin *origin)
+static struct claim *make_claim(struct source *source, struct account *account,
+                                const struct ctr_origin *origin, bool has_receipt)
 {
     struct program_key key = key_of(source, origin);
     struct program *program = account_program(account, &key);
-    struct arrival arrival = {
-        identity_of(source, origin), source->foreign ? origin->arena : source_name(source),
-        origin->lasting, source->foreign || origin->started < source->news_since};
+    int64_t started = timeline_true_time(&account->ledger->store.timeline, origin->started);
+    struct arrival arrival = {identity_of(source, origin),
+                              source->foreign ? origin->arena : source_name(source),
+                              origin->lasting, source->foreign || started < source->news_since};
     struct instance *instance = instance_resume(program, &arrival.identity);
 
-    return claim_for(instance ? instance : instance_start(program, &arrival));
+    if (!instance) {
+        instance = instance_start(program, &arrival);
+        if (has_receipt)
+            go_on_from_now(source, instance);
+    }
+    return claim_for(instance);
 }
 
 /* Goes on from where an earlier countd left the arena, if one did. */
@@ -243,15 +265,20 @@ static void attach(struct source *source, const struct ctr_origin *origin)
     struct arena_identity identity = identity_of(source, origin);
     struct claim *claim = account_find_claim(account, identity.file);
     bool is_known = claim && is_same_arena(&claim->identity, &identity);
+    bool goes_on = origin->lasting && origin->state == CTR_STATE_LIVE;
 
-    if (claim && claim->attached) {
+    if (claim && claim->reader) {
         put_down(source, SOURCE_DEFERRED);
-    } else if (is_known && !claim->instance &&
-               !(origin->lasting && origin->state == CTR_STATE_LIVE)) {
+    } else if (is_known && !claim->instance && !goes_on) {
         finish_with(source, origin);
+    } else if (!is_known && !account_has_room(account)) {
+        warn_once(source, "its user has more arenas than --memory has room for");
+        put_down(source, SOURCE_DEFERRED);
     } else {
-        source->claim = is_known && claim->instance ? claim : make_claim(source, account, origin);
-        source->claim->attached = true;
+        bool has_instance = is_known && claim->instance;
+
+        source->claim = has_instance ? claim : make_claim(source, account, origin, is_known);
+        source->claim->reader = &source->intake.listing;
         source->state = SOURCE_LIVE;
         CTR_INC(live);
     }
@@ -303,10 +330,9 @@ static int read_arena(struct source *source, const struct listing_limit *limit,
     follow_key(source, origin);
     struct instance *instance = source->claim->instance;
 
-    for (unsigned refusal = 0; refusal < CTR_REFUSALS; refusal++)
-        instance_set_loss(instance, refusal, origin->unpublished[refusal]);
-    instance_set_loss(instance, LOSS_OBSERVATIONS, origin->lost);
-    return intake_read(&source->intake, instance, limit, error);
+    result = intake_read(&source->intake, instance, limit, error);
+    return result < 0 ? result
+                      : intake_read_losses(&source->intake, instance, origin->state, error);
 }
 
 static int read_foreign(struct source *source, struct ctr_snapshot *scratch,

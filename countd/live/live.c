@@ -52,16 +52,16 @@ static bool wants_present(const struct request *request)
 
 static bool is_present(const struct source *source, const struct query *query)
 {
-    return source->state != SOURCE_BAD && source->state != SOURCE_GONE &&
+    return source->state != SOURCE_BAD && source->state != SOURCE_GONE && !source->hidden &&
            (source->state <= SOURCE_LIVE || request_wants_ended(&query->request)) &&
            concerns(query, source);
 }
 
 static size_t work_of_reading(const struct source *source)
 {
-    if (source->claim && !source->intake.is_behind && !source->intake.refused)
+    if (source->claim && !source->intake.is_behind && !source->intake.listing.refused)
         return source->claim->instance->series.count * BYTES_A_READING;
-    return source->bytes + source->intake.series.count * BYTES_A_READING;
+    return source->bytes + source->intake.listing.series.count * BYTES_A_READING;
 }
 
 bool live_fits(const struct sampler *sampler, const struct query *query, size_t bytes)

@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MOST_WAITING_BYTES (64 << 20)
@@ -66,9 +67,13 @@ __attribute__((noinline)) static bool ran_before_reboot(const char *directory, u
 {
     char path[PATH_MAX];
     struct stat status;
+    struct timespec uptime;
 
-    return ctr_state_directory(path, directory, user) && fstatat(AT_FDCWD, path, &status, 0) == 0 &&
-           status.st_uid == user && ctr_heartbeat_judge(&status, now) != CTR_COUNTD_GONE;
+    if (!ctr_state_directory(path, directory, user) || fstatat(AT_FDCWD, path, &status, 0) < 0 ||
+        status.st_uid != user)
+        return false;
+    return ctr_heartbeat_judge(&status, now) != CTR_COUNTD_GONE ||
+           (clock_gettime(CLOCK_BOOTTIME, &uptime) == 0 && uptime.tv_sec < CTR_BOOT_SECONDS);
 }
 
 enum ctr_countd ctr_countd_of(const char *directory, uid_t user, time_t now)

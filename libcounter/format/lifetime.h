@@ -51,6 +51,12 @@ enum ctr_countd ctr_heartbeat_judge(const struct stat *status, time_t now);
  */
 bool ctr_state_directory(char path[PATH_MAX], const char *directory, uid_t user);
 
+/*
+ * So long after a boot, a countd that has such a directory is expected however old that is, since
+ * the machine may have been off for days.
+ */
+#define CTR_BOOT_SECONDS 120
+
 /* The state of one user's countd. */
 enum ctr_countd ctr_countd_of(const char *directory, uid_t user, time_t now);
 

@@ -122,7 +122,7 @@ END
     ctr-put set job.load 0.5
     reboot_countd --store store
     quietly $'5\n0.5' ctr-get --total job.work job.load
-    ask /v1/totals | holds '(.warnings // []) + (.losses // []) == []'
+    ask /v1/totals | holds '.losses == []'
     ctr-put add job.work 2
     reboot_countd --store store
     quietly $'7\n0.5' ctr-get --total job.work job.load
@@ -181,40 +181,36 @@ END
 
 @test "a job that ends between a reboot and the start of a default countd waits for it" {
     on_own_machine <<'END'
-        mkdir -p /var/lib/countd
-        start_countd --store /var/lib/countd/store
+        start_countd
         stop "$countd_pid"
         reboot
         play counter job work add 5
-        start_countd --store /var/lib/countd/store
+        start_countd
         prints 5 ctr-get --total job.work 2>warning
         [ ! -s warning ]
 END
 }
 
 @test "if countd stopped long before a reboot that is a loss, unless the machine was shutting down" {
-    needs faketime
-    skip_if_sanitized "faketime's library cannot be loaded first"
+    skip_if_sanitized "no library can be preloaded"
+    $CC -shared -fPIC -D_GNU_SOURCE -o clock.so "$SOURCE/tests/programs/year-clock.c"
     on_own_machine <<'END'
-        ran_long_ago() {
-            rm -f store
-            ctr-put add job.work 5
-            FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 faketime -f -1y \
-                sh -c 'echo $$ >pid; exec countd --store store' &
-            eventually ctr-get --total job.work
-            kill "$(<pid)"
-            wait $!
-            reboot
-            mkdir -p /var/lib/countd && touch /var/lib/countd
-            start_countd --store store
-            prints 5 ctr-get --total job.work 2>warning
+        hours=0
+        back_an_hour_later() {
             stop "$countd_pid"
             reboot
+            ln -sfn $((++hours * 3600)) /run/wall
+            ln -sfn -- $((10 - $(cut -d. -f1 /proc/uptime))) /run/uptime
+            LD_PRELOAD=$PWD/clock.so start_countd
+            prints 5 ctr-get --total job.work 2>warning
         }
-        ran_long_ago
-        grep 'countd was not running' warning
+        start_countd
+        ctr-put add job.work 5
         touch /run/nologin
-        ran_long_ago
+        back_an_hour_later
         [ ! -s warning ]
+        rm /run/nologin
+        back_an_hour_later
+        grep 'countd was not running' warning
 END
 }

@@ -349,3 +349,21 @@ changed() {
     sed -i 's/how to upgrade/on a whim/' case
     refuses 1 'NEWS does not have these words' transcript case
 }
+
+@test "a lasting arena that its countd has seen goes on being counted, and only once" {
+    needs_release
+    old start_countd -i 20ms --store store
+    ctr-put add job.work 5
+    ctr-put -P rerun add job.other 50
+    sampled 2
+    old play program rerun counter job other add 100
+    sampled 2
+    stop "$countd_pid"
+    ctr-put add job.work 2
+    start_countd --store store
+    sampled
+    ctr-put add job.work 1
+    ctr-put -P rerun add job.other 10
+    quietly 8 ctr-get --total job.work
+    prints 160 ctr-get --total job.other
+}

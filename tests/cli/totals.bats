@@ -320,3 +320,18 @@ load countd
 END
     ASAN_OPTIONS=detect_leaks=0 unshare -rmpf --mount-proc --kill-child bash -exo pipefail script 3>&-
 }
+
+@test "a series has the help of the newest process, also while an older one runs" {
+    help_text() {
+        pick /v1/totals?select=job.work '.series[0].help'
+    }
+    start_countd -i 20ms
+    start help First counter job work add 1
+    prints First help_text
+    play help Second counter job work add 1
+    prints Second help_text
+    restart_countd KILL
+    prints Second help_text
+    play help Third counter job work add 1
+    contains "$(ask /metrics)" '# HELP job_work_total Third'
+}

@@ -65,7 +65,7 @@ below() {
     start_countd --memory 16M
     CTR_PROGRAM=flood start many 20000
     warns 'flood: ' ctr-get --total many.c1
-    contains "$stderr" 'series not counted: countd needs a larger --memory'
+    contains "$stderr" 'countd needs a larger --memory'
     warns 'series not counted' ctr-get -w 1h many.c1
     play counter job work add 5
     quietly 5 ctr-get --total -P play job.work
@@ -238,4 +238,29 @@ holds_arena() {
     prints 'died exited hello started started' \
         pick '/v1/increase?window=1h&program=play&processes=true' '[.marks[].text] | sort | join(" ")'
     ask /v1/totals?program=play | holds '.arenas[0].dead_processes == 1'
+}
+
+@test "a refused series is a loss for its own name and its process's time, as in the arena" {
+    start_countd -i 20ms
+    CTR_KEEP=1 start counter job work add 1 label key "$(printf %0399d 0)" counter job errors add 1
+    for route in 'snapshot?' 'totals?' 'increase?window=1h&'; do
+        ask "/v1/${route}select=job.errors" |
+            holds '[.losses[] | [.cause, .name, .count, .until]] == [["limit", "job.errors", 1, null]]'
+    done
+    restart_countd KILL -i 20ms
+    quietly 1 ctr-get --total job.work
+    stop "$pid"
+    ask /v1/totals?select=job.errors | holds '.losses | length == 1 and .[0].until != null'
+    eventually eval "ask '/v1/increase?window=100ms&program=play' | holds '.losses == []'"
+}
+
+@test "the losses of many short processes stay few, and none is dropped" {
+    start_countd
+    for number in {1..100}; do
+        play counter job work label key "$(printf %0399d 0)" counter job "errors$number"
+    done
+    restart_countd KILL
+    ask /v1/totals?program=play |
+        holds '(.losses | length < 70 and (map(.count) | add) == 100) and .arenas[0].unpublished.limit == 100'
+    ask /v1/totals?select=job.errors2 | holds '.losses | length == 1'
 }

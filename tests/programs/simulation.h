@@ -10,6 +10,7 @@
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
 #include "common/history/ledger/forget.h"
+#include "common/history/ledger/memory.h"
 #include "common/history/ledger/open.h"
 #include "common/history/ledger/share.h"
 #include "common/history/ledger/slowest.h"

@@ -32,23 +32,29 @@ static const struct {
     [CTR_LOSS_FULL_FAMILY] = {"full_family", "%p: %n has too many combinations of labels, so the "
                                              "later ones count as _other"},
 
-    [CTR_LOSS_NOT_COUNTED] = {"not_counted",
-                              "%p: %c series not counted: countd needs a larger --memory"},
+    [CTR_LOSS_NOT_COUNTED] =
+        {"not_counted", "%p: %c series not counted[, first %n]: countd needs a larger --memory"},
     [CTR_LOSS_FORGOTTEN_HISTORY] =
         {"forgotten_history", "%p: stale series have been forgotten, and their history with them"},
     [CTR_LOSS_FORGOTTEN_LABELS] = {"forgotten_labels", "%p: stale series have been forgotten; what "
                                                        "they counted is under the label %d"},
     [CTR_LOSS_FORGOTTEN_TOTALS] =
-        {"forgotten_totals", "%p: stale series have been forgotten, and some of their totals too"},
+        {"forgotten_totals",
+         "%p: series have been forgotten to make room, and some of their totals too"},
     [CTR_LOSS_FORGOTTEN_PROGRAMS] =
         {"forgotten_programs", "countd forgot ended programs of user %d to make room, last at %u"},
     [CTR_LOSS_VANISHED] = {"vanished",
                            "%p: an arena was found gone at %u, with whatever it counted last"},
-    [CTR_LOSS_AWAY] = {"away",
-                       "countd was not running, and missed processes that exited from %s to %u"},
+    [CTR_LOSS_AWAY] =
+        {"away", "countd was not running, and may have missed counts[ of user %d] from %s to %u"},
     [CTR_LOSS_UNSAVED] = {"unsaved",
                           "countd's store may lack what was counted[ after %s and] before %u"},
     [CTR_LOSS_UNREAD] = {"unread", "countd has not counted all of %d"},
+    [CTR_LOSS_MARKS] =
+        {"marks",
+         "%p: %c marks lost: an arena holds 64, and they came faster than countd reads them"},
+    [CTR_LOSS_OLD_MARKS] =
+        {"old_marks", "%p: it makes so many marks that some of its oldest marks have been dropped"},
     [CTR_LOSS_SLOWEST_GONE] =
         {"slowest_gone",
          "%p: the slowest spans do not reach back that far: see --size in countd(8)"},

@@ -1,11 +1,13 @@
-/* Keeps the lists of accounts, programs and lapses. */
+/* Keeps the lists of accounts and programs. */
 #include "common/history/ledger/account.h"
 
+#include "common/base/clock.h"
+#include "common/base/message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { LAPSES_KEPT = 64 };
-enum { LAPSE_FROM, LAPSE_TO }; /* its tally's fields */
 
 struct account *ledger_find_account(const struct ledger *ledger, uid_t uid)
 {
@@ -119,59 +121,17 @@ void program_raise(struct program *program, unsigned field, int64_t value)
         program_add(program, field, value - before);
 }
 
-static struct lapse *find_overlap(const struct ledger *ledger, const struct lapse *lapse)
+void account_warn(struct account *account, const char *format, ...)
 {
-    each_pointer(other, ledger->lapses)
-        if (other->cause == lapse->cause && other->uid == lapse->uid && other->to >= lapse->from &&
-            other->from <= lapse->from)
-            return other;
-    return NULL;
-}
+    int64_t now = monotonic_clock();
+    char text[512];
+    va_list arguments;
 
-static struct lapse *append_lapse(struct ledger *ledger, struct lapse lapse)
-{
-    struct archive *archive = &ledger->store.archive;
-    struct buffer description = {0};
-
-    if (ledger->lapses.count >= LAPSES_KEPT) {
-        tally_delete(archive, ledger->lapses.items[0].tally);
-        ledger->lapses.count--;
-        memmove(ledger->lapses.items, ledger->lapses.items + 1,
-                ledger->lapses.count * sizeof(lapse));
-    }
-    put_number(&description, TALLY_LAPSE);
-    put_number(&description, lapse.cause);
-    put_number(&description, lapse.uid);
-    lapse.tally = tally_create(archive, NULL, false, description.items, description.count);
-    free(description.items);
-    APPEND(&ledger->lapses, lapse);
-    return &ledger->lapses.items[ledger->lapses.count - 1];
-}
-
-void ledger_add_lapse(struct ledger *ledger, struct lapse lapse)
-{
-    struct lapse *kept = find_overlap(ledger, &lapse);
-    struct numbers numbers;
-
-    if (!kept)
-        kept = append_lapse(ledger, lapse);
-    if (lapse.to > kept->to)
-        kept->to = lapse.to;
-    numbers_clear(&numbers);
-    numbers_set(&numbers, LAPSE_FROM, kept->from);
-    numbers_set(&numbers, LAPSE_TO, kept->to);
-    tally_set(&ledger->store.archive, kept->tally, &numbers);
-}
-
-void lapse_restore(struct ledger *ledger, struct tally *tally, struct cursor *in)
-{
-    struct lapse lapse = {.cause = get_number(in, LAPSE_FORGOTTEN), .tally = tally};
-    struct numbers numbers;
-
-    lapse.uid = get_number(in, UINT32_MAX);
-    tally_read(tally, &numbers);
-    lapse.from = numbers_get_count(&numbers, LAPSE_FROM);
-    lapse.to = numbers_get_count(&numbers, LAPSE_TO);
-    if (!in->bad && lapse.cause)
-        APPEND(&ledger->lapses, lapse);
+    if (account->logged_at && now - account->logged_at < MINUTE)
+        return;
+    account->logged_at = now;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    warning("user %u: %s", account->uid, text);
 }

@@ -1,4 +1,4 @@
-/* Users, their programs, and the lapses that concern them all. */
+/* Users and their programs. */
 #ifndef COMMON_HISTORY_LEDGER_ACCOUNT_H
 #define COMMON_HISTORY_LEDGER_ACCOUNT_H
 
@@ -26,14 +26,14 @@ int64_t program_field(const struct program *program, unsigned field);
 void program_add(struct program *program, unsigned field, int64_t amount);
 void program_raise(struct program *program, unsigned field, int64_t value);
 
-/* Keeps the newest few. One that overlaps the last of its kind makes that longer. */
-void ledger_add_lapse(struct ledger *ledger, struct lapse lapse);
+/* Logs what was forgotten of a user's, but no more than once a minute. */
+void account_warn(struct account *account, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /*
  * The functions that restore something get its tally, and the description after the type. They give
  * NULL, or do nothing, if that makes no sense.
  */
 struct program *program_restore(struct ledger *ledger, struct tally *tally, struct cursor *in);
-void lapse_restore(struct ledger *ledger, struct tally *tally, struct cursor *in);
 
 #endif

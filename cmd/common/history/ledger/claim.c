@@ -3,10 +3,12 @@
 
 #include "common/base/clock.h"
 #include "common/history/ledger/account.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/series.h"
 
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int compare_claims(const void *left, const void *right)
 {
@@ -39,7 +41,10 @@ static void end_vanished(struct instance *instance)
     if (was_killed)
         program_reset_for_scrapers(program);
     if (!instance->lasting || !ledger->was_emptied)
-        program_raise(program, PROGRAM_VANISHED_AT, wall_clock());
+        program_add_loss(program,
+                         (struct ctr_loss){CTR_LOSS_VANISHED,
+                                           .since = timeline_newest(&ledger->store.timeline).wall,
+                                           .until = wall_clock()});
     instance_end(instance, was_killed ? CTR_STATE_DEAD : CTR_STATE_EXITED, wall_clock());
 }
 
@@ -106,7 +111,7 @@ void account_sweep_claims(struct account *account)
     size_t kept = 0;
 
     each_item(claim, account->claims) {
-        if (claim->present || claim->attached) {
+        if (claim->present || claim->reader) {
             claim->present = false;
             account->claims.items[kept++] = claim;
         } else {
@@ -116,6 +121,13 @@ void account_sweep_claims(struct account *account)
         }
     }
     account->claims.count = kept;
+}
+
+void listing_refuse(struct arena_listing *listing, const char *name)
+{
+    if (!listing->refused++)
+        listing->refused_name = must(strdup(name));
+    listing->refused_others |= strcmp(listing->refused_name, name) != 0;
 }
 
 void receipt_restore(struct ledger *ledger, struct tally *tally, struct cursor *in)

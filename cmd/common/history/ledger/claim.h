@@ -19,8 +19,11 @@ void account_add_receipt(struct account *account, const struct arena_identity *i
 /* Ends the claim's instance, with its counts as last read, and makes the claim a receipt. */
 void claim_settle(struct claim *claim, enum ctr_state state);
 
-/* Drops the claims that are neither present nor attached, and clears present. */
+/* Drops the claims that are neither present nor being read, and clears present. */
 void account_sweep_claims(struct account *account);
+
+/* Counts a series of the arena as one that there is no room for. */
+void listing_refuse(struct arena_listing *listing, const char *name);
 
 /* As program_restore(). */
 void receipt_restore(struct ledger *ledger, struct tally *tally, struct cursor *in);

@@ -1,9 +1,15 @@
 /* Puts events into notes, and reads them back. */
 #include "common/history/ledger/events.h"
 
+#include "common/base/clock.h"
 #include "common/history/ledger/account.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* A program's allowance of marks is this part of the store's size, at once or in each year. */
+enum { MARKS_PART = 32, MARK_OVERHEAD = 20 };
+#define YEAR (365 * DAY)
 
 static const struct {
     uint64_t rank;
@@ -15,22 +21,76 @@ static const struct {
     [CTR_MARK_DEATH] = {2, "died"},
 };
 
-static struct tally *marks_of(struct program *program)
+void marks_restore(struct program *program, struct tally *tally)
+{
+    if (!tally->stream)
+        return;
+    struct tally **place =
+        tally->stream->role == STREAM_MARKS ? &program->surplus_marks : &program->marks;
+
+    if (*place)
+        return;
+    tally_charge(tally, &program->weight);
+    *place = tally;
+}
+
+static void make_marks(struct program *program, struct stream *stream)
 {
     struct buffer description = {0};
 
-    if (program->marks)
-        return program->marks;
     put_number(&description, TALLY_MARKS);
     put_number(&description, program->tally->id);
-    program->marks =
-        program_make_tally(program, program->account->programs_stream, false, description);
-    return program->marks;
+    marks_restore(program, tally_create(archive_of(program), stream, false, description.items,
+                                        description.count));
+    free(description.items);
+}
+
+/* The stamp of the marks is the time, by the timeline's clock, at which the allowance is whole. */
+static bool take_from_allowance(struct program *program, size_t bytes)
+{
+    struct store *store = &program->account->ledger->store;
+    uint64_t now = timeline_newest(&store->timeline).clock;
+    uint64_t whole_at = program->marks->stamp > now ? program->marks->stamp : now;
+
+    whole_at += bytes * (YEAR / (store->archive.settings.size / MARKS_PART));
+    if (whole_at - now > YEAR)
+        return false;
+    tally_set_stamp(&store->archive, program->marks, whole_at);
+    return true;
+}
+
+/* The stamp of the surplus is the sample after which the first of those came. */
+static struct tally *place_for_mark(struct program *program, const char *text)
+{
+    struct archive *archive = archive_of(program);
+
+    if (!program->marks)
+        make_marks(program, program->account->programs_stream);
+    if (take_from_allowance(program, MARK_OVERHEAD + strlen(text)))
+        return program->marks;
+    if (!program->surplus_marks) {
+        make_marks(program, archive_stream(archive, STREAM_MARKS, program->account->uid));
+        tally_set_stamp(archive, program->surplus_marks, archive_newest(archive));
+    }
+    return program->surplus_marks;
+}
+
+bool program_has_dropped_marks(const struct program *program, int64_t after, int64_t through)
+{
+    const struct tally *surplus = program->surplus_marks;
+
+    if (!surplus)
+        return false;
+    int64_t first_after = (int64_t)surplus->stamp, dropped = surplus->stream->left[TIERS - 1];
+
+    return first_after < dropped && after < dropped && after <= surplus->changed_after &&
+           through > first_after;
 }
 
 void program_add_event(struct program *program, const struct program_event *event)
 {
-    struct tally *tally = event->type == CTR_MARK_TEXT ? marks_of(program) : program->tally;
+    struct tally *tally =
+        event->type == CTR_MARK_TEXT ? place_for_mark(program, event->text) : program->tally;
     struct timeline *timeline = &program->account->ledger->store.timeline;
     struct buffer note = {0};
 
@@ -72,6 +132,13 @@ void program_list_marks(struct past_reader *past, const struct program *program,
                         int64_t through, event_visitor *visit, void *context)
 {
     past_notes(past, program->marks, after, through, take_note,
+               &(struct event_listing){program, visit, context});
+}
+
+void program_list_surplus_marks(struct past_reader *past, const struct program *program,
+                                int64_t after, int64_t through, event_visitor *visit, void *context)
+{
+    past_notes(past, program->surplus_marks, after, through, take_note,
                &(struct event_listing){program, visit, context});
 }
 

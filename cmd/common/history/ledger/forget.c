@@ -2,11 +2,13 @@
 #include "common/history/ledger/forget.h"
 
 #include "common/base/clock.h"
-#include "common/base/message.h"
 #include "common/history/ledger/account.h"
+#include "common/history/ledger/claim.h"
 #include "common/history/ledger/fields.h"
 #include "common/history/ledger/instance.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/series.h"
+#include "common/history/ledger/share.h"
 
 #include <libcounter.h>
 #include <stdlib.h>
@@ -15,15 +17,7 @@ CTR_DEFINE_COUNTER(forgotten_series, "countd", "Forgotten Series", "Stale series
 CTR_DEFINE_COUNTER(forgotten_programs, "countd", "Forgotten Programs",
                    "Totals dropped to make room");
 
-enum {
-    /* A program may grow only while it leaves free this part of what it has. */
-    HEADROOM_PART = 8,
-    /* Once less than this part of memory is free, ended programs are forgotten. */
-    LAST_PART = 16,
-    STORED_OVERHEAD = 16, /* bytes of a series in a checkpoint, besides its text and numbers */
-};
-
-#define LOG_PERIOD (60 * SECOND)
+enum { STORED_OVERHEAD = 16 }; /* bytes of a series in a checkpoint, besides its text and numbers */
 
 static size_t stored_bytes(const struct series *series)
 {
@@ -60,20 +54,37 @@ size_t program_stale_count(struct program *program)
     return program->stale_count;
 }
 
-/* Gives the program that has most, or NULL if none has any. */
-static struct program *weigh_stale(struct ledger *ledger, size_t *total)
+/* Gives the account's program that has most, or NULL if none has any. */
+static struct program *weigh_stale_of(struct account *account, size_t *total)
 {
     struct program *most = NULL;
 
     *total = 0;
-    each_item(account, ledger->accounts) {
-        each_item(program, account->programs) {
-            *total += stale_bytes(program);
-            if (program->stale_bytes > (most ? most->stale_bytes : 0))
-                most = program;
-        }
+    each_item(program, account->programs) {
+        *total += stale_bytes(program);
+        if (program->stale_bytes > (most ? most->stale_bytes : 0))
+            most = program;
     }
     return most;
+}
+
+/* The same, of the account that has most. */
+static struct program *weigh_stale(struct ledger *ledger, size_t *total)
+{
+    struct program *chosen = NULL;
+    size_t most = 0, bytes;
+
+    *total = 0;
+    each_item(account, ledger->accounts) {
+        struct program *program = weigh_stale_of(account, &bytes);
+
+        *total += bytes;
+        if (bytes > most) {
+            chosen = program;
+            most = bytes;
+        }
+    }
+    return chosen;
 }
 
 static int64_t last_active(const struct series *series)
@@ -116,6 +127,11 @@ static struct series_list list_candidates(struct program *program)
     return candidates;
 }
 
+static void note_lost_total(struct program *program)
+{
+    program_add_loss(program, (struct ctr_loss){CTR_LOSS_FORGOTTEN_TOTALS, .until = wall_clock()});
+}
+
 /* The remainder gets it as if it had always had it, so that it shows as no increase. */
 static void keep_what_it_counted(struct series *series)
 {
@@ -128,7 +144,7 @@ static void keep_what_it_counted(struct series *series)
     struct series *remainder = series_remainder(series);
 
     if (series->is_remainder || remainder->holders || remainder->is_doomed || remainder == series) {
-        program_add(program, PROGRAM_DROPPED, 1);
+        note_lost_total(program);
         return;
     }
     tally_read(remainder->total, &before);
@@ -137,36 +153,14 @@ static void keep_what_it_counted(struct series *series)
     tally_set_stamp(archive_of(program), remainder->total, program->tally->stamp - 1);
 }
 
-static void log_forgetting(struct program *program, size_t count)
+static void delete_doomed_series(struct program *program)
 {
-    int64_t now = monotonic_clock();
-
-    CTR_ADD(forgotten_series, (int64_t)count);
-    if (program->logged_at && now - program->logged_at < LOG_PERIOD)
-        return;
-    program->logged_at = now;
-    warning("user %u: %s has too many stale series; forgetting those that are longest idle",
-            program->account->uid, program->key.name);
-}
-
-/* Forgets at least one of its series, and about that many bytes of them if it has so many. */
-static void forget_stale(struct program *program, size_t bytes)
-{
-    struct series_list candidates = list_candidates(program);
-    size_t freed = 0, count = 0, kept = 0;
-    int64_t changed_after = 0;
+    size_t kept = 0;
 
     /* An ended instance may have a share in one. */
     program_drop_ended(program, 0);
-    for (; count < candidates.count && (!count || freed < bytes); count++) {
-        struct series *series = candidates.items[count];
-
-        freed += stored_bytes(series);
-        if (series->total->changed_after > changed_after)
-            changed_after = series->total->changed_after;
-        keep_what_it_counted(series);
-        series->is_doomed = true;
-    }
+    each_item(instance, program->instances)
+        shares_delete_doomed(instance);
     each_item(series, program->series) {
         if (series->is_doomed)
             series_delete(series);
@@ -174,16 +168,111 @@ static void forget_stale(struct program *program, size_t bytes)
             program->series.items[kept++] = series;
     }
     program->series.count = kept;
-    program_raise(program, PROGRAM_FORGOTTEN_UNTIL, changed_after + 1);
-    log_forgetting(program, count);
+}
+
+/* Its history goes with it, which answers about that time must say. */
+static void doom(struct series *series)
+{
+    program_raise(series->program, PROGRAM_FORGOTTEN_UNTIL, series->total->changed_after + 1);
+    series->is_doomed = true;
+}
+
+/* Forgets at least one of its series, and about that many bytes of them if it has so many. */
+static void forget_stale(struct program *program, size_t bytes)
+{
+    struct series_list candidates = list_candidates(program);
+    size_t freed = 0, count = 0;
+
+    for (; count < candidates.count && (!count || freed < bytes); count++) {
+        struct series *series = candidates.items[count];
+
+        freed += stored_bytes(series);
+        keep_what_it_counted(series);
+        doom(series);
+    }
+    delete_doomed_series(program);
+    CTR_ADD(forgotten_series, (int64_t)count);
+    account_warn(program->account,
+                 "%s has too many stale series; forgetting those that are longest idle",
+                 program->key.name);
     free(candidates.items);
 }
 
-static void keep_stale_within_share(struct ledger *ledger)
+bool account_forget_some_stale(struct account *account)
 {
-    struct store *store = &ledger->store;
-    size_t share = store->archive.size / STALE_PART, total;
-    size_t limit = share + ledger->stale_excess, goal = limit - share / 16;
+    size_t total;
+    struct program *most = weigh_stale_of(account, &total);
+
+    if (most)
+        forget_stale(most, most->stale_bytes / 2);
+    return most != NULL;
+}
+
+static void refuse_doomed(struct arena_listing *listing)
+{
+    each_pointer(listed, listing->series) {
+        if (*listed && (*listed)->is_doomed) {
+            listing_refuse(listing, (*listed)->definition.name);
+            *listed = NULL;
+        }
+    }
+}
+
+/*
+ * No remainder is made, since a countd with more memory would count the live arenas' part again.
+ * Only the part of earlier runs is then lost for good.
+ */
+void program_evict_series(struct program *program, size_t count)
+{
+    bool had_earlier_runs = false;
+
+    for (size_t i = program->series.count - count; i < program->series.count; i++) {
+        struct series *series = program->series.items[i];
+
+        had_earlier_runs |= program->tally->stamp > series->holders;
+        series->is_doomed = true;
+    }
+    if (had_earlier_runs)
+        note_lost_total(program);
+    each_item(claim, program->account->claims)
+        if (claim->reader && claim->instance && claim->instance->program == program)
+            refuse_doomed(claim->reader);
+    delete_doomed_series(program);
+}
+
+/* What stale series may take. A full disk makes history shorter, and is no reason to forget them.
+ */
+static size_t stale_limit(const struct ledger *ledger)
+{
+    return ledger->store.archive.settings.size / STALE_PART;
+}
+
+void ledger_allow_excess(struct ledger *ledger)
+{
+    size_t total;
+
+    weigh_stale(ledger, &total);
+    ledger->stale_excess = total > stale_limit(ledger) ? total - stale_limit(ledger) : 0;
+    ledger->drained_through = archive_newest(&ledger->store.archive);
+}
+
+/* By as much as the limit, for each block that is sealed. */
+static void drain_excess(struct ledger *ledger)
+{
+    const struct archive *archive = &ledger->store.archive;
+    size_t drained = stale_limit(ledger);
+
+    if (archive->head.before <= ledger->drained_through)
+        return;
+    ledger->drained_through = archive->head.before;
+    ledger->stale_excess -= drained < ledger->stale_excess ? drained : ledger->stale_excess;
+}
+
+void ledger_limit_stale_series(struct ledger *ledger)
+{
+    drain_excess(ledger);
+    size_t usual = stale_limit(ledger), total;
+    size_t limit = usual + ledger->stale_excess, goal = limit - usual / 16;
     struct program *most = weigh_stale(ledger, &total);
 
     if (total > limit) {
@@ -192,26 +281,37 @@ static void keep_stale_within_share(struct ledger *ledger)
             forget_stale(most, total - goal < most->stale_bytes / 2 ? total - goal
                                                                     : most->stale_bytes / 2);
     }
-    store->reserved = total < share ? total : share;
+    ledger->store.reserved = total < usual ? total : usual;
 }
 
-/* The caller takes it off its account's list. */
-static void forget_program(struct program *program)
+static void delete_program(struct program *program)
 {
     struct account *account = program->account;
     struct archive *archive = archive_of(program);
+    size_t kept = 0;
 
+    each_item(other, account->programs)
+        if (other != program)
+            account->programs.items[kept++] = other;
+    account->programs.count = kept;
     program_drop_ended(program, 0);
     each_item(series, program->series)
         series_delete(series);
+    program_delete_losses(program);
     tally_delete(archive, program->marks);
+    tally_delete(archive, program->surplus_marks);
     tally_delete(archive, program->tally);
     free(program->series.items);
     free(program->instances.items);
     free(program);
-    ledger_add_lapse(account->ledger,
-                     (struct lapse){LAPSE_FORGOTTEN, account->uid, 0, wall_clock()});
     account->ledger->generation++;
+}
+
+void program_forget(struct program *program)
+{
+    account_add_loss(program->account,
+                     (struct ctr_loss){CTR_LOSS_FORGOTTEN_PROGRAMS, .until = wall_clock()});
+    delete_program(program);
     CTR_INC(forgotten_programs);
 }
 
@@ -225,119 +325,17 @@ static int compare_latest_first(const void *left, const void *right)
     return (a->id < b->id) - (a->id > b->id);
 }
 
-static void keep_programs_few(struct account *account)
+void account_limit_programs(struct account *account)
 {
-    size_t had = account->programs.count, kept = 0;
+    size_t had = account->programs.count;
 
     if (had <= MAX_PROGRAMS)
         return;
     qsort(account->programs.items, had, sizeof(*account->programs.items), compare_latest_first);
-    each_item(program, account->programs) {
-        if (kept < MAX_PROGRAMS - MAX_PROGRAMS / 8 || program_is_live(program))
-            account->programs.items[kept++] = program;
-        else
-            forget_program(program);
-    }
-    account->programs.count = kept;
-    if (kept < had)
-        warning("user %u: too many programs; forgot the %zu that ended longest ago", account->uid,
-                had - kept);
-}
-
-static bool forget_largest_ended_program(struct ledger *ledger, size_t larger_than)
-{
-    struct program **largest = NULL;
-
-    each_item(account, ledger->accounts)
-        each_pointer(program, account->programs)
-            if ((*program)->weight > (largest ? (*largest)->weight : larger_than) &&
-                !program_is_live(*program))
-                largest = program;
-    if (!largest)
-        return false;
-    struct program *program = *largest;
-    struct account *account = program->account;
-
-    warning("user %u: out of memory; forgot %s, the largest program that has ended", account->uid,
-            program->key.name);
-    *largest = account->programs.items[--account->programs.count];
-    forget_program(program);
-    return true;
-}
-
-/* Frees what nobody will miss much. False if there is no more of that. */
-static bool free_some_memory(struct ledger *ledger)
-{
-    bool freed = false;
-    size_t total;
-
-    each_item(account, ledger->accounts)
-        each_item(program, account->programs)
-            freed |= program_drop_ended(program, 0);
-    if (freed)
-        return true;
-    struct program *most = weigh_stale(ledger, &total);
-
-    if (most)
-        forget_stale(most, most->stale_bytes / 2);
-    return most != NULL;
-}
-
-static bool has_room(const struct program *program)
-{
-    return archive_of(program)->tally_bytes + program->weight / HEADROOM_PART <
-           program->account->ledger->memory_limit;
-}
-
-static bool is_nearly_full(const struct ledger *ledger)
-{
-    return ledger->store.archive.tally_bytes >
-           ledger->memory_limit - ledger->memory_limit / LAST_PART;
-}
-
-bool program_make_room(struct program *program)
-{
-    struct ledger *ledger = program->account->ledger;
-
-    while (!has_room(program) && !ledger->nothing_to_free)
-        ledger->nothing_to_free =
-            !free_some_memory(ledger) &&
-            !(is_nearly_full(ledger) && forget_largest_ended_program(ledger, program->weight));
-    return has_room(program);
-}
-
-void ledger_allow_excess(struct ledger *ledger)
-{
-    size_t share = ledger->store.archive.size / STALE_PART, total;
-
-    weigh_stale(ledger, &total);
-    ledger->stale_excess = total > share ? total - share : 0;
-    ledger->drained_through = archive_newest(&ledger->store.archive);
-}
-
-/* By one share for each block that is sealed. */
-static void drain_excess(struct ledger *ledger)
-{
-    const struct archive *archive = &ledger->store.archive;
-    size_t drained = archive->size / STALE_PART;
-
-    if (archive->head.before <= ledger->drained_through)
-        return;
-    ledger->drained_through = archive->head.before;
-    ledger->stale_excess -= drained < ledger->stale_excess ? drained : ledger->stale_excess;
-}
-
-void ledger_tidy(struct ledger *ledger)
-{
-    /* Forgetting a small program would not help, and it has done nothing to deserve it. */
-    size_t worth_forgetting = ledger->memory_limit / LAST_PART;
-
-    ledger->nothing_to_free = false;
-    drain_excess(ledger);
-    keep_stale_within_share(ledger);
-    each_item(account, ledger->accounts)
-        keep_programs_few(account);
-    while (is_nearly_full(ledger) &&
-           (free_some_memory(ledger) || forget_largest_ended_program(ledger, worth_forgetting)))
-        continue;
+    for (size_t i = had; i-- > MAX_PROGRAMS - MAX_PROGRAMS / 8;)
+        if (!program_is_live(account->programs.items[i]))
+            program_forget(account->programs.items[i]);
+    if (account->programs.count < had)
+        account_warn(account, "too many programs; forgot the %zu that ended longest ago",
+                     had - account->programs.count);
 }

@@ -1,7 +1,8 @@
 /*
- * What goes when there is too much. Stale series have a share of the store's size, and everything
- * has the limit on memory. Each time it is the program that has most that gives way, so one with a
- * steady set of series never loses any to a neighbour's growth.
+ * The ways to forget series and programs, and the limits that do not depend on memory. Stale series
+ * may take a part of the store's size. Past that, the user who has most of them gives way, with the
+ * program that has most. So one with a steady set of series never loses any to a neighbour's
+ * growth.
  */
 #ifndef COMMON_HISTORY_LEDGER_FORGET_H
 #define COMMON_HISTORY_LEDGER_FORGET_H
@@ -11,11 +12,18 @@
 #define MAX_PROGRAMS 4096 /* for each user */
 #define STALE_PART 4      /* stale series may take one part in this many of the store's size */
 
-/* Call each second. Forgets whatever is over its limit. */
-void ledger_tidy(struct ledger *ledger);
+/* Each forgets whatever is over its limit. */
+void ledger_limit_stale_series(struct ledger *ledger);
+void account_limit_programs(struct account *account);
 
-/* Whether the program may have one more series or share. It may forget something to make room. */
-bool program_make_room(struct program *program);
+/* Forgets half the stale series of the account's program that has most. False if none has any. */
+bool account_forget_some_stale(struct account *account);
+
+/* Forgets so many of a live program's newest series, which its readers then take as refused. */
+void program_evict_series(struct program *program, size_t count);
+
+/* Forgets a program that has ended, and records that as a loss. */
+void program_forget(struct program *program);
 
 size_t program_stale_count(struct program *program);
 

@@ -1,8 +1,10 @@
 /* Starts, ends and moves instances, and keeps their program's counts of them. */
 #include "common/history/ledger/instance.h"
 
+#include "common/base/clock.h"
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/events.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/share.h"
 
 #include <assert.h>
@@ -16,7 +18,6 @@ enum {
     INSTANCE_ENDED_AFTER,
     INSTANCE_INHERITING,
     INSTANCE_MARKS_SEEN,
-    INSTANCE_LOSSES = 8,
 };
 
 bool is_same_arena(const struct arena_identity *a, const struct arena_identity *b)
@@ -49,8 +50,6 @@ static void save_fields(const struct instance *instance)
     numbers_set(&numbers, INSTANCE_ENDED_AFTER, instance->ended_after);
     numbers_set(&numbers, INSTANCE_INHERITING, instance->inheriting);
     numbers_set(&numbers, INSTANCE_MARKS_SEEN, instance->marks_seen);
-    for (unsigned loss = 0; loss < LOSSES; loss++)
-        numbers_set(&numbers, INSTANCE_LOSSES + loss, instance->losses[loss]);
     tally_set(archive_of(instance->program), instance->tally, &numbers);
 }
 
@@ -63,8 +62,6 @@ static void restore_fields(struct instance *instance)
     instance->ended_after = numbers_get_within(&numbers, INSTANCE_ENDED_AFTER, 0, MAX_SAMPLE);
     instance->inheriting = numbers_get(&numbers, INSTANCE_INHERITING) != 0;
     instance->marks_seen = (uint64_t)numbers_get(&numbers, INSTANCE_MARKS_SEEN);
-    for (unsigned loss = 0; loss < LOSSES; loss++)
-        instance->losses[loss] = numbers_get_count(&numbers, INSTANCE_LOSSES + loss);
 }
 
 struct instance *instance_restore(struct program *program, struct tally *tally, struct cursor *in)
@@ -146,15 +143,13 @@ static void add_process_event(struct instance *instance, enum ctr_mark_type type
             &(struct program_event){type, time, instance->identity.pid, instance->run});
 }
 
-/* Counts it, and its losses, among its program's live ones (1) or among the ended (-1). */
+/* Counts it among its program's live ones (1), or no longer (-1). */
 static void count_as_live(struct instance *instance, int change)
 {
     struct program *program = instance->program;
 
     if (!instance->lasting)
         program_add(program, PROGRAM_LIVE, change);
-    for (unsigned loss = 0; loss < LOSSES; loss++)
-        program_add(program, PROGRAM_ENDED_LOSSES + loss, -change * instance->losses[loss]);
     program->stale_bytes_known = false;
 }
 
@@ -221,6 +216,7 @@ static void stop_counting(struct instance *instance, enum ctr_state state)
 {
     assert(instance->state == CTR_STATE_LIVE && state != CTR_STATE_LIVE);
     shares_end(instance);
+    instance_end_losses(instance, wall_clock());
     count_as_live(instance, -1);
     instance->state = state;
     instance->ended_after = archive_newest(archive_of(instance->program));
@@ -268,23 +264,11 @@ struct instance *instance_move(struct instance *instance, struct program *progra
     moved->inheriting = instance->inheriting;
     moved->marks_seen = instance->marks_seen;
     save_fields(moved);
-    for (unsigned loss = 0; loss < LOSSES; loss++)
-        instance_set_loss(moved, loss, instance->losses[loss]);
     stop_counting(instance, CTR_STATE_EXITED);
     instance_delete(instance);
     if (lasting)
         program_release_values(earlier_program);
     return moved;
-}
-
-void instance_set_loss(struct instance *instance, enum loss loss, int64_t count)
-{
-    if (count == instance->losses[loss] ||
-        (count < instance->losses[loss] && loss != LOSS_NOT_COUNTED))
-        return;
-    program_add(instance->program, PROGRAM_LOSSES + loss, count - instance->losses[loss]);
-    instance->losses[loss] = count;
-    save_fields(instance);
 }
 
 void instance_add_mark(struct instance *instance, const struct ctr_mark_entry *mark)

@@ -33,12 +33,6 @@ struct instance *instance_resume(struct program *program, const struct arena_ide
 struct instance *instance_move(struct instance *instance, struct program *program, bool lasting,
                                struct series **series, size_t count);
 
-/*
- * The instance's arena has had this many losses of a kind, in all. Series that were not counted may
- * be later, after a restart with more memory; no other loss can fall.
- */
-void instance_set_loss(struct instance *instance, enum loss loss, int64_t count);
-
 /* A mark of its arena, and how many of those have been read. */
 void instance_add_mark(struct instance *instance, const struct ctr_mark_entry *mark);
 void instance_set_marks_seen(struct instance *instance, uint64_t seen);

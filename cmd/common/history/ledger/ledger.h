@@ -32,27 +32,44 @@ enum tally_type {
     TALLY_INSTANCE,
     TALLY_SHARE,
     TALLY_RECEIPT,
-    TALLY_LAPSE,
+    TALLY_LAPSE, /* only in version 2 */
     TALLY_SPANS,
     TALLY_SHUTDOWN,
-};
-
-/* Ways in which what a program did may be missing. The first are those of enum ctr_refusal. */
-enum loss {
-    LOSS_OBSERVATIONS = CTR_REFUSALS, /* that its arena had no room for */
-    LOSS_NOT_COUNTED,                 /* series that countd had no room for */
-    LOSSES,
+    TALLY_LOSS,
+    TALLY_HELP,
 };
 
 enum program_field {
-    PROGRAM_LIVE,              /* processes */
-    PROGRAM_DEAD,              /* processes, ever */
-    PROGRAM_PEAK,              /* the most series that it has had live at once */
-    PROGRAM_FORGOTTEN_UNTIL,   /* no series that was forgotten had changed after this sample */
-    PROGRAM_DROPPED,           /* remainders that were forgotten in their turn */
-    PROGRAM_VANISHED_AT,       /* when countd last found that a live arena had gone, uncounted */
-    PROGRAM_LOSSES = 8,        /* of all its instances, by enum loss */
-    PROGRAM_ENDED_LOSSES = 16, /* of those that have ended */
+    PROGRAM_LIVE,            /* processes */
+    PROGRAM_DEAD,            /* processes, ever */
+    PROGRAM_PEAK,            /* the most series that it has had live at once */
+    PROGRAM_FORGOTTEN_UNTIL, /* no series that was forgotten had changed after this sample */
+};
+
+/* These numbers are in the store. */
+enum loss_state {
+    LOSS_IS_OVER,
+    LOSS_MAY_GROW,     /* it is a live instance's */
+    LOSS_IS_MADE_GOOD, /* what was missing has been counted since, so only history lacks it */
+};
+
+/* See ledger/loss.h. The members are those of struct ctr_loss, with times as the clock gave them.
+ */
+struct loss_record {
+    enum ctr_loss_cause cause;
+    const char *name;
+    bool and_others;
+    int64_t count, since, until;
+
+    enum loss_state state;
+    uint64_t run;    /* its instance's, or 0 */
+    int64_t stamped; /* the until that its arena gave */
+    struct tally *tally;
+};
+
+struct loss_records {
+    struct loss_record *items; /* oldest first */
+    size_t count, capacity;
 };
 
 struct series {
@@ -60,6 +77,7 @@ struct series {
     struct program *program;
     struct tally *total;    /* its stamp is the last of the program's runs that had the series */
     struct tally *baseline; /* what scrapers are not to see of the total; or NULL */
+    struct tally *help;     /* its category, title and help, if those have changed; or NULL */
     struct span_history *spans; /* a timer's slowest, as ledger/slowest.h keeps them; or NULL */
     int64_t born_after;         /* a sample */
     uint32_t holders;           /* live instances that have it */
@@ -97,7 +115,6 @@ struct instance {
     int64_t ended_after; /* a sample */
     bool inheriting;     /* what is being read was counted before history, so is no increase */
     uint64_t marks_seen;
-    int64_t losses[LOSSES];
 
     struct series_list series;
     void *shares; /* a tree, by series; the primary's are in the series themselves */
@@ -113,8 +130,10 @@ struct program_key {
 struct program {
     struct program_key key;
     struct account *account;
-    struct tally *tally;       /* its stamp counts its runs, and its notes are starts and ends */
-    struct tally *marks;       /* has only notes; NULL before the first */
+    struct tally *tally;         /* its stamp counts its runs, and its notes are starts and ends */
+    struct tally *marks;         /* has only notes; NULL before the first */
+    struct tally *surplus_marks; /* likewise; see ledger/events.h */
+    struct loss_records losses;
     struct series_list series; /* by their totals' ids */
     void *series_by_name;
     LIST(struct instance *) instances; /* the live ones, and the last few that have ended */
@@ -125,16 +144,23 @@ struct program {
     size_t stale_bytes; /* in the store, of the series that may be forgotten */
     size_t stale_count;
     bool stale_bytes_known; /* and the count */
-    int64_t logged_at;      /* when the log last told of forgetting them, by the monotonic clock */
+};
+
+/* The series of an open arena, as its reader has listed them. */
+struct arena_listing {
+    struct series_list series; /* by the arena's index; NULL where there is no room */
+    size_t refused;            /* how many of those there are */
+    char *refused_name;        /* the first one's */
+    bool refused_others;       /* some have another name */
 };
 
 /* Says that a file is being counted, or has been; so it lasts as long as the file. */
 struct claim {
     struct arena_identity identity;
-    struct instance *instance; /* while that is live */
-    struct tally *receipt;     /* once the arena has been counted to its end */
-    bool attached;             /* a source is reading it */
-    bool present;              /* the latest scan found the file */
+    struct instance *instance;    /* while that is live */
+    struct tally *receipt;        /* once the arena has been counted to its end */
+    struct arena_listing *reader; /* while a source is attached to it */
+    bool present;                 /* the latest scan found the file */
 };
 
 struct account {
@@ -144,28 +170,16 @@ struct account {
     LIST(struct program *) programs;
     LIST(struct claim *) claims;
     void *claims_by_file;
-};
-
-/* These numbers are in the store. */
-enum lapse_cause {
-    LAPSE_AWAY = 1,  /* countd was not running, for so long that arenas were not left for it */
-    LAPSE_UNSAVED,   /* the store lacks the last of what an earlier countd counted */
-    LAPSE_FORGOTTEN, /* whole programs of one user were forgotten */
-};
-
-/* A span of time for which any program's counts may be incomplete. */
-struct lapse {
-    enum lapse_cause cause;
-    uid_t uid;        /* whose counts, for LAPSE_AWAY and LAPSE_FORGOTTEN; or 0 */
-    int64_t from, to; /* by the wall clock */
-    struct tally *tally;
+    struct loss_records losses; /* that may touch any of its programs */
+    bool nothing_to_free;       /* as was found since the last ledger_tidy() */
+    int64_t logged_at;          /* when the log last told of forgetting, by the monotonic clock */
 };
 
 struct ledger {
     struct store store;
     LIST(struct account *) accounts;
-    LIST(struct lapse) lapses; /* oldest first */
-    uint64_t generation;       /* rises when a series, an instance or a program comes or goes */
+    struct loss_records losses; /* that may touch any account */
+    uint64_t generation;        /* rises when a series, an instance or a program comes or goes */
     struct series_list with_waiting_spans; /* see ledger/slowest.h */
     bool was_migrated;
     bool lacks_counts;      /* its store was damaged */
@@ -176,7 +190,6 @@ struct ledger {
     size_t memory_limit;     /* for tallies */
     size_t stale_excess;     /* bytes by which stale series may still be over their share */
     int64_t drained_through; /* the sample at which that was last lowered */
-    bool nothing_to_free;    /* as was found since the last ledger_tidy() */
 };
 
 #endif

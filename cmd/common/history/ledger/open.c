@@ -3,11 +3,14 @@
 
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
+#include "common/history/ledger/events.h"
 #include "common/history/ledger/forget.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/migrate.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 #include "common/history/ledger/slowest.h"
+#include "common/history/ledger/version2.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -47,10 +50,7 @@ static void *restore_in_program(const struct restoration *restoration, enum tall
     if (!program)
         return NULL;
     if (type == TALLY_MARKS) {
-        if (tally->stream && !program->marks) {
-            tally_charge(tally, &program->weight);
-            program->marks = tally;
-        }
+        marks_restore(program, tally);
         return NULL;
     }
     if (type == TALLY_INSTANCE) {
@@ -106,7 +106,7 @@ static void restore_spans(const struct restoration *restoration, struct tally *t
 static struct restored restore_tally(const struct restoration *restoration, struct tally *tally)
 {
     struct cursor in = cursor_over(tally->description, tally->description_size);
-    struct restored restored = {get_number(&in, TALLY_SHUTDOWN)};
+    struct restored restored = {get_number(&in, TALLY_HELP)};
 
     switch (restored.type) {
     case TALLY_PROGRAM:
@@ -133,7 +133,12 @@ static struct restored restore_tally(const struct restoration *restoration, stru
         restoration->ledger->shutdown = tally;
         break;
     case TALLY_LAPSE:
-        lapse_restore(restoration->ledger, tally, &in);
+        break;
+    case TALLY_LOSS:
+        loss_restore(restoration->ledger, get_object(restoration, &in, TALLY_PROGRAM), tally, &in);
+        break;
+    case TALLY_HELP:
+        help_restore(get_object(restoration, &in, TALLY_SERIES), tally, &in);
         break;
     }
     return restored;
@@ -176,6 +181,8 @@ int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t in
         result = migrate_version_1(ledger, ledger->store.archive.settings.interval, error);
     } else {
         restore(ledger);
+        if (version == 2)
+            migrate_version_2(ledger);
         ledger->was_cut_off =
             ledger->store.loaded.commit.time && !ledger->store.loaded.commit.is_last;
     }
@@ -196,6 +203,7 @@ static void free_program(struct program *program)
     tdestroy(program->series_by_name, free);
     free(program->series.items);
     free(program->instances.items);
+    free(program->losses.items);
     free(program);
 }
 
@@ -208,9 +216,10 @@ void ledger_close(struct ledger *ledger)
             free_program(program);
         account_free_claims(account);
         free(account->programs.items);
+        free(account->losses.items);
         free(account);
     }
     free(ledger->accounts.items);
-    free(ledger->lapses.items);
+    free(ledger->losses.items);
     store_close(&ledger->store);
 }

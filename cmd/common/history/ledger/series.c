@@ -108,6 +108,46 @@ struct series *series_create(struct program *program, const struct ctr_series *d
                   definition->is_value ? IS_VALUE : 0);
 }
 
+void help_restore(struct series *series, struct tally *tally, struct cursor *in)
+{
+    const char *category = get_text(in), *title = get_text(in), *help = get_text(in);
+
+    if (in->bad || !series || series->help)
+        return;
+    tally_charge(tally, &series->program->weight);
+    series->help = tally;
+    series->definition.category = category;
+    series->definition.title = title;
+    series->definition.help = help;
+}
+
+void series_set_help(struct series *series, const struct ctr_series *definition)
+{
+    const struct ctr_series *known = &series->definition;
+    struct archive *archive = archive_of(series->program);
+    struct buffer description = {0};
+
+    if (strcmp(known->help, definition->help) == 0 &&
+        strcmp(known->title, definition->title) == 0 &&
+        strcmp(known->category, definition->category) == 0)
+        return;
+    put_number(&description, TALLY_HELP);
+    put_number(&description, series->total->id);
+    size_t start = description.count;
+
+    put_text(&description, definition->category);
+    put_text(&description, definition->title);
+    put_text(&description, definition->help);
+    tally_delete(archive, series->help);
+    series->help = NULL;
+
+    struct tally *tally = tally_create(archive, NULL, false, description.items, description.count);
+    struct cursor in = cursor_over(tally->description + start, tally->description_size - start);
+
+    free(description.items);
+    help_restore(series, tally, &in);
+}
+
 struct series *series_remainder(const struct series *series)
 {
     static const char *const labels[] = {REMAINDER_KEY, REMAINDER_VALUE, NULL};
@@ -144,6 +184,7 @@ void series_delete(struct series *series)
     tally_delete(archive_of(program), series_spans_tally(series));
     series_free_spans(series);
     tally_delete(archive_of(program), series->baseline);
+    tally_delete(archive_of(program), series->help);
     tally_delete(archive_of(program), series->total);
     program->stale_bytes_known = false;
     program->account->ledger->generation++;

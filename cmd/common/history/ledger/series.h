@@ -15,6 +15,9 @@ struct series *series_find(const struct program *program, const struct ctr_serie
 struct series *series_create(struct program *program, const struct ctr_series *definition,
                              const struct instance *creator);
 
+/* Gives the series the category, title and help of a newer definition. */
+void series_set_help(struct series *series, const struct ctr_series *definition);
+
 /* Finds or makes the remainder of the series' name and kind. */
 struct series *series_remainder(const struct series *series);
 
@@ -33,5 +36,8 @@ void program_reset_for_scrapers(struct program *program);
 /* As program_restore(), with the description after the program's id. *creator gets an id, or 0. */
 struct series *series_restore(struct program *program, struct tally *tally, struct cursor *in,
                               uint64_t *creator);
+
+/* Likewise, after the id of the series, which may be NULL. */
+void help_restore(struct series *series, struct tally *tally, struct cursor *in);
 
 #endif

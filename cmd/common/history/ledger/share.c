@@ -27,11 +27,18 @@ static int compare_shares(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct tally *own_tally(const struct instance *instance, const struct series *series)
+static struct share *find_share(const struct instance *instance, const struct series *series)
 {
     struct share **found = tfind(&(struct share){series}, &instance->shares, compare_shares);
 
-    return found ? (*found)->tally : NULL;
+    return found ? *found : NULL;
+}
+
+static struct tally *own_tally(const struct instance *instance, const struct series *series)
+{
+    const struct share *share = find_share(instance, series);
+
+    return share ? share->tally : NULL;
 }
 
 bool instance_has_series(const struct instance *instance, const struct series *series)
@@ -49,6 +56,12 @@ static void add_holder(struct series *series)
     if (!series->holders++)
         series->program->live_series++;
     series->program->stale_bytes_known = false;
+}
+
+static void remove_holder(struct series *series)
+{
+    if (!--series->holders)
+        series->program->live_series--;
 }
 
 void share_restore(struct instance *instance, struct series *series, struct tally *tally,
@@ -121,8 +134,10 @@ struct series *share_open(struct instance *instance, const struct ctr_series *de
         if (is_primary(instance))
             tally_backdate(archive, tally, &total);
     }
-    if (series->total->stamp < instance->run)
+    if (series->total->stamp < instance->run) {
         tally_set_stamp(archive, series->total, instance->run);
+        series_set_help(series, definition);
+    }
     return series;
 }
 
@@ -219,8 +234,7 @@ void shares_end(struct instance *instance)
         struct standing standing;
         struct effect effect;
 
-        if (!--series->holders)
-            instance->program->live_series--;
+        remove_holder(series);
         if (series->definition.kind != CTR_KIND_GAUGE && series->definition.kind != CTR_KIND_TIMER)
             continue;
         read_standing(instance, series, &standing);
@@ -293,20 +307,45 @@ void share_overwrite(struct instance *instance, struct series *series, const str
     change_share_alone(instance, series, share, tally_add);
 }
 
-void shares_delete(struct instance *instance)
+static void delete_share(struct instance *instance, struct series *series)
 {
     struct archive *archive = archive_of(instance->program);
 
-    assert(instance->state != CTR_STATE_LIVE);
-    each_item(series, instance->series) {
-        if (is_primary(instance)) {
-            tally_delete(archive, series->rest);
-            series->rest = NULL;
-            series->in_primary = false;
-        } else {
-            tally_delete(archive, own_tally(instance, series));
-        }
+    if (is_primary(instance)) {
+        tally_delete(archive, series->rest);
+        series->rest = NULL;
+        series->in_primary = false;
+    } else {
+        tally_delete(archive, own_tally(instance, series));
     }
+}
+
+void shares_delete_doomed(struct instance *instance)
+{
+    size_t kept = 0;
+
+    assert(instance->state == CTR_STATE_LIVE);
+    each_item(series, instance->series) {
+        if (!series->is_doomed) {
+            instance->series.items[kept++] = series;
+            continue;
+        }
+        struct share *share = find_share(instance, series);
+
+        delete_share(instance, series);
+        if (share)
+            tdelete(share, &instance->shares, compare_shares);
+        free(share);
+        remove_holder(series);
+    }
+    instance->series.count = kept;
+}
+
+void shares_delete(struct instance *instance)
+{
+    assert(instance->state != CTR_STATE_LIVE);
+    each_item(series, instance->series)
+        delete_share(instance, series);
     shares_free(instance);
 }
 

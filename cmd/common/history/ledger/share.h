@@ -41,6 +41,9 @@ void share_read(struct past_reader *past, const struct instance *instance,
 /* The tally from whose history that comes, besides the total's; or NULL. */
 const struct tally *share_tally(const struct instance *instance, const struct series *series);
 
+/* Deletes a live instance's shares of the series that are doomed. */
+void shares_delete_doomed(struct instance *instance);
+
 /* Deletes all shares of an instance that has ended. */
 void shares_delete(struct instance *instance);
 

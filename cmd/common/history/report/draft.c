@@ -4,44 +4,39 @@
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/events.h"
 #include "common/history/ledger/instance.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/slowest.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-static void set_losses(struct ctr_origin *origin, const int64_t losses[LOSSES])
+/* The origin's own counts of a loss of that cause, or NULL if it has none. */
+static int64_t *count_of(struct ctr_origin *origin, enum ctr_loss_cause cause)
 {
-    memcpy(origin->unpublished, losses, sizeof(origin->unpublished));
-    origin->lost = losses[LOSS_OBSERVATIONS];
-    origin->not_counted = losses[LOSS_NOT_COUNTED];
+    if (cause < (enum ctr_loss_cause)CTR_REFUSALS)
+        return &origin->unpublished[cause];
+    if (cause == CTR_LOSS_OBSERVATIONS)
+        return &origin->lost;
+    return cause == CTR_LOSS_NOT_COUNTED ? &origin->not_counted : NULL;
 }
 
-/*
- * A series that an instance lost is missing for as long as that instance lives. So a span is
- * affected by all but what was lost by instances that had ended before it.
- */
-static void find_losses(const struct program_draft *draft, const struct numbers *at_end,
-                        int64_t losses[LOSSES])
+/* Those that were over before an increase began are left out of it. */
+static void count_losses(const struct program_draft *draft, struct ctr_origin *origin)
 {
-    struct numbers at_start;
+    const struct program *program = draft->selected->program;
+    const struct report_span *span = &draft->span;
 
-    numbers_clear(&at_start);
-    if (draft->is_increase)
-        past_read(draft->past, draft->selected->program->tally, draft->span.after, &at_start);
-    for (unsigned loss = 0; loss < LOSSES; loss++) {
-        unsigned over = loss == LOSS_OBSERVATIONS ? PROGRAM_LOSSES : PROGRAM_ENDED_LOSSES;
+    each_pointer(record, program->losses) {
+        int64_t *count = count_of(origin, record->cause);
+        struct ctr_loss loss;
 
-        losses[loss] = numbers_get_count(at_end, PROGRAM_LOSSES + loss) -
-                       numbers_get_count(&at_start, over + loss);
-    }
-}
-
-static void add_up_own_losses(const struct selected_program *selected, int64_t losses[LOSSES])
-{
-    for (unsigned loss = 0; loss < LOSSES; loss++) {
-        losses[loss] = 0;
-        each_item(instance, selected->instances)
-            __builtin_add_overflow(losses[loss], instance->losses[loss], &losses[loss]);
+        if (!count || record->state == LOSS_IS_MADE_GOOD ||
+            !selection_has_run(draft->query, draft->selected, record->run) ||
+            !loss_describe(program->account->ledger, record, &loss))
+            continue;
+        if (draft->is_increase &&
+            (loss.since > span->until || (loss.until && loss.until <= span->since)))
+            continue;
+        __builtin_add_overflow(*count, loss.count, count);
     }
 }
 
@@ -58,18 +53,13 @@ static struct ctr_origin describe_whole(const struct program_draft *draft)
     const struct program *program = draft->selected->program;
     struct ctr_origin origin = origin_of_program(program);
     bool holds_live = !draft->is_increase || draft->query->request.by_program;
-    int64_t losses[LOSSES];
     struct numbers at_end;
 
     origin.state = holds_live && program_is_live(program) ? CTR_STATE_LIVE : CTR_STATE_EXITED;
     past_read(draft->past, program->tally, draft->span.through, &at_end);
     origin.live_processes = numbers_get_count(&at_end, PROGRAM_LIVE);
     origin.dead_processes = numbers_get_count(&at_end, PROGRAM_DEAD);
-    if (query_names_arenas(draft->query))
-        add_up_own_losses(draft->selected, losses);
-    else
-        find_losses(draft, &at_end, losses);
-    set_losses(&origin, losses);
+    count_losses(draft, &origin);
     return origin;
 }
 
@@ -111,14 +101,8 @@ struct mark_listing {
 
 static bool covers_event(const struct program_draft *draft, const struct program_event *event)
 {
-    if (event->is_old && draft->span.after)
-        return false;
-    if (!query_names_arenas(draft->query))
-        return true;
-    each_item(instance, draft->selected->instances)
-        if (instance->run == event->run)
-            return true;
-    return false;
+    return !(event->is_old && draft->span.after) &&
+           selection_has_run(draft->query, draft->selected, event->run);
 }
 
 static void list_event(void *context, const struct program_event *event)
@@ -153,6 +137,7 @@ static void add_events(struct program_draft *draft, event_lister *list, size_t m
 void draft_add_marks(struct program_draft *draft, size_t most)
 {
     add_events(draft, program_list_marks, most);
+    add_events(draft, program_list_surplus_marks, most);
     if (draft->query->request.processes)
         add_events(draft, program_list_processes, most);
 }
@@ -210,17 +195,6 @@ void draft_add_slowest(struct program_draft *draft, const struct series *series,
     reading->distribution = must(ctr_distribution_copy(&draft->scratch, &distribution));
 }
 
-static bool has_ever_lost(const struct program *program)
-{
-    struct numbers numbers;
-
-    tally_read(program->tally, &numbers);
-    for (unsigned loss = 0; loss < LOSSES; loss++)
-        if (numbers_get(&numbers, PROGRAM_LOSSES + loss))
-            return true;
-    return false;
-}
-
 static bool tells_of_loss(const struct ctr_origin *origin)
 {
     for (unsigned refusal = 0; refusal < CTR_REFUSALS; refusal++)
@@ -231,7 +205,7 @@ static bool tells_of_loss(const struct ctr_origin *origin)
 
 void draft_finish(struct program_draft *draft)
 {
-    if (!draft->whole && has_ever_lost(draft->selected->program)) {
+    if (!draft->whole && draft->selected->program->losses.count) {
         struct ctr_origin origin = describe_whole(draft);
 
         if (tells_of_loss(&origin))

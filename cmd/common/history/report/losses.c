@@ -2,6 +2,9 @@
 #include "common/history/report/losses.h"
 
 #include "common/base/numbers.h"
+#include "common/history/ledger/account.h"
+#include "common/history/ledger/events.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/slowest.h"
 #include "common/history/store/tiers.h"
@@ -9,6 +12,7 @@
 #include <stdio.h>
 
 struct loss_search {
+    const struct ledger *ledger;
     const struct query *query;
     const struct sample_range *range;
     bool is_totals;
@@ -20,104 +24,88 @@ static void add_loss(const struct loss_search *search, struct ctr_loss loss)
     must_succeed(ctr_snapshot_add_loss(search->snapshot, &loss));
 }
 
-/*
- * A series that an instance lost is missing for as long as that instance lives. So a range is
- * affected by all but what was lost by instances that had ended before it.
- */
-static void list_counted_losses(const struct loss_search *search,
-                                const struct selected_program *selected,
-                                const struct numbers *at_start, const struct numbers *at_end)
+/* Only a listing of everything has marks among its results. */
+static bool uses_marks(const struct request *request)
 {
-    for (unsigned each = 0; each < LOSSES; each++) {
-        unsigned over = each == LOSS_OBSERVATIONS ? PROGRAM_LOSSES : PROGRAM_ENDED_LOSSES;
-        struct ctr_loss loss = {(enum ctr_loss_cause)each, selected->program->key.name};
+    return !request->filter.selectors.count && !request->filter.needed.count;
+}
 
-        if (each == LOSS_NOT_COUNTED)
-            loss.cause = CTR_LOSS_NOT_COUNTED;
-        if (query_names_arenas(search->query)) {
-            each_item(instance, selected->instances)
-                __builtin_add_overflow(loss.count, instance->losses[each], &loss.count);
-        } else {
-            loss.count = numbers_get_count(at_end, PROGRAM_LOSSES + each);
-            if (!search->is_totals)
-                loss.count -= numbers_get_count(at_start, over + each);
-        }
-        if (loss.count > 0)
-            add_loss(search, loss);
-    }
+/* What has been made good is missing only from the past. */
+static void add_record(const struct loss_search *search, const struct loss_record *record,
+                       const char *program, const char *user)
+{
+    bool is_present = search->is_totals && search->range->end.sample == NOW;
+    struct ctr_loss loss;
+
+    if ((is_present && record->state == LOSS_IS_MADE_GOOD) ||
+        (record->cause == CTR_LOSS_MARKS && !uses_marks(&search->query->request)) ||
+        !loss_describe(search->ledger, record, &loss))
+        return;
+    loss.program = program;
+    loss.detail = user;
+    add_loss(search, loss);
 }
 
 /* A forgotten series' history is gone, and its remainder has always held all that it counted. */
 static void list_forgetting(const struct loss_search *search,
-                            const struct selected_program *selected, const struct numbers *now)
+                            const struct selected_program *selected)
 {
-    struct ctr_loss loss = {.program = selected->program->key.name, .name = "*"};
-    bool has_dropped = numbers_get_count(now, PROGRAM_DROPPED) > 0;
+    const struct program *program = selected->program;
+    struct ctr_loss loss = {.program = program->key.name, .name = "*"};
+    bool may_have_had_match = selected->has_remainder || selected->series.count ||
+                              losses_include(&program->losses, CTR_LOSS_FORGOTTEN_TOTALS);
 
     if (query_names_arenas(search->query) || search->query->for_scraper)
         return;
-    if (search->range->start.sample < numbers_get_count(now, PROGRAM_FORGOTTEN_UNTIL) &&
-        (selected->has_remainder || has_dropped || selected->series.count)) {
+    if (search->range->start.sample < program_field(program, PROGRAM_FORGOTTEN_UNTIL) &&
+        may_have_had_match) {
         loss.cause = CTR_LOSS_FORGOTTEN_HISTORY;
     } else if (selected->hides_remainder) {
         loss.cause = CTR_LOSS_FORGOTTEN_LABELS;
         loss.detail = REMAINDER_KEY;
-    } else if (search->is_totals && has_dropped && selected->series.count) {
-        loss.cause = CTR_LOSS_FORGOTTEN_TOTALS;
     } else {
         return;
     }
     add_loss(search, loss);
 }
 
-static bool has_ever_lost(const struct numbers *now)
-{
-    for (unsigned loss = 0; loss < LOSSES; loss++)
-        if (numbers_get(now, PROGRAM_LOSSES + loss))
-            return true;
-    return numbers_get(now, PROGRAM_VANISHED_AT);
-}
-
 static void list_program_losses(const struct loss_search *search,
                                 const struct selected_program *selected)
 {
     const struct program *program = selected->program;
-    struct past_reader *past = search->range->resolution.past;
-    struct numbers now, at_start, at_end;
+    int64_t after = search->is_totals ? 0 : search->range->start.sample;
 
-    tally_read(program->tally, &now);
-    list_forgetting(search, selected, &now);
-    if (!has_ever_lost(&now))
-        return;
-    past_read(past, program->tally, search->range->start.sample, &at_start);
-    past_read(past, program->tally, search->range->end.sample, &at_end);
-    list_counted_losses(search, selected, &at_start, &at_end);
-
-    int64_t vanished = numbers_get_count(&at_end, PROGRAM_VANISHED_AT);
-    bool is_old =
-        !search->is_totals && vanished == numbers_get_count(&at_start, PROGRAM_VANISHED_AT);
-
-    if (vanished && !is_old && !query_names_arenas(search->query))
-        add_loss(search,
-                 (struct ctr_loss){CTR_LOSS_VANISHED, program->key.name, .until = vanished});
+    list_forgetting(search, selected);
+    each_pointer(record, program->losses) {
+        if (selection_has_run(search->query, selected, record->run))
+            add_record(search, record, program->key.name, NULL);
+    }
+    if (uses_marks(&search->query->request) &&
+        program_has_dropped_marks(program, after, search->range->end.sample))
+        add_loss(search, (struct ctr_loss){CTR_LOSS_OLD_MARKS, program->key.name});
 }
 
-static void list_lapse(const struct loss_search *search, const struct lapse *lapse)
+/* Such a loss names no program. So it concerns others only if they ask for that user's series. */
+static bool concerns_account(const struct selection *selection, const struct account *account)
 {
-    struct ctr_loss loss = {CTR_LOSS_AWAY, .since = lapse->from, .until = lapse->to};
-    uid_t viewer = search->query->viewer.uid;
+    const struct query *query = selection->query;
+
+    if (query->viewer.uid == account->uid || (!query->request.filter.programs.count &&
+                                              viewer_may_read(&query->viewer, account->uid, 0, 0)))
+        return true;
+    each_pointer(selected, selection->programs)
+        if (selected->program->account == account && selected->series.count)
+            return true;
+    return false;
+}
+
+static void list_account_losses(const struct loss_search *search, const struct account *account)
+{
     char user[NUMBER_SIZE];
 
-    if (lapse->cause == LAPSE_UNSAVED)
-        loss.cause = CTR_LOSS_UNSAVED;
-    if (lapse->cause == LAPSE_FORGOTTEN) {
-        if (viewer != 0 && viewer != lapse->uid)
-            return;
-        snprintf(user, sizeof(user), "%u", lapse->uid);
-        loss.cause = CTR_LOSS_FORGOTTEN_PROGRAMS;
-        loss.detail = user;
-    }
-    add_loss(search, loss);
+    snprintf(user, sizeof(user), "%u", account->uid);
+    each_pointer(record, account->losses)
+        add_record(search, record, NULL, user);
 }
 
 /*
@@ -154,8 +142,8 @@ static void list_aged_spans(const struct loss_search *search,
 void list_ledger_losses(const struct selection *selection, const struct sample_range *range,
                         struct ctr_snapshot *snapshot)
 {
-    struct loss_search search = {selection->query, range, range->start.sample == range->end.sample,
-                                 snapshot};
+    struct loss_search search = {selection->ledger, selection->query, range,
+                                 range->start.sample == range->end.sample, snapshot};
 
     each_pointer(selected, selection->programs) {
         list_program_losses(&search, selected);
@@ -164,6 +152,9 @@ void list_ledger_losses(const struct selection *selection, const struct sample_r
     }
     if (query_names_arenas(selection->query))
         return;
-    each_pointer(lapse, selection->ledger->lapses)
-        list_lapse(&search, lapse);
+    each_item(account, selection->ledger->accounts)
+        if (account->losses.count && concerns_account(selection, account))
+            list_account_losses(&search, account);
+    each_pointer(record, selection->ledger->losses)
+        add_record(&search, record, NULL, NULL);
 }

@@ -25,6 +25,16 @@ static inline bool query_names_arenas(const struct query *query)
     return query->request.arenas.count || query->request.pids.count;
 }
 
+/* Whether what belongs to a run of the program, or to none for 0, is part of the selection. */
+static inline bool selection_has_run(const struct query *query,
+                                     const struct selected_program *selected, uint64_t run)
+{
+    each_item(instance, selected->instances)
+        if (instance->run == run)
+            return true;
+    return !query_names_arenas(query);
+}
+
 void selection_open(struct selection *selection, const struct ledger *ledger,
                     const struct query *query);
 void selection_close(struct selection *selection);
