@@ -110,31 +110,10 @@ static bool side_has_evidence(const struct check *check, const struct groups *gr
     return true;
 }
 
-/* A program that has never run would otherwise be the one that is never in breach. */
-static bool has_every_program(const struct check *check, const struct answer *answer,
-                              struct text *missing)
-{
-    each_item(glob, check->request.filter.programs) {
-        bool found = false;
-
-        ctr_each_series(series, answer_values(answer)) {
-            found = ctr_glob_matches(glob, series->origin->program);
-            if (found)
-                break;
-        }
-        if (!found) {
-            text_printf(missing, "-P '%s' matches no program that has any of these series: "
-                                 "ctr-ls --arenas lists those that are running", glob);
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool has_evidence(const struct check *check, const struct groups *groups,
                          const struct alert *alert, struct text *missing)
 {
-    return has_every_program(check, groups->answer, missing) &&
+    return has_every_program(&check->request, answer_values(groups->answer), missing) &&
            side_has_evidence(check, groups, &alert->condition.left, missing) &&
            side_has_evidence(check, groups, &alert->condition.right, missing);
 }

@@ -1,6 +1,7 @@
 /* The file has a heading, and then a line for each failure: its kind, condition and group. */
 #include "ctr-check/state.h"
 
+#include "common/base/draft.h"
 #include "common/base/message.h"
 #include "common/format/json.h"
 #include "ctr-check/describe.h"
@@ -62,7 +63,7 @@ static int open_locked(const char *path)
 {
     for (;;) {
         struct stat held, named;
-        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW, 0666);
+        int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 
         if (fd < 0 || fstat(fd, &held))
             die_of_file(path);
@@ -97,6 +98,8 @@ void state_open(struct state_file *state, const char *path)
     size_t capacity = 0, number = 1;
     char *line = NULL, heading[sizeof(HEADING)];
 
+    if (is_stdout(path))
+        die("--state %s: that is where the changes are printed: name a file of its own", path);
     *state = (struct state_file){path, must(fdopen(open_locked(path), "r"))};
     if (fgets(heading, sizeof(heading), state->file) && strcmp(heading, HEADING) != 0)
         die("--state %s: not a state of ctr-check's, so it is left alone: name a new file", path);
@@ -112,29 +115,16 @@ void state_open(struct state_file *state, const char *path)
 
 static void save(const struct state_file *state)
 {
-    char *draft = format_text("%s.XXXXXX", state->path);
-    int fd = mkostemp(draft, O_CLOEXEC);
-    struct stat status;
+    struct file_draft draft;
 
-    if (fd < 0 || fstat(fileno(state->file), &status))
-        die_of_file(state->path);
-    FILE *file = must(fdopen(fd, "w"));
-
-    fputs(HEADING, file);
+    file_draft_open(&draft, state->path, 0666);
+    fputs(HEADING, draft.file);
     each_item(failure, state->failures)
         if (!failure->is_over)
-            fprintf(file, "%s\t%s\t%s\n", failure->state == FINDING_TROUBLE ? "trouble" : "broken",
-                    failure->condition, failure->group);
-    if (fflush(file) || ferror(file) || fchmod(fd, status.st_mode & 0666) || fsync(fd) ||
-        rename(draft, state->path)) {
-        int cause = errno;
-
-        unlink(draft);
-        errno = cause;
-        die_of_file(state->path);
-    }
-    fclose(file);
-    free(draft);
+            fprintf(draft.file, "%s\t%s\t%s\n",
+                    failure->state == FINDING_TROUBLE ? "trouble" : "broken", failure->condition,
+                    failure->group);
+    file_draft_commit(&draft);
 }
 
 /* What one run makes of the state. */
@@ -186,14 +176,13 @@ static void review_finding(struct review *review, const struct finding *finding)
 }
 
 /* Ends a failure that no finding spoke of: trouble that has passed, or a group that has gone. */
-static void clear_failure(struct review *review, struct failure *failure,
-                          const struct alert *alert)
+static void clear_failure(struct review *review, struct failure *failure, const struct alert *alert)
 {
     struct text *output = &review->output;
-    char *line = format_text("%s%s'%s' %s", failure->group, *failure->group ? ": " : "",
-                             failure->condition,
-                             failure->state == FINDING_TROUBLE ? "can be judged again"
-                                                               : "no longer applies: its series have gone");
+    char *line =
+        format_text("%s%s'%s' %s", failure->group, *failure->group ? ": " : "", failure->condition,
+                    failure->state == FINDING_TROUBLE ? "can be judged again"
+                                                      : "no longer applies: its series have gone");
 
     failure->is_over = true;
     if (review->json) {

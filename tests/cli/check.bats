@@ -120,3 +120,33 @@ silent() {
     run -3 --separate-stderr ctr-check -w soon --nagios 'pool.size < 1'
     same "${output%%:*}$stderr" "COUNTERS UNKNOWN - -w 'soon'"
 }
+
+# Prints what the Monitoring Plugins' own parser makes of a plugin's output: each item's label, value
+# and unit, and the status that its thresholds give.
+parse_performance() {
+    perl -MMonitoring::Plugin::Performance -0777 -ne '
+        my ($first, $rest) = split /\n/, $_, 2;
+        my $data = join " ", map { /\|(.*)/s ? $1 : "" } $first, $rest;
+        $data =~ s/\s+/ /g;
+        $data =~ s/ $//;
+        printf "%s %s%s %d\n", $_->label, $_->value, $_->uom, $_->threshold->get_status($_->value)
+            for Monitoring::Plugin::Performance->parse_perfstring($data)'
+}
+
+@test "--nagios keeps to 1,024 bytes with breaches first, and a real parser agrees with it" {
+    perl -MMonitoring::Plugin::Performance -e 1 2>/dev/null || skip "libmonitoring-plugin-perl is not installed"
+    seq 300 | awk '{ printf "web 1 http.errors{route=\"/é/%d\"} counter %d\n", $1, $1 == 250 ? 100 : $1 == 270 ? 20 : 1 }' >routes
+    run -2 ctr-check --nagios -f routes --by route --warn 'http.errors <= 10' '50 >= http.errors' 'http.errors >= 1'
+    (($(wc -c <<<"${lines[0]}") <= 1024))
+    contains "${lines[0]}" 'COUNTERS CRITICAL - web{route="/é/250"}'
+    parse_performance <<<"$output" >parsed
+    same "$(head -n 2 parsed)" 'web{route:"/é/250"} http.errors 100 2
+web{route:"/é/270"} http.errors 20 1'
+    same "$(grep -c ' 1 0$' parsed)" 298
+    start_web
+    run -1 ctr-check --nagios --warn 'http.time:max < 500us' 'http.time:max < 1s' 'pool.size == 8'
+    same "$(parse_performance <<<"$output")" $'web http.time:max 0.002s 1\nweb pool.size 8 0'
+    run -2 ctr-check --nagios "pool.size $(printf '+ pool.size %.0s' {1..200})< 1" 'no.such < 1'
+    (($(wc -c <<<"${lines[0]}") <= 1024))
+    contains "${lines[1]}" "no series matches 'no.such'"
+}

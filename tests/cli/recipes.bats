@@ -51,7 +51,7 @@ recipe() {
 }
 
 @test "requests a second, by code" {
-    recipe 'Requests a second' | awk '$1 == 200 && $2 > 100 && $2 < 135 { found = 1 } $1 != 200 && $2 { exit 1 } END { exit !found }'
+    recipe 'Requests a second' | awk '$1 == 200 && $2 > 100 && $2 < 135 { found = 1 } $1 != 200 && $2 { other = 1 } END { exit !found || other }'
 }
 
 @test "the p99 by route, between clock times and since the deploy" {

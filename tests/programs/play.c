@@ -180,6 +180,15 @@ static void rest(char **words)
     usleep(number(words[1]) * 1000);
 }
 
+static void open_spans(char **words)
+{
+    for (int64_t i = number(words[1]); i > 0; i--) {
+        struct ctr_span never_ended = ctr_timer_start(current.handle);
+
+        (void)never_ended;
+    }
+}
+
 static void span(char **words)
 {
     struct ctr_span measured = ctr_timer_start(current.handle);
@@ -286,6 +295,7 @@ static const struct step {
     {"repeat", 2, repeat},        /* COUNT AMOUNT: adds or observes it so often */
     {"set", 1, set},              /* VALUE */
     {"span", 1, span},            /* MILLISECONDS */
+    {"open", 1, open_spans},      /* COUNT: spans that never end */
     {"noted", 2, noted},          /* MILLISECONDS TEXT */
     {"many", 1, many},            /* COUNT: many.c0 at 0, many.c1 at 1, and so on */
     {"mark", 1, mark},            /* TEXT */

@@ -1,7 +1,9 @@
 /* The ways in which a number can fall short of evidence. Each test adds its own sentence. */
 #include "common/request/evidence.h"
 
+#include "common/base/numbers.h"
 #include "common/format/loss.h"
+#include "common/request/answer.h"
 #include "common/request/losses.h"
 
 #include <assert.h>
@@ -68,8 +70,70 @@ static bool has_overflowed(const struct grounds *grounds, struct text *missing)
     return false;
 }
 
+/* It is the beginning of history that counts: a gap in it loses nothing unless a loss says so. */
+static bool lacks_history(const struct grounds *grounds, struct text *missing)
+{
+    const struct coverage *range = grounds->coverage;
+    char begins[NUMBER_SIZE], length[NUMBER_SIZE], asked[NUMBER_SIZE];
+
+    if (!range || !range->history_begins ||
+        range->until - range->history_begins >= range->asked - range->asked / 10)
+        return false;
+    text_printf(missing,
+                "history begins at %s, so it covers only %s of the %s asked for: wait, or ask for "
+                "less",
+                format_time(begins, range->history_begins),
+                format_duration(length, (double)range->length),
+                format_duration(asked, (double)range->asked));
+    return true;
+}
+
+/* Counts are caught up after a gap, but where a gauge stood during it is not known. */
+static bool rests_on_gap(const struct grounds *grounds, struct text *missing)
+{
+    const struct coverage *range = grounds->coverage;
+    struct ctr_statistic statistic = grounds->selector->statistic;
+    char unsampled[NUMBER_SIZE], length[NUMBER_SIZE];
+
+    if (!range || range->unsampled <= range->length / 2 ||
+        (!ctr_statistic_is_extreme(statistic) && statistic.type != CTR_STAT_MEAN))
+        return false;
+    ctr_each_series(series, grounds->snapshot) {
+        if (!is_gauge(series) || !ctr_selector_matches(grounds->selector, series))
+            continue;
+        text_printf(missing,
+                    "countd took no samples of %s for %s of these %s: ask for a longer range",
+                    series->name, format_duration(unsampled, (double)range->unsampled),
+                    format_duration(length, (double)range->length));
+        return true;
+    }
+    return false;
+}
+
 bool evidence_is_complete(const struct grounds *grounds, struct text *missing)
 {
     return !is_from_failed_run(grounds, missing) && !has_loss(grounds, missing) &&
-           !has_overflowed(grounds, missing);
+           !has_overflowed(grounds, missing) && !lacks_history(grounds, missing) &&
+           !rests_on_gap(grounds, missing);
+}
+
+static bool has_program(const struct ctr_snapshot *snapshot, const char *glob)
+{
+    ctr_each_series(series, snapshot)
+        if (ctr_glob_matches(glob, series->origin->program))
+            return true;
+    return false;
+}
+
+bool has_every_program(const struct request *request, const struct ctr_snapshot *snapshot,
+                       struct text *missing)
+{
+    each_item(glob, request->filter.programs) {
+        if (!has_program(snapshot, glob)) {
+            text_printf(missing, "-P '%s' matches no program that has any of these series: "
+                                 "ctr-ls --arenas lists those that are running", glob);
+            return false;
+        }
+    }
+    return true;
 }

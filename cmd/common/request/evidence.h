@@ -27,4 +27,8 @@ bool evidence_is_complete(const struct grounds *grounds, struct text *missing);
 /* Adds how a command that did not succeed ended, as in "exited with status 2". */
 void text_add_ending(struct text *text, struct ctr_ending ending);
 
+/* Likewise, whether each -P matches. A program that never ran would be the one never in breach. */
+bool has_every_program(const struct request *request, const struct ctr_snapshot *snapshot,
+                       struct text *missing);
+
 #endif
