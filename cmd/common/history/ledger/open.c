@@ -169,11 +169,9 @@ static void claim_live_arenas(struct account *account)
     free(live.items);
 }
 
-int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t interval,
-                struct ctr_error *error)
+/* result is that of opening its store. */
+static int rebuild(struct ledger *ledger, int result, struct ctr_error *error)
 {
-    *ledger = (struct ledger){.memory_limit = SIZE_MAX};
-    int result = store_open(&ledger->store, path, (struct store_settings){size, interval}, error);
     int version = ledger->store.loaded.version;
 
     ledger->was_migrated = version && version < STORE_VERSION;
@@ -190,6 +188,21 @@ int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t in
         claim_live_arenas(account);
     ledger_allow_excess(ledger);
     return result;
+}
+
+int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t interval,
+                struct ctr_error *error)
+{
+    struct store_settings settings = {size, interval};
+
+    *ledger = (struct ledger){.memory_limit = SIZE_MAX};
+    return rebuild(ledger, store_open(&ledger->store, path, settings, error), error);
+}
+
+int ledger_open_to_read(struct ledger *ledger, const char *path, struct ctr_error *error)
+{
+    *ledger = (struct ledger){.memory_limit = SIZE_MAX};
+    return rebuild(ledger, store_open_to_read(&ledger->store, path, error), error);
 }
 
 static void free_program(struct program *program)

@@ -11,6 +11,10 @@
  */
 int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t interval,
                 struct ctr_error *error);
+
+/* The same for a reader, who never writes to the file: see store_open_to_read(). */
+int ledger_open_to_read(struct ledger *ledger, const char *path, struct ctr_error *error);
+
 void ledger_close(struct ledger *ledger);
 
 #endif
