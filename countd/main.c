@@ -84,7 +84,7 @@ static struct settings read_settings(int argc, char **argv)
     const struct command_option options[] = {
         {'i', "interval", "DURATION", "time between samples (as before, or 1s)", take_interval,
          &settings.interval},
-        {0, "size", "SIZE", "of history in the store (as before, or 16M)", take_store_size,
+        {0, "size", "SIZE", "of history in the store (as before, or 32M)", take_store_size,
          &settings.size},
         {0, "memory", "SIZE", "the most memory to take (512M)", take_memory, &settings.memory},
         {0, "store", "FILE", "keep history and totals in that file", take_string, &settings.store},

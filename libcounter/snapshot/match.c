@@ -63,7 +63,7 @@ static bool matches_labels(const struct ctr_selector *selector, const char *cons
 
 bool ctr_selector_applies(const struct ctr_selector *selector, enum ctr_kind kind)
 {
-    if (kind == CTR_KIND_GAUGE && ctr_statistic_is_extreme(selector->statistic))
+    if (kind == CTR_KIND_GAUGE && ctr_statistic_describes_level(selector->statistic))
         return selector->gauge_extremes;
     return ctr_statistic_applies(selector->statistic, kind);
 }

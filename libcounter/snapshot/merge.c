@@ -14,6 +14,26 @@ static struct ctr_level level_of(const struct ctr_reading *reading)
     return (struct ctr_level){reading->value, reading->value};
 }
 
+/*
+ * The mean of the sum, if one of the two was there whenever the other was; the other then counts as
+ * 0 while it was not. That holds for the labels of one process, and for any gauge that was always
+ * there.
+ */
+static void add_means(struct ctr_level *sum, const struct ctr_level *a, const struct ctr_level *b)
+{
+    const struct ctr_level *longer = a->presence > b->presence ? a : b;
+    const struct ctr_level *shorter = longer == a ? b : a;
+    ctr_value share = shorter->mean;
+
+    if (!shorter->presence)
+        return;
+    if (shorter->presence < longer->presence)
+        share = share / longer->presence * shorter->presence +
+                share % longer->presence * shorter->presence / longer->presence;
+    sum->presence = longer->presence;
+    sum->mean = ctr_value_add(longer->mean, share);
+}
+
 /* Gauges need not peak together, so the sums of their extremes are bounds on those of their sum. */
 static int add_levels(struct ctr_pool *pool, struct ctr_reading *total,
                       const struct ctr_reading *more)
@@ -22,6 +42,7 @@ static int add_levels(struct ctr_pool *pool, struct ctr_reading *total,
     struct ctr_level sum = {ctr_value_add(a.min, b.min), ctr_value_add(a.max, b.max),
                             a.has_extremes || b.has_extremes};
 
+    add_means(&sum, &a, &b);
     total->level = ctr_pool_copy(pool, &sum, sizeof(sum));
     return total->level ? 0 : -ENOMEM;
 }

@@ -70,6 +70,14 @@ struct ctr_level {
     ctr_value min, max; /* its least and greatest over a span of time, if has_extremes */
     bool has_extremes;
     int64_t set_at; /* a value's: when it was set, in nanoseconds since the epoch; else 0 */
+
+    /*
+     * Over the same span: for what part of it the gauge was there, and its mean during that part,
+     * weighted by time. Both are billionths, whatever the gauge's unit. With a presence of 0, the
+     * mean is not known.
+     */
+    int64_t presence;
+    ctr_value mean;
 };
 
 /* What one series held at some moment, or how much it rose over some span of time. */

@@ -131,6 +131,10 @@ bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading 
         *value = statistic.type == CTR_STAT_MIN ? reading->level->min : reading->level->max;
         return true;
     }
+    if (statistic.type == CTR_STAT_MEAN && reading->level && reading->level->presence) {
+        *value = reading->level->mean;
+        return true;
+    }
     if (statistic.type == CTR_STAT_SET) {
         *value = reading->level ? reading->level->set_at : 0;
         return *value != 0;

@@ -40,14 +40,23 @@ static inline bool ctr_statistic_is_extreme(struct ctr_statistic statistic)
     return statistic.type == CTR_STAT_MIN || statistic.type == CTR_STAT_MAX;
 }
 
-/* Whether every series of a kind has it. A gauge has extremes too, but only over a span of time. */
+/* Those that a gauge has over a span of time. */
+static inline bool ctr_statistic_describes_level(struct ctr_statistic statistic)
+{
+    return ctr_statistic_is_extreme(statistic) || statistic.type == CTR_STAT_MEAN;
+}
+
+/* Whether every series of a kind has it, whatever it is read over. */
 bool ctr_statistic_applies(struct ctr_statistic statistic, enum ctr_kind kind);
 
 /* Whether it is in nanoseconds, and whether it only ever accumulates, so that it has a rate. */
 bool ctr_statistic_is_time(struct ctr_statistic statistic, enum ctr_kind kind);
 bool ctr_statistic_accumulates(struct ctr_statistic statistic, enum ctr_kind kind);
 
-/* False when there is no such number, as for the p99 of nothing. A mean is rounded. */
+/*
+ * False when there is no such number, as for the p99 of nothing. A distribution's mean is rounded,
+ * and a gauge's is in billionths.
+ */
 bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading *reading,
                        ctr_value *value);
 

@@ -41,7 +41,7 @@ count_five='play counter job work add 5; eventually eval "! ls /dev/shm/ctr.play
     prints $'5\n5' with_countd '' 'ctr-get --total job.work; ctr-get -w 1h job.work'
     same "$(stat -c %a disk/countd disk/countd/store | xargs)" "700 600"
     same "$(find shm -name '*store*')" ""
-    contains "$(cat countd.log)" "the store is /var/lib/countd/store (size 16M, interval 1s), and"
+    contains "$(cat countd.log)" "the store is /var/lib/countd/store (size 32M, interval 1s), and"
 }
 
 @test "another user's store is under their state directory, named by the machine" {

@@ -284,6 +284,23 @@ on_small_disk() {
     prints 150000 ctr-get --total wide.time:count
 }
 
+@test "what a full disk kept out of the store since countd's start is a loss after a reboot" {
+    local version
+    start_countd --store store.3
+    stop "$countd_pid"
+    cp "$SOURCE/tests/fixtures/version-2.store" store.2
+    for version in 2 3; do
+        spawn prlimit --fsize="$(stat -c %s "store.$version")" countd --store "store.$version" 2>/dev/null
+        eventually eval "ask /v1/status | holds '.stored == false'"
+        play counter job work add 5
+        stop "$pid"
+        find "$CTR_DIR" -mindepth 1 -delete
+        start_countd --store "store.$version"
+        warns "store may lack what was counted" ctr-get --total countd.sample:count
+        stop "$countd_pid"
+    done
+}
+
 @test "history that a nearly full disk kept short may grow again once there is room" {
     mkdir disk
     unshare -rm mount -t tmpfs none disk || skip "cannot mount a small file system"

@@ -36,7 +36,8 @@ struct model_process {
 struct model_sample {
     struct model_counts programs[PROGRAMS];
     int64_t time;
-    size_t marks;                      /* made before it */
+    int64_t weight; /* the milliseconds since the one before, but a second at most after a gap */
+    size_t marks;   /* made before it */
     uint64_t files[USUAL_SLOTS];       /* of the processes then */
     int64_t first_counts[USUAL_SLOTS]; /* their series 0 */
 };
@@ -251,7 +252,12 @@ static void take_sample(void)
     int64_t late = model.simulation.sampler.read_at.wall % SECOND;
 
     simulation_wait(&model.simulation, seconds * SECOND - late + below(900) * 1000);
-    model.samples[model.count++] = present();
+    struct model_sample *sample = &model.samples[model.count++];
+
+    *sample = present();
+    sample->weight = 1000;
+    if (model.after_gap && sample > model.samples && sample->time - sample[-1].time < SECOND)
+        sample->weight = (sample->time - sample[-1].time + MILLISECOND / 2) / MILLISECOND;
     simulation_sample(&model.simulation, model.after_gap || seconds > 1);
     simulation_wait(&model.simulation, MILLISECOND);
     model.after_gap = false;
@@ -343,6 +349,28 @@ static void expect_extremes(const struct ctr_snapshot *snapshot, const struct mo
     }
 }
 
+/* To the nearest billionth. */
+static void expect_means(const struct ctr_snapshot *snapshot, const struct model_sample *first,
+                         const struct model_sample *last)
+{
+    ctr_each_series(series, snapshot) {
+        ctr_value sum = 0, time = 0;
+
+        if (series->kind != CTR_KIND_GAUGE)
+            continue;
+        for (const struct model_sample *sample = first + 1; sample <= last; sample++) {
+            const int64_t *gauge = sample->programs[*series->origin->program - '0'].of[A_GAUGE];
+
+            sum += gauge[1] ? (ctr_value)gauge[0] * sample->weight : 0;
+            time += gauge[1] ? sample->weight : 0;
+        }
+        ctr_value error = series->reading.level->mean * time - sum * CTR_BILLION;
+
+        ck_assert(series->reading.level->presence > 0);
+        ck_assert_msg(2 * error <= time && -2 * error <= time, "a gauge's mean is wrong");
+    }
+}
+
 static struct ctr_snapshot ask(struct request request)
 {
     return simulation_ask(&model.simulation, request);
@@ -357,6 +385,7 @@ static void check_range(const struct model_sample *first, const struct model_sam
     ck_assert(answer.since == first->time && answer.time == last->time);
     expect(&answer, first, last, is_incomplete(&answer));
     expect_extremes(&answer, first, last);
+    expect_means(&answer, first, last);
     ck_assert_uint_eq(answer.mark_count, last->marks - first->marks);
     ctr_snapshot_release(&answer);
     answer = ask((struct request){REQUEST_TOTALS, .period.at = first->time});

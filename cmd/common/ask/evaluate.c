@@ -108,7 +108,7 @@ static struct row row_or_zero(const struct groups *groups, const struct group *g
                               const struct ctr_series *namesake)
 {
     static const struct ctr_distribution nothing = {.last = CTR_UNKNOWN};
-    static const struct ctr_level flat = {.has_extremes = true};
+    static const struct ctr_level flat = {.has_extremes = true, .presence = CTR_BILLION};
     static const struct ctr_reading zero_count, zero_level = {.level = &flat},
                                                 no_observations = {.distribution = &nothing};
     struct row row = {groups->answer, .statistic = selector->statistic, .start = &zero_count};

@@ -51,13 +51,13 @@ struct number statistic_number(struct ctr_statistic statistic, const struct ctr_
     struct number number = {.type = NUMBER_WHOLE};
 
     bool applies = ctr_statistic_applies(statistic, series->kind) ||
-                   (series->kind == CTR_KIND_GAUGE && ctr_statistic_is_extreme(statistic));
+                   (series->kind == CTR_KIND_GAUGE && ctr_statistic_describes_level(statistic));
 
     if (!reading || !applies || !ctr_statistic_get(statistic, reading, &number.integer))
         return (struct number){.type = NUMBER_NONE};
     if (series->is_derived)
         return derived_number(series, number.integer);
-    if (series->is_value)
+    if (series->is_value || (series->kind == CTR_KIND_GAUGE && statistic.type == CTR_STAT_MEAN))
         number.type = NUMBER_DECIMAL;
     else if (ctr_statistic_is_time(statistic, series->kind))
         number.type = NUMBER_DURATION;

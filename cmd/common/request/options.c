@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 int take_program(void *target, const char *value, struct ctr_error *error)
@@ -98,6 +99,16 @@ static void prepare_term(struct request *request, struct expression_node *term, 
         term->selector.gauge_extremes = true;
     if (selecting && ctr_filter_need(&request->filter, term->selector.glob, &error))
         die("selector '%.200s': %s", term->text, error.text);
+    if (!selecting || !ctr_statistic_describes_level(term->selector.statistic))
+        return;
+    /* Only if it is told the statistic does a history give gauges that have since gone. */
+    char name[CTR_STATISTIC_SIZE];
+    char *selector = format_text("%s:%s", term->selector.glob,
+                                 ctr_statistic_name(term->selector.statistic, name));
+
+    if (ctr_filter_need(&request->filter, selector, &error))
+        die("selector '%.200s': %s", term->text, error.text);
+    free(selector);
 }
 
 static void check_sources(const struct request *request)

@@ -19,7 +19,7 @@ struct history_reader {
 };
 
 /* Where the numbers of a change stand in its array. */
-enum { LEVEL_RISE, LEVEL_SET_AT, LEVEL_BELOW, LEVEL_ABOVE };
+enum { LEVEL_RISE, LEVEL_SET_AT, LEVEL_BELOW, LEVEL_ABOVE, LEVEL_MEAN, LEVEL_ABSENCE };
 enum {
     SUM_RISE,
     NEW_MIN,
@@ -43,7 +43,7 @@ static int64_t number_at(const struct listed_change *change, size_t index)
 }
 
 static void apply_to_scalar(struct ctr_pool *pool, struct ctr_reading *reading,
-                            const struct listed_change *change)
+                            const struct listed_change *change, bool is_value)
 {
     reading->value = ctr_value_add(reading->value, number_at(change, LEVEL_RISE));
     reading->level = NULL;
@@ -56,6 +56,16 @@ static void apply_to_scalar(struct ctr_pool *pool, struct ctr_reading *reading,
         .set_at = number_at(change, LEVEL_SET_AT),
     };
 
+    if (change->count > LEVEL_ABSENCE) {
+        ctr_value least = level.min;
+        int64_t absence = number_at(change, LEVEL_ABSENCE);
+
+        if (absence >= 0 && absence < CTR_BILLION &&
+            (is_value || !__builtin_mul_overflow(least, CTR_BILLION, &least))) {
+            level.mean = ctr_value_add(least, number_at(change, LEVEL_MEAN));
+            level.presence = CTR_BILLION - absence;
+        }
+    }
     reading->level = must(ctr_pool_copy(pool, &level, sizeof(level)));
 }
 
@@ -142,7 +152,7 @@ static bool take_changes(struct json_stream *stream, struct ctr_snapshot *totals
         } else if (series->reading.distribution) {
             sound = apply_to_distribution(&totals->pool, &series->reading, &change);
         } else {
-            apply_to_scalar(&totals->pool, &series->reading, &change);
+            apply_to_scalar(&totals->pool, &series->reading, &change, series->is_value);
         }
     }
     if (any_gone)

@@ -101,7 +101,7 @@ static bool add_distribution(struct change_numbers *numbers, const struct ctr_re
 
 /* Returns whether the numbers say all that changed. */
 static bool describe_change(struct change_numbers *numbers, const struct ctr_reading *after,
-                            const struct ctr_reading *before)
+                            const struct ctr_reading *before, bool is_value)
 {
     numbers->list.count = 0;
     numbers->too_large = false;
@@ -114,6 +114,14 @@ static bool describe_change(struct change_numbers *numbers, const struct ctr_rea
     if (after->level && after->level->has_extremes) {
         add_difference(numbers, after->value, after->level->min);
         add_difference(numbers, after->level->max, after->value);
+    }
+    if (after->level && after->level->presence) {
+        ctr_value least = after->level->min;
+
+        if (!is_value && __builtin_mul_overflow(least, CTR_BILLION, &least))
+            return false;
+        add_difference(numbers, after->level->mean, least);
+        APPEND(&numbers->list, CTR_BILLION - after->level->presence);
     }
     return !numbers->too_large;
 }
@@ -142,7 +150,8 @@ static void add_changes(struct text *text, const struct ctr_snapshot *after,
     text_add_char(text, '[');
     while (ctr_join_next(&join)) {
         bool described = join.left && join.right &&
-                         describe_change(&numbers, &join.left->reading, &join.right->reading);
+                         describe_change(&numbers, &join.left->reading, &join.right->reading,
+                                         join.left->is_value);
 
         if (join.right && join.right > before->series)
             text_add_char(text, ',');

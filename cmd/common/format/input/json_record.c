@@ -211,6 +211,16 @@ static struct ctr_reading read_gauge(struct json_reader *reader, const json_t *r
         level.min = get_number(stream, stats, "min");
         level.max = get_number(stream, stats, "max");
     }
+    if (level.has_extremes && has_field(stats, "mean")) {
+        ctr_value presence = CTR_BILLION;
+
+        if (has_field(stats, "presence"))
+            presence = get_billionths(stream, stats, "presence");
+        if (presence <= 0 || presence > CTR_BILLION)
+            note_mistake(stream, "presence", "above 0, and at most 1");
+        level.presence = (int64_t)presence;
+        level.mean = get_billionths(stream, stats, "mean");
+    }
     if (is_value || level.has_extremes)
         reading.level = must(ctr_pool_copy(&reader->scratch, &level, sizeof(level)));
     return reading;

@@ -1,6 +1,7 @@
 /* Puts an answer together from its parts, and walks the steps of a history. */
 #include "common/history/report/report.h"
 
+#include "common/history/report/gauges.h"
 #include "common/history/report/losses.h"
 #include "common/history/report/rows.h"
 #include "common/history/report/steps.h"
@@ -113,6 +114,14 @@ static int resolve_times(const struct range_search *search, struct period *perio
     return result;
 }
 
+/* As a sample would have, if one were taken now. */
+static int64_t weight_of_present(const struct ledger_view *view)
+{
+    int64_t elapsed = view->now.clock - timeline_newest(&view->ledger->store.timeline).clock;
+
+    return MAX(0, MIN(elapsed, view->interval)) / MILLISECOND;
+}
+
 static void add_increase(const struct range_search *search, const struct selection *selection,
                          const struct sample_range *range, struct ctr_snapshot *increase)
 {
@@ -120,7 +129,9 @@ static void add_increase(const struct range_search *search, const struct selecti
         .after = range->start.sample,
         .through = range->end.sample,
         .wants_extremes = selection->query->request.by_program,
-        .wants_absent = search->period.since || search->period.until,
+        .wants_absent = search->period.since || search->period.until ||
+                        request_describes_levels(&selection->query->request),
+        .present_weight = weight_of_present(&search->view),
         .since = range->start.moment.wall,
         .until = range->end.moment.wall,
         .hung_among = selection->query->request.for_verdict ? &range->resolution : NULL,
@@ -361,13 +372,15 @@ static struct range_edge next_edge(struct report_steps *steps)
 bool report_next_step(struct report_steps *steps, struct history_sample *sample)
 {
     struct range_edge previous = steps->previous, edge = next_edge(steps);
-    bool is_merged = steps->step && previous.sample;
+    bool is_merged =
+        previous.sample && (steps->step || request_describes_levels(&steps->search.query->request));
     struct report_span span = {
         .after = previous.sample ? previous.sample : edge.sample - 1,
         .through = edge.sample,
         .wants_extremes = is_merged,
         .wants_absent = is_merged,
         .lends_text = true,
+        .present_weight = weight_of_present(&steps->search.view),
     };
 
     assert(!sample->totals.series_count);

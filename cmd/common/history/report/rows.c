@@ -6,7 +6,7 @@
 
 #include "common/history/ledger/instance.h"
 #include "common/history/ledger/share.h"
-#include "common/history/report/draft.h"
+#include "common/history/report/gauges.h"
 #include "snapshot/merge.h"
 
 #include <sys/param.h>
@@ -170,60 +170,21 @@ static struct ctr_reading read_increase(struct program_draft *draft, const struc
     return after;
 }
 
-/* A primary's extremes are the total's, less the rest. They are not known if that has moved too. */
-static struct extremes find_extremes(const struct program_draft *draft, const struct series *series,
-                                     const struct instance *instance)
-{
-    bool is_primary = instance && instance == series->program->primary;
-    const struct tally *tally =
-        instance && !is_primary ? share_tally(instance, series) : series->total;
-    int64_t after = draft->span.after, through = draft->span.through;
-    struct extremes extremes = {0};
-    struct numbers numbers;
-
-    if (draft->is_increase) {
-        read_numbers(draft, series, instance, after, &numbers);
-        if (numbers_get(&numbers, GAUGE_HOLDERS))
-            extremes_include(&extremes, numbers_get(&numbers, GAUGE_LEVEL));
-    }
-    if (!is_primary) {
-        past_extremes(draft->past, tally, after, through, &extremes);
-        return extremes;
-    }
-    if (after < series->primary_after)
-        after = series->primary_after;
-    if (series->rest && series->rest->changed_after >= after && instance->state == CTR_STATE_LIVE)
-        return (struct extremes){0};
-    struct extremes of_total = {0};
-
-    past_extremes(draft->past, tally, after, through, &of_total);
-    tally_read(series->rest, &numbers);
-    if (instance->state != CTR_STATE_LIVE || !of_total.known)
-        return (struct extremes){0};
-    extremes_include(&extremes,
-                     wrapping_subtract(of_total.min, numbers_get(&numbers, GAUGE_LEVEL)));
-    extremes_include(&extremes,
-                     wrapping_subtract(of_total.max, numbers_get(&numbers, GAUGE_LEVEL)));
-    return extremes;
-}
-
 /* The gauge at the span's end, if it is there. */
 static struct reading_sum read_gauge(struct program_draft *draft, const struct series *series,
                                      const struct instance *instance)
 {
-    struct extremes extremes = {0};
+    struct ctr_level level = {0};
     struct numbers numbers;
 
     if (draft->span.wants_extremes)
-        extremes = find_extremes(draft, series, instance);
+        level = gauge_over_span(draft, series, instance);
     read_numbers(draft, series, instance, draft->span.through, &numbers);
-    bool was_there = draft->span.wants_absent && extremes.known && !series->definition.is_value;
+    bool was_there = draft->span.wants_absent && level.has_extremes && !series->definition.is_value;
     struct reading_sum gauge = {reading_of(draft, series, &numbers),
                                 numbers_get(&numbers, GAUGE_HOLDERS) || was_there};
 
-    if (extremes.known) {
-        struct ctr_level level = {extremes.min, extremes.max, true};
-
+    if (level.has_extremes) {
         if (gauge.reading.level)
             level.set_at = gauge.reading.level->set_at;
         gauge.reading.level = must(ctr_pool_copy(&draft->scratch, &level, sizeof(level)));

@@ -7,13 +7,14 @@
 /* What is being reported. after and through are samples, and the second may be NOW. */
 struct report_span {
     int64_t after, through;
-    bool wants_extremes; /* of gauges, over the samples after the first edge */
+    bool wants_extremes; /* and means, of gauges, over the samples after the first edge */
     bool wants_absent;   /* a gauge that is gone by the end is given as 0, for its extremes */
     bool lends_text; /* the ledger will not change while the snapshot lasts, so it need not copy */
     int64_t since, until; /* an increase's edges by the wall clock, for the slowest spans */
     const struct resolution *hung_among; /* the samples by which to find hung spans; or NULL */
     int64_t until_clock;                 /* for those: its end by the monotonic clock */
     unsigned kinds; /* a bit for each kind of series, to give only those and no marks; or 0 */
+    int64_t present_weight; /* if it goes through NOW: the milliseconds that that stands for */
 };
 
 /* Increases over the span, gauges as they were at its end, and the marks made in it. */

@@ -306,36 +306,59 @@ static void include_gauge_sample(struct extremes *extremes, const struct gauge_s
     extremes_include(extremes, wrapping_add(fields[GAUGE_LEVEL], fields[GAUGE_PEAK]));
 }
 
-void chunk_extremes(const struct tally_chunk *chunk, unsigned first, unsigned end,
-                    struct extremes *extremes)
+void area_add_steady(struct gauge_area *sum, const ctr_value *fields, int64_t time)
 {
-    struct gauge_sample samples[MAX_BLOCK_SAMPLES];
-
-    list_gauge_samples(chunk, end, samples);
-    for (unsigned i = first; i < end; i++)
-        include_gauge_sample(extremes, &samples[i]);
-}
-
-static bool describes_merged_samples(unsigned field)
-{
-    return field >= GAUGE_DIP && field < GAUGE_FIELDS && field != GAUGE_OWNERS;
-}
-
-/* Adds a stretch of sampled time throughout which the gauge stood as it does at a sample. */
-static void add_steady(struct gauge_area *sum, const struct gauge_sample *sample, int64_t time)
-{
-    if (!sample->fields[GAUGE_HOLDERS])
+    if (!fields[GAUGE_HOLDERS])
         return;
-    sum->area = wrapping_add(sum->area, wrapping_multiply(sample->fields[GAUGE_LEVEL], time));
+    sum->area = wrapping_add(sum->area, wrapping_multiply(fields[GAUGE_LEVEL], time));
     sum->present = wrapping_add(sum->present, time);
 }
 
 static void add_sample_area(struct gauge_area *sum, const struct gauge_sample *sample,
                             int64_t weight)
 {
-    add_steady(sum, sample, weight);
+    area_add_steady(sum, sample->fields, weight);
     sum->area = wrapping_add(sum->area, sample->fields[GAUGE_AREA]);
     sum->present = wrapping_add(sum->present, sample->fields[GAUGE_PRESENT]);
+}
+
+static bool has_moved(const ctr_value *before, const ctr_value *fields)
+{
+    return fields[GAUGE_LEVEL] != before[GAUGE_LEVEL] ||
+           !fields[GAUGE_HOLDERS] != !before[GAUGE_HOLDERS] || fields[GAUGE_DIP] ||
+           fields[GAUGE_PEAK] || fields[GAUGE_PASSED];
+}
+
+/*
+ * Where a stream did not change, its blocks may lack samples that the timeline has. A range can
+ * begin at one of those, and the time before the first sample is then negative, as it should be.
+ */
+void chunk_summarize(const struct tally_chunk *chunk, const struct sample_list *list,
+                     unsigned first, unsigned end, struct gauge_summary *summary)
+{
+    struct gauge_sample samples[MAX_BLOCK_SAMPLES];
+    const ctr_value start[] = {numbers_get(&chunk->start, GAUGE_LEVEL),
+                               numbers_get(&chunk->start, GAUGE_HOLDERS)};
+
+    list_gauge_samples(chunk, end, samples);
+    const ctr_value *before = first ? samples[first - 1].fields : start;
+
+    area_add_steady(&summary->area, before, list->sampled[first] - summary->reached);
+    summary->reached = list->sampled[first];
+    for (unsigned i = first; i < end; i++) {
+        include_gauge_sample(&summary->extremes, &samples[i]);
+        add_sample_area(&summary->area, &samples[i], list->sampled[i + 1] - summary->reached);
+        summary->reached = list->sampled[i + 1];
+        if ((i ? list->numbers[i - 1] : list->before) < list->unweighed &&
+            has_moved(before, samples[i].fields))
+            summary->is_unweighed = true;
+        before = samples[i].fields;
+    }
+}
+
+static bool describes_merged_samples(unsigned field)
+{
+    return field >= GAUGE_DIP && field < GAUGE_FIELDS && field != GAUGE_OWNERS;
 }
 
 /* Has the last of each run of samples that are about to be merged describe them all. */
@@ -366,7 +389,7 @@ static void describe_runs(struct tally_chunk *chunk, const uint8_t *merged_into,
         if (!ends_run)
             continue;
         if (extremes.known) {
-            add_steady(&area, &samples[i], list->sampled[first] - list->sampled[i + 1]);
+            area_add_steady(&area, samples[i].fields, list->sampled[first] - list->sampled[i + 1]);
             chunk_add_change(chunk, GAUGE_DIP, i, wrapping_subtract(level, extremes.min));
             chunk_add_change(chunk, GAUGE_PEAK, i, wrapping_subtract(extremes.max, level));
             chunk_add_change(chunk, GAUGE_PASSED, i, !samples[i].fields[GAUGE_HOLDERS]);

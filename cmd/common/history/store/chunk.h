@@ -88,15 +88,29 @@ struct extremes {
 
 void extremes_include(struct extremes *extremes, ctr_value level);
 
-/* Includes a gauge's levels at the samples from first up to end, and at those merged into them. */
-void chunk_extremes(const struct tally_chunk *chunk, unsigned first, unsigned end,
-                    struct extremes *extremes);
-
 /* A gauge over some samples. Its mean is the one divided by the other. */
 struct gauge_area {
     ctr_value area;    /* the sum of each level times its sample's weight */
     ctr_value present; /* the sum of the weights of those at which it was there */
 };
+
+/* Adds a stretch of sampled time throughout which a gauge had those fields. */
+void area_add_steady(struct gauge_area *sum, const ctr_value *fields, int64_t time);
+
+/* What a gauge did over a range. A zeroed one has had no samples. */
+struct gauge_summary {
+    struct extremes extremes;
+    struct gauge_area area;
+    int64_t reached;   /* the sampled time up to which the area goes */
+    bool is_unweighed; /* it moved within samples that version 2 merged, so the area is wrong */
+};
+
+/*
+ * Takes in a gauge's samples from first up to end, and those merged into them; and for the area,
+ * the time before those, in which it stood still.
+ */
+void chunk_summarize(const struct tally_chunk *chunk, const struct sample_list *list,
+                     unsigned first, unsigned end, struct gauge_summary *summary);
 
 /*
  * Merges samples: what happened at index i now happened at merged_into[i]. That starts at 0, and

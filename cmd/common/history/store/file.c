@@ -22,6 +22,9 @@ enum { LEAST_PIECE = 512 };
 /* Zeros after the journal, lest the start of an unfinished checkpoint be read as an entry. */
 enum { JOURNAL_GAP = 2 * ENTRY_SEAL };
 
+/* Seconds since the epoch. Some archivers give every file the time 0, or 1. */
+enum { BEHIND_TIME = 2 };
+
 static int check_and_lock(int fd, struct ctr_error *error)
 {
     struct stat status;
@@ -429,6 +432,19 @@ bool file_check(struct store_file *file)
                            named.st_dev == ours.st_dev &&
                            (uint64_t)ours.st_size >= file->journal.offset + file->journal.size;
     return file->is_current;
+}
+
+void file_mark_behind(const struct store_file *file)
+{
+    if (file->fd >= 0)
+        futimens(file->fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {BEHIND_TIME}});
+}
+
+bool file_is_behind(const struct store_file *file)
+{
+    struct stat status;
+
+    return fstat(file->fd, &status) == 0 && status.st_mtime == BEHIND_TIME;
 }
 
 uint64_t file_room(const struct store_file *file)

@@ -83,6 +83,14 @@ int file_write_new(int fd, const struct buffer *records, const struct stream_blo
 /* False, and the file is no longer current, if it has been removed or cut short. */
 bool file_check(struct store_file *file);
 
+/*
+ * Marks the file as lacking a commit, in a way that needs no room: by its time of modification. Any
+ * write takes the mark off. Without it, a store that was closed cleanly and never written again
+ * would seem whole.
+ */
+void file_mark_behind(const struct store_file *file);
+bool file_is_behind(const struct store_file *file);
+
 /* Bytes that the file could grow to, on its file system. */
 uint64_t file_room(const struct store_file *file);
 

@@ -270,6 +270,8 @@ int load_archive(struct archive *archive, struct store_file *file, struct replay
     if (!read_journal(&load))
         return load_incomplete(error, "damaged; what was counted after %s is lost",
                                format_time(time, replayed->commit.time));
+    if (file_is_behind(file))
+        replayed->commit.is_last = false;
     if (load.damaged_blocks)
         return load_damaged(error,
                             "%zu damaged block%s; totals are whole, but older history is lost",

@@ -6,6 +6,7 @@
 
 #include "common/history/store/tiers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Neighbouring blocks get readers of their own, and streams start at places far apart. */
@@ -155,21 +156,45 @@ static void include_level(struct extremes *extremes, const struct numbers *numbe
         extremes_include(extremes, numbers_get(numbers, GAUGE_LEVEL));
 }
 
-/* Between chunks the gauge stood still: as the next chunk starts, or as it stands at the end. */
-void past_extremes(struct past_reader *past, const struct tally *tally, int64_t after,
-                   int64_t through, struct extremes *extremes)
+int64_t past_sampled(struct past_reader *past, int64_t sample)
 {
+    each_item(stream, past->archive->streams) {
+        if (stream->role != STREAM_TIMELINE)
+            continue;
+        const struct sample_list *samples =
+            past_samples(past, stream, stream_find_after(stream, sample));
+
+        return samples->sampled[samples_through(samples, sample)];
+    }
+    return 0;
+}
+
+/* Between chunks the gauge stood still: as the next chunk starts, or as it stands at the end. */
+struct gauge_summary past_summarize(struct past_reader *past, const struct tally *tally,
+                                    int64_t after, int64_t through, int64_t present_weight)
+{
+    struct gauge_summary summary = {.reached = past_sampled(past, after)};
     struct chunk_walk walk = walk_after(tally, after);
     struct numbers at_end;
 
+    assert(after <= through);
     while (next_chunk(past, tally, through, &walk)) {
+        unsigned first = samples_through(walk.samples, after);
+
         if (walk.samples->before > after)
-            include_level(extremes, &walk.chunk->start);
-        chunk_extremes(walk.chunk, samples_through(walk.samples, after),
-                       samples_through(walk.samples, through), extremes);
+            include_level(&summary.extremes, &walk.chunk->start);
+        chunk_summarize(walk.chunk, walk.samples, first, samples_through(walk.samples, through),
+                        &summary);
     }
     past_read(past, tally, through, &at_end);
-    include_level(extremes, &at_end);
+    include_level(&summary.extremes, &at_end);
+    const ctr_value fields[] = {numbers_get(&at_end, GAUGE_LEVEL),
+                                numbers_get(&at_end, GAUGE_HOLDERS)};
+    int64_t end = past_sampled(past, through) + (through == NOW ? present_weight : 0);
+
+    area_add_steady(&summary.area, fields, end - summary.reached);
+    summary.reached = end;
+    return summary;
 }
 
 void past_notes(struct past_reader *past, const struct tally *tally, int64_t after, int64_t through,

@@ -1,4 +1,4 @@
-/* Reads a tally's history: its numbers at a sample, its notes, and a gauge's extremes. */
+/* Reads a tally's history: its numbers at a sample, its notes, and a gauge's summary. */
 #ifndef COMMON_HISTORY_STORE_PAST_H
 #define COMMON_HISTORY_STORE_PAST_H
 
@@ -25,9 +25,15 @@ const struct archive *past_archive(const struct past_reader *past);
 void past_read(struct past_reader *past, const struct tally *tally, int64_t sample,
                struct numbers *numbers);
 
-/* Includes a gauge's levels at the samples after one, up to another or NOW. */
-void past_extremes(struct past_reader *past, const struct tally *tally, int64_t after,
-                   int64_t through, struct extremes *extremes);
+/* The sampled time at a sample, or at the last before it that the timeline has. */
+int64_t past_sampled(struct past_reader *past, int64_t sample);
+
+/*
+ * A gauge at the samples after one, up to another or NOW. Its present level has the weight that is
+ * given, since it is in no sample yet.
+ */
+struct gauge_summary past_summarize(struct past_reader *past, const struct tally *tally,
+                                    int64_t after, int64_t through, int64_t present_weight);
 
 typedef void note_visitor(void *context, uint64_t rank, struct cursor content);
 

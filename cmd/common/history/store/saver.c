@@ -23,6 +23,12 @@ struct saver {
     bool stopping;
 };
 
+/* If it fails. A checkpoint that was only to shorten the journal may, and the journal go on. */
+static bool loses_commit(const struct save_job *job)
+{
+    return job->type != SAVE_CHECKPOINT || job->follows_gap;
+}
+
 /* Returns 1 if the job's commit is now in the file; 0 if not; or a negative errno. */
 static int do_job(struct store_file *file, const struct save_job *job, bool needs_checkpoint)
 {
@@ -34,6 +40,8 @@ static int do_job(struct store_file *file, const struct save_job *job, bool need
         return 0;
     else
         result = file_append(file, &job->records, job->type == SAVE_ENTRY_AND_SYNC);
+    if (result < 0 && (needs_checkpoint || loses_commit(job)))
+        file_mark_behind(file);
     return result < 0 ? result : 1;
 }
 
@@ -48,8 +56,7 @@ static void note_result(struct save_progress *progress, const struct store_file 
     } else if (result < 0) {
         progress->failures++;
     }
-    /* A checkpoint that was only to shorten the journal may fail, and the journal go on. */
-    if (!file->is_current || (result < 0 && (job->type != SAVE_CHECKPOINT || job->follows_gap)))
+    if (!file->is_current || (result < 0 && loses_commit(job)))
         progress->needs_checkpoint = true;
     if (result < 0 && progress->needs_checkpoint)
         progress->failure = -result;

@@ -36,7 +36,7 @@
 #include "common/history/store/saver.h"
 #include "common/history/store/timeline.h"
 
-#define USUAL_STORE_SIZE (16 << 20)
+#define USUAL_STORE_SIZE (32 << 20)
 #define USUAL_INTERVAL SECOND
 
 struct store {
