@@ -2,6 +2,7 @@
 #include "collect/intake.h"
 
 #include "common/base/clock.h"
+#include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
 #include "common/history/ledger/loss.h"
 #include "common/history/ledger/memory.h"
@@ -15,8 +16,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Values are compared in batches of this many, most of which have not changed. */
-enum { BATCH = 64 };
+enum {
+    BATCH = 64,   /* series are listed so many at a time */
+    SLICE = 4096, /* and their changes are reported so many at a time */
+};
 
 static bool has_too_many_labels(const struct ctr_series *definition)
 {
@@ -77,6 +80,7 @@ static int read_catalog(struct intake *intake, struct instance *instance,
         capacity = intake->listing.series.capacity;
         intake->values = must(reallocarray(intake->values, capacity, sizeof(int64_t)));
         intake->previous = must(reallocarray(intake->previous, capacity, sizeof(int64_t)));
+        intake->shortcuts = must(reallocarray(intake->shortcuts, capacity, sizeof(struct tally *)));
     }
     intake->is_behind = result == -ETIME;
     return intake->is_behind ? 0 : result;
@@ -96,11 +100,32 @@ static void report_value(const struct intake *intake, struct instance *instance,
     struct series *series = intake->listing.series.items[index];
     struct ctr_reading reading = {intake->values[index]};
 
+    intake->shortcuts[index] = NULL;
     if (!series || ctr_has_distribution(series->definition.kind) || series->definition.is_value)
         return;
     if (series->definition.kind == CTR_KIND_COUNTER)
         reading.value = (uint64_t)intake->values[index];
     report(intake, instance, series, &reading);
+    intake->shortcuts[index] = share_shortcut(instance, series, (uint64_t)intake->values[index]);
+}
+
+/* Of the series that have been read before, from first up to end. */
+static void report_changes(const struct intake *intake, struct instance *instance, size_t first,
+                           size_t end)
+{
+    const uint64_t *values = (uint64_t *)intake->values, *previous = (uint64_t *)intake->previous;
+    struct tally_rise rises[SLICE];
+    size_t count = 0;
+
+    for (size_t i = first; i < end; i++) {
+        if (values[i] == previous[i])
+            continue;
+        if (values[i] > previous[i] && intake->shortcuts[i])
+            rises[count++] = (struct tally_rise){intake->shortcuts[i], values[i] - previous[i]};
+        else
+            report_value(intake, instance, i);
+    }
+    tallies_raise(archive_of(instance->program), rises, count);
 }
 
 static int read_values(struct intake *intake, struct instance *instance, struct ctr_error *error)
@@ -111,15 +136,8 @@ static int read_values(struct intake *intake, struct instance *instance, struct 
 
     if (result < 0)
         return result;
-    for (size_t first = 0; first < known; first += BATCH) {
-        size_t end = first + BATCH < known ? first + BATCH : known;
-
-        if (memcmp(values + first, previous + first, (end - first) * sizeof(*values)) == 0)
-            continue;
-        for (size_t i = first; i < end; i++)
-            if (values[i] != previous[i])
-                report_value(intake, instance, i);
-    }
+    for (size_t first = 0; first < known; first += SLICE)
+        report_changes(intake, instance, first, first + SLICE < known ? first + SLICE : known);
     for (size_t i = known; i < intake->listing.series.count; i++)
         report_value(intake, instance, i);
     intake->read_before = intake->listing.series.count;
@@ -324,6 +342,7 @@ void intake_close(struct intake *intake)
     free(intake->listing.refused_name);
     free(intake->values);
     free(intake->previous);
+    free(intake->shortcuts);
     each_pointer(watched, intake->watched)
         free(watched->seen_spans);
     free(intake->watched.items);

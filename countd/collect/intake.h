@@ -24,6 +24,7 @@ struct intake {
     size_t read_before; /* the series from this index on have not been read yet */
     bool is_behind;     /* the arena has more series than have been listed */
     int64_t *values, *previous;
+    struct tally **shortcuts; /* what share_shortcut() gave for each previous value */
     LIST(struct watched_series) watched;
 };
 

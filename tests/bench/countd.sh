@@ -53,5 +53,5 @@ kill -0 "$stalled"
 target 'countd: samples missed with 50 stalled clients' "$(status missed) - $missed" == 0 ''
 stop "$stalled" "$writer" "$daemon"
 
-target 'countd: 100,000 series, all rising, of a core' "$(cost busy)" '<=' 1 %
+target 'countd: 100,000 series, all rising, of a core' "$(cost busy)" '<=' 0.5 %
 target 'countd: 100,000 series, 1% rising, of a core' "$(cost idle)" '<=' 0.5 %

@@ -79,6 +79,21 @@ static int64_t sum_of(const int64_t counts[SIZES])
     return sum;
 }
 
+/* As countd does for most counters. False if it would not. */
+static bool raise_by_shortcut(struct instance *instance, struct series *series, int64_t count)
+{
+    struct numbers share;
+
+    share_read(NULL, instance, series, NOW, &share);
+    int64_t before = numbers_get_count(&share, 0);
+    struct tally_rise rise = {share_shortcut(instance, series, before), count - before};
+
+    if (!rise.tally || count <= before)
+        return false;
+    tallies_raise(archive_of(instance->program), &rise, 1);
+    return true;
+}
+
 static void read_series(const struct model_process *process, unsigned index)
 {
     const int64_t *counts = process->counts.of[index];
@@ -98,8 +113,10 @@ static void read_series(const struct model_process *process, unsigned index)
     }
     const char *label = index == CHURNING ? process->name : NULL;
 
-    share_update(instance, simulation_define(instance, kind_of(index), digits[index], label),
-                 &reading);
+    struct series *series = simulation_define(instance, kind_of(index), digits[index], label);
+
+    if (below(4) == 0 || !raise_by_shortcut(instance, series, counts[0]))
+        share_update(instance, series, &reading);
 }
 
 static void read_process(const struct model_process *process)

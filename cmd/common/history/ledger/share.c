@@ -199,13 +199,16 @@ static void apply(struct series *series, const struct standing *standing, struct
         change(archive, rest_of(series), on_rest);
 }
 
-/* What apply() would do, for the commonest case by far. */
-static void update_counter_of_primary(struct series *series, ctr_value read)
+struct tally *share_shortcut(const struct instance *instance, const struct series *series,
+                             uint64_t read)
 {
+    if (series->definition.kind != CTR_KIND_COUNTER || !is_primary(instance) ||
+        instance->inheriting)
+        return NULL;
     ctr_value rest = series->rest ? series->rest->first_field : 0;
-    ctr_value share = wrapping_subtract(series->total->first_field, rest);
 
-    tally_add_to_first(archive_of(series->program), series->total, count_rise(share, read));
+    return wrapping_subtract(series->total->first_field, rest) == (ctr_value)read ? series->total
+                                                                                  : NULL;
 }
 
 void share_update(struct instance *instance, struct series *series,
@@ -216,10 +219,6 @@ void share_update(struct instance *instance, struct series *series,
     struct numbers read;
     struct effect effect;
 
-    if (series->definition.kind == CTR_KIND_COUNTER && is_primary(instance) && !is_old) {
-        update_counter_of_primary(series, reading->value);
-        return;
-    }
     numbers_clear(&read);
     if (reading)
         fields_from_reading(&series->definition, reading, &read);

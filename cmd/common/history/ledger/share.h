@@ -20,6 +20,13 @@ struct series *share_open(struct instance *instance, const struct ctr_series *de
 void share_update(struct instance *instance, struct series *series,
                   const struct ctr_reading *reading);
 
+/*
+ * For the commonest case by far, a counter of a program that runs as one process: the one tally
+ * that its rises from that reading need be added to, in place of share_update(). Otherwise NULL.
+ */
+struct tally *share_shortcut(const struct instance *instance, const struct series *series,
+                             uint64_t read);
+
 /* What ending, or turning out not to have, does to each of the instance's series. */
 void shares_end(struct instance *instance);
 void shares_return(struct instance *instance);

@@ -4,8 +4,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { FETCH_AHEAD = 16 };
-
 void put_settings_record(struct buffer *out, const struct store_settings *settings)
 {
     put_number(out, RECORD_SETTINGS);
@@ -20,6 +18,13 @@ void put_stream_record(struct buffer *out, const struct stream *stream)
     put_number(out, stream->uid);
     for (unsigned tier = 0; tier < TIERS; tier++)
         put_number(out, stream->left[tier]);
+}
+
+void put_changes_record(struct buffer *out, const struct buffer *tags, const struct buffer *amounts)
+{
+    put_number(out, RECORD_CHANGES);
+    put_sized(out, tags->items, tags->count);
+    put_sized(out, amounts->items, amounts->count);
 }
 
 struct stream *archive_stream(struct archive *archive, enum stream_role role, uid_t uid)
@@ -75,35 +80,18 @@ static void sweep_deleted(struct archive *archive)
     archive->deleted = 0;
 }
 
-/* A loop over many tallies would mostly wait for memory: for each tally, and then for its head. */
-static inline __attribute__((always_inline)) void fetch_ahead(const struct tallies *list, size_t at)
-{
-    if (at + 2 * FETCH_AHEAD >= list->count)
-        return;
-    const struct tally *far = list->items[at + 2 * FETCH_AHEAD];
-    const struct tally *near = list->items[at + FETCH_AHEAD];
-
-    __builtin_prefetch(&far->head);
-    __builtin_prefetch(&far->changed_after);
-    if (!near->deleted && near->head.count)
-        __builtin_prefetch(&near->head.items[near->last_in_head]);
-}
-
 /*
  * For a tally with a history, the record has its whole change since the newest sample, and for any
  * other its numbers. Either way it replaces earlier ones, however often the tally has been added
  * to.
  */
-static void put_changes_record(struct archive *archive)
+static void record_unsaved(struct archive *archive)
 {
     struct buffer *tags = &archive->scratch, amounts = {0};
     uint64_t previous = 0;
 
     tags->count = 0;
-    for (size_t i = 0; i < archive->unsaved.count; i++) {
-        struct tally *tally = archive->unsaved.items[i];
-
-        fetch_ahead(&archive->unsaved, i);
+    each_item(tally, archive->unsaved) {
         tally->unsaved = false;
         if (tally->deleted)
             continue;
@@ -120,16 +108,14 @@ static void put_changes_record(struct archive *archive)
         }
         previous = tally->id;
     }
-    put_number(&archive->records, RECORD_CHANGES);
-    put_sized(&archive->records, tags->items, tags->count);
-    put_sized(&archive->records, amounts.items, amounts.count);
+    put_changes_record(&archive->records, tags, &amounts);
     free(amounts.items);
 }
 
 void archive_record_changes(struct archive *archive)
 {
     if (archive->unsaved.count)
-        put_changes_record(archive);
+        record_unsaved(archive);
     archive->unsaved.count = 0;
     if (archive->deleted > archive->tallies.count / 8)
         sweep_deleted(archive);

@@ -47,7 +47,6 @@ struct tally_extras {
 /* A set of numbers with a description, and, if it is in a stream, with a history. */
 struct tally {
     ctr_value first_field;
-    struct buffer other_fields; /* packed */
 
     /* The changes that are in no block yet: for each sample, its index and packed numbers. */
     struct buffer head;
@@ -59,9 +58,12 @@ struct tally {
     bool deleted : 1;
 
     uint64_t id;           /* above 0, and never used again */
-    struct stream *stream; /* or NULL */
     int64_t changed_after; /* no change or note is later than the sample after this one */
-    uint64_t stamp;        /* its owner's to use; it has no history */
+
+    /* tallies_raise() needs nothing from here on, so it has fewer cache lines to wait for. */
+    struct buffer other_fields; /* packed */
+    struct stream *stream;      /* or NULL */
+    uint64_t stamp;             /* its owner's to use; it has no history */
     struct tally_extras *extras;
     size_t *payer; /* kept up to date with the memory that the tally takes; or NULL */
     uint32_t description_size;
@@ -107,11 +109,40 @@ struct archive {
     struct sample_list head; /* the samples that are in no block yet */
     size_t head_bytes;       /* in all tallies' heads */
     size_t tally_bytes;      /* of memory, apart from those */
+    uint64_t pages_aged;     /* of blocks that have been merged or dropped, ever */
 
     struct buffer records;  /* since the last commit */
     struct tallies unsaved; /* in no order */
     struct buffer scratch;
 };
+
+/*
+ * A loop over many tallies would mostly wait for memory: for each tally, and then for its head. So
+ * it asks for the one twice this many turns ahead, and for the other this many.
+ */
+enum { FETCH_AHEAD = 24 };
+
+static inline void fetch_tally(const struct tally *tally)
+{
+    __builtin_prefetch(&tally->first_field);
+    __builtin_prefetch(&tally->changed_after);
+}
+
+/* For a loop that reads all of each tally. */
+static inline void fetch_ahead(const struct tallies *list, size_t at)
+{
+    if (at + 2 * FETCH_AHEAD >= list->count)
+        return;
+    const struct tally *far = list->items[at + 2 * FETCH_AHEAD];
+    const struct tally *near = list->items[at + FETCH_AHEAD];
+
+    fetch_tally(far);
+    __builtin_prefetch(&far->extras);
+    if (near->head.count) {
+        __builtin_prefetch(near->head.items);
+        __builtin_prefetch(near->head.items + near->head.count - 1);
+    }
+}
 
 /* 0 before the first. */
 static inline int64_t archive_newest(const struct archive *archive)
@@ -140,6 +171,8 @@ void archive_release(struct archive *archive);
 
 void put_settings_record(struct buffer *out, const struct store_settings *settings);
 void put_stream_record(struct buffer *out, const struct stream *stream);
+void put_changes_record(struct buffer *out, const struct buffer *tags,
+                        const struct buffer *amounts);
 void put_create_record(struct buffer *out, const struct tally *tally, uint64_t previous_id);
 
 /* A tally of zeros. The description is copied, and never changes or moves. */
@@ -169,13 +202,22 @@ void tally_read_pending(const struct archive *archive, const struct tally *tally
 void tally_read_head(const struct archive *archive, const struct tally *tally,
                      struct tally_chunk *chunk);
 
-/* Empties its head, once that is in a block. */
+/*
+ * Empties its head, once that is in a block. It keeps the room, since a tally that has changed will
+ * change again; but gives that up if the head was empty already.
+ */
 void tally_clear_head(struct archive *archive, struct tally *tally);
 
 void tally_add(struct archive *archive, struct tally *tally, const struct numbers *change);
 
-/* The same for field 0 alone. This is most of what a busy countd does, so it has a short way. */
-void tally_add_to_first(struct archive *archive, struct tally *tally, ctr_value amount);
+/* What field 0 of a tally in a stream has gained. */
+struct tally_rise {
+    struct tally *tally;
+    uint64_t amount; /* above 0 */
+};
+
+/* As tally_add() for each. This is most of what a busy countd does, so it has a short way. */
+void tallies_raise(struct archive *archive, const struct tally_rise *rises, size_t count);
 
 void tally_set(struct archive *archive, struct tally *tally, const struct numbers *numbers);
 

@@ -26,13 +26,6 @@ void buffer_grow(struct buffer *buffer, size_t size)
     buffer->items = must(realloc(buffer->items, buffer->capacity));
 }
 
-void put_signed(struct buffer *buffer, ctr_value value)
-{
-    ctr_magnitude doubled = (ctr_magnitude)value << 1;
-
-    put_number(buffer, value < 0 ? ~doubled : doubled);
-}
-
 void put_bytes(struct buffer *buffer, const void *bytes, size_t size)
 {
     if (!size)

@@ -40,6 +40,15 @@ static inline ctr_value wrapping_multiply(ctr_value a, ctr_value b)
 /* Makes room for at least that many more bytes. */
 void buffer_grow(struct buffer *buffer, size_t size);
 
+/* Like put_number(), for a loop that has made room beforehand. Returns where the number ends. */
+static inline uint8_t *write_number(uint8_t *out, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *out++ = (uint8_t)number | 0x80;
+    *out++ = (uint8_t)number;
+    return out;
+}
+
 static inline void put_number(struct buffer *buffer, ctr_magnitude number)
 {
     if (buffer->capacity - buffer->count < MAX_NUMBER_BYTES)
@@ -56,7 +65,13 @@ static inline void put_number(struct buffer *buffer, ctr_magnitude number)
     buffer->count = out - buffer->items;
 }
 
-void put_signed(struct buffer *buffer, ctr_value value);
+static inline void put_signed(struct buffer *buffer, ctr_value value)
+{
+    ctr_magnitude doubled = (ctr_magnitude)value << 1;
+
+    put_number(buffer, value < 0 ? ~doubled : doubled);
+}
+
 void put_bytes(struct buffer *buffer, const void *bytes, size_t size);
 void put_text(struct buffer *buffer, const char *text);
 

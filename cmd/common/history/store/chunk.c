@@ -14,7 +14,7 @@
 enum { SPARSE_RATIO = 3 };
 
 /* Added to a column's shape if its changes are written as multiples of a unit. */
-enum { HAS_UNIT = 2 * (MAX_BLOCK_SAMPLES + 1) };
+enum { HAS_UNIT = 2 * (MAX_BLOCK_SAMPLES + 1), LEAST_UNIT = 10 };
 
 /* One field's changes. None is zero, unless there is one for every sample. */
 struct chunk_column {
@@ -107,20 +107,28 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
  * What divides each change's distance from the least, or 1. Values are in billionths and weights in
  * milliseconds, so most of their digits would be zeros.
  */
-static uint64_t find_unit(const struct chunk_column *column, ctr_value least)
+static uint64_t find_unit(const struct chunk_column *column, ctr_value least, uint64_t spread)
 {
-    uint64_t unit = 0;
+    uint64_t unit = spread;
 
-    for (unsigned i = 0; i < column->count; i++) {
-        ctr_magnitude distance = wrapping_subtract(column->amounts[i], least);
+    for (unsigned i = 0; i < column->count && unit >= LEAST_UNIT; i++)
+        unit = common_divisor((uint64_t)wrapping_subtract(column->amounts[i], least), unit);
+    return unit >= LEAST_UNIT ? unit : 1;
+}
 
-        if (distance > UINT64_MAX)
-            return 1;
-        unit = common_divisor((uint64_t)distance, unit);
-        if (unit && unit < 10)
-            return 1;
+/* For changes that are all within 64 bits of the least, as nearly all are. */
+static void put_short_distances(struct buffer *out, const struct chunk_column *column,
+                                uint64_t least, uint64_t unit)
+{
+    buffer_grow(out, column->count * MAX_NUMBER_BYTES);
+    uint8_t *end = out->items + out->count;
+
+    for (unsigned i = 0, count = column->count; i < count; i++) {
+        uint64_t distance = (uint64_t)column->amounts[i] - least;
+
+        end = write_number(end, unit > 1 ? distance / unit : distance);
     }
-    return unit;
+    out->count = end - out->items;
 }
 
 static void put_column(struct buffer *out, struct chunk_column *column, unsigned sample_count)
@@ -131,17 +139,17 @@ static void put_column(struct buffer *out, struct chunk_column *column, unsigned
     }
     if (column->count * SPARSE_RATIO > sample_count)
         fill_in_zeros(column, sample_count);
-    ctr_value least = column->amounts[0];
-    bool varies = false;
+    ctr_value least = column->amounts[0], greatest = least;
 
     for (unsigned i = 1; i < column->count; i++) {
-        varies |= column->amounts[i] != least;
-        if (column->amounts[i] < least)
-            least = column->amounts[i];
+        least = column->amounts[i] < least ? column->amounts[i] : least;
+        greatest = column->amounts[i] > greatest ? column->amounts[i] : greatest;
     }
-    uint64_t unit = varies ? find_unit(column, least) : 1;
+    ctr_magnitude spread = wrapping_subtract(greatest, least);
+    bool is_short = spread <= UINT64_MAX;
+    uint64_t unit = is_short && spread >= 0x80 ? find_unit(column, least, (uint64_t)spread) : 1;
 
-    put_number(out, (unit > 1 ? HAS_UNIT : 0) + 2 * column->count + varies);
+    put_number(out, (unit > 1 ? HAS_UNIT : 0) + 2 * column->count + (spread > 0));
     put_signed(out, least);
     if (unit > 1)
         put_number(out, unit);
@@ -150,11 +158,10 @@ static void put_column(struct buffer *out, struct chunk_column *column, unsigned
         for (unsigned i = 1; i < column->count; i++)
             put_number(out, column->indices[i] - column->indices[i - 1] - 1);
     }
-    for (unsigned i = 0; varies && i < column->count; i++) {
-        ctr_magnitude distance = wrapping_subtract(column->amounts[i], least);
-
-        put_number(out, unit > 1 ? (uint64_t)distance / unit : distance);
-    }
+    if (spread && is_short)
+        put_short_distances(out, column, (uint64_t)least, unit);
+    for (unsigned i = 0; !is_short && i < column->count; i++)
+        put_number(out, wrapping_subtract(column->amounts[i], least));
 }
 
 void put_note(struct buffer *out, const struct chunk_note *note)

@@ -33,7 +33,10 @@ struct buffer journal_checkpoint(struct archive *archive, struct commit commit)
     put_settings_record(&out, &archive->settings);
     each_item(stream, archive->streams)
         put_stream_record(&out, stream);
-    each_item(tally, archive->tallies) {
+    for (size_t i = 0; i < archive->tallies.count; i++) {
+        const struct tally *tally = archive->tallies.items[i];
+
+        fetch_ahead(&archive->tallies, i);
         if (tally->deleted)
             continue;
         put_create_record(&out, tally, previous_id);

@@ -14,6 +14,8 @@ enum {
     JOURNAL_PART = 24, /* of the store's size, which the journal may take before a checkpoint */
     LONGEST_JOURNAL = 8 << 20,
     MAX_WAITING_BYTES = 32 << 20,
+    LARGE_HEAD = 1 << 20, /* bytes; sealing those, or merging these, takes some milliseconds */
+    MANY_PAGES = 64,
     HEAD_SHRINKAGE = 4,  /* about how many times smaller a head gets when it is sealed */
     RETRY_SLOWNESS = 20, /* a checkpoint that keeps failing gets a twentieth of countd's time */
 };
@@ -122,22 +124,36 @@ void store_sample_pending(struct store *store, int64_t time)
 }
 
 /* A store that is over its size, as after a migration, shrinks as fast as samples come. */
+static size_t goal_after_seal(const struct store *store, size_t before)
+{
+    size_t size = store->archive.size, after = tiers_bytes(&store->archive);
+    size_t added = after > before ? after - before : 0;
+    size_t goal = store->reserved < size / 2 ? size - store->reserved : size / 2;
+
+    return before > goal + added ? before - added : goal;
+}
+
+/*
+ * Sealing, trimming and the checkpoint that may follow each take long if there are many tallies.
+ * Then each gets a sample of its own, lest together they make the next one late.
+ */
 void store_sample(struct store *store, struct moment moment, int64_t interval, bool after_gap)
 {
     struct archive *archive = &store->archive;
-    size_t before = tiers_bytes(archive), goal = archive->size / 2;
+    size_t before = tiers_bytes(archive), sealed = archive->head_bytes;
+    bool is_behind = store->goal != 0;
 
-    if (store->reserved < goal)
-        goal = archive->size - store->reserved;
     timeline_append(&store->timeline, moment, interval, after_gap);
-    if (!tiers_seal(archive))
+    if (tiers_seal(archive)) {
+        store->goal = goal_after_seal(store, before);
+        if (is_behind)
+            tiers_trim(archive, store->goal);
+        else if (sealed > LARGE_HEAD)
+            return;
+    }
+    if (!store->goal || tiers_trim_some(archive, store->goal, MANY_PAGES) >= MANY_PAGES)
         return;
-    size_t after = tiers_bytes(archive);
-    size_t added = after > before ? after - before : 0;
-
-    if (before > goal + added)
-        goal = before - added;
-    tiers_trim(archive, goal);
+    store->goal = 0;
     store->just_sealed = true;
 }
 
@@ -171,6 +187,8 @@ static bool journal_is_long(const struct store *store, const struct save_progres
         limit = LONGEST_JOURNAL;
     if (limit < 2 * progress->checkpoint_size)
         limit = 2 * progress->checkpoint_size;
+    if (store->goal)
+        return progress->journal_size > 2 * (limit + LARGEST_HEAD);
     if (!store->just_sealed)
         limit = 2 * (limit + store->archive.head_bytes);
     return progress->journal_size > limit;

@@ -51,6 +51,7 @@ struct store {
     uint64_t checkpoints;     /* handed to the saver */
     uint64_t failures_before; /* of the saver, when the last of those was */
     int64_t retry_at;         /* when a checkpoint may next be tried, by the monotonic clock */
+    size_t goal; /* bytes that history has yet to be trimmed to, since the last seal; or 0 */
     bool just_sealed;
     bool entries_dropped; /* the saver was too far behind, so a checkpoint must come next */
 };

@@ -8,6 +8,11 @@
 /* A series' tally, its entry in the ledger and in its arena's catalogue, and malloc's own words. */
 enum { TALLY_OVERHEAD = 440 };
 
+enum {
+    RISE_TAG = 1,      /* as put_field() writes it, for a rise in field 0 */
+    LONGEST_RISE = 13, /* three bytes, and a number of 64 bits */
+};
+
 static void start_record(struct archive *archive, enum record_type type, const struct tally *tally)
 {
     put_number(&archive->records, type);
@@ -149,21 +154,6 @@ void tally_read_pending(const struct archive *archive, const struct tally *tally
     add_packed_apart(change, &packed, &packed);
 }
 
-/* Packed numbers must follow, and then finish_head_entry(). */
-static void start_head_entry(struct archive *archive, struct tally *tally)
-{
-    tally->last_in_head = tally->head.count;
-    tally->changed_after = archive_newest(archive);
-    if (tally->head.count == tally->head.capacity)
-        buffer_grow(&tally->head, 1);
-    tally->head.items[tally->head.count++] = archive->head.count;
-}
-
-static void finish_head_entry(struct archive *archive, const struct tally *tally)
-{
-    archive->head_bytes += tally->head.count - tally->last_in_head;
-}
-
 static void add_to_head(struct archive *archive, struct tally *tally, const struct numbers *change)
 {
     struct numbers pending;
@@ -175,9 +165,11 @@ static void add_to_head(struct archive *archive, struct tally *tally, const stru
         archive->head_bytes -= tally->head.count - tally->last_in_head;
         tally->head.count = tally->last_in_head;
     }
-    start_head_entry(archive, tally);
+    tally->last_in_head = tally->head.count;
+    tally->changed_after = archive_newest(archive);
+    put_bytes(&tally->head, &(uint8_t){archive->head.count}, 1);
     put_numbers(&tally->head, change);
-    finish_head_entry(archive, tally);
+    archive->head_bytes += tally->head.count - tally->last_in_head;
 }
 
 static void mark_unsaved(struct archive *archive, struct tally *tally)
@@ -197,22 +189,76 @@ void tally_add(struct archive *archive, struct tally *tally, const struct number
     mark_unsaved(archive, tally);
 }
 
-void tally_add_to_first(struct archive *archive, struct tally *tally, ctr_value amount)
+/* What tally_add() does to a tally that has not changed since the newest sample. */
+static inline size_t add_rise_entry(struct tally *tally, uint64_t amount, uint8_t index)
 {
-    if (!amount || !tally->stream || has_pending_change(archive, tally)) {
-        struct numbers change;
+    struct buffer *head = &tally->head;
 
-        numbers_clear(&change);
-        numbers_set(&change, 0, amount);
-        tally_add(archive, tally, &change);
-        return;
-    }
+    if (head->capacity - head->count < LONGEST_RISE)
+        buffer_grow(head, LONGEST_RISE);
+    uint8_t *entry = head->items + head->count;
+    uint8_t *end = write_number(entry + 2, amount);
+
+    entry[0] = index;
+    entry[1] = RISE_TAG;
+    *end++ = 0;
     tally->first_field = wrapping_add(tally->first_field, amount);
-    start_head_entry(archive, tally);
-    put_field(&tally->head, &tally->head, 1, amount);
-    put_number(&tally->head, 0);
-    finish_head_entry(archive, tally);
-    mark_unsaved(archive, tally);
+    tally->last_in_head = head->count;
+    head->count += end - entry;
+    return end - entry;
+}
+
+static void raise_again(struct archive *archive, struct tally_rise rise)
+{
+    struct numbers change;
+
+    numbers_clear(&change);
+    numbers_set(&change, 0, rise.amount);
+    tally_add(archive, rise.tally, &change);
+}
+
+/* The record is written in the same pass, so that no tally has to be fetched a second time. */
+void tallies_raise(struct archive *archive, const struct tally_rise *rises, size_t count)
+{
+    if (!count)
+        return;
+    uint8_t *const room = must(malloc(2 * count * LONGEST_RISE));
+    uint8_t *const amounts = room + count * LONGEST_RISE;
+    uint8_t *tag = room, *amount = amounts;
+    const int64_t newest = archive_newest(archive);
+    const uint8_t index = archive->head.count;
+    uint64_t previous = 0;
+    size_t added = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct tally *tally = rises[i].tally;
+
+        if (i + 2 * FETCH_AHEAD < count) {
+            const struct buffer *head = &rises[i + FETCH_AHEAD].tally->head;
+
+            fetch_tally(rises[i + 2 * FETCH_AHEAD].tally);
+            if (head->items)
+                __builtin_prefetch(head->items + head->count);
+        }
+        if (tally->changed_after == newest && has_pending_change(archive, tally)) {
+            raise_again(archive, rises[i]);
+            continue;
+        }
+        uint64_t doubled = (tally->id - previous) << 1;
+
+        tag = write_number(tag, tally->id < previous ? ~doubled : doubled);
+        previous = tally->id;
+        *tag++ = RISE_TAG;
+        *tag++ = 0;
+        amount = write_number(amount, rises[i].amount);
+        added += add_rise_entry(tally, rises[i].amount, index);
+        tally->changed_after = newest;
+    }
+    archive->head_bytes += added;
+    if (added)
+        put_changes_record(&archive->records, &(struct buffer){room, tag - room},
+                           &(struct buffer){amounts, amount - amounts});
+    free(room);
 }
 
 void tally_set(struct archive *archive, struct tally *tally, const struct numbers *numbers)
@@ -268,23 +314,48 @@ void tally_add_note(struct archive *archive, struct tally *tally, uint64_t rank,
     tally->changed_after = archive_newest(archive);
 }
 
+/* The size of a head's next entry, if that is a rise of under 2^28 in field 0 alone; or else 0. */
+static inline size_t get_rise_entry(struct cursor in, uint64_t *rise)
+{
+    if (bytes_left(&in) < 4 || in.next[1] != RISE_TAG)
+        return 0;
+    *rise = 0;
+    for (size_t at = 2; at < 6 && at + 1 < bytes_left(&in); at++) {
+        *rise |= (uint64_t)(in.next[at] & 0x7f) << 7 * (at - 2);
+        if (in.next[at] < 0x80)
+            return in.next[at + 1] ? 0 : at + 2;
+    }
+    return 0;
+}
+
 void tally_read_head(const struct archive *archive, const struct tally *tally,
                      struct tally_chunk *chunk)
 {
     struct cursor in = cursor_over(tally->head.items, tally->head.count);
     const struct tally_extras *extras = tally->extras;
+    uint64_t risen = 0;
 
     chunk_clear(chunk);
     tally_read(tally, &chunk->start);
     while (has_more(&in)) {
-        unsigned index = *in.next++;
+        uint64_t rise;
+        size_t size = get_rise_entry(in, &rise);
+        unsigned index = *in.next;
         ctr_value amount;
 
+        if (size) {
+            chunk_add_change(chunk, 0, index, rise);
+            risen += rise;
+            in.next += size;
+            continue;
+        }
+        in.next++;
         for (int field = -1; get_field(&in, &in, &field, &amount);) {
             chunk_add_change(chunk, field, index, amount);
             numbers_add(&chunk->start, field, wrapping_subtract(0, amount));
         }
     }
+    numbers_add(&chunk->start, 0, wrapping_subtract(0, risen));
     if (!extras)
         return;
     struct numbers backdated;
@@ -299,8 +370,11 @@ void tally_read_head(const struct archive *archive, const struct tally *tally,
 void tally_clear_head(struct archive *archive, struct tally *tally)
 {
     archive->head_bytes -= tally->head.count;
-    free(tally->head.items);
-    tally->head = (struct buffer){0};
+    if (!tally->head.count) {
+        free(tally->head.items);
+        tally->head = (struct buffer){0};
+    }
+    tally->head.count = 0;
     if (!tally->extras)
         return;
     archive->head_bytes -= tally->extras->notes.count;

@@ -24,8 +24,7 @@ enum {
     BLOCK_PART = 16, /* blocks are joined up to this part of the store */
     HEAD_PART = 8,   /* the head is sealed at this part, or later if it has few samples */
     FEW_SAMPLES = 32,
-    LARGEST_HEAD = 8 << 20, /* sealing it takes about a tenth of a second */
-    TINY_BLOCK = 8,         /* samples; such a block is mostly its chunks' starts */
+    TINY_BLOCK = 8, /* samples; such a block is mostly its chunks' starts */
 };
 
 /* A quiet stream's blocks are tiny, so their padding and their entries in checkpoints count too. */
@@ -185,9 +184,13 @@ static bool rewrite_blocks(struct stream *stream, size_t first, size_t count, un
     rewrite->block_count = count;
     list_all_samples(rewrite);
     choose_samples(rewrite, tier_steps[tier]);
-    each_item(tally, stream->tallies)
+    for (size_t i = 0; i < stream->tallies.count; i++) {
+        const struct tally *tally = stream->tallies.items[i];
+
+        fetch_ahead(&stream->tallies, i);
         if (tally->in_blocks && !tally->deleted)
             rewrite_tally(rewrite, tally, &builder);
+    }
     struct block *block = block_finish(&builder, tier, &rewrite->kept);
 
     stream_replace_blocks(stream, first, count, block);
@@ -224,13 +227,16 @@ static void seal_stream(struct archive *archive, struct stream *stream, struct t
 {
     struct block_builder builder = {0};
 
-    each_item(tally, stream->tallies) {
-        if (tally->deleted || (!tally->head.count && !tally->extras))
+    for (size_t i = 0; i < stream->tallies.count; i++) {
+        struct tally *tally = stream->tallies.items[i];
+
+        fetch_ahead(&stream->tallies, i);
+        if (tally->deleted || (!tally->head.items && !tally->extras))
             continue;
         tally_read_head(archive, tally, chunk);
         block_add_chunk(&builder, tally->id, chunk, archive->head.count);
-        tally_clear_head(archive, tally);
         tally->in_blocks = true;
+        tally_clear_head(archive, tally);
     }
     struct block *block = block_finish(&builder, 0, &archive->head);
 
@@ -277,11 +283,12 @@ static size_t oldest_in_tier(const struct stream *stream, unsigned tier)
     return position;
 }
 
-static void age_oldest_block(const struct archive *archive, struct stream *stream, unsigned tier)
+static void age_oldest_block(struct archive *archive, struct stream *stream, unsigned tier)
 {
     size_t position = oldest_in_tier(stream, tier);
     int64_t last = stream->blocks.items[position]->last;
 
+    archive->pages_aged += stream->blocks.items[position]->pages.count;
     if (tier == TIERS - 1) {
         stream_drop_through(stream, last);
         return;
@@ -325,7 +332,7 @@ static struct stream *greediest_stream(const struct archive *archive, size_t byt
 }
 
 /* False if no stream has a block that lies beyond an ample reach. */
-static bool age_what_is_ample(const struct archive *archive, const struct stream *greediest)
+static bool age_what_is_ample(struct archive *archive, const struct stream *greediest)
 {
     each_item(stream, archive->streams) {
         for (unsigned tier = 0; tier < TIERS - 1; tier++) {
@@ -343,12 +350,20 @@ static bool age_what_is_ample(const struct archive *archive, const struct stream
     return false;
 }
 
-void tiers_trim(struct archive *archive, size_t bytes)
+size_t tiers_trim_some(struct archive *archive, size_t bytes, size_t pages)
 {
-    while (tiers_bytes(archive) > bytes) {
+    uint64_t before = archive->pages_aged;
+
+    while (tiers_bytes(archive) > bytes && archive->pages_aged - before < pages) {
         struct stream *greediest = greediest_stream(archive, bytes);
 
         if (is_detail(greediest) || !age_what_is_ample(archive, greediest))
             age_oldest_block(archive, greediest, fullest_tier(greediest));
     }
+    return archive->pages_aged - before;
+}
+
+void tiers_trim(struct archive *archive, size_t bytes)
+{
+    tiers_trim_some(archive, bytes, SIZE_MAX);
 }

@@ -11,6 +11,8 @@
 
 #include "common/history/store/archive.h"
 
+#define LARGEST_HEAD (8 << 20) /* bytes; sealing those takes some hundredths of a second */
+
 /* How many samples of tier 0 each of a tier's stands for. */
 extern const int64_t tier_steps[TIERS];
 
@@ -19,6 +21,9 @@ bool tiers_seal(struct archive *archive);
 
 /* Merges and drops old samples until the blocks take no more than that many bytes. */
 void tiers_trim(struct archive *archive, size_t bytes);
+
+/* The same, but it stops once it has merged that many pages of blocks. Returns how many it has. */
+size_t tiers_trim_some(struct archive *archive, size_t bytes, size_t pages);
 
 /* What the blocks take. */
 size_t tiers_bytes(const struct archive *archive);
