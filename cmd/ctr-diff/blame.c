@@ -195,9 +195,9 @@ static void share_among_callers(struct suspect *suspect)
 
     each_item(call, suspect->calls_received)
         if (can_take_blame(call))
-            moved += fmaxl(direction * (call->after - call->before), 0);
+            moved += fmaxl(direction * rise_of(call), 0);
     each_item(call, suspect->calls_received) {
-        long double share = direction * (call->after - call->before);
+        long double share = direction * rise_of(call);
 
         if (!can_take_blame(call))
             continue;

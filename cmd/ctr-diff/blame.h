@@ -20,6 +20,11 @@ struct call_change {
     const char *place; /* FILE:LINE, or NULL */
 };
 
+static inline long double rise_of(const struct call_change *call)
+{
+    return call->after - call->before;
+}
+
 struct suspect {
     const char *label;
     char *signature; /* which is the same for a C++ constructor's several symbols */

@@ -21,6 +21,7 @@ struct cause_search {
     int direction; /* 1 if the total is too high, and -1 if it is too low */
 
     struct suspects suspects;
+    const struct suspect *wrapper; /* the function that allocated what leaks, once that is known */
     LIST(struct cause) candidates; /* those that moved in that direction */
 };
 
@@ -40,10 +41,8 @@ static const char *function_of(const struct ctr_series *series)
 static const char *source_name(struct ctr_pool *pool, const struct suspect *suspect)
 {
     char *name = demangle(suspect->label, false);
-    const char *kept = must((char *)ctr_pool_text(pool, name ? name : suspect->label));
 
-    free(name);
-    return kept;
+    return name ? keep_text(pool, name) : suspect->label;
 }
 
 /* _Znw and _Zna are how operator new and new[] are mangled. */
@@ -65,18 +64,28 @@ static bool is_deallocator(const struct suspect *suspect)
            starts_with(suspect->label, "_Zda");
 }
 
-/* Where a function's calls of an allocator rose most, or failing that where it makes most. */
-static const char *place_of_allocating(const struct suspect *suspect)
+/* Of two, the calls that rose more, or failing that are more. The first may be NULL. */
+static const struct call_change *more_telling(const struct call_change *a,
+                                              const struct call_change *b)
+{
+    if (!a)
+        return b;
+    if (rise_of(a) != rise_of(b))
+        return rise_of(a) > rise_of(b) ? a : b;
+    return a->after >= b->after ? a : b;
+}
+
+/* Where a function calls an allocator, or the wrapper if that is not NULL. */
+static const char *place_of_allocating(const struct suspect *suspect, const struct suspect *wrapper)
 {
     const struct call_change *best = NULL;
 
     each_item(call, suspect->calls_made) {
-        if (!call->place || (!is_allocator(call->callee) && strcmp(call->callee->label, "realloc")))
-            continue;
-        long double lead = best ? (call->after - call->before) - (best->after - best->before) : 1;
+        const struct suspect *callee = call->callee;
 
-        if (lead > 0 || (lead == 0 && call->after > best->after))
-            best = call;
+        if (call->place &&
+            (callee == wrapper || is_allocator(callee) || strcmp(callee->label, "realloc") == 0))
+            best = more_telling(best, call);
     }
     return best ? best->place : NULL;
 }
@@ -95,6 +104,15 @@ static const char *place_in_series(const struct cause_search *search, const char
     return found ? place_of(found) : NULL;
 }
 
+/* A function's busiest line says nothing of its allocations, but it does tell its file. */
+static const char *file_of(const struct cause_search *search, const struct suspect *suspect)
+{
+    const char *place = place_in_series(search, "work.instructions", suspect);
+    const char *colon = place ? strrchr(place, ':') : NULL;
+
+    return colon ? keep_text(search->pool, format_text("%.*s", (int)(colon - place), place)) : NULL;
+}
+
 static const char *place_of_blame(const struct cause_search *search, const struct suspect *suspect)
 {
     const char *name = search->total->series->name;
@@ -103,10 +121,10 @@ static const char *place_of_blame(const struct cause_search *search, const struc
     if (suspect->blame.lead)
         place = suspect->blame.lead->place;
     else if (starts_with(name, "heap."))
-        place = place_of_allocating(suspect);
+        place = place_of_allocating(suspect, search->wrapper);
     else
         place = place_in_series(search, name, suspect);
-    return place ? place : place_in_series(search, "work.instructions", suspect);
+    return place ? place : file_of(search, suspect);
 }
 
 static struct cause cause_in(const struct cause_search *search, const struct suspect *suspect)
@@ -226,12 +244,13 @@ static void name_leaker(struct cause_search *search, struct cause *first)
 {
     const struct suspect *leaker = find_leaker(search);
 
-    if (!leaker)
+    if (!leaker || !first->function)
+        return;
+    search->wrapper = suspect_named(&search->suspects, first->labels[1]);
+    if (leaker == search->wrapper)
         return;
     struct cause cause = cause_in(search, leaker);
 
-    if (!first->function || strcmp(cause.function, first->function) == 0)
-        return;
     cause.delta = first->delta;
     cause.through = first->through ? first->through : first->function;
     *first = cause;
@@ -250,13 +269,12 @@ static void name_caller(struct cause_search *search, struct cause *cause)
     bool serves_another_as_before = false;
 
     each_item(call, suspect->calls_received) {
-        rise += call->after - call->before;
+        rise += rise_of(call);
         if (call->after == call->before)
             serves_another_as_before = true;
-        if (!most || call->after - call->before > most->after - most->before)
-            most = call;
+        most = more_telling(most, call);
     }
-    if (rise <= 0 || most->after - most->before <= rise / 2)
+    if (!most || rise <= 0 || rise_of(most) <= rise / 2)
         return;
     struct cause in_caller = cause_in(search, most->caller);
 

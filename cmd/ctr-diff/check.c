@@ -231,8 +231,12 @@ struct limit_check check_limit(const struct limit *limit, const struct change *c
         check_noisy_runs(limit, &check);
     else if (!check.excess)
         check.change.verdict = VERDICT_HELD;
-    if (change->after.run_count < RUNS_FOR_A_TEST)
+    if (change->after.run_count < RUNS_FOR_A_TEST) {
         check.is_close = !few_runs_suffice(limit, &check);
+        /* So few runs cannot give a small p, which would cast doubt where there is none. */
+        if (!check.is_close)
+            check.p = NAN;
+    }
     return check;
 }
 

@@ -31,4 +31,4 @@ figure 'to the start of a program' "${cpu[1]} - ${cpu[0]}" ms
 have heaptrack heaptrack || exit 0
 race 3 "${counted[@]}" mallocs malloc 2000000 \
     ::: sh -c 'exec heaptrack --raw -o profile mallocs malloc 2000000 2>&1'
-target 'heaptrack / --allocations' "${cpu[1]} / ${cpu[0]}" '>=' 1
+target 'heaptrack / --allocations' "${cpu[1]} / ${cpu[0]}" '>=' 5

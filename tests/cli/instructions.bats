@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ctr-run --instructions, on programs that were built with no flags of ours.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2016
 
 load helpers
 load profile

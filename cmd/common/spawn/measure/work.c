@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/spawn/measure/function_label.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -136,14 +137,17 @@ static const struct source_line *busiest_line(const source_lines *lines, enum wo
     return busiest;
 }
 
-static const char *file_as_shown(const char *file, const char *directory)
+/* A build in a directory of its own gives paths such as build/src/../../src/app.c. */
+static void text_add_place(struct text *text, const struct source_line *line, const char *directory)
 {
-    if (!starts_with(file, directory) || file[strlen(directory)] != '/')
-        return basename(file);
-    file += strlen(directory) + 1;
-    while (starts_with(file, "./"))
-        file += strlen("./");
-    return file;
+    char resolved[PATH_MAX];
+    const char *file = realpath(line->file, resolved) ? resolved : line->file;
+
+    if (starts_with(file, directory) && file[strlen(directory)] == '/')
+        file += strlen(directory) + 1;
+    else
+        file = basename(file);
+    text_printf(text, PLACE_IN_HELP "%s:%d", file, (int)line->number);
 }
 
 static void add_series(const struct work_writer *writer, struct ctr_series draft,
@@ -153,8 +157,7 @@ static void add_series(const struct work_writer *writer, struct ctr_series draft
 
     text_add(&help, draft.help);
     if (line)
-        text_printf(&help, PLACE_IN_HELP "%s:%d", file_as_shown(line->file, writer->directory),
-                    (int)line->number);
+        text_add_place(&help, line, writer->directory);
     draft.kind = CTR_KIND_COUNTER;
     draft.category = "Work";
     draft.help = help.data;
