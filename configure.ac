@@ -83,16 +83,18 @@ CTR_OPTIONAL([zlib], [ZLIB], [gzip for countd's /metrics],
 # Looked for when the tests are built, so that Check can be installed after configure has run.
 AC_SUBST([CHECK_LIBS], ['`$(PKG_CONFIG) --libs check`'])
 
-# CTR_DIRECTORY(variable, purpose, default)
+# CTR_DIRECTORY(variable, CONDITIONAL, purpose, default): with --without, that is not installed.
 AC_DEFUN([CTR_DIRECTORY], [
-  AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [where to install $2])],
-    [$1=$withval], [$1='$3'])
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [where to install $3])])
+  AS_CASE([$with_$1], [yes | ""], [$1='$4'], [$1=$with_$1])
   AC_SUBST([$1])
+  AM_CONDITIONAL([$2], [test "$with_$1" != no])
 ])
-CTR_DIRECTORY([systemdsystemunitdir], [systemd units], [${prefix}/lib/systemd/system])
-CTR_DIRECTORY([bashcompletiondir], [bash completions], [${datadir}/bash-completion/completions])
-CTR_DIRECTORY([zshcompletiondir], [zsh completions], [${datadir}/zsh/site-functions])
-AM_CONDITIONAL([SYSTEMD], [test "$systemdsystemunitdir" != no])
+CTR_DIRECTORY([systemdsystemunitdir], [SYSTEMD], [systemd units], [${prefix}/lib/systemd/system])
+CTR_DIRECTORY([bashcompletiondir], [BASH_COMPLETION], [bash completions],
+  [${datadir}/bash-completion/completions])
+CTR_DIRECTORY([zshcompletiondir], [ZSH_COMPLETION], [zsh completions],
+  [${datadir}/zsh/site-functions])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -47,7 +47,7 @@ WORDS='words() { local IFS="|"; printf "%s\n" "$*" >words; }; PS1="ready> "'
 
 @test "bash completes options, series, labels, statistics, programs, pids, formats and columns" {
     printf '%s\n' "$WORDS" 'shopt -u interactive_comments' \
-        ". '$SOURCE/scripts/completions/ctr.bash'" >startup
+        ". '$SOURCE/scripts/completions/libcounter.bash'" >startup
     open_terminal 120 40 'HISTFILE= INPUTRC=/dev/null bash --rcfile startup'
     shows 'ready>'
     completes_everything ''

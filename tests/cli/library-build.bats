@@ -8,13 +8,12 @@ setup() {
     [ -e "$CTR_BUILD/.libs/libcounter.so" ] || skip "the shared library was not built"
     skip_if_sanitized "a program cannot link the library without their run-time"
     unset MAKEFLAGS MAKELEVEL MFLAGS
-    local file libdir includedir
-    libdir=$(sed -n 's/^libdir=//p' "$CTR_BUILD/libcounter.pc")
-    includedir=$(sed -n 's/^includedir=//p' "$CTR_BUILD/libcounter.pc")
+    local file
     mkdir package
     for file in "$CTR_BUILD"/libcounter{.pc,-config*.cmake}; do
-        sed -e "s|\([=\"]\)$libdir|\1$CTR_BUILD/.libs|" \
-            -e "s|\([=\"]\)$includedir|\1$SOURCE/libcounter/include|" "$file" >"package/${file##*/}"
+        sed -E -e "s#(^libdir=|\(_libcounter_libdir \")[^\"]*#\1$CTR_BUILD/.libs#" \
+            -e "s#(^includedir=|\(_libcounter_includedir \")[^\"]*#\1$SOURCE/libcounter/include#" \
+            "$file" >"package/${file##*/}"
     done
     export PKG_CONFIG_PATH=$PWD/package LD_LIBRARY_PATH=$CTR_BUILD/.libs CC
     example ctr_family_limit >app.c

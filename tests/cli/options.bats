@@ -36,14 +36,14 @@ names_in_help() {
 }
 
 names_in_bash() {
-    bash -c '. "$0"; COMP_LINE="$1 -" COMP_POINT=$((${#1} + 2)); _ctr; printf "%s\n" "${COMPREPLY[@]}"' \
-        "$COMPLETIONS/ctr.bash" "$1" | LC_ALL=C sort
+    bash -c '. "$0"; COMP_LINE="$1 -" COMP_POINT=$((${#1} + 2)); _libcounter; printf "%s\n" "${COMPREPLY[@]}"' \
+        "$COMPLETIONS/libcounter.bash" "$1" | LC_ALL=C sort
 }
 
 # What the completion hands to zsh's _arguments. completion.bats has the whole of zsh.
 names_in_zsh() {
     zsh -fc 'setopt extended_glob; words=($1); _call_program() { "${@:2}" }
-        _arguments() { print -rl -- "$@" }; . $0' "$COMPLETIONS/_ctr" "$1" |
+        _arguments() { print -rl -- "$@" }; . $0' "$COMPLETIONS/_libcounter" "$1" |
         sed -nE 's/^\*(-[-A-Za-z]+)[+=]?\[.*/\1/p' | LC_ALL=C sort
 }
 
@@ -62,8 +62,8 @@ agree() {
     built=$(find "$CTR_BUILD" "$SOURCE/scripts" -maxdepth 2 -type f -perm -u+x \
         \( -name 'ctr-*' -o -name countd \) -printf '%f\n' | LC_ALL=C sort -u)
     same "$(commands)" "$built"
-    same "$(sed -n 's/^complete -F _ctr //p' "$COMPLETIONS/ctr.bash")" "$(commands | xargs)"
-    same "$(sed -n 's/^#compdef //p' "$COMPLETIONS/_ctr")" "$(commands | xargs)"
+    same "$(sed -n 's/^complete -F _libcounter //p' "$COMPLETIONS/libcounter.bash")" "$(commands | xargs)"
+    same "$(sed -n 's/^#compdef //p' "$COMPLETIONS/_libcounter")" "$(commands | xargs)"
 }
 
 @test "each page has the options of --help" {

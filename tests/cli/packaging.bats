@@ -117,6 +117,27 @@ needed_libraries() {
     tools_read_programs "$KEPT/prefix"
 }
 
+@test "a prefix can be moved: its commands, pkg-config and CMake all follow it" {
+    needs cmake
+    cp -a "$KEPT/prefix" moved
+    run -1 grep -rF "$KEPT/prefix" moved/lib/cmake
+    contains "$(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --define-prefix --cflags libcounter)" moved
+    # shellcheck disable=SC2016 # the command's own shell expands it
+    contains "$(moved/bin/ctr-run --allocations --save /dev/null -- sh -c 'echo $LD_PRELOAD')" "$PWD/moved"
+    cp "$SOURCE/tests/programs/macros.c" .
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(app C)' \
+        'find_package(libcounter REQUIRED)' 'add_executable(app macros.c)' \
+        'target_link_libraries(app libcounter::libcounter)' >CMakeLists.txt
+    cmake -B build -DCMAKE_PREFIX_PATH="$PWD/moved"
+    cmake --build build
+    contains "$(ldd build/app)" "$PWD/moved/lib/libcounter.so.1"
+}
+
+@test "no completion takes the name ctr, which is containerd's" {
+    prints '' find "$KEPT/prefix/share" -name _ctr -o -name ctr -o -name ctr.bash
+    run -1 grep -rw _ctr "$KEPT"/prefix/share/{bash-completion,zsh}
+}
+
 @test "the tarball holds every committed file but the dotfiles, and nothing built" {
     cd "$KEPT/tarball"
     prints '' comm -23 <(grep -v '^\.' ../committed | sort) <(find . ! -type d -printf '%P\n' | sort)
@@ -125,11 +146,12 @@ needed_libraries() {
 
 @test "the tarball needs no optional dependency, installs under DESTDIR, and uninstalls" {
     local prefix=$PWD/prefix only=(jansson libevent libevent_core libevent_extra libzstd)
-    build_tarball --prefix="$prefix"
+    build_tarball --prefix="$prefix" --without-bashcompletiondir --with-zshcompletiondir
     make -s -C build install DESTDIR="$PWD/stage"
     [ ! -e "$prefix" ]
     prints '' find stage ! -type d ! -path "stage$prefix/*"
-    prints '' find stage -name '*.la'
+    prints '' find stage -name '*.la' -o -name '*.bash'
+    [ -f "stage$prefix/share/zsh/site-functions/_libcounter" ]
     run -1 grep -rlF "$PWD/stage" stage
 
     cp -a "stage$prefix" "$prefix"

@@ -4,7 +4,7 @@
 
 # Splits the line up to the cursor into words, unquoted. Also sets quote to the one that is still
 # open, and kept to the length of that part of the last word which readline will not replace.
-_ctr_split() {
+_libcounter_split() {
     local line=${COMP_LINE:0:COMP_POINT} word='' character i
     for ((i = 0; i < ${#line}; i++)); do
         character=${line:i:1}
@@ -28,7 +28,7 @@ _ctr_split() {
 }
 
 # Reads --help: each option's argument (empty for a flag) and description, the columns, the usage.
-_ctr_read_help() {
+_libcounter_read_help() {
     local line name pattern='^ (-.,|   ) (--[a-z-]+) ([A-Z][^ ]*)? *(.*)' section=''
     while IFS= read -r line; do
         if [[ $line == [A-Z]*: ]]; then
@@ -47,7 +47,7 @@ _ctr_read_help() {
 
 # Walks the words before the cursor. Sets option if the last awaits a value, operand to the index
 # of the first operand, and sources to the options that say where series are.
-_ctr_read_words() {
+_libcounter_read_words() {
     local i word value last=$((${#words[@]} - 1))
     for ((i = 1; i < last; i++)); do
         word=${words[i]} value=
@@ -69,7 +69,7 @@ _ctr_read_words() {
 }
 
 # Offers each line of stdin that starts as the current word does, after $1.
-_ctr_offer() {
+_libcounter_offer() {
     local match
     while IFS= read -r match; do
         match=$prefix${1-}$match
@@ -85,59 +85,59 @@ _ctr_offer() {
     done
 }
 
-_ctr_list() {
+_libcounter_list() {
     ctr-ls "${sources[@]}" --format tsv "$@" </dev/null 2>/dev/null | LC_ALL=C sort -u
 }
 
 # Labels come once a name is whole, and statistics after its colon.
-_ctr_selectors() {
+_libcounter_selectors() {
     local statistics=(count sum min max mean p50 p90 p99 p99.9)
     if [[ $current =~ ^([^{]*(\{.*\})?):[^{]*$ ]]; then
         local series=${BASH_REMATCH[1]}
-        [[ $(_ctr_list -o kind -- "$series") == *timer* ]] &&
+        [[ $(_libcounter_list -o kind -- "$series") == *timer* ]] &&
             statistics+=(last open below_floor preempted)
-        _ctr_offer "$series:" < <(printf '%s\n' "${statistics[@]}")
+        _libcounter_offer "$series:" < <(printf '%s\n' "${statistics[@]}")
     elif [[ $current == *'{'* ]]; then
-        _ctr_offer < <(_ctr_list -o name -- "${current%%\{*}")
+        _libcounter_offer < <(_libcounter_list -o name -- "${current%%\{*}")
     else
-        _ctr_offer < <(_ctr_list -o name | cut -d '{' -f 1 | uniq)
+        _libcounter_offer < <(_libcounter_list -o name | cut -d '{' -f 1 | uniq)
     fi
 }
 
 # Completes the last of a list, in the case in which it was begun.
-_ctr_columns() {
+_libcounter_columns() {
     local last=${current##*[,+-]}
     [[ $last == *[[:upper:]]* ]] || columns=("${columns[@],,}")
-    _ctr_offer "${current%"$last"}" < <(printf '%s\n' "${columns[@]}")
+    _libcounter_offer "${current%"$last"}" < <(printf '%s\n' "${columns[@]}")
 }
 
-_ctr_labels() {
-    _ctr_list -o name | grep -o '[{,][^{,=]*="[^"\]*"' | sed 's/^.//; s/"//g'
+_libcounter_labels() {
+    _libcounter_list -o name | grep -o '[{,][^{,=]*="[^"\]*"' | sed 's/^.//; s/"//g'
 }
 
 # A name with a space or a control character is printed escaped, which no glob would match.
-_ctr_programs() {
-    _ctr_list --arenas -o program | sed 's/\\x20/ /g' | grep -v '\\x'
+_libcounter_programs() {
+    _libcounter_list --arenas -o program | sed 's/\\x20/ /g' | grep -v '\\x'
 }
 
 # $1 is what --help calls the value.
-_ctr_value() {
+_libcounter_value() {
     case $1 in
-    SELECTOR | LIMIT | EXPR | CONDITION) _ctr_selectors ;;
-    COLUMN | COLUMNS) _ctr_columns ;;
-    FORMAT) _ctr_offer < <(grep -oE '[a-z]{3,}' <<<"${descriptions[$option]}") ;;
-    PID) _ctr_offer < <(_ctr_list --arenas --foreign -o pid | grep -vx -) ;;
-    KINDS) _ctr_offer < <(printf '%s\n' counter gauge histogram timer) ;;
-    KEYS) _ctr_offer < <(_ctr_labels | cut -d = -f 1 | sort -u) ;;
-    TIME) _ctr_offer < <(printf '%s\n' now today yesterday mark:) ;;
-    GLOB) _ctr_offer < <(_ctr_programs) ;;
-    KEY=GLOB) _ctr_offer < <(_ctr_labels) ;;
+    SELECTOR | LIMIT | EXPR | CONDITION) _libcounter_selectors ;;
+    COLUMN | COLUMNS) _libcounter_columns ;;
+    FORMAT) _libcounter_offer < <(grep -oE '[a-z]{3,}' <<<"${descriptions[$option]}") ;;
+    PID) _libcounter_offer < <(_libcounter_list --arenas --foreign -o pid | grep -vx -) ;;
+    KINDS) _libcounter_offer < <(printf '%s\n' counter gauge histogram timer) ;;
+    KEYS) _libcounter_offer < <(_libcounter_labels | cut -d = -f 1 | sort -u) ;;
+    TIME) _libcounter_offer < <(printf '%s\n' now today yesterday mark:) ;;
+    GLOB) _libcounter_offer < <(_libcounter_programs) ;;
+    KEY=GLOB) _libcounter_offer < <(_libcounter_labels) ;;
     PATH | FILE) compopt -o default ;;
     esac
     [[ $1 != LIMIT && $1 != COLUMNS ]] || compopt -o nospace
 }
 
-_ctr_command() {
+_libcounter_command() {
     if declare -F _command_offset >/dev/null; then
         local offset rest=$((${#words[@]} - 1 - $1))
         # bash has split words at = and : too, so the command is found from its text.
@@ -146,36 +146,36 @@ _ctr_command() {
         done
         _command_offset $((rest ? offset : COMP_CWORD))
     elif (($1 == ${#words[@]} - 1)) && [[ $current != */* ]]; then
-        _ctr_offer < <(compgen -c -- "$current")
+        _libcounter_offer < <(compgen -c -- "$current")
     else
         compopt -o default
     fi
 }
 
-_ctr() {
+_libcounter() {
     local words=() quote='' kept=0 unquoted=0 usage='' columns=() sources=() option='' operand=''
     local -A arguments=() descriptions=()
     COMPREPLY=()
-    _ctr_split
-    _ctr_read_help
-    _ctr_read_words
+    _libcounter_split
+    _libcounter_read_help
+    _libcounter_read_words
     local current=${words[-1]} prefix=''
     if [[ ! $operand && ! $option && $current == --*=* ]]; then
         option=${current%%=*} prefix=$option= current=${current#*=}
     fi
     if [[ $operand ]]; then
-        _ctr_command "$operand"
+        _libcounter_command "$operand"
     elif [[ $option ]]; then
-        _ctr_value "${arguments[$option]-}"
+        _libcounter_value "${arguments[$option]-}"
     elif [[ $current == -* ]]; then
-        _ctr_offer < <(printf '%s\n' "${!arguments[@]}")
+        _libcounter_offer < <(printf '%s\n' "${!arguments[@]}")
     else
         case $usage in
-        *COMMAND*) _ctr_command $((${#words[@]} - 1)) ;;
-        *SELECTOR* | *CONDITION*) _ctr_selectors ;;
+        *COMMAND*) _libcounter_command $((${#words[@]} - 1)) ;;
+        *SELECTOR* | *CONDITION*) _libcounter_selectors ;;
         *BEFORE* | *PATH* | *FILE* | *ARENA*) compopt -o default ;;
         esac
     fi
 }
 
-complete -F _ctr countd ctr-check ctr-diff ctr-estimate ctr-gate ctr-get ctr-ls ctr-put ctr-rm ctr-run ctr-trace ctr-watch ctr-why
+complete -F _libcounter countd ctr-check ctr-diff ctr-estimate ctr-gate ctr-get ctr-host ctr-ls ctr-poll ctr-put ctr-rm ctr-run ctr-trace ctr-watch ctr-why
