@@ -25,6 +25,12 @@ const struct ctr_reading *reading_in_run(const struct ctr_series *series, unsign
     return reading;
 }
 
+static bool is_in_billionths(const struct ctr_series *series, struct ctr_statistic statistic)
+{
+    return series && series->kind == CTR_KIND_GAUGE &&
+           (series->is_value || statistic.type == CTR_STAT_MEAN);
+}
+
 /* False if that run has no such number. */
 static bool value_in_run(const struct change *change, const struct ctr_series *series, unsigned run,
                          ctr_value *value)
@@ -34,7 +40,7 @@ static bool value_in_run(const struct change *change, const struct ctr_series *s
     if (!reading || !ctr_statistic_get(change->statistic, reading, value))
         return false;
     /* A listing shows a value that happens to be whole just as it shows a plain gauge. */
-    if (change->is_decimal && !series->is_value)
+    if (change->is_decimal && !is_in_billionths(series, change->statistic))
         *value = scale_up(*value, CTR_BILLION);
     return true;
 }
@@ -68,7 +74,7 @@ struct change measure_change(struct ctr_pool *pool, const struct ctr_series *bef
     struct change change = {
         .series = after ? after : before,
         .statistic = statistic,
-        .is_decimal = (before && before->is_value) || (after && after->is_value),
+        .is_decimal = is_in_billionths(before, statistic) || is_in_billionths(after, statistic),
     };
 
     change.before = measure_side(pool, &change, before);

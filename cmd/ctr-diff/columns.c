@@ -2,6 +2,7 @@
 #include "ctr-diff/report.h"
 
 #include "common/base/message.h"
+#include "common/base/numbers.h"
 #include "common/format/names.h"
 #include "ctr-diff/noise.h"
 
@@ -76,6 +77,16 @@ const struct column change_columns[] = {
 };
 /* clang-format on */
 
+static void print_scaling(const struct sides *sides)
+{
+    char before[NUMBER_SIZE], after[NUMBER_SIZE];
+
+    format_duration(before, (double)sides->before.window);
+    format_duration(after, (double)sides->after.window);
+    if (sides->before.window && sides->after.window && strcmp(before, after) != 0)
+        printf("\nBEFORE's counts are scaled from its %s to AFTER's %s.\n", before, after);
+}
+
 void print_text(struct output *output, const struct diff *diff)
 {
     bool table = output->format == FORMAT_TABLE;
@@ -87,6 +98,8 @@ void print_text(struct output *output, const struct diff *diff)
     print_rows(output, diff->changes.items, diff->changes.count, sizeof(struct change));
     if (table && !diff->changes.count && diff->verdict != VERDICT_TROUBLE)
         puts("Nothing changed.");
+    if (table)
+        print_scaling(&diff->sides);
     if (table && diff->marks.count)
         puts("\nMarks:");
     each_pointer(mark, diff->marks) {

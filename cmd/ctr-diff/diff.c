@@ -96,10 +96,12 @@ static void warn_of_totals(struct diff *diff, const struct limit_result *result)
         return;
     const struct change *change = &result->checks.items[0].change;
 
-    if (ctr_statistic_accumulates(change->statistic, change->series->kind))
+    if (ctr_statistic_accumulates(change->statistic, change->series->kind) ||
+        (change->series->is_derived &&
+         !is_of_range_alone(&diff->sides, change->series, change->statistic)))
         must_succeed(ctr_snapshot_warn(&diff->sides.after,
                                        "%s'%s' is on the whole lifetime of %s: for the range "
-                                       "alone, give the bound a sign",
+                                       "alone, use ctr-check, or give the bound a sign",
                                        limit->place, limit->text, change->series->name));
 }
 

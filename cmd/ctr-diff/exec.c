@@ -241,6 +241,5 @@ void sides_from_runs(struct sides *sides, const struct exec_plan *plan,
         for (size_t i = 0; i < LENGTH(both); i++)
             drop_shell_series(both[i]);
     match_programs(sides, plan->measurement.commands);
-    for (size_t i = 0; i < LENGTH(both); i++)
-        ctr_snapshot_filter(both[i], plan->filter);
+    sides_filter(sides);
 }

@@ -1,6 +1,7 @@
 /* Makes a limit's checks, a series or a sum at a time, and refuses what cannot be checked. */
 #include "ctr-diff/judge.h"
 
+#include "common/base/numbers.h"
 #include "common/request/evidence.h"
 #include "ctr-diff/builds.h"
 #include "snapshot/join.h"
@@ -76,14 +77,13 @@ static void require_numbers(struct judge *judge, const struct change *change,
         return;
     const struct ctr_distribution *distribution = series->reading.distribution;
     bool describes = distribution && change->statistic.type > CTR_STAT_COUNT;
-    bool is_after = side == &change->after;
 
     /* The text of ctr-ls holds a distribution's count, and none of its buckets. */
     if (describes && series->reading.value != ctr_distribution_count(distribution))
         cannot_check(judge, "only the count of %s was saved: use ctr-ls --json", series->name);
-    else if (describes && !side->run_count && is_after && !series->reading.value &&
-             distribution->open > 0)
-        cannot_check(judge, "%s may be hung: spans of it are open, and none has ended",
+    else if (distribution && distribution->hung > 0 && side == &change->after &&
+             describes_observations(change->statistic))
+        cannot_check(judge, "spans of %s are hung, and how long they take is not known yet",
                      series->name);
     else if (describes && !side->run_count && series->reading.value)
         cannot_check(judge, "%s has observations, but that statistic of them is not known",
@@ -199,6 +199,11 @@ static const char *name_total(struct ctr_pool *pool, const struct limit *limit, 
     return keep_text(pool, format_text("sum(%s%s)", name, selector + strcspn(selector, "{:")));
 }
 
+static bool is_value(const struct side_values *side)
+{
+    return side->series && side->series->is_value;
+}
+
 /* Checks the sum of the parts that have been gathered, and starts afresh. */
 static void check_sum(struct judge *judge)
 {
@@ -206,7 +211,7 @@ static void check_sum(struct judge *judge)
     struct running_sum before = {0}, after = {0};
 
     each_pointer(part, judge->parts) {
-        if (part->series->is_value || part->is_decimal)
+        if (is_value(&part->before) || is_value(&part->after))
             cannot_check(judge, "%s is a value, and those are never added up", first->name);
         if (part->series->kind != first->kind)
             cannot_check(judge, "%s is both a %s and a %s", first->name, ctr_kind_name(first->kind),
@@ -216,8 +221,8 @@ static void check_sum(struct judge *judge)
         add_to_sum(judge->pool, &before, part->before.series);
         add_to_sum(judge->pool, &after, part->after.series);
     }
-    struct change total = sides_measure(judge->pool, judge->sides, before.series, after.series,
-                                        judge->limit->selector.statistic);
+    struct change total = sides_measure_sum(judge->pool, judge->sides, before.series, after.series,
+                                            judge->limit->selector.statistic);
 
     total.is_total = true;
     total.name = name_total(judge->pool, judge->limit, first->name);
@@ -266,7 +271,7 @@ static void check_matches(struct judge *judge)
         check_sum(judge);
 }
 
-/* A bound with no sign rests on AFTER alone. */
+/* A bound with no sign rests on AFTER alone, and a change between two ends on what lies between. */
 static void require_evidence(struct judge *judge, const struct ctr_selector *selector,
                              bool of_whole_range)
 {
@@ -274,7 +279,7 @@ static void require_evidence(struct judge *judge, const struct ctr_selector *sel
     struct text missing = {0};
     struct grounds grounds = {
         .request = sides->request,
-        .snapshot = &sides->after,
+        .snapshot = sides->kind == SIDES_ENDS ? &sides->increase : &sides->after,
         .coverage = of_whole_range ? &sides->after_coverage : NULL,
         .selector = selector,
         .labels_apart = selector == &judge->limit->selector && !judge->limit->on_total,
@@ -287,8 +292,40 @@ static void require_evidence(struct judge *judge, const struct ctr_selector *sel
     grounds.snapshot = &sides->before;
     grounds.coverage =
         of_whole_range && sides->kind == SIDES_RANGES ? &sides->before_coverage : NULL;
-    if (judge->limit->on_change && !evidence_is_complete(&grounds, &missing))
+    if (judge->limit->on_change && sides->kind != SIDES_ENDS &&
+        !evidence_is_complete(&grounds, &missing))
         cannot_check(judge, "BEFORE: %s", missing.data);
+    text_release(&missing);
+}
+
+static void require_whole_range(struct judge *judge)
+{
+    const struct coverage *range = &judge->sides->after_coverage;
+    int64_t wanted = judge->sides->before_coverage.asked; /* AFTER's stops at the present */
+    struct ctr_selector selector = judge->limit->selector;
+    char length[NUMBER_SIZE], asked[NUMBER_SIZE];
+
+    if (judge->sides->kind != SIDES_RANGES) {
+        require_evidence(judge, &selector, true);
+        return;
+    }
+    /* A gauge is compared by its mean. */
+    if (selector.statistic.type == CTR_STAT_VALUE)
+        selector.statistic.type = CTR_STAT_MEAN;
+    selector.gauge_extremes = true;
+    require_evidence(judge, &selector, true);
+    if (range->length < wanted - wanted / 10)
+        cannot_check(judge, "AFTER has only %s of the %s asked for: wait, or ask for less with -w",
+                     format_duration(length, (double)range->length),
+                     format_duration(asked, (double)wanted));
+}
+
+static void require_programs(struct judge *judge)
+{
+    struct text missing = {0};
+
+    if (!has_every_program(judge->sides->request, &judge->sides->after, &missing))
+        cannot_check(judge, "AFTER: %s", missing.data);
     text_release(&missing);
 }
 
@@ -352,12 +389,13 @@ struct limit_result judge_limit(struct ctr_pool *pool, const struct sides *sides
             each_term(term, expression)
                 require_evidence(&judge, &term->selector, false);
     require_checks(&judge);
+    require_programs(&judge);
     sum_up(&judge.result);
     if (judge.result.verdict == VERDICT_NEW && !sides_share_program(sides))
         cannot_check(&judge, "BEFORE and AFTER have no program in common");
     /* A breach in a part of the range is still a breach. */
     if (judge.result.verdict != VERDICT_BROKEN && sides->after_coverage.length)
-        require_evidence(&judge, &limit->selector, true);
+        require_whole_range(&judge);
     if (!judge.result.trouble)
         return judge.result;
     limit_result_release(&judge.result);

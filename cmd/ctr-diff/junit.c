@@ -87,13 +87,14 @@ static void print_suite(const struct diff *diff, const struct limit_result *resu
     each_pointer(check, result->checks)
         print_case(result->limit, check, text);
     /* The format has no place for text outside a suite, so the marks go in the first. */
-    for (size_t i = 0; result == diff->results.items && i < diff->marks.count; i++) {
-        text_add(text, "mark: ");
-        text_add_mark(text, &diff->marks.items[i]);
-        text_add_char(text, '\n');
+    if (result == diff->results.items && diff->marks.count) {
+        fputs("    <system-out>", stdout);
+        each_pointer(mark, diff->marks) {
+            text_add_mark(text, mark);
+            print_xml("mark: ", text, "\n");
+        }
+        puts("</system-out>");
     }
-    if (text->length)
-        print_xml("    <system-out>", text, "</system-out>\n");
     puts("  </testsuite>");
 }
 

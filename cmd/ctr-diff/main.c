@@ -16,7 +16,8 @@
 #define USUAL_AROUND (10 * MINUTE)
 #define USUAL_COLUMNS "PROGRAM,NAME,BEFORE,AFTER,DELTA,PERCENT"
 
-static struct request request;
+/* The sides are compared before they are grouped, so no answer is to be. */
+static struct request request = {.adds_labels = true};
 static struct diff diff = {.sides.request = &request};
 static struct ctr_words before;
 static struct exec_plan plan;
@@ -209,6 +210,7 @@ static int report(void)
     /* Trouble has the last word on what is wrong with the sides. */
     if (diff.verdict != VERDICT_TROUBLE) {
         report_warnings(&diff.sides.before);
+        report_warnings(&diff.sides.increase);
         report_warnings(&diff.sides.after);
     }
     /* The verdict must outlive a reader such as head, which goes before the rows have ended. */
@@ -250,8 +252,8 @@ int main(int argc, char **argv)
 
     take_ranges();
     request_complete(&request, NULL);
-    if (request.rates)
-        die("-x: the two sides are counts, and have no rate()");
+    if (request.rates || request.trends || request.earlier.count > (against != 0))
+        die("-x: the two sides have no rate(), past() or time_to()");
     if (diff.sides.allow_failure && diff.sides.require_success)
         die("--allow-failure cannot go with --require-success");
     if (exec)

@@ -45,11 +45,16 @@ static struct band band_of_quantile(const struct ctr_reading *reading, uint32_t 
 }
 
 /* A gauge that swings widely has a mean that could as well have been somewhat different. */
-static struct band band_of_gauge(const struct ctr_level *level, double value)
+static struct band band_of_gauge(const struct change *change, const struct side_values *side)
 {
+    const struct ctr_level *level = side->series->reading.level;
+    double value = (double)side->value;
+    double scale = change->is_decimal && !side->series->is_value ? CTR_BILLION : 1;
+
     if (!level || !level->has_extremes)
         return (struct band){value, value};
-    return (struct band){(value + (double)level->min) / 2, (value + (double)level->max) / 2};
+    return (struct band){(value + scale * (double)level->min) / 2,
+                         (value + scale * (double)level->max) / 2};
 }
 
 static struct band band_of(const struct change *change, const struct side_values *side)
@@ -62,7 +67,7 @@ static struct band band_of(const struct change *change, const struct side_values
         return (struct band){-INFINITY, INFINITY};
     if (change->statistic.type == CTR_STAT_QUANTILE)
         return band_of_quantile(&side->series->reading, change->statistic.rank);
-    return band_of_gauge(side->series->reading.level, value);
+    return band_of_gauge(change, side);
 }
 
 /* From 0 to 1, the same for a doubling as for a halving. */

@@ -1,262 +1,194 @@
-/* Has the two sides read, from files or by a request, and measures a series across them. */
+/* Groups and derives the series of the two sides, and measures a series across them. */
 #include "ctr-diff/sides.h"
 
-#include "common/ask/ask.h"
 #include "common/ask/explain.h"
+#include "common/ask/shape.h"
 #include "common/base/message.h"
-#include "common/format/input/input.h"
-#include "common/print/report.h"
-#include "common/request/evidence.h"
-#include "read/arena.h"
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
 
-#include <assert.h>
 #include <errno.h>
-#include <ftw.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#define OPEN_DIRECTORIES 16
-
-/* What nftw() has found. Its callback takes no context. */
-static LIST(char *) subdirectories;
-
-/* As among files, hidden ones and editors' backups would count a snapshot twice. */
-static int note_subdirectory(const char *path, const struct stat *status, int type, struct FTW *at)
+static int shape(struct ctr_snapshot *snapshot, const struct request *request,
+                 struct ctr_error *error)
 {
-    if (at->level == 0 || (type != FTW_D && type != FTW_DNR))
-        return FTW_CONTINUE;
-    if (path[at->base] == '.' || path[strlen(path) - 1] == '~')
-        return FTW_SKIP_SUBTREE;
-    APPEND(&subdirectories, must(strdup(path)));
-    return FTW_CONTINUE;
-}
+    struct answer answer = {.present = *snapshot};
+    int result = answer_shape(&answer, request, error);
 
-/* first is the first origin that the path has added. */
-static void require_success(const char *path, const struct ctr_origin *first)
-{
-    struct text failure = {0};
-
-    for (const struct ctr_origin *origin = first; origin; origin = origin->next) {
-        if (origin->ending.type == CTR_ENDING_UNKNOWN)
-            die("%s: does not record how %s ended: --require-success needs ctr-run --save", path,
-                origin->program);
-        if (origin->ending.type == CTR_ENDING_SUCCEEDED)
-            continue;
-        text_add_ending(&failure, origin->ending);
-        die("%s: the command %s", path, failure.data);
-    }
-}
-
-static void read_path(const struct sides *sides, const char *path, bool strict,
-                      struct ctr_snapshot *side)
-{
-    struct ctr_error error;
-    int result = input_read(path, &sides->request->filter, strict, side, &error);
-
-    /* ctr-ls prints nothing until a program has started. */
-    if (result == -ENODATA && !strict)
-        warning("%s: %s", path, error.text);
-    else if (result)
-        die("%s: %s", path, error.text);
-}
-
-static void read_paths(const struct sides *sides, const struct ctr_words *paths,
-                       struct ctr_snapshot *side)
-{
-    bool strict = sides->has_limits || sides->require_success;
-
-    each_item(path, *paths) {
-        const struct ctr_origin *last = side->last_origin;
-
-        read_path(sides, path, strict, side);
-        if (strcmp(path, "-") != 0 &&
-            nftw(path, note_subdirectory, OPEN_DIRECTORIES, FTW_ACTIONRETVAL) < 0)
-            die("%s: %s", path, strerror(errno));
-        each_item(subdirectory, subdirectories) {
-            read_path(sides, subdirectory, strict, side);
-            free(subdirectory);
-        }
-        subdirectories.count = 0;
-        if (strict && last == side->last_origin && !sides->request->filter.programs.count)
-            die("%s: holds no series", path);
-        if (sides->require_success)
-            require_success(path, last ? last->next : side->origins);
-    }
-}
-
-/* A pid of -1 is any. */
-static bool has_origin(const struct ctr_snapshot *snapshot, const char *program, int64_t pid)
-{
-    ctr_each_origin(origin, snapshot)
-        if (!strcmp(origin->program, program) && (pid < 0 || origin->pid == pid))
-            return true;
-    return false;
-}
-
-static bool shares_process(const struct sides *sides, const char *program)
-{
-    ctr_each_origin(origin, &sides->after)
-        if (!strcmp(origin->program, program) && has_origin(&sides->before, program, origin->pid))
-            return true;
-    return false;
-}
-
-/*
- * BEFORE keeps the processes that -p found. If it has none of a program's, it keeps those that it
- * has, so that they show as a restart.
- */
-static void keep_pids(struct sides *sides)
-{
-    if (!sides->request->pids.count)
-        return;
-    ctr_each_origin(origin, &sides->before)
-        origin->dropped = !request_wants_pid(sides->request, origin->pid) &&
-                          !has_origin(&sides->after, origin->program, origin->pid) &&
-                          (!has_origin(&sides->after, origin->program, -1) ||
-                           shares_process(sides, origin->program));
-    ctr_snapshot_drop(&sides->before);
-}
-
-static struct ctr_snapshot take_part(struct ctr_snapshot *part)
-{
-    struct ctr_snapshot taken = *part;
-
-    *part = (struct ctr_snapshot){0};
-    return taken;
-}
-
-/* AFTER is the totals at the range's end, with the range's own losses, and its gauges' extremes. */
-static void take_ends(struct sides *sides, struct answer *answer)
-{
-    sides->before = take_part(&answer->start);
-    sides->after = take_part(&answer->present);
-    sides->before.loss_count = 0;
-    sides->after.loss_count = 0;
-    must_succeed(ctr_snapshot_copy_warnings(&sides->after, &answer->increase));
-    must_succeed(ctr_snapshot_merge(&answer->increase, CTR_BY_PROGRAM));
-    must_succeed(ctr_snapshot_merge(&sides->after, CTR_BY_PROGRAM));
-    ctr_each_series(series, &sides->after) {
-        const struct ctr_series *in_range = ctr_snapshot_find(&answer->increase, series);
-
-        if (in_range && in_range->reading.level)
-            series->reading.level = in_range->reading.level;
-    }
-    ctr_pool_adopt(&sides->after.pool, &answer->increase.pool);
-}
-
-/* countd's own series move with every deploy, and are not what was asked about. */
-static void drop_countd(struct ctr_snapshot *side)
-{
-    ctr_each_origin(origin, side)
-        origin->dropped = !strcmp(origin->program, "countd");
-    ctr_snapshot_drop(side);
-}
-
-static void take_ranges(struct sides *sides, struct answer *answer)
-{
-    struct answer *earlier = &answer->earlier.items[0];
-
-    assert(answer->earlier.count == 1);
-    if (sides->request->earlier.items[0] < answer->coverage.asked)
-        die("--against must be at least as long as the range, or the two would overlap");
-    sides->before = take_part(&earlier->increase);
-    sides->after = take_part(&answer->increase);
-    sides->before_coverage = earlier->coverage;
-    if (!sides->request->filter.programs.count) {
-        drop_countd(&sides->before);
-        drop_countd(&sides->after);
-    }
-}
-
-/* The sides are compared by process before they are grouped, so the answer is not to be. */
-static void ask_for_sides(struct sides *sides)
-{
-    struct request *request = sides->request;
-    struct answer answer = {0};
-    struct ctr_error error;
-
-    request->by_program = false;
-    request->adds_labels = true;
-    request->ends = sides->kind == SIDES_ENDS;
-    request->type = sides->kind == SIDES_AGAINST_NOW ? REQUEST_PRESENT : REQUEST_INCREASE;
-    if (ask(request, &answer, &error)) {
-        report_warnings(answer_values(&answer));
-        die("%s", error.text);
-    }
-    sides->after_coverage = answer.coverage;
-    if (sides->kind == SIDES_ENDS) {
-        take_ends(sides, &answer);
-    } else if (sides->kind == SIDES_RANGES) {
-        take_ranges(sides, &answer);
-    } else {
-        sides->after = take_part(&answer.present);
-        keep_pids(sides);
-    }
+    if (answer.lacking)
+        result = ctr_fail(error, ENOENT, "%s", answer.lacking);
+    *snapshot = answer.present;
+    answer.present = (struct ctr_snapshot){0};
     answer_release(&answer);
+    return result;
 }
 
-void sides_read(struct sides *sides, const struct ctr_words *before)
+/* A side as it was before it was shaped. A borrowed snapshot lacks its series' runs. */
+struct unshaped {
+    struct ctr_snapshot borrowed;
+    LIST(struct ctr_series) series; /* in the same order */
+};
+
+/* Fills an empty snapshot with what one run of a side gives. It borrows from that side. */
+static void shape_run(struct ctr_snapshot *run, const struct unshaped *side, unsigned number,
+                      const struct request *request)
+{
+    struct ctr_error ignored; /* what this run lacks has no value in it */
+
+    must_succeed(ctr_snapshot_borrow(run, &side->borrowed));
+    for (size_t i = 0; i < run->series_count; i++) {
+        if (number >= side->series.items[i].run_count)
+            continue;
+        const struct ctr_reading *reading = reading_in_run(&side->series.items[i], number);
+
+        if (reading)
+            run->series[i].reading = *reading;
+        else
+            run->series[i].origin = NULL;
+    }
+    ctr_snapshot_drop(run);
+    shape(run, request, &ignored);
+}
+
+/* A ratio of medians would hide both the noise, and errors that only a few runs had. */
+static void derive_runs(struct ctr_snapshot *side, const struct unshaped *unshaped,
+                        const struct request *request)
+{
+    static const struct ctr_level was_set = {.set_at = 1};
+    unsigned count = 0;
+
+    each_pointer(series, unshaped->series)
+        count = MAX(count, series->run_count);
+    for (unsigned i = 0; i < count; i++) {
+        struct ctr_snapshot run = {0};
+
+        shape_run(&run, unshaped, i, request);
+        ctr_each_series(series, side) {
+            if (!series->is_derived)
+                continue;
+            if (i == 0)
+                series->runs = must(ctr_pool_alloc(&side->pool, count * sizeof(*series->runs)));
+            const struct ctr_series *found = ctr_snapshot_find(&run, series);
+            struct ctr_reading *reading = (struct ctr_reading *)&series->runs[i];
+
+            *reading = (struct ctr_reading){0};
+            if (found)
+                *reading = (struct ctr_reading){found->reading.value, .level = &was_set};
+            series->run_count = count;
+        }
+        ctr_snapshot_release(&run);
+    }
+}
+
+static int shape_side(struct ctr_snapshot *side, const struct request *request,
+                      struct ctr_error *error)
+{
+    struct unshaped unshaped = {0};
+
+    if (request->expressions.count) {
+        must_succeed(ctr_snapshot_borrow(&unshaped.borrowed, side));
+        ctr_each_series(series, side)
+            APPEND(&unshaped.series, *series);
+    }
+    int result = shape(side, request, error);
+
+    derive_runs(side, &unshaped, request);
+    ctr_snapshot_release(&unshaped.borrowed);
+    free(unshaped.series.items);
+    return result;
+}
+
+/* The power of a range's length by which a value grows: 1 for a count, and 0 for a ratio of two. */
+static int power_of_length(const struct expression_node *node, const struct ctr_snapshot *side)
+{
+    if (node->type == NODE_SELECTOR)
+        ctr_each_series(series, side)
+            if (ctr_selector_matches(&node->selector, series))
+                return ctr_statistic_accumulates(node->selector.statistic, series->kind);
+    if (!node->left || !node->right)
+        return 0;
+    int left = power_of_length(node->left, side), right = power_of_length(node->right, side);
+
+    if (node->type == NODE_MULTIPLY)
+        return left + right;
+    return node->type == NODE_DIVIDE ? left - right : MAX(left, right);
+}
+
+/* A derived series has its expression as its help. */
+static bool is_derived_by(const struct ctr_series *series, const struct expression *expression)
+{
+    return series->is_derived && !strcmp(series->help, expression->text);
+}
+
+static void scale_derived(struct sides *sides, const struct expression *expression)
+{
+    long double ratio = (long double)sides->after.window / (long double)sides->before.window;
+    long double factor = powl(ratio, power_of_length(expression->root, &sides->before));
+
+    ctr_each_series(series, &sides->before) {
+        if (factor == 1 || !is_derived_by(series, expression))
+            continue;
+        long double scaled = roundl((long double)series->reading.value * factor);
+
+        if (fabsl(scaled) < (long double)CTR_VALUE_MAX)
+            series->reading.value = (ctr_value)scaled;
+    }
+}
+
+void sides_shape(struct sides *sides)
 {
     const struct request *request = sides->request;
+    struct ctr_error before_error, after_error;
 
-    assert(sides->kind != SIDES_PAIRED);
-    ctr_arena_guard();
-    read_paths(sides, before, &sides->before);
-    if (sides->kind == SIDES_SAVED) {
-        read_paths(sides, &request->paths, &sides->after);
-        keep_wanted_pids(&sides->before, request);
-        keep_wanted_pids(&sides->after, request);
-    } else {
-        ask_for_sides(sides);
-    }
-    free(subdirectories.items);
-    if (!sides->before.window != !sides->after.window && !sides->has_limits)
-        warning(RANGE_AGAINST_TOTALS);
-    ctr_snapshot_filter(&sides->before, &request->filter);
-    ctr_snapshot_filter(&sides->after, &request->filter);
-    sides->compatibility.against_now = sides->kind == SIDES_AGAINST_NOW;
-    if (sides->kind != SIDES_RANGES)
-        find_mismatches(&sides->compatibility, &sides->before, &sides->after);
-    must_succeed(ctr_snapshot_merge(&sides->before, CTR_BY_PROGRAM));
-    must_succeed(ctr_snapshot_merge(&sides->after, CTR_BY_PROGRAM));
+    if (!request->by.count && !request->expressions.count)
+        return;
+    int before = shape_side(&sides->before, request, &before_error);
+    int after = shape_side(&sides->after, request, &after_error);
+
+    /* If one side alone lacks what an expression needs, its series appears or vanishes. */
+    if (before && (after || before != -ENOENT))
+        die("%s", before_error.text);
+    if (after && after != -ENOENT)
+        die("%s", after_error.text);
+    if (sides->kind == SIDES_ENDS)
+        shape(&sides->increase, request, &after_error);
+    if (sides->before.window && sides->after.window)
+        each_item(expression, request->expressions)
+            scale_derived(sides, expression);
 }
 
-/* A timer that was fast for hours and is slow now still has a fine p99 over its lifetime. */
-static const struct ctr_series *in_range_alone(struct ctr_pool *pool, const struct ctr_series *end,
-                                               const struct ctr_series *start)
-{
-    struct ctr_series *increase = must(ctr_pool_copy(pool, end, sizeof(*end)));
-
-    must_succeed(ctr_reading_subtract(pool, &increase->reading, &start->reading));
-    return increase;
-}
-
-static bool describes_observations(struct ctr_statistic statistic)
+bool describes_observations(struct ctr_statistic statistic)
 {
     return ctr_statistic_is_extreme(statistic) || statistic.type == CTR_STAT_MEAN ||
            statistic.type == CTR_STAT_QUANTILE;
 }
 
-static bool has_gauge_mean(const struct ctr_series *series)
+/* A timer that was fast for hours and is slow now still has a fine p99 over its lifetime. */
+bool is_of_range_alone(const struct sides *sides, const struct ctr_series *series,
+                       struct ctr_statistic statistic)
 {
-    ctr_value mean;
-
-    return series->kind == CTR_KIND_GAUGE &&
-           ctr_statistic_get((struct ctr_statistic){CTR_STAT_MEAN}, &series->reading, &mean);
+    if (sides->kind != SIDES_ENDS)
+        return false;
+    each_item(expression, sides->request->expressions)
+        if (is_derived_by(series, expression))
+            each_term(term, expression)
+                if (describes_observations(term->selector.statistic))
+                    return true;
+    return describes_observations(statistic);
 }
 
-struct change sides_measure(struct ctr_pool *pool, const struct sides *sides,
-                            const struct ctr_series *before, const struct ctr_series *after,
-                            struct ctr_statistic statistic)
+struct change sides_measure_sum(struct ctr_pool *pool, const struct sides *sides,
+                                const struct ctr_series *before, const struct ctr_series *after,
+                                struct ctr_statistic statistic)
 {
     const struct ctr_series *series = after ? after : before;
 
-    if (sides->kind == SIDES_ENDS && before && after && ctr_has_distribution(series->kind) &&
-        describes_observations(statistic))
-        after = in_range_alone(pool, after, before);
-    if (sides->kind == SIDES_RANGES && statistic.type == CTR_STAT_VALUE && has_gauge_mean(series))
+    if (sides->kind == SIDES_RANGES && statistic.type == CTR_STAT_VALUE &&
+        series->kind == CTR_KIND_GAUGE && !series->is_derived)
         statistic.type = CTR_STAT_MEAN;
     struct change change = measure_change(pool, before, after, statistic);
 
@@ -266,10 +198,56 @@ struct change sides_measure(struct ctr_pool *pool, const struct sides *sides,
     return change;
 }
 
-/* At the ends of a range, all that a new program has counted is known to be the range's. */
+static bool has_program(const struct ctr_snapshot *side, const char *program)
+{
+    ctr_each_origin(origin, side)
+        if (!strcmp(origin->program, program))
+            return true;
+    return false;
+}
+
+/* A range may leave out a series that did not rise in it, once the process that had it is gone. */
+static const struct ctr_series *idle_like(struct ctr_pool *pool, const struct ctr_series *series)
+{
+    static const struct ctr_distribution nothing = {.last = CTR_UNKNOWN, .preempted = CTR_UNKNOWN};
+    struct ctr_series *idle = must(ctr_pool_copy(pool, series, sizeof(*series)));
+
+    idle->reading = (struct ctr_reading){0, series->reading.distribution ? &nothing : NULL};
+    idle->run_count = 0;
+    return idle;
+}
+
+struct change sides_measure(struct ctr_pool *pool, const struct sides *sides,
+                            const struct ctr_series *before, const struct ctr_series *after,
+                            struct ctr_statistic statistic)
+{
+    if (after && is_of_range_alone(sides, after, statistic)) {
+        const struct ctr_series *in_range = ctr_snapshot_find(&sides->increase, after);
+
+        if (in_range || after->kind != CTR_KIND_GAUGE)
+            after = in_range ? in_range : idle_like(pool, after);
+        else if (before)
+            after = NULL;
+    } else if (!after && sides->before.window && sides->after.window &&
+               before->kind != CTR_KIND_GAUGE &&
+               has_program(&sides->after, before->origin->program)) {
+        after = idle_like(pool, before);
+    }
+    return sides_measure_sum(pool, sides, before, after, statistic);
+}
+
 bool is_new_program(const struct sides *sides, const char *program)
 {
-    return sides->kind != SIDES_ENDS && !has_origin(&sides->before, program, -1);
+    const struct ctr_filter *filter = &sides->request->filter;
+
+    /* At the ends of a range, all that a new program has counted is known to be the range's. */
+    if (sides->kind == SIDES_ENDS)
+        return false;
+    /* A history leaves out an old program too, if the filter has left it no series. */
+    if (sides->kind == SIDES_RANGES &&
+        (filter->labels.count || filter->excluded.count || filter->kinds))
+        return false;
+    return !has_program(&sides->before, program);
 }
 
 bool sides_share_program(const struct sides *sides)
@@ -297,5 +275,6 @@ void sides_release(struct sides *sides)
 {
     ctr_snapshot_release(&sides->before);
     ctr_snapshot_release(&sides->after);
+    ctr_snapshot_release(&sides->increase);
     compatibility_release(&sides->compatibility);
 }

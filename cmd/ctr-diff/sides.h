@@ -22,13 +22,17 @@ struct sides {
         SIDES_PAIRED,      /* the runs of two commands, which were made in pairs */
     } kind;
 
-    struct ctr_snapshot before, after;               /* filtered, merged by program and sorted */
+    struct ctr_snapshot before, after; /* filtered, merged by program and sorted */
+    struct ctr_snapshot increase;      /* likewise: what happened between the ends of a range */
     struct coverage before_coverage, after_coverage; /* of a side that is from a history */
     struct compatibility compatibility;
 };
 
 /* Reads the paths in before, and has the request answered for all else. Dies in trouble. */
 void sides_read(struct sides *sides, const struct ctr_words *before);
+
+/* Leaves each side with the series that the request wants, and the losses that bear on them. */
+void sides_filter(struct sides *sides);
 
 /* Applies the request's --by and -x to both sides. Dies in trouble. */
 void sides_shape(struct sides *sides);
@@ -41,6 +45,16 @@ void sides_shape(struct sides *sides);
 struct change sides_measure(struct ctr_pool *pool, const struct sides *sides,
                             const struct ctr_series *before, const struct ctr_series *after,
                             struct ctr_statistic statistic);
+
+/* The same for two sums, of the series that sides_measure() has put in their parts' changes. */
+struct change sides_measure_sum(struct ctr_pool *pool, const struct sides *sides,
+                                const struct ctr_series *before, const struct ctr_series *after,
+                                struct ctr_statistic statistic);
+
+/* Whether it is a quantile, a mean or an extreme, and whether AFTER has that from the increase. */
+bool describes_observations(struct ctr_statistic statistic);
+bool is_of_range_alone(const struct sides *sides, const struct ctr_series *series,
+                       struct ctr_statistic statistic);
 
 /* Whether only AFTER has the program, so that there is nothing to compare it with. */
 bool is_new_program(const struct sides *sides, const char *program);

@@ -44,10 +44,27 @@ traffic() {
     [[ $output != *countd* ]]
 }
 
+@test "errors that stop with a deploy have fallen to 0, and those that begin with it are judged" {
+    start_countd -i 50ms
+    sampled 2
+    play program web label code 500 counter HTTP Errors add 1
+    sampled 2
+    ctr-put mark deploy
+    start program web label code 503 counter HTTP Errors add 5
+    play program fresh label code 503 counter HTTP Errors add 5
+    sampled 2
+    prints 0 ctr-diff --around mark:deploy -l code=500 --unchanged -o after
+    run -1 ctr-diff --around mark:deploy -P web -l code=503 --limit 'http.errors<=+0'
+    run -1 --separate-stderr ctr-diff --around mark:deploy -P web -P fresh --limit 'http.errors<=+0' \
+        -o program,limit --sort program
+    same "$output" $'fresh\tnew\nweb\tbroken\nweb\theld'
+}
+
 @test "--around compares the time after with the time before, as rates" {
     start_last_night
     run -0 --separate-stderr ctr-diff --around 03:10 --json
     holds '.changes[0:3] | all(.labels.route == "/search")' <<<"$output"
+    holds '.changes[] | select(.kind == "gauge") | .statistic == "mean" and .before < 5 and .after > 5' <<<"$output"
     holds '.changes[] | select(.labels.code == "503") | [.before, .after] == [0, 12000]' <<<"$output"
     run -1 ctr-diff --around 03:10 --limit 'http.time:p99<=+50%'
     run -0 ctr-diff --around 'mark:deploy*' -w 30m --limit 'http.time:p99<=+10%' \
@@ -71,9 +88,13 @@ traffic() {
     refuses 2 '--against needs a range' ctr-diff --against 1d
     refuses 2 'cannot go with --against' ctr-diff --around 03:10 --against 1d
     refuses 2 'cannot go with it' ctr-diff --exec --around 03:10 true true
+    refuses 2 'no rate(), past() or time_to()' ctr-diff --around 03:10 -x 'past(a.b, 1h)'
     refuses 2 'takes no file' ctr-diff --around 03:10 before
     start_last_night
     refuses 2 'no mark' ctr-diff --around 'mark:release*'
     refuses 2 'would overlap' ctr-diff -w 1h --against 10m
-    run -2 ctr-diff -w 1h --against 2d
+    refuses 2 'history' ctr-diff -w 1h --against 2d
+    refuses 2 'history' ctr-diff -w 1h --against 2d --limit 'http.requests>=0'
+    run -2 --separate-stderr ctr-diff --around -2m --limit 'http.requests{code="503"}<=+0'
+    contains "$stderr" 'AFTER has only'
 }

@@ -90,9 +90,10 @@ range() {
     ctr-run --save run.json -- play key path family counter HTTP Errors limit 1 \
         with a add 0 with b add 500
     refuses 2 'too many combinations' ctr-diff --limit 'http.errors{path~"a*"}==0' run.json run.json
+    refuses 2 'too many combinations' ctr-diff -l 'path=a*' --limit 'sum(http.errors)==0' run.json run.json
     refuses 2 'too many combinations' ctr-diff --limit 'http.errors<=+5%' run.json run.json
     refuses 2 'too many combinations' \
-        ctr-diff -x 'a = http.errors{path="a"}' --limit 'a==0' run.json run.json
+        ctr-diff -x 'a = http.errors{path~"a*"}' --limit 'a==0' run.json run.json
     run -0 ctr-diff --limit 'sum(http.errors)<=+5%' run.json run.json
 }
 
@@ -185,8 +186,37 @@ range() {
     refuses 1 'db.query:p99 rose from 1ms to ' \
         ctr-diff -P web --since mark:slow --limit 'db.query:p99<=2ms'
     prints 80000000 ctr-diff --since mark:slow -s db.query:mean -o after
+    run -1 ctr-diff -P web --since mark:slow --limit 'sum(db.query:p99)<=2ms'
+    run -1 ctr-diff -P web --since mark:slow -x 'ms = db.query:p99 / 1000000' --limit 'ms<=2'
     # An idle histogram has nothing to say of the range, though its lifetime would pass.
     refuses 2 'checks nothing' ctr-diff -P web --since mark:slow --limit 'db.size:max<=5'
+}
+
+@test "over a range, a gauge has its extremes, and a timer that is hung is trouble" {
+    start program web gauge Pool Queued set 1 wait set 900 wait set 2
+    local queue=$pid
+    spawn play program web timer DB Quick tick 1 5 timer DB Query observe 5 span 600000
+    eventually prints 1 ctr-get db.query:open
+    start_countd -i 50ms
+    sampled 2
+    ctr-put mark spike
+    resume "$queue"
+    sampled 2
+    resume "$queue"
+    sampled 2
+    refuses 1 'pool.queued:max' ctr-diff -P web --since mark:spike --limit 'pool.queued:max<=100'
+    refuses 2 'spans of db.query are hung' ctr-diff --direct -w 100ms --limit 'db.*:p99<=1s'
+}
+
+@test "a limit does not hold on a small part of its range, or without a program that was named" {
+    start program web counter HTTP Errors add 0 wait add 1
+    start_countd -i 50ms
+    sampled 2
+    refuses 2 'history begins at' ctr-diff -w 1d --limit 'http.errors<=+0'
+    refuses 2 "-P 'worker' matches no program" \
+        ctr-diff --direct -w 1ms -P web -P worker --limit 'http.errors<=+0'
+    resume "$pid"
+    run -1 ctr-diff -w 1d --limit 'http.errors<=+0'
 }
 
 @test "ranges of different lengths compare as rates, and totals never do" {
@@ -195,6 +225,7 @@ range() {
     prints '' ctr-diff --exclude http.body long short
     prints '' ctr-diff -s http.body:max -s pool.size -x 'all = http.requests + http.errors' -s all \
         -x 'share = http.errors / http.requests' -s share long short
+    contains "$(ctr-diff --format table long short)" "scaled from its 3s to AFTER's 1s"
     range short 1 2000
     refuses 1 'http.requests rose from 1000 to 2000' ctr-diff --limit 'http.requests<=+5%' long short
     jq 'del(.window)' long >total

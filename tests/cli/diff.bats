@@ -167,7 +167,7 @@ web zero 0 3 3 -' rows before after
 
 @test "a bound on a total is not mistaken for one on the window" {
     start program web timer Clang Parse observe 1000
-    refuses 0 "on the whole lifetime of clang.parse: for the range alone, give the bound a sign" \
+    refuses 0 "on the whole lifetime of clang.parse: for the range alone, use ctr-check, or give" \
         ctr-diff -w 10ms --direct --limit 'clang.parse<=5'
     run -0 ctr-diff -w 10ms --direct --limit 'clang.parse:sum<=+2ms' --limit 'clang.parse:open==0'
     same "$output" ''
