@@ -8,8 +8,9 @@
 
 struct ctr_edge {
     struct ctr_site site;
-    struct ctr_counter *entries; /* of the function, from anywhere */
-    struct ctr_counter *calls;   /* of the function, by this caller */
+    void *entries_offset, *calls_offset; /* copies of those handles' data, to save hook.S a load */
+    struct ctr_counter *entries;         /* of the function, from anywhere */
+    struct ctr_counter *calls;           /* of the function, by this caller */
 };
 
 /*

@@ -1,7 +1,8 @@
 /*
- * Version 1 of the arena, stated once.
+ * The arena, stated once. Version 2 is version 1 with thread cells.
  *
  *   header ──first_block──▶ block ──next──▶ block ...      128 slots each: a list, then cells
+ *     │                       ├─thread_cells[slot]─▶ cell ─▶ cell ...
  *     │                       └─records[slot]─▶ record     kind, name, labels, help
  *     │                                           ├─part─▶ histogram ──rows[stripe]─▶ row
  *     │                                           └─part─▶ value
@@ -28,6 +29,8 @@
 
 #define CTR_LAYOUT_MAGIC "ctrarena" /* 8 bytes, no NUL */
 #define CTR_LAYOUT_VERSION 1
+#define CTR_LAYOUT_THREADED_VERSION 2 /* of an arena that has thread_stripes */
+#define CTR_LAYOUT_MAX_THREAD_STRIPES 1024
 #define CTR_LAYOUT_MAX_SIZE 0xffff0000U
 #define CTR_LAYOUT_LINE 128 /* what two CPUs never share */
 #define CTR_LAYOUT_SLOTS 128
@@ -115,9 +118,10 @@ struct ctr_layout_header {
     int64_t trace_longer_than;
     uint32_t trace_ring;
     uint32_t reserved_padding;
-    uint64_t inode;       /* if LASTING: its file's, which tells it from a copy */
-    uint32_t series_room; /* writers only: the most that all but extras may take; 0 for size */
-    uint32_t reserved_fixed[7];
+    uint64_t inode;          /* if LASTING: its file's, which tells it from a copy */
+    uint32_t series_room;    /* writers only: the most that all but extras may take; 0 for size */
+    uint32_t thread_stripes; /* the most thread cells that a slot may have */
+    uint32_t reserved_fixed[6];
 
     /* To allocate: back the file past the new end, raise committed, compare-and-swap used. */
     uint32_t used;
@@ -152,16 +156,31 @@ struct ctr_layout_header {
 /*
  * Aligned to CTR_LAYOUT_LINE. A slot's value is the sum, modulo 2^64, of cells[i][slot] for i
  * below ctr_layout_cell_rows(): first the base that CTR_SET moves, then the stripes, then the
- * spares. That is a counter's or a gauge's value, and a timer's open (show less than 0 as 0).
+ * spares; and of its thread cells. That is a counter's or a gauge's value, and a timer's open (show
+ * less than 0 as 0).
  */
 struct ctr_layout_block {
-    uint32_t next;   /* always greater than this block's own offset */
-    uint32_t number; /* 0, 1, ... along the chain */
-    uint32_t taken;  /* writers only: slots handed out */
-    uint32_t reserved[29];
+    uint32_t next;         /* always greater than this block's own offset */
+    uint32_t number;       /* 0, 1, ... along the chain */
+    uint32_t taken;        /* writers only: slots handed out */
+    uint32_t thread_cells; /* link to a link for each slot, to its first; or 0 */
+    uint32_t reserved[28];
     /* Links, each stored once, in any order. One may stay 0 for good while later ones fill. */
     uint32_t records[CTR_LAYOUT_SLOTS];
     uint64_t cells[][CTR_LAYOUT_SLOTS];
+};
+
+#define CTR_LAYOUT_LISTS_SIZE (CTR_LAYOUT_SLOTS * sizeof(uint32_t))
+
+/*
+ * A cell that one thread at a time adds to. Aligned to its size. A slot's list has the oldest
+ * first, so a reader that stops at a cell which is new to it misses only what has just been
+ * counted.
+ */
+struct ctr_layout_thread_cell {
+    uint64_t value;
+    uint32_t next;
+    uint32_t stripe; /* writers only */
 };
 
 /* Aligned to 4. What a reader needs of it never changes. No two have the same name and labels. */
@@ -316,6 +335,11 @@ _Static_assert(offsetof(struct ctr_layout_record, text) == 36, "frozen");
 _Static_assert(offsetof(struct ctr_layout_histogram, rows) == 16, "frozen");
 _Static_assert(sizeof(struct ctr_layout_row) == 61 * CTR_LAYOUT_LINE, "frozen");
 _Static_assert(sizeof(struct ctr_layout_mark) == 280, "frozen");
+
+static inline bool ctr_layout_is_known(uint32_t version)
+{
+    return version == CTR_LAYOUT_VERSION || version == CTR_LAYOUT_THREADED_VERSION;
+}
 
 /* A reader passes the functions below a checked copy of the header. */
 static inline uint32_t ctr_layout_stripes(const struct ctr_layout_header *header)

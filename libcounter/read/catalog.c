@@ -32,7 +32,8 @@ static const struct ctr_layout_block *shared_block(const struct ctr_catalog *cat
     return (const void *)(catalog->map->base + block->offset);
 }
 
-static int add_histogram(struct catalog_walk *walk, const struct ctr_record *record, uint32_t cell)
+static int add_histogram(struct catalog_walk *walk, const struct ctr_record *record, uint32_t block,
+                         unsigned slot)
 {
     struct ctr_catalog *catalog = walk->catalog;
     struct ctr_catalog_histogram *all = ctr_grow(catalog->histograms, catalog->histogram_count,
@@ -44,7 +45,8 @@ static int add_histogram(struct catalog_walk *walk, const struct ctr_record *rec
     all[catalog->histogram_count++] = (struct ctr_catalog_histogram){
         .index = catalog->count,
         .offset = record->part,
-        .open = record->series.kind == CTR_KIND_TIMER ? cell : 0,
+        .block = record->series.kind == CTR_KIND_TIMER ? block : 0,
+        .slot = slot,
     };
     return 0;
 }
@@ -70,7 +72,7 @@ static int list_series(struct catalog_walk *walk, struct ctr_catalog_block *bloc
     int result = 0;
 
     if (ctr_layout_has_histogram(record->kind))
-        result = add_histogram(walk, record, ctr_first_cell(block->offset, slot));
+        result = add_histogram(walk, record, block->offset, slot);
     else if (record->kind == CTR_LAYOUT_VALUE)
         result = add_value(walk, record);
     if (!result)

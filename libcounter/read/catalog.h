@@ -22,9 +22,10 @@ struct ctr_catalog_block {
 struct ctr_catalog_histogram {
     uint32_t index; /* of its series */
     uint32_t offset;
-    uint32_t open;          /* where a timer's first cell is; 0 for a histogram */
+    uint32_t block; /* that of a timer's open spans; 0 for a histogram */
+    uint16_t slot;
     uint16_t rows, buckets; /* how many of each ctr_catalog_claim() has counted for it */
-    uint16_t spans;         /* and how many of its slowest spans */
+    uint16_t spans, cells;  /* and how many of its slowest spans, and its thread cells */
 };
 
 struct ctr_catalog_value {
@@ -73,13 +74,7 @@ int ctr_catalog_slowest(struct ctr_catalog *catalog, struct ctr_catalog_histogra
 /* The last step of ctr_catalog_sample(): adds what living processes hold to process gauges. */
 int ctr_catalog_add_shares(struct ctr_catalog *catalog, int64_t *values, struct ctr_error *error);
 
-/* The offset of a slot's cell in the first row of a block. */
-static inline uint32_t ctr_first_cell(uint32_t block, uint32_t slot)
-{
-    return block + sizeof(struct ctr_layout_block) + slot * sizeof(uint64_t);
-}
-
-/* Adds up one slot of a block that has been checked, modulo 2^64. */
-uint64_t ctr_sum_cells(const struct ctr_map *map, uint32_t first_cell);
+/* Adds up one slot of a block that has been checked, but for its thread cells, modulo 2^64. */
+uint64_t ctr_sum_cells(const struct ctr_map *map, uint32_t block, uint32_t slot);
 
 #endif

@@ -29,15 +29,16 @@ static int check_header(const struct ctr_layout_header *header, size_t size,
         return ctr_fail(error, EBADMSG, "not an arena");
     if (size < sizeof *header)
         return ctr_fail(error, EBADMSG, "damaged arena: cut short within its header");
-    if (header->version == __builtin_bswap32(CTR_LAYOUT_VERSION))
+    if (ctr_layout_is_known(__builtin_bswap32(header->version)))
         return ctr_fail(error, ENOTSUP, "arena from a machine of the other byte order");
-    if (header->version > CTR_LAYOUT_VERSION)
+    if (header->version > CTR_LAYOUT_THREADED_VERSION)
         return ctr_fail(error, ENOTSUP, "arena of version %u, which needs a newer libcounter",
                         header->version);
-    if (header->version != CTR_LAYOUT_VERSION)
+    if (!ctr_layout_is_known(header->version))
         return ctr_damaged(error, "version", offsetof(struct ctr_layout_header, version));
     if (!header->stripes || header->stripes > CTR_MAX_STRIPES ||
-        header->spares > CTR_LAYOUT_MAX_SPARES)
+        header->spares > CTR_LAYOUT_MAX_SPARES ||
+        header->thread_stripes > CTR_LAYOUT_MAX_THREAD_STRIPES)
         return ctr_damaged(error, "stripe count", offsetof(struct ctr_layout_header, stripes));
     return 0;
 }

@@ -59,7 +59,7 @@ static int add_share(struct share_walk *walk, const struct ctr_layout_share *sha
         return ctr_damaged(walk->error, "share's block", block);
     if (!value)
         return 0;
-    uint64_t sum = ctr_sum_cells(map, ctr_first_cell(block, slot));
+    uint64_t sum = ctr_sum_cells(map, block, slot);
 
     /* Pairs with the fence after a new process has changed the turn, and before it zeroes cells. */
     __atomic_thread_fence(__ATOMIC_ACQUIRE);

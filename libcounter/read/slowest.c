@@ -32,7 +32,7 @@ int ctr_catalog_slowest(struct ctr_catalog *catalog, struct ctr_catalog_histogra
     const struct ctr_layout_histogram *shared = (const void *)(map->base + timer->offset);
 
     held->list = (struct ctr_slowest){held->spans};
-    if (!timer->open || !(map->fixed.flags & CTR_LAYOUT_SLOWEST))
+    if (!timer->block || !(map->fixed.flags & CTR_LAYOUT_SLOWEST))
         return 0;
     uint32_t offset = ctr_map_link(map, &shared->rows[ctr_layout_slowest_link(&map->fixed)]);
 

@@ -28,15 +28,52 @@ static size_t whole_groups(size_t count)
     return (count + GROUP - 1) / GROUP * GROUP;
 }
 
-static void sample_block(const struct ctr_map *map, const struct ctr_catalog_block *block,
-                         int64_t *values)
+/* Follows slots' lists of thread cells. */
+struct cell_walk {
+    const struct ctr_map *map;
+    size_t left; /* cells never overlap, so a walk that visits more than this is damaged */
+    struct ctr_error *error;
+};
+
+static int add_thread_cells(struct cell_walk *walk, uint32_t block, uint32_t slot, uint64_t *sum)
 {
+    const struct ctr_map *map = walk->map;
+    const struct ctr_layout_block *shared = (const void *)(map->base + block);
+    uint32_t offset = ctr_map_link(map, &shared->thread_cells);
+    const uint32_t *firsts = ctr_map_at(map, offset, CTR_LAYOUT_LISTS_SIZE, CTR_LAYOUT_LINE);
+
+    if (!firsts)
+        return offset ? ctr_damaged(walk->error, "thread cells", offset) : 0;
+    for (offset = ctr_map_link(map, &firsts[slot]); offset; walk->left--) {
+        const struct ctr_layout_thread_cell *cell =
+            ctr_map_at(map, offset, sizeof *cell, sizeof *cell);
+
+        if (!cell || !walk->left)
+            return ctr_damaged(walk->error, "thread cell", offset);
+        *sum += ctr_load64(&cell->value);
+        offset = ctr_map_link(map, &cell->next);
+    }
+    return 0;
+}
+
+static int sample_block(struct cell_walk *walk, const struct ctr_catalog_block *block,
+                        int64_t *values)
+{
+    const struct ctr_map *map = walk->map;
     const struct ctr_layout_block *shared = (const void *)(map->base + block->offset);
     size_t width = block->width, rows = ctr_layout_cell_rows(&map->fixed);
     uint64_t sums[CTR_LAYOUT_SLOTS] = {0};
 
     for (size_t row = 0; row < rows; row++)
         add_stripe(sums, shared->cells[row], whole_groups(width));
+    if (map->fixed.thread_stripes && ctr_load32(&shared->thread_cells)) {
+        for (size_t slot = 0; slot < width; slot++) {
+            int result = add_thread_cells(walk, block->offset, slot, &sums[slot]);
+
+            if (result)
+                return result;
+        }
+    }
     for (size_t slot = 0; slot < width; slot++) {
         unsigned kind = block->kinds[slot];
 
@@ -45,13 +82,21 @@ static void sample_block(const struct ctr_map *map, const struct ctr_catalog_blo
         else if (kind && kind != CTR_PASSED_OVER)
             values[block->indices[slot]] = 0;
     }
+    return 0;
 }
 
 int ctr_catalog_sample(struct ctr_catalog *catalog, int64_t *values, struct ctr_error *error)
 {
-    for (size_t i = 0; i < catalog->block_count; i++)
-        if (catalog->blocks[i].width)
-            sample_block(catalog->map, &catalog->blocks[i], values);
+    struct cell_walk walk = {catalog->map,
+                             catalog->map->used / sizeof(struct ctr_layout_thread_cell), error};
+
+    for (size_t i = 0; i < catalog->block_count; i++) {
+        int result =
+            catalog->blocks[i].width ? sample_block(&walk, &catalog->blocks[i], values) : 0;
+
+        if (result)
+            return result;
+    }
     return catalog->has_process_gauges ? ctr_catalog_add_shares(catalog, values, error) : 0;
 }
 
@@ -79,13 +124,13 @@ static int64_t at_least_zero(uint64_t bits)
     return (int64_t)bits < 0 ? 0 : (int64_t)bits;
 }
 
-uint64_t ctr_sum_cells(const struct ctr_map *map, uint32_t first_cell)
+uint64_t ctr_sum_cells(const struct ctr_map *map, uint32_t block, uint32_t slot)
 {
-    const uint64_t *cells = (const void *)(map->base + first_cell);
+    const struct ctr_layout_block *shared = (const void *)(map->base + block);
     uint64_t sum = 0;
 
     for (size_t row = 0; row < ctr_layout_cell_rows(&map->fixed); row++)
-        sum += ctr_load64(&cells[row * CTR_LAYOUT_SLOTS]);
+        sum += ctr_load64(&shared->cells[row][slot]);
     return sum;
 }
 
@@ -204,12 +249,30 @@ static int claim_growth(struct ctr_catalog *catalog, struct ctr_catalog_histogra
     return result;
 }
 
+static int count_open_spans(struct ctr_catalog *catalog, struct ctr_catalog_histogram *timer,
+                            int64_t *open, struct ctr_error *error)
+{
+    const struct ctr_map *map = catalog->map;
+    struct cell_walk walk = {map, map->fixed.thread_stripes, error};
+    uint64_t sum = ctr_sum_cells(map, timer->block, timer->slot);
+    int result = walk.left ? add_thread_cells(&walk, timer->block, timer->slot, &sum) : 0;
+    size_t cells = map->fixed.thread_stripes - walk.left;
+
+    *open = at_least_zero(sum);
+    if (result || cells <= timer->cells)
+        return result;
+    result = ctr_catalog_claim(
+        catalog, (cells - timer->cells) * sizeof(struct ctr_layout_thread_cell), 0, error);
+    if (!result)
+        timer->cells = cells;
+    return result;
+}
+
 static void add_timer_facts(const struct ctr_map *map, const struct row_sums *sums,
-                            uint32_t first_cell, struct ctr_distribution *distribution)
+                            struct ctr_distribution *distribution)
 {
     uint32_t flags = ctr_load32(&ctr_map_header(map)->flags);
 
-    distribution->open = at_least_zero(ctr_sum_cells(map, first_cell));
     distribution->below_floor = at_least_zero(sums->below_floor);
     if (sums->last_stamp)
         distribution->last = at_least_zero(sums->last);
@@ -244,7 +307,9 @@ int ctr_catalog_distribution(struct ctr_catalog *catalog, struct ctr_catalog_his
     };
     if (may_have_wrapped(distribution))
         distribution->sum = unwrap_sum(distribution);
-    if (histogram->open)
-        add_timer_facts(map, &sums, histogram->open, distribution);
-    return claim_growth(catalog, histogram, sums.rows, count, error);
+    if (histogram->block) {
+        add_timer_facts(map, &sums, distribution);
+        result = count_open_spans(catalog, histogram, &distribution->open, error);
+    }
+    return result ? result : claim_growth(catalog, histogram, sums.rows, count, error);
 }

@@ -129,7 +129,7 @@ uint32_t ctr_allocate_extra(struct ctr_writer *writer, size_t size, size_t align
         end = start + size;
         if (end + leave > header->size || end + leave > follow(&header->committed) ||
             end + leave - used > room_for_extras(header, used) ||
-            !follow(&writer->views[ctr_view_for(end)]))
+            !ctr_mapped_part(writer, start, size))
             return 0;
     } while (!compare_and_swap(&header->used, &used, end));
     add_relaxed(&header->extras, end - used);

@@ -47,6 +47,14 @@ static inline void *ctr_part_at(struct ctr_writer *writer, uint32_t offset, size
     return likely(start) ? start + offset : NULL;
 }
 
+/* The same with no system call: NULL if this process has not mapped that far. */
+static inline void *ctr_mapped_part(struct ctr_writer *writer, uint32_t offset, size_t size)
+{
+    char *start = follow(&writer->views[ctr_view_for(offset + size)]);
+
+    return start ? start + offset : NULL;
+}
+
 /* The program's name as it is now, or NULL if that cannot be mapped. */
 static inline const char *ctr_program_of(struct ctr_writer *writer)
 {

@@ -17,6 +17,7 @@
 #include "write/prune.h"
 #include "write/start.h"
 #include "write/system.h"
+#include "write/thread.h"
 #include "write/trace.h"
 #include "write/trie.h"
 
@@ -64,6 +65,30 @@ static void check_for_split_adds(struct arena_copy *copy, uint32_t offset)
 #endif
 }
 
+/* They stay where they are, at 0, because this process's threads have their addresses. */
+static uint32_t copy_thread_cells(struct arena_copy *copy, const struct ctr_layout_block *block)
+{
+    uint32_t lists = follow_known(copy, &block->thread_cells);
+    const uint32_t *firsts = lists ? old_part(copy, lists, CTR_LAYOUT_LISTS_SIZE) : NULL;
+
+    for (uint32_t slot = 0; firsts && slot < CTR_LAYOUT_SLOTS; slot++) {
+        uint32_t *link = (uint32_t *)new_part(copy, lists) + slot;
+
+        for (uint32_t offset = follow_known(copy, &firsts[slot]); offset;) {
+            const struct ctr_layout_thread_cell *old = old_part(copy, offset, sizeof *old);
+            struct ctr_layout_thread_cell *cell = new_part(copy, offset);
+
+            if (!old)
+                return 0;
+            *link = offset;
+            cell->stripe = old->stripe;
+            link = &cell->next;
+            offset = follow_known(copy, &old->next);
+        }
+    }
+    return lists;
+}
+
 /* Slots stay taken even if no record names them: this process may have a handle on one. */
 static void copy_blocks(struct arena_copy *copy, const uint32_t *old_link, uint32_t *new_link)
 {
@@ -77,6 +102,7 @@ static void copy_blocks(struct arena_copy *copy, const uint32_t *old_link, uint3
         check_for_split_adds(copy, offset);
         *new_link = offset;
         block->number = number;
+        block->thread_cells = copy_thread_cells(copy, old);
         block->taken = load_relaxed(&old->taken);
         copy->header->last_block = offset;
         old_link = &old->next;
@@ -199,7 +225,9 @@ static int copy_arena(struct ctr_file *file, struct ctr_writer *writer,
     if (error)
         return error;
     copy.header = file->header;
+    copy.header->version = old->version;
     copy.header->spares = old->spares;
+    copy.header->thread_stripes = old->thread_stripes;
     copy.header->extras = load_relaxed(&old->extras);
     copy.header->span_cost = load_relaxed(&old->span_cost);
     ctr_trace_begin(copy.header);
@@ -251,6 +279,7 @@ static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings
     writer->settings = *settings;
     ctr_reserve(writer, 0);
     ctr_inherited_note_detach();
+    ctr_threads_note_detach();
     return 0;
 }
 

@@ -110,7 +110,7 @@ bool ctr_file_read_header(int fd, const struct stat *status, const char *program
 
     return S_ISREG(status->st_mode) && pread(fd, header, sizeof *header, 0) == sizeof *header &&
            !memcmp(header->magic, CTR_LAYOUT_MAGIC, sizeof header->magic) &&
-           header->version == CTR_LAYOUT_VERSION &&
+           ctr_layout_is_known(header->version) &&
            pread(fd, name, CTR_MAX_NAME, header->program) > 0 && !strcmp(name, program);
 }
 

@@ -1,11 +1,10 @@
 /* Handles of counters and gauges: the exported updates, and reading back. */
-#define CTR_UPDATE_ /* emit the header's inline updates here */
-#include <libcounter.h>
+#include "write/handle.h"
 
 #include "write/cells.h"
-#include "write/handle.h"
 #include "write/loss.h"
 #include "write/stripe.h"
+#include "write/thread.h"
 #include "write/writer.h"
 
 struct ctr_handle ctr_sink = CTR_SINK_HANDLE;
@@ -35,18 +34,43 @@ void ctr_handle_add(struct ctr_handle *handle, int64_t amount)
 
 void ctr_handle_refuse(struct ctr_handle *handle)
 {
-    if (!ctr_handle_is_published(handle))
-        return;
+    if (ctr_handle_is_published(handle))
+        ctr_note_loss_of(follow(&ctr_block_of(handle)->records[ctr_slot_of(handle)]),
+                         CTR_LAYOUT_NEGATIVE);
+}
 
-    uint32_t slot = load_relaxed(&handle->state) - CTR_HANDLE_BOUND;
+/* The header has these inline. Other languages call them here. */
+void ctr_counter_add(struct ctr_counter *counter, int64_t amount)
+{
+    if (likely(amount >= 0))
+        ctr_add(&counter->handle, amount);
+    else
+        ctr_handle_refuse(&counter->handle);
+}
 
-    ctr_note_loss_of(follow(&ctr_block_of(cells_of(handle), slot)->records[slot]),
-                     CTR_LAYOUT_NEGATIVE);
+void ctr_gauge_add(struct ctr_gauge *gauge, int64_t amount)
+{
+    ctr_add(&gauge->handle, amount);
+}
+
+void ctr_gauge_sub(struct ctr_gauge *gauge, int64_t amount)
+{
+    ctr_add(&gauge->handle, ctr_negate_(amount));
+}
+
+void ctr_process_gauge_add(struct ctr_process_gauge *gauge, int64_t amount)
+{
+    ctr_update_share_(&gauge->handle, amount, false);
+}
+
+void ctr_process_gauge_sub(struct ctr_process_gauge *gauge, int64_t amount)
+{
+    ctr_update_share_(&gauge->handle, ctr_negate_(amount), false);
 }
 
 static int64_t sum_of(struct ctr_handle *handle)
 {
-    return ctr_handle_is_published(handle) ? ctr_cells_get(cells_of(handle)) : 0;
+    return ctr_handle_is_published(handle) ? ctr_cells_get(cells_of(handle), handle) : 0;
 }
 
 int64_t ctr_counter_get(struct ctr_counter *counter)
@@ -62,5 +86,5 @@ int64_t ctr_gauge_get(struct ctr_gauge *gauge)
 void ctr_gauge_set(struct ctr_gauge *gauge, int64_t value)
 {
     if (ctr_handle_is_published(&gauge->handle))
-        ctr_cells_set(cells_of(&gauge->handle), value);
+        ctr_cells_set(cells_of(&gauge->handle), &gauge->handle, value);
 }

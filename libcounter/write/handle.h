@@ -1,8 +1,8 @@
 /*
- * What a handle's fields mean to the library. They are stored once, when it is bound.
+ * What a handle's fields mean to the library. They are stored once.
  *
  *   kind               cell                        data
- *   counter, gauge     its cell in stripe 0        NULL
+ *   counter, gauge     its cell in stripe 0        0, until it is hot: see libcounter/thread.h
  *   histogram, timer   the same, for open spans    a struct ctr_rows
  *   process gauge      the offset of its record    a word that a fork wipes: see process_gauge.c
  *   value              the offset of its record    where it is set, which can change: see value.c

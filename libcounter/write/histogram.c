@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "write/allocator.h"
+#include "write/cells.h"
 #include "write/pin.h"
 #include "write/private.h"
 #include "write/stripe.h"
@@ -33,14 +34,17 @@ struct ctr_rows *ctr_rows_new(const struct ctr_series_parts *parts)
     struct ctr_rows *rows =
         ctr_private_allocate(sizeof *rows + ctr_layout_stripes(header) * sizeof *rows->on);
 
-    if (rows)
-        *rows = (struct ctr_rows){
-            .shared = parts->part,
-            .header = header,
-            .rseq_offset = ctr_stripe_rseq_offset(),
-            .rseq_stripes = header->spares ? header->stripes : 0,
-            .record = parts->offset,
-        };
+    if (!rows)
+        return NULL;
+    *rows = (struct ctr_rows){
+        .shared = parts->part,
+        .header = header,
+        .rseq_offset = ctr_stripe_rseq_offset(),
+        .rseq_stripes = header->spares ? header->stripes : 0,
+        .record = parts->offset,
+    };
+    ctr_handle_bind_to(&rows->open, (uintptr_t)ctr_cells_of(parts->block, parts->record->slot),
+                       parts->record->slot);
     return rows;
 }
 

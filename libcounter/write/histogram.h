@@ -9,6 +9,7 @@
 
 /* What the data field of a histogram's or a timer's handle points to. */
 struct ctr_rows {
+    struct ctr_handle open; /* a timer's open spans, as a gauge */
     struct ctr_layout_histogram *shared;
     struct ctr_layout_header *header;
     int32_t rseq_offset;

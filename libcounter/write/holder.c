@@ -56,13 +56,8 @@ static pthread_mutex_t *mutex_of(struct ctr_layout_holder *holder)
 
 static bool make_mutex(struct ctr_layout_holder *holder, uint32_t offset)
 {
-    pthread_mutexattr_t attributes;
-
     holder->mutex_word = offset + offsetof(struct ctr_layout_holder, mutex) + MUTEX_WORD;
-    return pthread_mutexattr_init(&attributes) == 0 &&
-           pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED) == 0 &&
-           pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST) == 0 &&
-           pthread_mutex_init(mutex_of(holder), &attributes) == 0;
+    return ctr_system_make_robust(mutex_of(holder));
 }
 
 static bool is_vacant(const struct holder_claim *claim)
@@ -82,12 +77,7 @@ static bool try_lock(const struct holder_claim *claim)
 {
     if (claim->watch == CTR_LAYOUT_WATCH_LOCK)
         return ctr_layout_lock(claim->fd, claim->offset);
-
-    int result = pthread_mutex_trylock(mutex_of(claim->holder));
-
-    if (result == EOWNERDEAD)
-        result = pthread_mutex_consistent(mutex_of(claim->holder));
-    return result == 0;
+    return ctr_system_try_robust(mutex_of(claim->holder));
 }
 
 /* The turn is made even before the lock is taken, or readers would count the dead one's shares. */

@@ -140,12 +140,12 @@ void ctr_process_gauge_set(struct ctr_process_gauge *gauge, int64_t value)
     uint64_t *cells = own_cells(&gauge->handle);
 
     if (cells)
-        ctr_cells_set(cells, value);
+        ctr_cells_set(cells, NULL, value);
 }
 
 int64_t ctr_process_gauge_get(struct ctr_process_gauge *gauge)
 {
     const uint64_t *cells = own_cells(&gauge->handle);
 
-    return cells ? ctr_cells_get(cells) : 0;
+    return cells ? ctr_cells_get(cells, NULL) : 0;
 }

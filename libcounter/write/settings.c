@@ -14,6 +14,7 @@
 
 #define DEFAULT_SIZE (256U << 20)
 #define MIN_SIZE 4096
+#define MIN_THREAD_STRIPES 64
 
 /* Skips spaces and reads digits. Returns 0 if there are none; saturates well short of overflow. */
 static uint64_t parse_digits(const char **text, unsigned base)
@@ -85,6 +86,17 @@ static uint32_t get_size(void)
     return size < CTR_LAYOUT_MAX_SIZE ? size : CTR_LAYOUT_MAX_SIZE;
 }
 
+/* Twice the CPUs, since a pool of threads is often that large. */
+static uint32_t get_thread_stripes(uint32_t cpus)
+{
+    const char *text = secure_getenv("CTR_THREAD_STRIPES");
+    uint32_t stripes = get_number("CTR_THREAD_STRIPES", 10);
+
+    if (!stripes && !(text && *text == '0'))
+        stripes = cpus > MIN_THREAD_STRIPES / 2 ? 2 * cpus : MIN_THREAD_STRIPES;
+    return stripes < CTR_LAYOUT_MAX_THREAD_STRIPES ? stripes : CTR_LAYOUT_MAX_THREAD_STRIPES;
+}
+
 /* The program may later change its environment, or its working directory. */
 const char *ctr_settings_copy_path(const char *given)
 {
@@ -136,6 +148,7 @@ const char *ctr_settings_read(struct ctr_settings *settings, const char *chosen)
         stripes = ctr_system_cpus();
     ctr_settings_read_file(settings);
     settings->stripes = stripes < CTR_MAX_STRIPES ? stripes : CTR_MAX_STRIPES;
+    settings->thread_stripes = get_thread_stripes(settings->stripes);
     if (get_switch("CTR_KEEP"))
         settings->flags |= CTR_LAYOUT_KEPT;
     if (get_switch("CTR_PREEMPT"))

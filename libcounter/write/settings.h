@@ -11,6 +11,7 @@ struct ctr_settings {
     mode_t mode;
     uint32_t size;
     uint32_t stripes;
+    uint32_t thread_stripes;
     uint32_t flags;          /* enum ctr_layout_flag */
     bool program_is_fixed;   /* by $CTR_PROGRAM, so that ctr_set_program() does nothing */
     bool directory_is_fixed; /* likewise, by $CTR_DIR */

@@ -12,6 +12,7 @@
 #include "write/prune.h"
 #include "write/stripe.h"
 #include "write/system.h"
+#include "write/thread.h"
 #include "write/trace.h"
 
 static bool has_failed;
@@ -24,6 +25,9 @@ static int make_file(struct ctr_writer *writer, const char *program)
 
     if (!error) {
         file->header->spares = ctr_stripe_spares(file->header->stripes);
+        file->header->thread_stripes = writer->settings.thread_stripes;
+        if (file->header->thread_stripes)
+            file->header->version = CTR_LAYOUT_THREADED_VERSION;
         ctr_trace_begin(file->header);
         error = ctr_file_publish(file);
     }
@@ -42,6 +46,7 @@ static struct ctr_writer *make_writer(const char *chosen)
 
     const char *program = ctr_settings_read(&writer->settings, chosen);
 
+    writer->settings.thread_stripes = ctr_threads_prepare(writer->settings.thread_stripes);
     while (make_file(writer, program) < 0) {
         if (!writer->settings.directory)
             return NULL;

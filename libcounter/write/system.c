@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -133,6 +132,25 @@ void *ctr_system_map(void *at, size_t size, int fd)
     void *start = mmap(at, size, PROT_READ | PROT_WRITE, MAP_SHARED | (at ? MAP_FIXED : 0), fd, 0);
 
     return start == MAP_FAILED ? NULL : start;
+}
+
+bool ctr_system_make_robust(pthread_mutex_t *mutex)
+{
+    pthread_mutexattr_t attributes;
+
+    return pthread_mutexattr_init(&attributes) == 0 &&
+           pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED) == 0 &&
+           pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST) == 0 &&
+           pthread_mutex_init(mutex, &attributes) == 0;
+}
+
+bool ctr_system_try_robust(pthread_mutex_t *mutex)
+{
+    int result = pthread_mutex_trylock(mutex);
+
+    if (result == EOWNERDEAD)
+        result = pthread_mutex_consistent(mutex);
+    return result == 0;
 }
 
 size_t ctr_system_round_to_pages(size_t size)

@@ -3,6 +3,7 @@
 #define CTR_WRITE_SYSTEM_H
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -51,6 +52,12 @@ void *ctr_system_map_private(size_t size);
 
 /* The same, but shared with the processes that it forks. */
 void *ctr_system_map_shared(size_t size);
+
+/* Makes a mutex for shared memory, which the kernel frees when the thread that has it ends. */
+bool ctr_system_make_robust(pthread_mutex_t *mutex);
+
+/* Locks such a mutex, unless a living thread has it. */
+bool ctr_system_try_robust(pthread_mutex_t *mutex);
 
 size_t ctr_system_round_to_pages(size_t size);
 

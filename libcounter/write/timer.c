@@ -12,6 +12,7 @@
 #include "write/histogram.h"
 #include "write/inherited.h"
 #include "write/slowest.h"
+#include "write/thread.h"
 #include "write/trace.h"
 
 #define COST_SAMPLES 128
@@ -36,11 +37,19 @@ static uint32_t count_preemptions(void)
     return (uint32_t)usage.ru_nivcsw << 1 | 1;
 }
 
+static void add_to_open(struct ctr_timer *timer, int64_t amount)
+{
+    struct ctr_rows *rows = ctr_rows_of(&timer->handle);
+
+    if (rows)
+        ctr_add(&rows->open, amount);
+}
+
 OUT_OF_LINE struct ctr_span start_slowly(struct ctr_timer *timer)
 {
     struct ctr_span span = {.timer = timer, .switches = load_relaxed(&ctr_era)};
 
-    ctr_update_(&timer->handle, 1, false);
+    add_to_open(timer, 1);
     if (load_relaxed(&watches_preemption) && !ctr_is_settled())
         span.switches |= count_preemptions();
     span.start = ctr_clock_ticks();
@@ -50,9 +59,10 @@ OUT_OF_LINE struct ctr_span start_slowly(struct ctr_timer *timer)
 /* The clock is read last here and first in stop, so that little of our own work is measured. */
 struct ctr_span ctr_timer_start(struct ctr_timer *timer)
 {
-    if (unlikely(!load_relaxed(&quick_scale)))
+    struct ctr_rows *rows = follow(&timer->handle.data);
+
+    if (unlikely(!load_relaxed(&quick_scale) || !rows || !ctr_add_quickly(&rows->open, 1)))
         return start_slowly(timer);
-    ctr_update_(&timer->handle, 1, false);
 
     uint64_t era = load_relaxed(&ctr_era);
 
@@ -124,7 +134,7 @@ static unsigned end_span(struct ctr_span *span, unsigned duties)
     if (unlikely(ctr_is_inherited(span)))
         duties = ctr_claim_inherited(span, duties);
     if (duties & CTR_CLOSE)
-        ctr_update_(&span->timer->handle, -1, false);
+        add_to_open(span->timer, -1);
     span->timer = NULL;
     return duties;
 }
@@ -155,6 +165,15 @@ OUT_OF_LINE int64_t read_clock_and_stop(struct ctr_span *span, struct ctr_timer 
     return stop_slowly(span, timer, ctr_clock_ticks(), note);
 }
 
+/* Whether the span is open, of this era, and has now been closed with no call. */
+INLINED bool close_quickly(const struct ctr_span *span)
+{
+    struct ctr_rows *rows = likely(span->timer) ? follow(&span->timer->handle.data) : NULL;
+
+    return likely(rows) && likely(span->switches == load_relaxed(&ctr_era)) &&
+           ctr_add_quickly(&rows->open, -1);
+}
+
 INLINED int64_t stop(struct ctr_span *span, struct ctr_timer *timer, const char *note)
 {
     int64_t scale = load_relaxed(&quick_scale);
@@ -167,9 +186,8 @@ INLINED int64_t stop(struct ctr_span *span, struct ctr_timer *timer, const char 
     struct ctr_rows *rows = likely(span->timer) ? follow(&timer->handle.data) : NULL;
     int64_t scaled;
 
-    if (unlikely(!rows || span->switches != load_relaxed(&ctr_era) ||
-                 __builtin_mul_overflow(ticks, scale, &scaled) ||
-                 !ctr_rseq_add_to(&span->timer->handle, -1)))
+    if (unlikely(!rows) || unlikely(__builtin_mul_overflow(ticks, scale, &scaled)) ||
+        unlikely(!close_quickly(span)))
         return stop_slowly(span, timer, now, note);
     span->timer = NULL;
 

@@ -30,12 +30,6 @@ static int64_t wall_offset, wall_offset_time;
  */
 static uint32_t safe_end;
 
-/* The arena up to safe_end, in one mapping. */
-struct safe_range {
-    char *start;
-    uint32_t size;
-};
-
 void ctr_trace_begin(struct ctr_layout_header *header)
 {
     const char *longer_than = secure_getenv(CTR_TRACE_VARIABLE);
@@ -59,21 +53,19 @@ __attribute__((cold, noinline)) static void *find_or_allocate_pinned(uint32_t *l
 }
 
 /* Take it before loading a link. Taken after, it could belong to a later arena than the link. */
-static inline struct safe_range take_safe_range(void)
+static inline uint32_t take_safe_end(void)
 {
-    uint32_t end = follow(&safe_end);
-
-    /* The part that ends there has been mapped, so this cannot fail. */
-    return (struct safe_range){likely(end) ? ctr_part_at(ctr_own_writer, 0, end) : NULL, end};
+    return follow(&safe_end);
 }
 
-static inline void *find_or_allocate(struct safe_range safe, uint32_t *link, size_t size)
+/* A chunk is always reached through the same view, or its pages would be resident in each. */
+static inline void *find_or_allocate(uint32_t safe, uint32_t *link, size_t size)
 {
     uint64_t offset = follow(link);
+    void *part =
+        offset && offset + size <= safe ? ctr_mapped_part(ctr_own_writer, offset, size) : NULL;
 
-    if (likely(offset && offset + size <= safe.size))
-        return safe.start + offset;
-    return find_or_allocate_pinned(link, size);
+    return likely(part) ? part : find_or_allocate_pinned(link, size);
 }
 
 static bool is_leased(int64_t until, int64_t now)
@@ -94,8 +86,7 @@ static inline bool check_lease(struct ctr_layout_header *header, int64_t now)
 }
 
 /* With no room for a ring it switches recording off, which a tracer notices. */
-static inline struct ctr_trace_ring *find_ring(struct safe_range safe,
-                                               struct ctr_layout_header *header)
+static inline struct ctr_trace_ring *find_ring(uint32_t safe, struct ctr_layout_header *header)
 {
     struct ctr_trace_ring *ring = find_or_allocate(safe, &header->trace_ring, sizeof *ring);
 
@@ -105,8 +96,7 @@ static inline struct ctr_trace_ring *find_ring(struct safe_range safe,
 }
 
 /* A slot that has no room stays unwritten, which the tracer counts as a loss. */
-static inline __attribute__((always_inline)) void put(struct safe_range safe,
-                                                      struct ctr_trace_ring *ring,
+static inline __attribute__((always_inline)) void put(uint32_t safe, struct ctr_trace_ring *ring,
                                                       uint64_t position, union ctr_trace_slot slot,
                                                       bool is_text)
 {
@@ -150,8 +140,7 @@ static int64_t on_wall_clock(int64_t time)
     return time + (likely(is_fresh) ? load_relaxed(&wall_offset) : measure_wall_offset());
 }
 
-static void put_span(struct safe_range safe, struct ctr_trace_ring *ring,
-                     struct ctr_trace_event event)
+static void put_span(uint32_t safe, struct ctr_trace_ring *ring, struct ctr_trace_event event)
 {
     struct ctr_identity identity = ctr_identity();
 
@@ -174,7 +163,7 @@ int64_t ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool p
     if (!check_lease(header, event.time) || duration < load_relaxed(&header->trace_longer_than))
         return duration;
     int saved_errno = errno;
-    struct safe_range safe = take_safe_range();
+    uint32_t safe = take_safe_end();
     struct ctr_trace_ring *ring = find_ring(safe, header);
 
     if (ring)
@@ -183,8 +172,7 @@ int64_t ctr_trace_span(uint32_t record, uint64_t start, int64_t duration, bool p
     return duration;
 }
 
-static void put_mark(struct safe_range safe, struct ctr_trace_ring *ring,
-                     const struct ctr_layout_mark *mark)
+static void put_mark(uint32_t safe, struct ctr_trace_ring *ring, const struct ctr_layout_mark *mark)
 {
     size_t length = strlen(mark->text), text_slots = ctr_trace_text_slots(length);
     struct ctr_identity identity = ctr_identity();
@@ -207,7 +195,7 @@ void ctr_trace_mark(const struct ctr_layout_mark *mark)
 {
     int saved_errno = errno;
     struct ctr_layout_header *header = ctr_own_header();
-    struct safe_range safe = take_safe_range();
+    uint32_t safe = take_safe_end();
     struct ctr_trace_ring *ring = check_lease(header, mark->time) ? find_ring(safe, header) : NULL;
 
     if (ring)

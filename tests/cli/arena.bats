@@ -51,9 +51,17 @@ web threadpool.queued_tasks gauge -3' \
         '["caches on","Lookups served from the cache","exited"]'
 }
 
+@test "so does one of version 2, with thread cells and losses" {
+    needs_little_endian
+    run -0 --separate-stderr ctr-get -f "${fixture%1}2" cache.hits pool.queued
+    same "$output" $'100000\n-50000'
+    ctr-ls -f "${fixture%1}2" -j | holds '[.losses[] | [.cause, .name, .count]] ==
+        [["clash", "pool.queued", 1], ["negative", "cache.hits", 1]]'
+}
+
 @test "a reader written from the manual page agrees" {
     needs python3
-    CTR_SIZE=1M CTR_STRIPES=3 start program web label k v gauge a g set -3 histogram a h observe 7 \
+    CTR_SIZE=1M CTR_STRIPES=3 start program web label k v gauge a g repeat 9000 1 set -3 histogram a h observe 7 \
         observe 1000 observe 1000 many 130 process-gauge a p add 6 mark hello
     run -0 python3 "$SOURCE/tests/programs/read_arena.py" "$(arena_of "$pid")"
     same "${lines[*]:0:3}" "web $pid a.g k,v -3 a.h - 3 2007 7 1000 7 992"

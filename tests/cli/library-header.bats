@@ -50,17 +50,27 @@ needs_shared_library() {
     done
 }
 
-@test "a loop loads a static handle before its first turn, and not at each" {
+@test "an increment has one store, and a file that does not count gets no thread-local variable" {
     [ "$(uname -m)" = x86_64 ] || skip "only the x86-64 update is written for that"
-    program 'for (;;) CTR_INC(counter)' >source
     for compiler in "${compilers[@]}"; do
-        $compiler "${include[@]}" -c -o built.o source
-        objdump --no-show-raw-insn --disassemble=step built.o >code
-        load=$(sed -n 's/^ *\([0-9a-f]*\):.*mov  *0x10(%r.*/\1/p' code)
-        [ -n "$load" ]
-        first=$(sed -n 's/.*\sj[a-z]*  *\([0-9a-f]*\) <step.*/0x\1/p' code | xargs printf '%d\n' | sort -n)
-        ((${first%%$'\n'*} > 0x$load))
+        for output in -fPIE -fPIC; do
+            program 'CTR_INC(counter)' | $compiler "${include[@]}" $output -c -o built.o -
+            objdump --no-show-raw-insn --disassemble=step built.o | sed -n '/<step>:/,/\sret/p' >path
+            prints 1 eval "grep -v nop path | grep -cE '[)]( +#.*)?$'"
+        done
+        program '' | $compiler "${include[@]}" -c -o built.o -
+        run -1 eval 'nm built.o | grep _thread'
     done
+}
+
+@test "with CTR_NO_THREAD_LOCAL, code that was compiled for an executable can go in a plug-in" {
+    needs_shared_library
+    program 'CTR_INC(counter)' >plugin.c
+    $CC "${include[@]}" -DCTR_NO_THREAD_LOCAL -fPIE -c plugin.c
+    $CC -shared -o plugin.so plugin.o "${shared[@]}"
+    build_loader -DCTR_DISABLE
+    CTR_KEEP=1 ./loader ./plugin.so
+    prints 100 ctr-get -a test.counter
 }
 
 @test "the wrong operation for a kind, or number of labels, does not compile, even when disabled" {
@@ -304,6 +314,19 @@ END
     CTR_KEEP=1 ./loader ./plugin.so
     prints $'100\n100' ctr-get -a test.counter test.histogram
     prints 4 ctr-ls --arenas -o SERIES
+}
+
+@test "busy copies of the library in a process keep their cells apart, however they are linked" {
+    [ -e "$CTR_BUILD/.libs/libcounter.a" ] || skip "the static library was not built"
+    needs_shared_library
+    local busy='for (int i = 0; i < 5000; i++)' whole=("$CTR_BUILD/.libs/libcounter.a" -Wl,-z,nodelete)
+    program "$busy CTR_INC(counter)" | $CC "${include[@]}" -fPIC -shared -o shared.so -xc - "${shared[@]}"
+    program "$busy CTR_INC(gauge)" >plugin.c
+    $CC "${include[@]}" -fPIC -shared -o all.so plugin.c -Wl,-Bsymbolic "${whole[@]}"
+    $CC "${include[@]}" -fPIC -shared -o functions.so plugin.c -Wl,-Bsymbolic-functions "${whole[@]}"
+    build_loader "${shared[@]}"
+    CTR_KEEP=1 ./loader ./shared.so ./all.so ./functions.so
+    prints $'500000\n1000000' ctr-get -a test.counter test.gauge
 }
 
 @test "three copies of the library in a process add up, and clean up" {

@@ -26,16 +26,23 @@ needs_tracing() {
 }
 
 @test "no count is lost by 16 threads under signals and migration, and a racy add is caught" {
-    path=atomic
+    local path=atomic
     if [[ $(uname -m) == @(x86_64|aarch64) ]] && grep -qa __rseq_size "$(ldd "$BASH" | grep -o '/.*/ld-[^ ]*')"; then
         path=rseq
     fi
-    run -0 exact "$path"
+    run -0 env CTR_THREAD_STRIPES=0 exact "$path"
     [ "$(nproc)" -eq 1 ] || contains "$output" "racy control: caught"
 }
 
+@test "nor when threads have cells of their own, or only some of them do" {
+    [ "$(uname -m)" = x86_64 ] || skip "only on x86-64 do threads have cells"
+    exact thread
+    CTR_THREAD_STRIPES=3 exact thread
+    GLIBC_TUNABLES=glibc.pthread.rseq=0 CTR_THREAD_STRIPES=3 exact thread
+}
+
 @test "no count is lost without rseq" {
-    GLIBC_TUNABLES=glibc.pthread.rseq=0 exact atomic
+    GLIBC_TUNABLES=glibc.pthread.rseq=0 CTR_THREAD_STRIPES=0 exact atomic
 }
 
 @test "no count is lost on CPUs that have no stripe, and readers see every one" {

@@ -5,7 +5,7 @@
 
 load helpers
 
-# cross_build COMPILER OPTION...: the library, and ./exact and ./play linked with it.
+# cross_build COMPILER OPTION...: the library, and ./exact, ./play and ./owners linked with it.
 cross_build() {
     needs "$1"
     skip_if_sanitized "this would repeat the same build"
@@ -20,10 +20,11 @@ cross_build() {
     # Under bats, make -j would give its jobs the descriptors that config.status takes for itself.
     make -s -C "$build" Makefile
     make -s -j"$(nproc)" -C "$build"
-    local name
-    for name in exact play; do
+    local name wrap=()
+    for name in exact play owners; do
         "$1" -O2 -static -pthread -I"$SOURCE/libcounter/include" -o $name \
-            "$SOURCE/tests/programs/$name.c" "$build/.libs/libcounter.a"
+            "$SOURCE/tests/programs/$name.c" "$build/.libs/libcounter.a" "${wrap[@]}"
+        [ $name != play ] || wrap=("-Wl,--wrap=pthread_mutex_trylock")
     done
 }
 
@@ -42,10 +43,10 @@ has_every_kind() {
     eventually prints 5 ctr-get http.open
 }
 
-# The program checks its own totals; the native tools must find the same in its arena.
+# counts_exactly PATH: the program checks its own totals; the native tools must find the same in its arena.
 counts_exactly() {
     local series
-    CTR_KEEP=1 ./exact atomic >totals
+    CTR_KEEP=1 ./exact "$1" >totals
     for series in counter gauge histogram timer; do
         contains "$(<totals)" "$series: $(ctr-get -f "$CTR_DIR" exact.$series), lost 0"
     done
@@ -54,8 +55,17 @@ counts_exactly() {
 }
 
 @test "with musl, counts are exact and the native tools read them" {
+    local scene
     cross_build musl-gcc
-    counts_exactly
+    if [ "$(uname -m)" = x86_64 ]; then
+        for scene in fork _Fork clone orphan short killed detach; do
+            ./owners $scene
+        done
+        rm -f "$CTR_DIR"/ctr.*
+        counts_exactly thread
+        rm "$CTR_DIR"/ctr.*
+    fi
+    CTR_THREAD_STRIPES=0 counts_exactly atomic
     has_every_kind
 }
 
@@ -64,7 +74,7 @@ counts_exactly() {
     i686-linux-gnu-gcc -static -o nothing -xc - <<<'int main(void) { return 0; }'
     ./nothing || skip "this machine does not run 32-bit x86 programs"
     cross_build i686-linux-gnu-gcc --host=i686-linux-gnu
-    counts_exactly
+    counts_exactly atomic
     has_every_kind
 }
 

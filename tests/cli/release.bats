@@ -147,6 +147,45 @@ start_scene() {
     done
 }
 
+@test "old code and new count one series at once, in one arena" {
+    local source='#include <libcounter.h>
+        CTR_DEFINE_COUNTER(hits, "Test", "Hits", "");
+        struct ctr_counter *HANDLE(void) { return CTR_HANDLE(hits); }
+        void *COUNT(void *other) {
+            for (int i = 0; i < 3000000; i++) { CTR_INC(hits); ctr_counter_add(other, 1); }
+            return 0;
+        }'
+    needs_shared_library
+    needs_release
+    $CC -O2 -I"$OLD/src/libcounter/include" -DHANDLE=old_handle -DCOUNT=old_count -c -o old.o -xc - <<<"$source"
+    $CC -O2 -I"$SOURCE/libcounter/include" -DHANDLE=new_handle -DCOUNT=new_count -c -o new.o -xc - <<<"$source"
+    $CC -o program -xc - -xnone old.o new.o -L"$CTR_BUILD/.libs" -lcounter -pthread <<END
+#include <pthread.h>
+void *old_handle(void), *new_handle(void), *old_count(void *), *new_count(void *);
+int main(void)
+{
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        pthread_create(&threads[i], 0, i % 2 ? old_count : new_count, i % 2 ? new_handle() : old_handle());
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], 0);
+}
+END
+    CTR_KEEP=1 on_new_library ./program
+    prints 24000000 ctr-get -a test.hits
+}
+
+@test "its commands refuse an arena that has thread cells, and read one that has none" {
+    needs_release
+    [ "$(uname -m)" = x86_64 ] || skip "only on x86-64 do threads have cells"
+    start counter a b repeat 10000 1
+    run -2 old ctr-get -f "$CTR_DIR"/ctr.play.* a.b
+    contains "$output" "needs a newer libcounter"
+    stop "$pid"
+    CTR_THREAD_STRIPES=0 start counter a b repeat 10000 1
+    prints 10000 old ctr-get a.b
+}
+
 @test "an old program that counts its calls gets the same counts" {
     local hooks=(-finstrument-functions)
     needs_shared_library

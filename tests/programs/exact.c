@@ -3,7 +3,8 @@
  * A racy add gets the same treatment, and rounds go on until that has lost a count: otherwise the
  * test would prove nothing. It needs only libcounter and libc, so that it can be run anywhere.
  *
- * usage: exact [rseq|atomic|any [ROUNDS]]      the path that must be taken; at least so many rounds
+ * usage: exact [thread|rseq|atomic|any [ROUNDS]]   the best path that must be taken; at least so
+ * many rounds
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -37,7 +38,7 @@ CTR_DEFINE_TIMER(timer, "Exact", "Timer", "Times nothing");
 
 static struct shared {
     _Alignas(128) uint64_t racy[CPU_SETSIZE][16];
-    _Atomic int64_t turns[OPERATIONS], nanoseconds, signals, migrations, left_armed;
+    _Atomic int64_t turns[OPERATIONS], nanoseconds, signals, migrations, left_armed, had_own_cell;
 } * shared;
 
 static cpu_set_t allowed;
@@ -89,6 +90,7 @@ static void take_turns(int turns)
         }
     }
     shared->left_armed += is_armed();
+    shared->had_own_cell += CTR_HANDLE(counter)->handle.data != NULL;
     shared->nanoseconds += nanoseconds;
     shared->turns[operation] += turns;
 }
@@ -176,6 +178,8 @@ static const char *path_taken(void)
 {
     const struct ctr_handle *handle = &CTR_HANDLE(counter)->handle;
 
+    if (shared->had_own_cell)
+        return "thread";
     for (uintptr_t cpu = 0; handle->rseq_offset != CTR_NO_RSEQ_ && cpu < handle->stripes; cpu++)
         if (*(uint64_t *)(handle->cell + (cpu << CTR_STRIPE_BITS_)))
             return "rseq";

@@ -34,6 +34,11 @@ def histogram(offset):
 
 def cells(block, slot):
     total = sum(load("Q", block + 640 + 1024 * row + 8 * slot)[0] for row in range(stripes + 1))
+    if lists := load("I", block + 12)[0]:
+        cell = load("I", lists + 4 * slot)[0]
+        while cell:
+            count, cell = load("QI", cell)
+            total += count
     return (total + 2**63) % 2**64 - 2**63
 
 
@@ -78,7 +83,7 @@ def fnv(offset, size):
     return check
 
 
-assert load("8sI", 0) == (b"ctrarena", 1)
+assert load("8sI", 0) in ((b"ctrarena", 1), (b"ctrarena", 2))
 stripes = sum(load("2I", 52))
 print(string(load("I", 44)[0]), *load("i", 40))
 for index, block in enumerate(chain(140)):

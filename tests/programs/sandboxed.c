@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 CTR_DEFINE_HISTOGRAM(sizes, "Box", "Sizes", "");
+CTR_DEFINE_COUNTER(turns, "Box", "Turns", "");
 CTR_DEFINE_VALUE(load, "Box", "Load", "");
 CTR_DEFINE_PROCESS_GAUGE(held, "Box", "Held", "");
 CTR_DEFINE_COUNTER_FAMILY(many, "Box", "Many", "", "n");
@@ -49,6 +50,8 @@ static void use_everything(void)
     CTR_SET(load, 0.5);
     CTR_INC(held);
     CTR_MARK("inside");
+    for (int i = 0; i < 100000; i++)
+        CTR_INC(turns);
 }
 
 /* The family outgrows the room that was set aside. */

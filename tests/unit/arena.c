@@ -50,6 +50,20 @@ static void define_one_of_each(void)
     open_own();
 }
 
+static void add_thread_cells_and_a_loss(void)
+{
+    struct ctr_gauge *gauge = ctr_gauge_define("a", "g", "Help", NULL);
+    struct ctr_timer *timer = ctr_timer_define("a", "t", "Help", NULL);
+
+    for (int i = 0; i < 100000; i++) {
+        struct ctr_span span = ctr_timer_start(timer);
+
+        ctr_gauge_add(gauge, 1);
+        ctr_span_cancel(&span);
+    }
+    ctr_counter_define("a", "g", "Help", NULL);
+}
+
 /* What is in use of our arena, with room for more after it. */
 static struct ctr_layout_header *own_bytes(size_t more)
 {
@@ -162,6 +176,7 @@ START_TEST(any_wrong_byte_is_an_error_or_a_wrong_value)
 {
     setenv("CTR_STRIPES", "1", 1);
     define_one_of_each();
+    add_thread_cells_and_a_loss();
     struct ctr_layout_header *header = own_bytes(0);
     unsigned char *bytes = (unsigned char *)header;
     int fd = file_of(bytes, header->used), refusals = 0;
@@ -179,6 +194,29 @@ START_TEST(any_wrong_byte_is_an_error_or_a_wrong_value)
     ck_assert_int_gt(refusals, 100);
     for (long size = header->used - 1; size >= 0; size -= 61)
         ck_assert(!ftruncate(fd, size) && read_file(fd) == -EBADMSG);
+    free(header);
+}
+END_TEST
+
+/* The gauge's list in the first run, the timer's in the second, and the losses' in the third. */
+START_TEST(a_list_that_loops_ends)
+{
+    define_one_of_each();
+    add_thread_cells_and_a_loss();
+    struct ctr_layout_header *header = own_bytes(0);
+    char *bytes = (char *)header;
+    const struct ctr_layout_block *block = (void *)(bytes + header->first_block);
+    bool loops_cells = _i < 2 && header->thread_stripes;
+
+    if (loops_cells) {
+        uint32_t cell = ((uint32_t *)(bytes + block->thread_cells))[1 + _i];
+
+        ck_assert_uint_ne(cell, 0);
+        ((struct ctr_layout_thread_cell *)(bytes + cell))->next = cell;
+    } else {
+        ((struct ctr_layout_loss *)(bytes + header->first_loss))->next = header->first_loss;
+    }
+    ck_assert_int_eq(read_file(file_of(bytes, header->used)), loops_cells ? -EBADMSG : 3);
     free(header);
 }
 END_TEST
@@ -300,6 +338,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_sampler_lists_each_series_once_as_the_arena_grows, 0, 2);
     tcase_add_test(tests, a_series_that_was_refused_is_offered_again);
     tcase_add_test(tests, only_new_marks_are_listed_and_only_the_latest_64);
+    tcase_add_loop_test(tests, a_list_that_loops_ends, 0, 3);
     tcase_add_test(tests, any_wrong_byte_is_an_error_or_a_wrong_value);
     tcase_add_test(tests, truncation_in_the_middle_of_a_reading_is_an_error);
     tcase_add_test_raise_signal(tests, the_guard_leaves_other_faults_fatal, SIGBUS);

@@ -21,11 +21,11 @@ struct ctr_definition {
 };
 
 /*
- * All that inline code knows of the arena. It adds at cell + (cpu << CTR_STRIPE_BITS_), if
- * rseq_offset is not CTR_NO_RSEQ_ and cpu is below stripes, and otherwise calls the library. The
- * three change once. rseq_offset is stored last and loaded first, so whoever finds it set has the
- * others too, and may keep all in registers through a loop. A process gauge takes its cell by way
- * of data instead.
+ * All that inline code knows of the arena. If the thread has no cell of its own (thread.h), it adds
+ * at cell + (cpu << CTR_STRIPE_BITS_), if rseq_offset is not CTR_NO_RSEQ_ and cpu is below stripes,
+ * and otherwise calls the library. The three change once. rseq_offset is stored last and loaded
+ * first, so whoever finds it set has the others too, and may keep all in registers through a loop.
+ * A process gauge takes its cell by way of data instead.
  */
 struct ctr_handle {
     intptr_t rseq_offset; /* of glibc's rseq area, from the thread pointer */

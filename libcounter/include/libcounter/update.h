@@ -8,6 +8,8 @@
 CTR_API_ void ctr_handle_bind(struct ctr_handle *handle);
 /* The add that always works: it binds the handle, and uses an atomic instruction. */
 CTR_API_ void ctr_handle_add(struct ctr_handle *handle, int64_t amount);
+/* The same, for the thread whose struct ctr_thread is at this offset: it may be given a cell. */
+CTR_API_ void ctr_handle_add_for(struct ctr_handle *handle, int64_t amount, intptr_t thread);
 /* Tells readers that a counter was given a negative amount. */
 CTR_API_ void ctr_handle_refuse(struct ctr_handle *handle) __attribute__((__cold__));
 /* The add that always works, for a process gauge. */
@@ -38,6 +40,8 @@ CTR_API_ void *ctr_handle_with(struct ctr_family *family, const char *const *val
 #if defined(__x86_64__) && defined(__LP64__)
 #define CTR_RSEQ_ 1
 #include "x86_64.h"
+#define CTR_HAS_THREAD_CELLS_ 1
+#include "thread.h"
 #elif defined(__aarch64__) && defined(__AARCH64EL__) && defined(__LP64__)
 #define CTR_RSEQ_ 1
 #include "aarch64.h"
@@ -45,6 +49,28 @@ CTR_API_ void *ctr_handle_with(struct ctr_family *family, const char *const *val
 #define CTR_RSEQ_ 0
 #endif
 
+#ifndef CTR_HAS_THREAD_CELLS_
+#define CTR_HAS_THREAD_CELLS_ 0
+#define CTR_THREAD_ 0
+#endif
+
+#if CTR_THREAD_
+/* The thread's cell; or else the CPU's; or else the library, which may give the thread a cell. */
+CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount, int is_static)
+{
+    intptr_t thread;
+
+    /* If this were passed on, a loop would keep the handle in registers for its rare path. */
+    (void)is_static;
+    if (__builtin_expect(ctr_thread_add_(handle, amount), 1))
+        return;
+    thread = ctr_thread_offset_();
+    if (__builtin_expect(ctr_count_down_(thread), 1) &&
+        __builtin_expect(ctr_rseq_add_(handle, CTR_OWN_CELL_, amount, 0), 1))
+        return;
+    ctr_handle_add_for(handle, amount, thread);
+}
+#else
 CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount, int is_static)
 {
 #if CTR_RSEQ_
@@ -55,6 +81,7 @@ CTR_INLINE_ void ctr_update_(struct ctr_handle *handle, int64_t amount, int is_s
 #endif
     ctr_handle_add(handle, amount);
 }
+#endif
 
 /*
  * A process gauge's data is the address of a word that a fork wipes. If the word is above 0, it is
@@ -90,12 +117,7 @@ CTR_INLINE_ void ctr_static_add_(struct ctr_handle *handle, int kind, int64_t am
         ctr_handle_refuse(handle);
 }
 
-/* The library compiles these same bodies into its exported functions. */
-#ifndef CTR_UPDATE_
-#define CTR_UPDATE_ CTR_INLINE_
-#endif
-
-CTR_UPDATE_ void ctr_counter_add(struct ctr_counter *counter, int64_t amount)
+CTR_INLINE_ void ctr_counter_add(struct ctr_counter *counter, int64_t amount)
 {
     if (__builtin_expect(amount >= 0, 1))
         ctr_update_(&counter->handle, amount, 0);
@@ -103,22 +125,22 @@ CTR_UPDATE_ void ctr_counter_add(struct ctr_counter *counter, int64_t amount)
         ctr_handle_refuse(&counter->handle);
 }
 
-CTR_UPDATE_ void ctr_gauge_add(struct ctr_gauge *gauge, int64_t amount)
+CTR_INLINE_ void ctr_gauge_add(struct ctr_gauge *gauge, int64_t amount)
 {
     ctr_update_(&gauge->handle, amount, 0);
 }
 
-CTR_UPDATE_ void ctr_gauge_sub(struct ctr_gauge *gauge, int64_t amount)
+CTR_INLINE_ void ctr_gauge_sub(struct ctr_gauge *gauge, int64_t amount)
 {
     ctr_update_(&gauge->handle, ctr_negate_(amount), 0);
 }
 
-CTR_UPDATE_ void ctr_process_gauge_add(struct ctr_process_gauge *gauge, int64_t amount)
+CTR_INLINE_ void ctr_process_gauge_add(struct ctr_process_gauge *gauge, int64_t amount)
 {
     ctr_update_share_(&gauge->handle, amount, 0);
 }
 
-CTR_UPDATE_ void ctr_process_gauge_sub(struct ctr_process_gauge *gauge, int64_t amount)
+CTR_INLINE_ void ctr_process_gauge_sub(struct ctr_process_gauge *gauge, int64_t amount)
 {
     ctr_update_share_(&gauge->handle, ctr_negate_(amount), 0);
 }
