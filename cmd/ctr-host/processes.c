@@ -1,5 +1,5 @@
 /*
- * Adds up processes by their command. Reading a process's files in /proc costs twenty times what
+ * Adds up processes by their command. Reading a process's file in /proc costs ten times what
  * reading its CPU clock does, so one whose clock stands still is read only now and then.
  */
 #include "common/base/clock.h"
@@ -8,12 +8,12 @@
 #include "format/name.h"
 
 #include <dirent.h>
-#include <libproc2/pids.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MAX_COMMANDS 256
 #define KERNEL_COMMAND "[kernel]"
@@ -23,8 +23,6 @@
 /* A process that does not run can still lose memory, to swap or to the page cache. */
 #define IDLE_ROUNDS 30
 
-#define MAX_SELECTED 255 /* what procps_pids_select() takes at once */
-
 struct host_process {
     pid_t pid;
     clockid_t clock;
@@ -32,7 +30,8 @@ struct host_process {
     int64_t cpu;      /* its clock */
     int64_t increase; /* of that, in this round */
     int64_t resident;
-    int threads; /* 0 for a zombie, and for one that could not be read */
+    int threads;   /* 0 for a zombie, and for one that could not be read */
+    bool is_known; /* its details have been read */
     char command[COMMAND_SIZE];
 };
 
@@ -61,11 +60,49 @@ static int compare_pids(const void *left, const void *right)
     return (a->pid > b->pid) - (a->pid < b->pid);
 }
 
-static struct host_process *find_process(struct host_process *list, size_t count, pid_t pid)
+static const struct host_process *find_earlier(pid_t pid)
 {
     struct host_process key = {pid};
 
-    return count ? bsearch(&key, list, count, sizeof(key), compare_pids) : NULL;
+    if (!earlier.count)
+        return NULL;
+    return bsearch(&key, earlier.items, earlier.count, sizeof(key), compare_pids);
+}
+
+/* Reads /proc/PID/stat. libproc2 would read two more files, at over twice the cost. */
+static void read_details(int proc, struct host_process *process)
+{
+    /* As proc(5) numbers them. */
+    enum { STATE = 3, FLAGS = 9, THREADS = 20, STARTED = 22, RESIDENT = 24 };
+    char text[1024];
+    uint64_t fields[RESIDENT + 1];
+
+    snprintf(text, sizeof(text), "%d/stat", process->pid);
+    int fd = openat(proc, text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof(text) - 1);
+
+    if (fd >= 0)
+        close(fd);
+    text[size > 0 ? size : 0] = '\0';
+    char *command = strchr(text, '('), *rest = strrchr(text, ')');
+
+    process->threads = 0;
+    if (!command || !rest || strlen(rest) < strlen(") S"))
+        return;
+    *rest = '\0';
+    bool is_zombie = rest[2] == 'Z';
+
+    rest += strlen(") S");
+    for (int field = STATE + 1; field <= RESIDENT; field++)
+        fields[field] = strtoull(rest, &rest, 10);
+    if (process->started != fields[STARTED])
+        process->increase = process->cpu;
+    process->started = fields[STARTED];
+    process->resident = (int64_t)fields[RESIDENT] * getpagesize();
+    process->threads = (int)fields[THREADS] - is_zombie;
+    snprintf(process->command, COMMAND_SIZE, "%s",
+             fields[FLAGS] & KERNEL_THREAD_FLAG ? KERNEL_COMMAND : command + 1);
+    process->is_known = true;
 }
 
 /* /proc lists processes by rising pid. False if it cannot be listed. */
@@ -81,7 +118,7 @@ static bool list_processes(void)
     processes.count = 0;
     for (const struct dirent *entry; (entry = readdir(directory));) {
         struct host_process process = {(pid_t)strtol(entry->d_name, NULL, 10)};
-        const struct host_process *known = find_process(earlier.items, earlier.count, process.pid);
+        const struct host_process *known = find_earlier(process.pid);
         struct timespec cpu;
 
         if (known)
@@ -91,55 +128,13 @@ static bool list_processes(void)
             continue;
         process.increase = cpu.tv_sec * SECOND + cpu.tv_nsec - process.cpu;
         process.cpu += process.increase;
-        APPEND(&processes, process);
+        if (!known || process.increase || (process.pid + round_number) % IDLE_ROUNDS == 0)
+            read_details(dirfd(directory), &process);
+        if (process.is_known)
+            APPEND(&processes, process);
     }
     closedir(directory);
     return true;
-}
-
-static void read_details(unsigned *pids, size_t count)
-{
-    enum { PID, COMMAND, FLAGS, STATE, THREADS, RESIDENT, STARTED };
-    static enum pids_item items[] = {PIDS_ID_PID, PIDS_CMD,     PIDS_FLAGS,     PIDS_STATE,
-                                     PIDS_NLWP,   PIDS_MEM_RES, PIDS_TICS_BEGAN};
-    static struct pids_info *info;
-    struct pids_fetch *fetched = NULL;
-
-    if (info || procps_pids_new(&info, items, LENGTH(items)) == 0)
-        fetched = procps_pids_select(info, pids, (int)count, PIDS_SELECT_PID);
-    for (int i = 0; fetched && i < fetched->counts->total; i++) {
-        const struct pids_result *read = fetched->stacks[i]->head;
-        struct host_process *process =
-            find_process(processes.items, processes.count, read[PID].result.s_int);
-        bool is_kernel = read[FLAGS].result.ul_int & KERNEL_THREAD_FLAG;
-
-        if (!process)
-            continue;
-        if (process->started != read[STARTED].result.ull_int)
-            process->increase = process->cpu;
-        process->started = read[STARTED].result.ull_int;
-        process->resident = (int64_t)read[RESIDENT].result.ul_int * 1024;
-        process->threads = read[THREADS].result.s_int;
-        if (read[STATE].result.s_ch == 'Z')
-            process->threads--;
-        snprintf(process->command, COMMAND_SIZE, "%s",
-                 is_kernel ? KERNEL_COMMAND : read[COMMAND].result.str);
-    }
-}
-
-static void read_changed_processes(void)
-{
-    LIST(unsigned) changed = {0};
-
-    each_pointer(process, processes) {
-        if (!process->increase && *process->command && (process->pid + round_number) % IDLE_ROUNDS)
-            continue;
-        process->threads = 0;
-        APPEND(&changed, process->pid);
-    }
-    for (size_t first = 0; first < changed.count; first += MAX_SELECTED)
-        read_details(changed.items + first, MIN(changed.count - first, MAX_SELECTED));
-    free(changed.items);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -202,7 +197,6 @@ void read_processes(struct host_view *view)
 
     if (!list_processes())
         return;
-    read_changed_processes();
     each_pointer(process, processes) {
         struct host_command command = {process->command};
 
@@ -214,8 +208,7 @@ void read_processes(struct host_view *view)
             command.threads = process->threads;
             command.resident = process->resident;
         }
-        if (*process->command)
-            APPEND(&commands, command);
+        APPEND(&commands, command);
     }
     round_number++;
     if (commands.count)

@@ -94,7 +94,7 @@ awk 'BEGIN {
         printf "http_request_duration_seconds_count{%s} %d\n", labels, 1000 * count
     }
 }' >histograms.prom
-echo 'a 1' >tiny.prom
-race 15 ctr-ls -f tiny.prom -P none ::: ctr-ls -f machines.prom -P none ::: ctr-ls -f histograms.prom -P none
+echo 'a 1' | tee -a machines.prom histograms.prom >tiny.prom
+race 15 ctr-ls -f tiny.prom a ::: ctr-ls -f machines.prom a ::: ctr-ls -f histograms.prom a
 target "node_exporter's text is read at" "$(wc -c <machines.prom) / (${cpu[1]} - ${cpu[0]}) / 1000" '>=' 100 MB/s
 target "full histograms are read at" "$(wc -c <histograms.prom) / (${cpu[2]} - ${cpu[0]}) / 1000" '>=' 100 MB/s

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# ctr-host, against df, free, ps and /proc. tests/bench/machine.sh has sar and pidstat.
+# ctr-host, against df, free and /proc. tests/bench/machine.sh has sar and pidstat.
 # shellcheck disable=SC2154,SC2016 # the helpers set $pid and the like; sh expands later
 
 load helpers
@@ -126,7 +126,8 @@ absent() {
     spawn "./$name" -c 'i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done; : >burnt; read -r _ <never'
     two=$pid
     eventually test -e burnt
-    eventually prints $'2\n2\n'"$(ps -o rss= -p "$one,$two" | awk '{ n += $1 } END { print n * 1024 }')" \
+    eventually prints $'2\n2\n'"$(awk -v page="$(getconf PAGESIZE)" '{ n += $24 } END { print n * page }' \
+        "/proc/$one/stat" "/proc/$two/stat")" \
         ctr-get process.{count,threads,resident_bytes}"$at"
     read_again
     local cpu kernels

@@ -26,7 +26,8 @@ static bool try_name(struct series_maker *maker, struct exposed_metric *metric, 
 
     if (!ctr_fold_name(name, NULL, text, NULL))
         return false;
-    struct table_key *key = name_table_get(&maker->names, (struct table_key){name}, sizeof(*key));
+    struct table_key *key = name_table_get(&maker->names, (struct table_key){name}, sizeof(*key),
+                                           &maker->snapshot->pool);
 
     if (maker->names.count > taken)
         metric->name = key->name;
@@ -67,6 +68,9 @@ static void describe_metric(struct series_maker *maker, struct exposed_metric *m
 {
     const char *help = metric->family->help ? metric->family->help : "";
 
+    metric->help = help;
+    if (!ctr_has_distribution(metric->kind) && strlen(help) <= CTR_MAX_HELP)
+        return;
     text_clear(&maker->text);
     text_add_bytes(&maker->text, help, ctr_fitting_length(help, CTR_MAX_HELP - sizeof SPREAD_HELP));
     if (ctr_has_distribution(metric->kind))
@@ -131,10 +135,10 @@ static struct ctr_reading read_histogram(struct series_maker *maker,
         counted += count;
     }
     /* A source that can observe negative numbers gives no sum. */
-    if (!series->has_value || !series->value.is_finite || series->value.billionths < 0)
+    if (!series->is_finite || series->billionths < 0)
         spread.distribution.sum = likely_sum;
     else if (counted)
-        spread.distribution.sum = in_unit(series->metric, series->value.billionths);
+        spread.distribution.sum = in_unit(series->metric, series->billionths);
     return (struct ctr_reading){
         counted, must(ctr_distribution_copy(&maker->snapshot->pool, &spread.distribution))};
 }
@@ -142,11 +146,11 @@ static struct ctr_reading read_histogram(struct series_maker *maker,
 static struct ctr_reading read_gauge(struct series_maker *maker,
                                      const struct exposed_series *series)
 {
-    ctr_value time = series->timestamp / (maker->exposed->is_open_metrics ? 1 : 1000);
-    struct ctr_level level = {.set_at = time > 0 ? clamp_count(time) : maker->exposed->time};
+    struct ctr_level level = {.set_at =
+                                  series->timestamp ? series->timestamp : maker->exposed->time};
 
     return (struct ctr_reading){
-        series->value.billionths,
+        series->billionths,
         .level = must(ctr_pool_copy(&maker->snapshot->pool, &level, sizeof(level)))};
 }
 
@@ -195,12 +199,12 @@ static void add_series(struct series_maker *maker, const struct exposed_series *
     }
     if (ctr_has_distribution(series.kind)) {
         series.reading = read_histogram(maker, exposed);
-    } else if (!exposed->value.is_finite) {
+    } else if (!exposed->is_finite) {
         return; /* NaN is how a source says that it has no number. */
     } else if (series.is_value) {
         series.reading = read_gauge(maker, exposed);
-    } else if (exposed->value.billionths >= 0) {
-        series.reading.value = in_unit(metric, exposed->value.billionths);
+    } else if (exposed->billionths >= 0) {
+        series.reading.value = in_unit(metric, exposed->billionths);
     } else {
         refuse(maker, metric, CTR_LOSS_INVALID);
         return;
@@ -219,7 +223,6 @@ void add_exposed_series(const struct exposed *exposed, struct ctr_origin *origin
     name_metrics(&maker);
     each_item(series, exposed->series)
         add_series(&maker, series);
-    name_table_release(&maker.names, &snapshot->pool);
     free(maker.buckets.items);
     text_release(&maker.text);
 }

@@ -13,23 +13,30 @@
 
 enum family_type { UNTYPED, COUNTER, GAUGE, HISTOGRAM, SUMMARY };
 
-/* What HELP and TYPE lines say of a name. */
-struct exposed_family {
+/* A name in the text. */
+struct exposed_name {
     struct table_key key;
+
+    /* What HELP and TYPE lines say of the family that has it. */
     enum family_type type;
     const char *help;
     struct exposed_metric *histogram;
+
+    /* What the samples that have it are, once the first has come. */
+    enum { PART_VALUE, PART_BUCKET, PART_SUM, PART_COUNT } part;
+    struct exposed_metric *metric;
 };
 
 /* What becomes one name of ours. */
 struct exposed_metric {
     const char *exposed; /* the name in the text */
-    const struct exposed_family *family;
+    const struct exposed_name *family;
     enum ctr_kind kind;
     bool in_billionths; /* a counter's or a histogram's unit; a gauge's always is */
     bool has_loss;
     const char *name; /* ours; NULL until it has one */
     const char *help;
+    struct name_table series;
 };
 
 struct exposed_bucket {
@@ -39,22 +46,21 @@ struct exposed_bucket {
 };
 
 struct exposed_series {
-    struct table_key key; /* with its metric's exposed name */
+    struct table_key key; /* has only the labels */
     struct exposed_metric *metric;
-    struct exposed_number value; /* a histogram's sum */
-    ctr_value timestamp;
     struct exposed_bucket *buckets;
-    bool has_value;
+    ctr_value billionths; /* a histogram's sum */
+    int64_t timestamp;    /* in nanoseconds, or 0 */
+    bool has_value, is_finite;
 };
 
 struct exposed {
     LIST(struct exposed_metric *) metrics;
     LIST(struct exposed_series *) series;
-    bool is_open_metrics;
     int64_t time; /* at which a gauge with no timestamp was set */
 };
 
-/* The series point into what was gathered, so its memory must go to the snapshot's pool. */
+/* The series point into what was gathered, which must be in the snapshot's pool. */
 void add_exposed_series(const struct exposed *exposed, struct ctr_origin *origin,
                         struct ctr_snapshot *snapshot);
 

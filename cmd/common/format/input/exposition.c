@@ -25,24 +25,17 @@ static const struct {
     {"info", GAUGE},      {"stateset", GAUGE},  {"gaugehistogram", GAUGE},
 };
 
-/* What the lines with one name are. */
-struct exposed_role {
-    struct table_key key;
-    enum { ROLE_VALUE, ROLE_BUCKET, ROLE_SUM, ROLE_COUNT } part;
-    struct exposed_metric *metric;
-};
-
 struct exposition_reader {
     struct exposed exposed;
-    struct name_table families, roles, series;
-    struct ctr_pool pool;
+    struct name_table names;
+    struct ctr_pool *pool; /* the snapshot's */
     struct exposition_line line;
     struct text text;
 };
 
-/* The family whose name is this one less a suffix, or NULL. */
-static struct exposed_family *family_before(struct exposition_reader *reader, const char *name,
-                                            const char *suffix)
+/* The family that has been described under this name less a suffix, or NULL. */
+static struct exposed_name *family_before(struct exposition_reader *reader, const char *name,
+                                          const char *suffix)
 {
     size_t length = stem_length(name, strlen(name), suffix);
 
@@ -50,34 +43,37 @@ static struct exposed_family *family_before(struct exposition_reader *reader, co
         return NULL;
     text_clear(&reader->text);
     text_add_bytes(&reader->text, name, length);
-    return name_table_find(&reader->families, (struct table_key){reader->text.data});
+    struct exposed_name *family =
+        name_table_find(&reader->names, (struct table_key){reader->text.data});
+
+    return family && (family->type || family->help) ? family : NULL;
 }
 
-static struct exposed_family *family_named(struct exposition_reader *reader, const char *name)
+static struct exposed_name *name_of(struct exposition_reader *reader, const char *name)
 {
-    return name_table_get(&reader->families, (struct table_key){name},
-                          sizeof(struct exposed_family));
+    return name_table_get(&reader->names, (struct table_key){name}, sizeof(struct exposed_name),
+                          reader->pool);
 }
 
 static struct exposed_metric *add_metric(struct exposition_reader *reader, const char *exposed,
-                                         const struct exposed_family *family, enum ctr_kind kind)
+                                         const struct exposed_name *family, enum ctr_kind kind)
 {
     struct exposed_metric draft = {exposed, family, kind};
-    struct exposed_metric *metric = must(ctr_pool_copy(&reader->pool, &draft, sizeof(draft)));
+    struct exposed_metric *metric = must(ctr_pool_copy(reader->pool, &draft, sizeof(draft)));
 
     APPEND(&reader->exposed.metrics, metric);
     return metric;
 }
 
 /* Works out what the lines with a name are, when the first of them comes. */
-static void cast_role(struct exposition_reader *reader, struct exposed_role *role)
+static void cast_role(struct exposition_reader *reader, struct exposed_name *role)
 {
     static const char *const parts[] = {
-        [ROLE_BUCKET] = "_bucket", [ROLE_SUM] = "_sum", [ROLE_COUNT] = "_count"};
+        [PART_BUCKET] = "_bucket", [PART_SUM] = "_sum", [PART_COUNT] = "_count"};
     const char *name = role->key.name;
-    struct exposed_family *family;
+    struct exposed_name *family;
 
-    for (unsigned part = ROLE_BUCKET; part <= ROLE_COUNT; part++) {
+    for (unsigned part = PART_BUCKET; part <= PART_COUNT; part++) {
         family = family_before(reader, name, parts[part]);
         if (family && family->type == HISTOGRAM) {
             if (!family->histogram)
@@ -93,13 +89,13 @@ static void cast_role(struct exposition_reader *reader, struct exposed_role *rol
         }
     }
     /* OpenMetrics describes a counter, or an info, under its name without the suffix. */
-    family = name_table_find(&reader->families, role->key);
-    if (!family)
+    family = role;
+    if (!role->type && !role->help)
         family = family_before(reader, name, "_total");
     if (!family)
         family = family_before(reader, name, "_info");
     if (!family)
-        family = family_named(reader, name);
+        family = role;
     bool is_counter = family->type == COUNTER ||
                       (family->type == UNTYPED && stem_length(name, strlen(name), "_total"));
 
@@ -121,7 +117,7 @@ static int take_bucket(struct exposition_reader *reader, struct exposed_series *
     struct exposed_bucket bucket = {bound.billionths, clamp_count(count.billionths / CTR_BILLION),
                                     series->buckets};
 
-    series->buckets = must(ctr_pool_copy(&reader->pool, &bucket, sizeof(bucket)));
+    series->buckets = must(ctr_pool_copy(reader->pool, &bucket, sizeof(bucket)));
     /* Our histograms are of whole numbers, which would put all that is below 1 together. */
     if (bucket.bound > 0 && bucket.bound < CTR_BILLION)
         series->metric->in_billionths = true;
@@ -131,14 +127,14 @@ static int take_bucket(struct exposition_reader *reader, struct exposed_series *
 static int take_sample(struct exposition_reader *reader, struct ctr_error *error)
 {
     struct exposition_line *line = &reader->line;
-    struct exposed_role *role =
-        name_table_get(&reader->roles, (struct table_key){line->name}, sizeof(*role));
+    struct exposed_name *role = name_of(reader, line->name);
 
     if (!role->metric)
         cast_role(reader, role);
-    const char *le = role->part == ROLE_BUCKET ? exposition_line_take_label(line, "le") : "+Inf";
-    struct table_key key = {role->metric->exposed, line->labels.items};
-    struct exposed_series *series = name_table_get(&reader->series, key, sizeof(*series));
+    const char *le = role->part == PART_BUCKET ? exposition_line_take_label(line, "le") : "+Inf";
+    struct table_key key = {"", line->labels.items};
+    struct exposed_series *series =
+        name_table_get(&role->metric->series, key, sizeof(*series), reader->pool);
 
     if (!series->metric) {
         if (reader->exposed.series.count == CTR_MAX_SERIES)
@@ -146,18 +142,20 @@ static int take_sample(struct exposition_reader *reader, struct ctr_error *error
         series->metric = role->metric;
         APPEND(&reader->exposed.series, series);
     }
-    if (series->metric != role->metric)
-        return ctr_fail(error, EINVAL, "%.100s is a histogram too", key.name);
-    if (role->part == ROLE_BUCKET || role->part == ROLE_COUNT)
+    if (role->part == PART_BUCKET || role->part == PART_COUNT)
         return take_bucket(reader, series, le, error);
+    int64_t timestamp =
+        clamp_count(line->is_open_metrics ? line->timestamp : line->timestamp / 1000);
+
     /* OpenMetrics may give a series at several times, the latest last. */
-    if (series->has_value && line->timestamp <= series->timestamp &&
-        line->value.billionths != series->value.billionths)
+    if (series->has_value && timestamp <= series->timestamp &&
+        line->value.billionths != series->billionths)
         return ctr_fail(error, EINVAL, "%.100s has these labels twice, with two values",
                         line->name);
     series->has_value = true;
-    series->value = line->value;
-    series->timestamp = line->timestamp;
+    series->is_finite = line->value.is_finite;
+    series->billionths = line->value.billionths;
+    series->timestamp = timestamp;
     return 0;
 }
 
@@ -170,10 +168,10 @@ static int take_line(struct exposition_reader *reader, char *text, struct ctr_er
         return result;
     if (line->type == LINE_SAMPLE)
         return take_sample(reader, error);
-    struct exposed_family *family = family_named(reader, line->name);
+    struct exposed_name *family = name_of(reader, line->name);
 
     if (line->type == LINE_HELP) {
-        family->help = must((void *)ctr_pool_text(&reader->pool, line->text));
+        family->help = must((void *)ctr_pool_text(reader->pool, line->text));
         return 0;
     }
     for (size_t i = 0; i < LENGTH(type_words); i++) {
@@ -197,11 +195,11 @@ static bool ends_as_open_metrics(const struct input *input)
 static int read_exposition(const struct input *input, struct ctr_snapshot *snapshot,
                            struct ctr_error *error)
 {
-    bool is_open_metrics = ends_as_open_metrics(input);
     int64_t written = input_time(input);
     struct exposition_reader reader = {
-        .exposed = {.is_open_metrics = is_open_metrics, .time = written ? written : wall_clock()},
-        .line.is_open_metrics = is_open_metrics,
+        .exposed.time = written ? written : wall_clock(),
+        .pool = &snapshot->pool,
+        .line.is_open_metrics = ends_as_open_metrics(input),
     };
     struct ctr_origin origin = {
         .path = input->path, .source = "prometheus", .program = PROGRAM, .uid = CTR_UNKNOWN};
@@ -219,10 +217,6 @@ static int read_exposition(const struct input *input, struct ctr_snapshot *snaps
         add_exposed_series(&reader.exposed, must(ctr_snapshot_add_origin(snapshot, &origin)),
                            snapshot);
     }
-    name_table_release(&reader.families, &snapshot->pool);
-    name_table_release(&reader.roles, &snapshot->pool);
-    name_table_release(&reader.series, &snapshot->pool);
-    ctr_pool_adopt(&snapshot->pool, &reader.pool);
     free(reader.exposed.metrics.items);
     free(reader.exposed.series.items);
     free(reader.line.labels.items);

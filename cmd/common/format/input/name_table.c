@@ -1,4 +1,5 @@
-/* Open addressing, in a table whose size is a power of two and that is at most half full. */
+/* Open addressing, in a table whose size is a power of two and that is at most three quarters full.
+ */
 #include "common/format/input/name_table.h"
 
 #include "common/base/memory.h"
@@ -6,9 +7,8 @@
 #include "write/hash.h"
 
 #include <stdbool.h>
-#include <stdlib.h>
 
-#define FIRST_SIZE 256
+#define FIRST_SIZE 2
 
 struct table_place {
     uint64_t hash;
@@ -42,13 +42,18 @@ static struct table_place *find_place(const struct name_table *table, uint64_t h
     }
 }
 
-static void grow(struct name_table *table)
+static void *zeros(struct ctr_pool *pool, size_t size)
+{
+    return memset(must(ctr_pool_alloc(pool, size)), 0, size);
+}
+
+static void grow(struct name_table *table, struct ctr_pool *pool)
 {
     struct table_place *old = table->places;
     size_t old_size = table->size;
 
-    table->size = old_size ? 4 * old_size : FIRST_SIZE;
-    table->places = allocate(table->size, sizeof(*old));
+    table->size = old_size ? 2 * old_size : FIRST_SIZE;
+    table->places = zeros(pool, table->size * sizeof(*old));
     for (size_t i = 0; i < old_size; i++) {
         size_t to = old[i].hash;
 
@@ -58,7 +63,6 @@ static void grow(struct name_table *table)
             to++;
         table->places[to & (table->size - 1)] = old[i];
     }
-    free(old);
 }
 
 void *name_table_find(struct name_table *table, struct table_key key)
@@ -68,34 +72,28 @@ void *name_table_find(struct name_table *table, struct table_key key)
     return table->size ? find_place(table, hash_key(key), key)->item : NULL;
 }
 
-void *name_table_get(struct name_table *table, struct table_key key, size_t size)
+void *name_table_get(struct name_table *table, struct table_key key, size_t size,
+                     struct ctr_pool *pool)
 {
     if (table->last && has_key(table->last, key))
         return table->last;
-    if (2 * table->count >= table->size)
-        grow(table);
+    if (4 * (table->count + 1) > 3 * table->size)
+        grow(table, pool);
     uint64_t hash = hash_key(key);
     struct table_place *place = find_place(table, hash, key);
 
     if (!place->item) {
-        struct table_key copy = {must((void *)ctr_pool_text(&table->pool, key.name)),
-                                 must((void *)ctr_labels_copy(&table->pool, key.labels))};
+        struct table_key copy = {must((void *)ctr_pool_text(pool, key.name)),
+                                 must((void *)ctr_labels_copy(pool, key.labels))};
 
         /* Copying mends what is not UTF-8, and the item must be found by what it holds. */
         if (!has_key(&copy, key))
-            return name_table_get(table, copy, size);
+            return name_table_get(table, copy, size, pool);
         place->hash = hash;
-        place->item = memset(must(ctr_pool_alloc(&table->pool, size)), 0, size);
+        place->item = zeros(pool, size);
         *place->item = copy;
         table->count++;
     }
     table->last = place->item;
     return place->item;
-}
-
-void name_table_release(struct name_table *table, struct ctr_pool *heir)
-{
-    free(table->places);
-    ctr_pool_adopt(heir, &table->pool);
-    *table = (struct name_table){0};
 }

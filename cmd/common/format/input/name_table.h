@@ -1,4 +1,7 @@
-/* A hash table of items that are found by a name and labels. A zeroed one is empty. */
+/*
+ * A hash table of items that are found by a name and labels. A zeroed one is empty, and all of its
+ * memory is a pool's.
+ */
 #ifndef COMMON_FORMAT_INPUT_NAME_TABLE_H
 #define COMMON_FORMAT_INPUT_NAME_TABLE_H
 
@@ -14,16 +17,13 @@ struct name_table {
     struct table_place *places;
     size_t size, count;
     struct table_key *last; /* the item that was found last, which is tried first */
-    struct ctr_pool pool;   /* has the items and their keys */
 };
 
 /* The item, or NULL. */
 void *name_table_find(struct name_table *table, struct table_key key);
 
 /* The same, but a missing one is made: so many bytes of zeros that start with a copy of the key. */
-void *name_table_get(struct name_table *table, struct table_key key, size_t size);
-
-/* Frees the table, and hands its items to a pool. */
-void name_table_release(struct name_table *table, struct ctr_pool *heir);
+void *name_table_get(struct name_table *table, struct table_key key, size_t size,
+                     struct ctr_pool *pool);
 
 #endif

@@ -5,6 +5,7 @@
 #include "common/format/input/spread.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #define PLACE_BITS 12
 #define PLACES (1U << PLACE_BITS)
@@ -12,18 +13,22 @@
 /* How many of the observations from 1 to count take a place before end, which is above 0. */
 static int64_t count_before(int64_t count, unsigned end)
 {
-    uint64_t left = (uint64_t)count + 1, before = 0;
+    uint64_t before = 0, residue = 0;
 
     if (end == PLACES)
         return count;
-    /* Of the numbers from 0 that are left, the even ones go to the lower half of the places. */
-    for (int bit = PLACE_BITS - 1; bit >= 0; bit--) {
-        uint64_t is_in_upper_half = end >> bit & 1;
+    /*
+     * Each bit of end stands for a run of places: a half of them, a quarter, and so on. The run of
+     * one in 2^n is taken by the numbers that have one residue modulo 2^n.
+     */
+    while (end) {
+        unsigned n = __builtin_clz(end) - (31 - PLACE_BITS);
 
-        before += is_in_upper_half * ((left + 1) / 2);
-        left = (left + 1 - is_in_upper_half) / 2;
+        before += ((uint64_t)count + (1U << n) - residue) >> n;
+        residue |= 1U << (n - 1);
+        end -= PLACES >> n;
     }
-    return (int64_t)before - 1;
+    return (int64_t)before - 1; /* for the number 0, which is no observation */
 }
 
 static void add_to_bucket(struct spread *spread, unsigned index, int64_t count)
@@ -38,28 +43,20 @@ static void add_to_bucket(struct spread *spread, unsigned index, int64_t count)
 void spread_add(struct spread *spread, int64_t least, int64_t most, int64_t count)
 {
     struct ctr_distribution *distribution = &spread->distribution;
-    uint64_t width = (uint64_t)(most - least) + 1;
-    double places_per_unit = PLACES / (double)width;
-    int64_t placed = 0;
+    double places_per_unit = PLACES / ((double)(most - least) + 1);
+    int64_t first_place = least + (most - least) / (2 * PLACES), placed = 0;
 
     assert(least >= 0 && least <= most);
     distribution->buckets = spread->buckets;
-    for (unsigned place = 0, end; placed < count; place = end) {
-        uint64_t halves = 2 * place + 1;
-        int64_t value = least + (int64_t)(width / (2 * PLACES) * halves +
-                                          width % (2 * PLACES) * halves / (2 * PLACES));
-        unsigned bucket = ctr_bucket_of(value);
-        int64_t top = ctr_bucket_max(bucket) < most ? ctr_bucket_max(bucket) : most;
-
-        end = (unsigned)(((double)(top - least) + 1) * places_per_unit + 0.5);
-        if (end <= place)
-            end = place + 1;
-        int64_t here = count_before(count, end) - placed;
+    for (unsigned bucket = ctr_bucket_of(first_place); placed < count; bucket++) {
+        int64_t top = MIN(ctr_bucket_max(bucket), most);
+        unsigned end = (unsigned)(((double)(top - least) + 1) * places_per_unit + 0.5);
+        int64_t here = end ? count_before(count, end) - placed : 0;
 
         if (!here)
             continue;
         if (!distribution->bucket_count)
-            distribution->min = value;
+            distribution->min = MAX(ctr_bucket_min(bucket), least);
         distribution->max = top;
         add_to_bucket(spread, bucket, here);
         placed += here;
