@@ -285,7 +285,7 @@ void text_add_shortfall(struct text *text, const struct limit_check *check)
     if (change->verdict == VERDICT_UNSURE)
         text_printf(text, ", and %u %s can neither show a breach nor rule out a large one",
                     change->after.run_count, change->after.run_count == 1 ? "run" : "runs");
-    else if (check->excess && !isnan(check->p))
+    else if (change->verdict == VERDICT_NOISE || check->p <= SIGNIFICANCE_LEVEL)
         text_printf(text, " (p = %.2g)", check->p);
 }
 

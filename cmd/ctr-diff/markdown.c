@@ -153,7 +153,7 @@ static void add_breach(struct markdown *markdown, const struct limit *limit,
 
     text_printf(&markdown->line, "- %s ", signs[change->verdict]);
     if (is_plain && limit->on_change)
-        text_printf(&markdown->line, "**%+.1f%%** ", percent);
+        text_printf(&markdown->line, "**%+.*f%%** ", fabs(percent) < 100, percent);
     text_add_cell(&markdown->code, &name, true, true);
     add_code(markdown);
     add_quoted(markdown, " of ", change->series->origin->program);
@@ -165,7 +165,7 @@ static void add_breach(struct markdown *markdown, const struct limit *limit,
     }
     if (check->runs_past || change->verdict == VERDICT_UNSURE)
         text_add_shortfall(&markdown->line, check);
-    add_quoted(markdown, ". Limit: ", limit->text);
+    add_quoted(markdown, ". Limit: ", limit->text + ctr_span_outside_braces(limit->text, "<>="));
     if (check->causes)
         add_causes(markdown, check->causes);
     end_line(markdown);

@@ -229,6 +229,8 @@ range() {
     range short 1 2000
     refuses 1 'http.requests rose from 1000 to 2000' ctr-diff --limit 'http.requests<=+5%' long short
     jq 'del(.window)' long >total
+    refuses 2 'short: covers another length' ctr-diff --limit 'http.*<=+5%' long long --to long short
+    refuses 2 'total: covers another length' ctr-diff --limit 'http.*<=+5%' long long --to long total
     prints $'3000\t3000' ctr-diff --unchanged -s http.requests -o before,after total total
 }
 

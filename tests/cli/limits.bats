@@ -249,7 +249,7 @@ hostile_files() {
     hostile_files
     run -1 --separate-stderr ctr-diff --format markdown --limit 'n<=+5%' --limit 'n>=1' before after
     same "${lines[0]}" '### ❌ 1 of 2 limits broken'
-    [[ ${lines[1]} == '- ❌ **+6.0%** `n{tag="<b>&\x7c\x60'*' of `@me\x1b` went from 100 to 106. Limit: `n<=+5%`' ]]
+    [[ ${lines[1]} == '- ❌ **+6.0%** `n{tag="<b>&\x7c\x60'*' of `@me\x1b` went from 100 to 106. Limit: `<=+5%`' ]]
     contains "$output" '| 100 | 106 | **+6** | **+6%** | **broken** |'
     # Users' text has made no element, and has split no cell.
     cmark-gfm --unsafe -e table -e autolink <<<"$output" | grep -oE '<[a-z0-9]+' | tr -d '<' >elements

@@ -56,16 +56,19 @@ struct savepoint {
     const struct ctr_origin *origin;
     struct ctr_warning *warning;
     size_t loss_count;
+    int64_t window;
 };
 
 static struct savepoint savepoint_of(const struct ctr_snapshot *snapshot)
 {
-    return (struct savepoint){snapshot->last_origin, snapshot->last_warning, snapshot->loss_count};
+    return (struct savepoint){snapshot->last_origin, snapshot->last_warning, snapshot->loss_count,
+                              snapshot->window};
 }
 
 static void roll_back(struct ctr_snapshot *snapshot, struct savepoint savepoint)
 {
     snapshot->loss_count = savepoint.loss_count;
+    snapshot->window = savepoint.window;
     ctr_snapshot_retract(snapshot, savepoint.origin ? savepoint.origin->next : snapshot->origins);
     snapshot->last_warning = savepoint.warning;
     if (savepoint.warning)
@@ -86,10 +89,18 @@ static int read_format(struct input *input, const struct input_job *job)
         return ctr_fail(job->error, EMEDIUMTYPE, "%s", why_unknown(input));
     int result = input_load(input, job->error);
 
+    job->snapshot->window = 0;
     if (!result)
         result = format->read(input, job->snapshot, job->error);
+    /* Their counts are added up, and would be taken for those of one range. */
+    if (!result && job->strict && savepoint.origin &&
+        llabs(job->snapshot->window - savepoint.window) > savepoint.window / 10)
+        result =
+            ctr_fail(job->error, EINVAL, "covers another length of time than the files before it");
     if (result)
         roll_back(job->snapshot, savepoint);
+    if (!job->snapshot->window)
+        job->snapshot->window = savepoint.window;
     return result;
 }
 
