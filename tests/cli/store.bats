@@ -289,8 +289,9 @@ on_small_disk() {
     start_countd --store store.3
     stop "$countd_pid"
     cp "$SOURCE/tests/fixtures/version-2.store" store.2
-    for version in 2 3; do
-        spawn prlimit --fsize="$(stat -c %s "store.$version")" countd --store "store.$version" 2>/dev/null
+    for version in 2 3 new; do
+        spawn prlimit --fsize="$(stat -c %s "store.$version" || echo 4096)" \
+            countd --store "store.$version" 2>/dev/null
         eventually eval "ask /v1/status | holds '.stored == false'"
         play counter job work add 5
         stop "$pid"

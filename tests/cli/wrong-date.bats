@@ -60,6 +60,10 @@ is_unharmed_by() {
             . == sort and min >= $began and max < $began + 600'
     same "$(ask /v1/totals | jq -r '.marks[] | select(.type == null).text' | xargs -d '\n')" \
         "run 1 run 20 run 300"
+    # Any time that countd was away under the wrong date has not been left for the future.
+    stop "$countd_pid"
+    live_through 2 4000
+    days_off 2 ctr-check -w 10ms 'job.work < 5000'
 }
 
 @test "a start with the date three years back hides no history" {
@@ -78,6 +82,19 @@ is_unharmed_by() {
 @test "nor does a boot with the date three years ahead" {
     unshare -rm true || skip "namespaces are not allowed"
     boot=1 is_unharmed_by 1096
+}
+
+@test "nor does a date that is put right while countd runs, with a value set meanwhile" {
+    days_off 1096 start_countd -i 20ms
+    days_off 1096 start value disk used set 1 counter job work add 1
+    sampled 3
+    ln -sfn 0 days-off
+    sampled 3
+    start value disk used set 2 counter job work add 20
+    sampled 3
+    prints 21 ctr-get --since -1h job.work
+    prints 2 ctr-get --total disk.used
+    prints 2 ctr-get -w 1h disk.used
 }
 
 @test "mark: picks the mark that was made last, whatever its maker's clock said" {

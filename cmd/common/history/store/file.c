@@ -438,6 +438,8 @@ void file_mark_behind(const struct store_file *file)
 {
     if (file->fd >= 0)
         futimens(file->fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {BEHIND_TIME}});
+    else
+        mknod(file->path, S_IFREG | 0600, 0);
 }
 
 bool file_is_behind(const struct store_file *file)

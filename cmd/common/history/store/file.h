@@ -86,7 +86,7 @@ bool file_check(struct store_file *file);
 /*
  * Marks the file as lacking a commit, in a way that needs no room: by its time of modification. Any
  * write takes the mark off. Without it, a store that was closed cleanly and never written again
- * would seem whole.
+ * would seem whole. If there is no file yet, it makes an empty one, which is a loss when loaded.
  */
 void file_mark_behind(const struct store_file *file);
 bool file_is_behind(const struct store_file *file);
