@@ -106,12 +106,12 @@ spin_cost() {
 }
 
 @test "ctr-diff --exec runs each side in its own directory" {
-    mkdir old new
+    mkdir old new arenas
     build_work
     cp work old
     build_work -DROUNDS=110000
     cp work new
-    run -1 --separate-stderr ctr-diff --exec -r 2 --instructions -C old -C new \
+    CTR_DIR=arenas run -1 --separate-stderr ctr-diff --exec -r 2 --instructions -C old -C new \
         --limit 'sum(work.instructions)<=+5%' './work spin' './work spin'
     contains "$stderr" spin
     refuses 2 'no such file' ctr-diff --exec -C absent true true

@@ -23,6 +23,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -127,13 +128,13 @@ static void collect_arenas(const struct ctr_filter *filter, struct profiles *pro
 }
 
 static void collect_native_pass(const struct measurement *measurement, int group,
-                                struct ctr_snapshot *run, struct run_outcome *outcome)
+                                const char *directory, struct ctr_snapshot *run,
+                                struct run_outcome *outcome)
 {
     /* allocations_review() reads a series of its own, which a filter might drop. */
     const struct ctr_filter *filter = measurement->allocations ? NULL : measurement->filter;
 
-    collect_arenas(filter, NULL, directory_make(), run, outcome);
-    directory_remove();
+    collect_arenas(filter, NULL, directory, run, outcome);
     if (measurement->allocations) {
         allocations_review(run, measurement->commands[group][0]);
         relabel_rust_functions(run);
@@ -151,9 +152,9 @@ static void drop_timers(struct ctr_snapshot *run)
 
 /* After a native pass, the run has its arenas' totals and its outcome already. */
 static void collect_valgrind_pass(const struct measurement *measurement, bool adds_to_run,
-                                  struct ctr_snapshot *run, struct run_outcome *outcome)
+                                  const char *directory, struct ctr_snapshot *run,
+                                  struct run_outcome *outcome)
 {
-    const char *directory = directory_make();
     char *working_directory = getcwd(NULL, 0);
     struct profiles profiles;
     struct ctr_snapshot arenas;
@@ -170,7 +171,6 @@ static void collect_valgrind_pass(const struct measurement *measurement, bool ad
         *outcome = own;
     }
     profiles_end(&profiles, run, own.ending.type != CTR_ENDING_SUCCEEDED);
-    directory_remove();
     free(working_directory);
 }
 
@@ -179,8 +179,10 @@ static void collect_pass(const struct measurement *measurement, struct collector
                          struct finished_runs *runs)
 {
     const char *working_directory = measurement->working_directories[request.group];
+    const char *directory = directory_make();
+    int own_directory = open(".", O_PATH | O_CLOEXEC);
 
-    /* The command, and the paths in its profiles, are relative to that. */
+    /* The command, and the paths in its profiles, are relative to that. $CTR_DIR is to our own. */
     if (working_directory && chdir(working_directory) < 0)
         die("cannot enter %s: %s", working_directory, strerror(errno));
     if (!request.adds_to_run) {
@@ -192,9 +194,13 @@ static void collect_pass(const struct measurement *measurement, struct collector
     struct run_outcome *outcome = &runs->outcomes.items[runs->totals.count - 1];
 
     if (request.under_valgrind)
-        collect_valgrind_pass(measurement, request.adds_to_run, run, outcome);
+        collect_valgrind_pass(measurement, request.adds_to_run, directory, run, outcome);
     else
-        collect_native_pass(measurement, request.group, run, outcome);
+        collect_native_pass(measurement, request.group, directory, run, outcome);
+    if (working_directory && fchdir(own_directory) < 0)
+        die("cannot return from %s: %s", working_directory, strerror(errno));
+    close(own_directory);
+    directory_remove();
 }
 
 /* The program of the run.* and perf.* series. All groups have the same, so that they compare. */
