@@ -127,9 +127,23 @@ static const char *place_of_blame(const struct cause_search *search, const struc
     return place ? place : file_of(search, suspect);
 }
 
+/* The calls that make up most of the rise in those that a function receives; or NULL. */
+static const struct call_change *rising_calls(const struct suspect *suspect)
+{
+    const struct call_change *most = NULL;
+    long double rise = 0;
+
+    each_item(call, suspect->calls_received) {
+        rise += rise_of(call);
+        most = more_telling(most, call);
+    }
+    return most && rise > 0 && rise_of(most) > rise / 2 ? most : NULL;
+}
+
 static struct cause cause_in(const struct cause_search *search, const struct suspect *suspect)
 {
     const char *const labels[] = {"function", suspect->label, NULL};
+    const struct call_change *calls = rising_calls(suspect);
     struct cause cause = {
         .labels = must(ctr_pool_copy(search->pool, labels, sizeof(labels))),
         .delta = (ctr_value)roundl(suspect->blame.amount),
@@ -139,6 +153,9 @@ static struct cause cause_in(const struct cause_search *search, const struct sus
 
     if (suspect->blame.through)
         cause.through = source_name(search->pool, suspect->blame.through);
+    /* The new calls may be far larger than the old, and then it is not they that got the blame. */
+    if (calls && calls->after >= 2 * calls->before)
+        cause.caller = source_name(search->pool, calls->caller);
     return cause;
 }
 
@@ -264,18 +281,14 @@ static void name_leaker(struct cause_search *search, struct cause *first)
 static void name_caller(struct cause_search *search, struct cause *cause)
 {
     const struct suspect *suspect = suspect_named(&search->suspects, cause->labels[1]);
-    const struct call_change *most = NULL;
-    long double rise = 0;
+    const struct call_change *most = rising_calls(suspect);
     bool serves_another_as_before = false;
 
-    each_item(call, suspect->calls_received) {
-        rise += rise_of(call);
-        if (call->after == call->before)
-            serves_another_as_before = true;
-        most = more_telling(most, call);
-    }
-    if (!most || rise <= 0 || rise_of(most) <= rise / 2)
+    if (!most)
         return;
+    each_item(call, suspect->calls_received)
+        if (rise_of(call) == 0)
+            serves_another_as_before = true;
     struct cause in_caller = cause_in(search, most->caller);
 
     if (serves_another_as_before) {

@@ -20,7 +20,7 @@ struct cause {
     const char *function;
     const char *place;   /* FILE:LINE */
     const char *through; /* the function that counted it, if that is another */
-    const char *caller;  /* one that may be to blame instead, where the calls were not counted */
+    const char *caller;  /* one that calls it more, and so may be to blame instead */
 };
 
 struct causes {

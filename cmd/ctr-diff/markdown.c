@@ -293,7 +293,7 @@ static void add_table(struct markdown *markdown)
     const struct diff *diff = markdown->diff;
 
     begin_section(markdown, 95);
-    open_fold(markdown, diff->changes.count, "change", "");
+    open_fold(markdown, diff->changes.count, diff->only_limits ? "check" : "change", "");
     add_column_names(markdown);
     each_pointer(change, diff->changes)
         if (change->verdict >= VERDICT_UNSURE)

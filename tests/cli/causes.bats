@@ -35,6 +35,12 @@ causes_are() {
     causes_are 'mostly function="leaf" (+4040)'
 }
 
+@test "a helper that is called far more, and with more to do, is named with its caller" {
+    side before main=10 move=10 main/move=1
+    side after main=10 move=90000 main/move=100
+    causes_are 'mostly function="move" (+89000) called from main'
+}
+
 @test "calls that became more but smaller are no cause" {
     side before main=10 copy=10000 real=100 main/copy=10 main/real=1
     side after main=10 copy=10000 real=400 main/copy=1000 main/real=1
