@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A band reaches so many standard deviations to either side. */
 #define DEVIATIONS 2
@@ -15,6 +16,7 @@ struct band {
 
 struct ranked_change {
     struct change change;
+    bool is_of_host; /* the machine's series move with any deploy, and with each passing command */
     double sure_size, size;
     size_t place;
 };
@@ -80,6 +82,8 @@ static int surest_first(const void *left, const void *right)
 {
     const struct ranked_change *a = left, *b = right;
 
+    if (a->is_of_host != b->is_of_host)
+        return a->is_of_host ? 1 : -1;
     if (a->sure_size != b->sure_size)
         return a->sure_size > b->sure_size ? -1 : 1;
     if (a->size != b->size)
@@ -99,6 +103,7 @@ void rank_changes(struct change *changes, size_t count)
 
         ranked[i] = (struct ranked_change){
             .change = *change,
+            .is_of_host = !strcmp(change->series->origin->program, "host"),
             .sure_size = fmax(distance(before.high, after.low), distance(after.high, before.low)),
             .size = distance(fmin(from, to), fmax(from, to)),
             .place = i,

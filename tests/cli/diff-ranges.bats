@@ -38,10 +38,11 @@ traffic() {
     sampled 2
     ctr-put -P deploy mark 'deploy 1.4'
     resume "$pid"
+    ctr-put -P host add 'process.cpu_ns{command="tar"}' 90000000
     sampled 2
     run -0 --separate-stderr ctr-diff --around 'mark:deploy*' -o name,percent
     [[ ${lines[0]} =~ ^'http.time{route="/search"}:p99'$'\t'(1[89]|2[01])[0-9] ]]
-    [[ $output != *countd* ]]
+    [[ $output != *countd* && ${lines[-1]} == process.cpu_ns* ]]
 }
 
 @test "errors that stop with a deploy have fallen to 0, and those that begin with it are judged" {
