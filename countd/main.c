@@ -165,7 +165,7 @@ static void on_change(evutil_socket_t fd, short what, void *context)
 {
     struct daemon *daemon = context;
 
-    discovery_take_events(&daemon->sampler.discovery);
+    sampler_take_events(&daemon->sampler);
     if (!evtimer_pending(daemon->collect, NULL))
         schedule(daemon->collect, SETTLING_TIME);
 }

@@ -1,13 +1,17 @@
 /*
  * ctr-rm: removes arenas that are no longer live, and lasting arenas on request. Where there is a
- * countd, it only hides them, and countd deletes each once it has counted it.
+ * countd, it only hides them, and countd deletes each once it has counted it. --forget
+ * then has countd drop the totals and history too.
  */
+#include "common/ask/ask.h"
+#include "common/ask/exchange.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/text.h"
 #include "common/request/options.h"
+#include "common/request/url.h"
 #include "format/lifetime.h"
 #include "read/find.h"
 #include "read/sampler.h"
@@ -23,19 +27,20 @@
 #define PATIENCE SECOND
 
 static struct request request;
-static bool dry_run, verbose, trouble;
+static bool dry_run, verbose, forget, trouble;
 static size_t removed;
 
 static const struct command_option options[] = {
     {'p', "pid", "PID", "only the arenas that PID left behind", take_pid, &request},
     PROGRAM_OPTION(&request),
+    {0, "forget", NULL, "have countd forget the program, or those series", take_flag, &forget},
     {'n', "dry-run", NULL, "print what would be removed, and leave it", take_flag, &dry_run},
     {'v', "verbose", NULL, "print the path of each that is removed", take_flag, &verbose},
     {0},
 };
 
 static const struct command command = {
-    .usage = "[options]\n[-n] [-v] ARENA...",
+    .usage = "[options]\n[-n] [-v] ARENA...\n[-n] [-v] --forget -P NAME [SELECTOR...]",
     .summary = "Remove arenas that are no longer live: all of yours, or those named.",
     .options = options,
     .manual = "ctr-rm(1)",
@@ -273,27 +278,103 @@ static void release_kept_values(const char *glob)
     free(path);
 }
 
-int main(int argc, char **argv)
+/* How many programs countd keeps values for, among those that were named. */
+static size_t count_kept_values(void)
 {
-    char **names = parse_options(&command, argc, argv);
-    bool choosing = request.pids.count || request.filter.programs.count;
+    struct request unseen = {
+        .filter.programs = request.filter.programs, .daemon = true, .only_unseen = true};
+    struct answer answer = {0};
+    struct ctr_error ignored; /* countd learns of the removal whether it is running or not */
+    size_t count = 0;
+
+    ask(&unseen, &answer, &ignored);
+    ctr_each_origin(origin, &answer.present)
+        count += !*origin->arena && (geteuid() == 0 || origin->uid == geteuid());
+    answer_release(&answer);
+    return count;
+}
+
+static void remove_arenas(char **names)
+{
+    bool by_program = request.filter.programs.count && !request.pids.count;
     struct ctr_error error;
 
-    if (*names && choosing)
-        die("%s: an arena's name cannot go with -p or -P", *names);
-    ctr_arena_guard();
     if (!*names && !request.pids.count &&
         ctr_find_in_directory(ctr_directory(), remove_found, NULL, &error))
         complain(ctr_directory(), &error);
-    if (!dry_run && !*names && !choosing)
+    if (!dry_run && !*names && !request.pids.count && !by_program)
         delete_abandoned();
-    if (!dry_run && !request.pids.count && has_countd(ctr_directory(), geteuid()))
-        each_item(glob, request.filter.programs)
-            release_kept_values(glob);
-    for (size_t i = 0; i < request.pids.count; i++)
-        remove_by_pid(request.pids.items[i]);
+    if (by_program && has_countd(ctr_directory(), geteuid())) {
+        removed += count_kept_values();
+        for (size_t i = 0; !dry_run && i < request.filter.programs.count; i++)
+            release_kept_values(request.filter.programs.items[i]);
+    }
+    each_item(pid, request.pids)
+        remove_by_pid(pid);
     for (; *names; names++)
         remove_named(*names);
+}
+
+/* Returns how many programs or series countd has forgotten, or would. */
+static size_t ask_to_forget(bool really, bool prints)
+{
+    struct ctr_snapshot notes = {0};
+    struct exchange exchange;
+    struct ctr_error error;
+    size_t lines = 0;
+    int result = really ? exchange_post(&exchange, FORGET_ROUTE, &request, &notes, &error)
+                        : exchange_open(&exchange, FORGET_ROUTE, &request, &notes, &error);
+
+    ctr_snapshot_release(&notes);
+    if (result == -ESRCH)
+        die("--forget needs countd, which is not running: start it");
+    if (result)
+        die("%s", error.text);
+    for (int byte; (byte = getc(exchange.body)) != EOF;) {
+        lines += byte == '\n';
+        if (prints)
+            putchar(byte);
+    }
+    if (exchange_close(&exchange, NULL, &error))
+        die("%s", error.text);
+    return lines;
+}
+
+/* countd is asked first, so that no arena goes if it would refuse. */
+static int forget_programs(char **selectors)
+{
+    struct ctr_error error;
+
+    if (!request.filter.programs.count || request.pids.count)
+        die("--forget needs -P, and cannot go with -p");
+    for (; *selectors; selectors++)
+        if (ctr_filter_select(&request.filter, *selectors, &error))
+            die("'%s': %s", *selectors, error.text);
+    if (!ask_to_forget(false, dry_run)) {
+        warning("countd has no such %s of yours",
+                request.filter.selectors.count ? "series" : "program");
+        return EXIT_NO_MATCH;
+    }
+    if (!request.filter.selectors.count)
+        remove_arenas(selectors);
+    if (trouble)
+        return EXIT_TROUBLE;
+    if (!dry_run)
+        ask_to_forget(true, verbose);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    char **operands = parse_options(&command, argc, argv);
+    bool choosing = request.pids.count || request.filter.programs.count;
+
+    ctr_arena_guard();
+    if (forget)
+        return finish(forget_programs(operands));
+    if (*operands && choosing)
+        die("%s: an arena's name cannot go with -p or -P", *operands);
+    remove_arenas(operands);
     if (trouble)
         return finish(EXIT_TROUBLE);
     if (choosing && !removed) {

@@ -9,16 +9,19 @@
 #include "common/format/foreign/foreign.h"
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
+#include "common/history/ledger/forget.h"
 #include "format/lifetime.h"
 #include "read/find.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define SCAN_PERIOD (5 * SECOND)
@@ -100,6 +103,7 @@ void discovery_unlist(struct discovery *discovery, struct source *source)
 {
     tdelete(source, &discovery->sources_by_path, compare_sources);
     source_unlist(source);
+    discovery->has_unseen |= source->intake.arena != NULL;
 }
 
 static void retry(const struct discovery *discovery, struct source *source)
@@ -218,6 +222,42 @@ static bool list_directory(struct discovery *discovery)
     return true;
 }
 
+/* The kernel lists the locks on a file that has no name, too. An arena's writers hold one. */
+static bool is_still_locked(const char *directory, uint64_t inode)
+{
+    FILE *locks = fopen("/proc/locks", "re");
+    struct stat status;
+    char line[256];
+    bool found = false;
+
+    if (!locks)
+        return false;
+    if (stat(directory, &status) == 0) {
+        char *file = format_text(" %02x:%02x:%ju ", major(status.st_dev), minor(status.st_dev),
+                                 (uintmax_t)inode);
+
+        while (!found && fgets(line, sizeof(line), locks))
+            found = strstr(line, "OFDLCK") && strstr(line, file);
+        free(file);
+    }
+    fclose(locks);
+    return found;
+}
+
+/* As logind does to a user's running programs at logout. After a reboot, no such process is left.
+ */
+static void find_deleted_arenas(const struct discovery *discovery, const struct account *account)
+{
+    const struct ledger *ledger = account->ledger;
+
+    if (ledger->was_emptied && ledger->store.timeline.rebooted)
+        return;
+    each_item(claim, account->claims)
+        if (claim->instance && !claim->present && !claim->reader &&
+            is_still_locked(discovery->directory, claim->identity.file))
+            claim_note_deleted(claim);
+}
+
 static void drop_what_is_missing(struct discovery *discovery)
 {
     each_item(user, discovery->users) {
@@ -232,8 +272,10 @@ static void drop_what_is_missing(struct discovery *discovery)
                 claim->present = true;
         }
     }
-    each_item(account, discovery->commons.ledger->accounts)
+    each_item(account, discovery->commons.ledger->accounts) {
+        find_deleted_arenas(discovery, account);
         account_sweep_claims(account);
+    }
     discovery->commons.ledger->was_emptied = false;
 }
 
@@ -290,6 +332,27 @@ void discovery_update(struct discovery *discovery)
         scan(discovery);
     else if (discovery->needs_search)
         search_foreign(discovery);
+}
+
+static bool account_has_unseen(const struct account *account)
+{
+    each_item(claim, account->claims)
+        if (claim->is_deleted)
+            return true;
+    each_item(program, account->programs)
+        if (program_keeps_values(program))
+            return true;
+    return false;
+}
+
+void discovery_review_unseen(struct discovery *discovery)
+{
+    discovery->has_unseen = false;
+    each_item(user, discovery->users)
+        each_item(source, user->sources)
+            discovery->has_unseen |= source->state == SOURCE_LIVE && !source->listed;
+    each_item(account, discovery->commons.ledger->accounts)
+        discovery->has_unseen |= account_has_unseen(account);
 }
 
 void discovery_check(struct discovery *discovery)

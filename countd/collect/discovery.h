@@ -15,6 +15,7 @@ struct discovery {
     ino_t watched;
     int64_t news_since, scanned_at;
     bool needs_scan, needs_search; /* of the directory; for other libraries' files */
+    bool has_unseen;               /* countd may know something of the present that no file shows */
     bool lost;                     /* events may have been */
 };
 
@@ -29,6 +30,9 @@ void discovery_update(struct discovery *discovery);
 
 /* Call each second. Makes the next update a scan, if one is due or the directory is another. */
 void discovery_check(struct discovery *discovery);
+
+/* Works out has_unseen afresh. Between calls it is only ever set. */
+void discovery_review_unseen(struct discovery *discovery);
 
 void discovery_unlist(struct discovery *discovery, struct source *source);
 

@@ -132,6 +132,7 @@ int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error)
     if (heartbeat->fd >= 0 && !is_in_place(heartbeat)) {
         close(heartbeat->fd);
         heartbeat->fd = -1;
+        heartbeat->mode = 0;
     }
     int result = heartbeat->fd < 0 ? take(heartbeat, error) : 0;
 
@@ -139,6 +140,14 @@ int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error)
         return result;
     touch_state_directory(heartbeat);
     return set_times(heartbeat) < 0 ? ctr_fail_system(error, errno) : 0;
+}
+
+void heartbeat_set_unseen(struct heartbeat *heartbeat, bool has_unseen)
+{
+    mode_t mode = S_IRUSR | S_IWUSR | (has_unseen ? CTR_HEARTBEAT_UNSEEN : 0);
+
+    if (heartbeat->mode != mode && fchmod(heartbeat->fd, mode) == 0)
+        heartbeat->mode = mode;
 }
 
 void heartbeat_set_stored_time(struct heartbeat *heartbeat, int64_t time)

@@ -19,6 +19,7 @@ struct heartbeat {
     const char *directory;
     char *path;
     int fd;
+    mode_t mode;         /* that the file was last given; or 0 */
     int64_t stored_time; /* by the wall clock; or 0 */
     bool is_new;         /* no countd had stored anything since the directory was last emptied */
     bool was_expected;   /* if so: arenas have waited for this one all the same */
@@ -35,6 +36,9 @@ int64_t heartbeat_resume(struct heartbeat *heartbeat);
 
 /* Makes the file again if it was removed, and fails as the start does. */
 int heartbeat_beat(struct heartbeat *heartbeat, struct ctr_error *error);
+
+/* See CTR_HEARTBEAT_UNSEEN. */
+void heartbeat_set_unseen(struct heartbeat *heartbeat, bool has_unseen);
 
 void heartbeat_set_stored_time(struct heartbeat *heartbeat, int64_t time);
 

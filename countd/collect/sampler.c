@@ -152,7 +152,20 @@ static bool run_pass(struct sampler *sampler, const struct sampling_pass *pass)
     set_memory_limit(sampler);
     each_item(user, sampler->discovery.users)
         whole &= take_turn(pass, user, slice);
+    heartbeat_set_unseen(&sampler->heartbeat, sampler->discovery.has_unseen);
     return whole;
+}
+
+void sampler_take_events(struct sampler *sampler)
+{
+    discovery_take_events(&sampler->discovery);
+    heartbeat_set_unseen(&sampler->heartbeat, sampler->discovery.has_unseen);
+}
+
+static void review_unseen(struct sampler *sampler)
+{
+    discovery_review_unseen(&sampler->discovery);
+    heartbeat_set_unseen(&sampler->heartbeat, sampler->discovery.has_unseen);
 }
 
 static int64_t usual_turn(const struct sampler *sampler)
@@ -239,6 +252,7 @@ int sampler_start(struct sampler *sampler, struct ctr_error *error)
     /* What ended before history began is not missing from it. */
     sampler->passed_at = monotonic_clock() - (archive_newest(&ledger->store.archive) ? absence : 0);
     sampler_sample(sampler, 0, 0);
+    review_unseen(sampler);
     /* Again, or what live arenas have counted since the store's last commit would be a spike. */
     if (has_gone_back)
         reset_for_scrapers(ledger);
@@ -285,6 +299,7 @@ int sampler_tend(struct sampler *sampler, struct ctr_error *error)
         return -EBUSY;
     discovery_check(&sampler->discovery);
     ledger_tidy(&sampler->ledger);
+    review_unseen(sampler);
     trim_heap(sampler);
     if (sampler->awaits_other) {
         sampler_collect(sampler);

@@ -35,6 +35,9 @@ int sampler_start(struct sampler *sampler, struct ctr_error *error);
  */
 void sampler_sample(struct sampler *sampler, int64_t due, int64_t missed);
 
+/* Call when inotify has something. It reads no arena. */
+void sampler_take_events(struct sampler *sampler);
+
 /* Takes in new arenas, and collects those that have ended. Returns whether there is more to do. */
 bool sampler_collect(struct sampler *sampler);
 

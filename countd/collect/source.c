@@ -279,6 +279,8 @@ static void attach(struct source *source, const struct ctr_origin *origin)
 
         source->claim = has_instance ? claim : make_claim(source, account, origin, is_known);
         source->claim->reader = &source->intake.listing;
+        source->claim->is_deleted = false;
+        instance_set_loss(source->claim->instance, (struct ctr_loss){CTR_LOSS_DELETED});
         source->state = SOURCE_LIVE;
         CTR_INC(live);
     }

@@ -124,6 +124,11 @@ static void write_metrics(struct question *question, FILE *body)
     text_release(&text);
 }
 
+static void write_forgotten(struct question *question, FILE *body)
+{
+    text_write(&question->forgotten, body);
+}
+
 static const struct route routes[] = {
     {"/metrics", FOR_SCRAPERS, REQUEST_TOTALS, PROMETHEUS_TEXT_TYPE, write_metrics},
     {"/v1/status", FOR_STATUS, REQUEST_PRESENT, JSON_CONTENT_TYPE, write_status},
@@ -132,6 +137,7 @@ static const struct route routes[] = {
     {"/v1/totals", FOR_SCRIPTS, REQUEST_TOTALS, JSON_CONTENT_TYPE, write_snapshot},
     {"/v1/history", FOR_SCRIPTS, REQUEST_HISTORY, "application/x-ndjson", write_steps},
     {"/v1/marks", FOR_SCRIPTS, REQUEST_MARKS, JSON_CONTENT_TYPE, write_marks},
+    {FORGET_ROUTE, FOR_COMMANDS, REQUEST_TOTALS, "text/plain", write_forgotten},
     {ANSWER_ROUTE, FOR_COMMANDS, REQUEST_PRESENT, "text/plain", write_whole_answer},
 };
 
@@ -153,6 +159,17 @@ static const struct route *find_route(const char *path, bool tcp, struct ctr_err
         ctr_error_format(error, "no such route; here countd serves %s", served.data);
     text_release(&served);
     return found;
+}
+
+static bool forgets(const struct route *route)
+{
+    return route->write == write_forgotten;
+}
+
+/* Whether question_read() leaves nothing to work out. */
+static bool needs_no_answer(const struct route *route)
+{
+    return route->audience == FOR_STATUS || forgets(route);
 }
 
 /* Scrapers and proxies add parameters of their own, such as module and target. */
@@ -266,7 +283,8 @@ int question_read(struct question *question, struct evhttp_request *request,
 
     if (!route)
         return HTTP_NOTFOUND;
-    if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD) {
+    if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD &&
+        !(method == EVHTTP_REQ_POST && forgets(route))) {
         evhttp_add_header(evhttp_request_get_output_headers(request), "Allow", "GET, HEAD");
         ctr_error_format(error, "the method must be GET or HEAD");
         return HTTP_BADMETHOD;
@@ -286,6 +304,9 @@ int question_read(struct question *question, struct evhttp_request *request,
         return HTTP_BADREQUEST;
     if (route->audience != FOR_STATUS)
         live_refresh(question->backend->sampler, &question->query);
+    if (forgets(route) && live_forget(question->backend->sampler, &question->query,
+                                      method != EVHTTP_REQ_POST, &question->forgotten, error))
+        return HTTP_BADREQUEST;
     return HTTP_OK;
 }
 
@@ -294,7 +315,7 @@ bool question_is_small(const struct question *question, struct evhttp_request *r
     const struct query *query = &question->query;
     size_t passes = 1 + strlen(parameters_of(request)) / PASS_LENGTH;
 
-    if (question->route->audience == FOR_STATUS)
+    if (needs_no_answer(question->route))
         return true;
     /* A scrape may compress, and looks up users' names, perhaps over a network. */
     if (query->for_scraper)
@@ -308,7 +329,7 @@ bool question_is_small(const struct question *question, struct evhttp_request *r
 int question_answer(struct question *question, struct ctr_error *error)
 {
     assert(question->route);
-    if (question->route->audience == FOR_STATUS)
+    if (needs_no_answer(question->route))
         return HTTP_OK;
     if (question->query.request.zone)
         url_enter_zone(question->query.request.zone);
@@ -335,6 +356,7 @@ void question_write_body(struct question *question, FILE *body)
 void question_release(struct question *question)
 {
     report_steps_close(question->steps);
+    text_release(&question->forgotten);
     answer_release(&question->answer);
     request_release(&question->query.request);
 }

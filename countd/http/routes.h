@@ -33,6 +33,7 @@ struct question {
     const char *content_type;
     bool wants_gzip;
 
+    struct text forgotten; /* the body, for FORGET_ROUTE */
     struct answer answer;
     struct report_steps *steps; /* of a history */
 };

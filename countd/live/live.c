@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/format/foreign/foreign.h"
 #include "common/history/ledger/forget.h"
+#include "common/history/ledger/retire.h"
 #include "common/history/store/tiers.h"
 #include "read/sampler.h"
 #include "snapshot/sort.h"
@@ -37,7 +38,23 @@ void live_refresh(struct sampler *sampler, const struct query *query)
     struct query every_arena = {query->viewer, {.foreign = true}};
     bool reads_all_marks = request->marks || period_needs_marks(&request->period);
 
-    sampler_refresh(sampler, concerns, reads_all_marks ? &every_arena : query);
+    /* The asker reads the live arenas, so only those that have come or gone matter. */
+    if (request->only_unseen)
+        sampler_collect(sampler);
+    else
+        sampler_refresh(sampler, concerns, reads_all_marks ? &every_arena : query);
+}
+
+int live_forget(struct sampler *sampler, const struct query *query, bool dry_run, struct text *list,
+                struct ctr_error *error)
+{
+    struct ledger *ledger = &sampler->ledger;
+    int result =
+        ledger_retire(ledger, query->viewer.uid, &query->request.filter, dry_run, list, error);
+
+    if (store_has_changes(&ledger->store))
+        store_commit(&ledger->store);
+    return result;
 }
 
 static struct ledger_view live_view(const struct sampler *sampler)
@@ -54,7 +71,7 @@ static bool is_present(const struct source *source, const struct query *query)
 {
     return source->state != SOURCE_BAD && source->state != SOURCE_GONE && !source->hidden &&
            (source->state <= SOURCE_LIVE || request_wants_ended(&query->request)) &&
-           concerns(query, source);
+           !(source->listed && query->request.only_unseen) && concerns(query, source);
 }
 
 static size_t work_of_reading(const struct source *source)
@@ -123,6 +140,7 @@ static void read_present(const struct discovery *discovery, const struct query *
         each_item(source, user->sources)
             if (is_present(source, query))
                 add_source(source, query, snapshot);
+    add_health_of_origins(snapshot, &query->request.filter);
     ctr_snapshot_filter(snapshot, &query->request.filter);
     ctr_snapshot_sort(snapshot);
     snapshot->time = wall_clock();
@@ -168,14 +186,34 @@ static void list_unread_sources(const struct discovery *discovery, const struct 
     free(detail);
 }
 
+/* What the ledger has of the present, and no arena does. */
+static void add_unseen_of_ledger(const struct ledger_view *view, const struct query *query,
+                                 struct ctr_snapshot *present)
+{
+    struct query unseen = {
+        query->viewer,
+        {.filter = query->request.filter, .foreign = query->request.foreign, .only_unseen = true}};
+    struct answer answer = {0};
+    struct ctr_error ignored; /* the present has no range to be wrong */
+
+    if (query->request.arenas.count)
+        return;
+    report_answer(view, &unseen, &answer, NULL, &ignored);
+    *present = answer.present;
+    answer.present = (struct ctr_snapshot){0};
+    answer_release(&answer);
+}
+
 int live_answer(const struct sampler *sampler, struct query *query, struct answer *answer,
                 struct report_steps **steps, struct ctr_error *error)
 {
     struct ledger_view view = live_view(sampler);
     struct request *request = &query->request;
 
-    if (wants_present(request))
+    if (wants_present(request)) {
+        add_unseen_of_ledger(&view, query, &answer->present);
         read_present(&sampler->discovery, query, &answer->present);
+    }
     if (request->type == REQUEST_PRESENT)
         return 0;
     request->with_present = false;

@@ -5,15 +5,20 @@
 #ifndef COUNTD_LIVE_LIVE_H
 #define COUNTD_LIVE_LIVE_H
 
+#include "common/base/text.h"
 #include "common/history/report/report.h"
 
 struct sampler;
 
 /*
  * Reads the arenas concerned into the ledger, new ones included, so that an answer holds what was
- * counted up to the moment of the query. Nothing else here changes the sampler.
+ * counted up to the moment of the query. Only this and the next change the sampler.
  */
 void live_refresh(struct sampler *sampler, const struct query *query);
+
+/* As ledger_retire(), for the query's viewer and filter. */
+int live_forget(struct sampler *sampler, const struct query *query, bool dry_run, struct text *list,
+                struct ctr_error *error);
 
 /* Whether an answer would go through no more than about so many bytes of series. */
 bool live_fits(const struct sampler *sampler, const struct query *query, size_t bytes);

@@ -39,6 +39,13 @@ enum ctr_countd {
 #define CTR_HEARTBEAT_NAME_SIZE sizeof "/countd.4294967295.alive"
 void ctr_heartbeat_path(char *path, const char *directory, uid_t user);
 
+/*
+ * The heartbeat has this bit of its mode while countd knows something of the present that no file
+ * shows: a value from before a reboot, or a live arena whose file was deleted. Only then do the
+ * commands ask it about the present.
+ */
+#define CTR_HEARTBEAT_UNSEEN S_IXUSR
+
 /* Whether a file is a regular one that only this user can have touched. */
 bool ctr_heartbeat_is_genuine(const struct stat *status, uid_t user);
 

@@ -130,6 +130,42 @@ END
     quietly 3 ctr-get --total job.load
 }
 
+@test "every command gives a value that was kept over a reboot, with no option" {
+    start_countd -i 20ms --store store
+    ctr-put set job.load 0.5
+    reboot_countd -i 20ms --store store
+    quietly 0.5 ctr-get job.load
+    quietly 0.5 ctr-ls -o VALUE job.load
+    quietly 0.5 ctr-get --daemon job.load
+    prints 0.5 ctr-ls -w 1h -o VALUE job.load
+    quietly "" ctr-check 'job.load < 1' 'age(job.load:set) < 1h'
+    ctr-put add job.work
+    ctr-put add job.work
+    quietly 0.5 ctr-get job.load
+    ctr-put set job.load 2
+    quietly 2 ctr-ls -o VALUE job.load
+    eventually test ! -x "$CTR_DIR/countd.$EUID.alive"
+}
+
+@test "a live arena whose file is deleted stays in the present, or else is a loss" {
+    start_countd -i 20ms
+    start counter job work add 7
+    start counter job work add 5 wait add 1
+    prints 12 ctr-get --total job.work
+    rm "$CTR_DIR/ctr.play.$pid."*
+    sampled
+    quietly 12 ctr-get job.work
+    resume "$pid"
+    quietly 13 ctr-get job.work
+    restart_countd TERM -i 20ms
+    warns 'the arena of a running process has been deleted' ctr-get job.work
+    sampled 10
+    warns 'the arena of a running process has been deleted' ctr-get -w 50ms job.work
+    stop "$pid"
+    eventually quietly 7 ctr-get job.work
+    warns 'an arena was found gone' ctr-get --total job.work
+}
+
 @test "a value that was set under a clock years ahead gives way to the next after a reboot" {
     needs faketime
     skip_if_sanitized "faketime's library cannot be loaded first"
@@ -146,8 +182,9 @@ END
         ctr-put -P "$program" set "$program.load" 1
     done
     reboot_countd --store store
-    run ctr-rm -P 'u*'
-    run -1 ctr-get --total up.load
+    ctr-rm -P 'u*'
+    run -1 ctr-get up.load
+    refuses 1 'no ended arena matches' ctr-rm -P up
     stop "$countd_pid"
     run ctr-rm -P down -P again
     ctr-put -P again set again.load 2

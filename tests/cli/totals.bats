@@ -330,6 +330,7 @@ END
     prints First help_text
     play help Second counter job work add 1
     prints Second help_text
+    play counter job work add 1
     restart_countd KILL
     prints Second help_text
     play help Third counter job work add 1

@@ -160,7 +160,7 @@ holds_arena() {
     rm "$CTR_DIR"/ctr.play.*
     start_countd -i 20ms
     same "$(metric job_work_total) $(metric other_work_total)" "0 3"
-    warns 'play: an arena was found gone' ctr-get --total job.work
+    warns 'play: the arena of a running process has been deleted' ctr-get --total job.work
     quietly 3 ctr-get --total other.work
 }
 
@@ -235,7 +235,7 @@ holds_arena() {
     play counter job work mark hello
     run play counter job work crash
     prints hello pick '/v1/increase?window=1h&program=play' '[.marks[].text] | join(" ")'
-    prints 'died exited hello started started' \
+    prints 'ended without exit() exited hello started started' \
         pick '/v1/increase?window=1h&program=play&processes=true' '[.marks[].text] | sort | join(" ")'
     ask /v1/totals?program=play | holds '.arenas[0].dead_processes == 1'
 }

@@ -99,7 +99,7 @@ incident() {
     run -0 --separate-stderr ctr-why --since 'mark:pulling*' -w 500ms -P shop -o name mail.sent
     same "$output" mail.sent
     contains "$stderr" "shell: pulling the plug"
-    contains "$stderr" "shop: died (pid $pid)"
+    contains "$stderr" "shop: ended without exit() (pid $pid)"
 }
 
 @test "a crowd of starts and exits is only counted" {

@@ -7,13 +7,19 @@
 #include "common/ask/group.h"
 #include "common/ask/shape.h"
 #include "common/base/numbers.h"
+#include "common/request/health.h"
 #include "common/request/losses.h"
 #include "common/request/url.h"
 #include "common/request/wire.h"
+#include "format/lifetime.h"
+#include "read/find.h"
 #include "snapshot/copy.h"
 
 #include <assert.h>
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 /* One question on its way. */
 struct asking {
@@ -147,6 +153,53 @@ static int ask_countd(struct asking *asking, struct request *request, struct ans
     return exchange_close(&exchange, result ? &cause : NULL, asking->error);
 }
 
+static bool countd_has_unseen(uid_t user)
+{
+    char *path = allocate(strlen(ctr_directory()) + CTR_HEARTBEAT_NAME_SIZE, 1);
+    struct stat status;
+
+    ctr_heartbeat_path(path, ctr_directory(), user);
+    bool has_unseen = lstat(path, &status) == 0 && ctr_heartbeat_is_genuine(&status, user) &&
+                      status.st_mode & CTR_HEARTBEAT_UNSEEN;
+
+    free(path);
+    return has_unseen;
+}
+
+/* A connection would cost more than reading the arenas does, so it is made only if it can help. */
+static bool countd_can_add_to_present(const struct request *request)
+{
+    if (!request_allows_countd(request) || request->pids.count)
+        return false;
+    return filter_wants_any_health(&request->filter) || countd_has_unseen(0) ||
+           (geteuid() != 0 && countd_has_unseen(geteuid()));
+}
+
+/* countd is asked first, so that an arena which is deleted meanwhile is not counted twice. */
+static int read_present(struct asking *asking)
+{
+    struct request *request = asking->request;
+    struct answer *answer = asking->answer, unseen = {0};
+
+    if (countd_can_add_to_present(request)) {
+        request->only_unseen = true;
+        int result = ask_countd(asking, request, &unseen);
+
+        request->only_unseen = false;
+        if (!result) {
+            answer->present = unseen.present;
+            answer->present.time = 0;
+            unseen.present = (struct ctr_snapshot){0};
+        } else if (result != -ESRCH) {
+            struct ctr_loss loss = {CTR_LOSS_UNREADABLE, .detail = asking->error->text};
+
+            must_succeed(ctr_snapshot_add_loss(&answer->present, &loss));
+        }
+        answer_release(&unseen);
+    }
+    return gather(&(struct gathering){request, &answer->present}, asking->error);
+}
+
 /* With no range, an increase is over a second, or a follower's interval. */
 static int64_t window_of(const struct request *request)
 {
@@ -254,7 +307,7 @@ static int fetch(struct asking *asking)
     if (request->follower && !request->daemon)
         return ask_again(asking);
     if (request->type == REQUEST_PRESENT && !request->daemon)
-        return gather(&(struct gathering){request, &answer->present}, asking->error);
+        return read_present(asking);
     if (request->type != REQUEST_INCREASE)
         return ask_countd(asking, request, answer);
     if (!request_allows_countd(request))

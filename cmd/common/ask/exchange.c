@@ -253,13 +253,14 @@ static int look_up_pids(struct request *request, struct ctr_snapshot *notes,
     return 0;
 }
 
-static int send_request(struct exchange *exchange, const char *route, const struct request *request,
-                        struct ctr_error *error)
+static int send_request(struct exchange *exchange, const char *method, const char *route,
+                        const struct request *request, struct ctr_error *error)
 {
     struct text url = {0};
 
     url_add_request(&url, route, request);
-    char *head = format_text("GET %s HTTP/1.1\r\nHost: localhost\r\n\r\n", url.data);
+    char *head = format_text("%s %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 0\r\n\r\n",
+                             method, url.data);
     size_t size = strlen(head);
 
     for (size_t done = 0; size <= MAX_REQUEST && done < size && !exchange->failure;) {
@@ -299,8 +300,8 @@ static void disconnect(struct exchange *exchange)
     close(exchange->fd);
 }
 
-int exchange_open(struct exchange *exchange, const char *route, struct request *request,
-                  struct ctr_snapshot *notes, struct ctr_error *error)
+static int open_by(const char *method, struct exchange *exchange, const char *route,
+                   struct request *request, struct ctr_snapshot *notes, struct ctr_error *error)
 {
     int result = 0;
 
@@ -315,12 +316,24 @@ int exchange_open(struct exchange *exchange, const char *route, struct request *
     exchange->body = must(fopencookie(exchange, "r", (cookie_io_functions_t){read_body}));
     result = look_up_pids(request, notes, error);
     if (!result)
-        result = send_request(exchange, route, request, error);
+        result = send_request(exchange, method, route, request, error);
     if (!result)
         result = start_reply(exchange, error);
     if (result)
         disconnect(exchange);
     return result;
+}
+
+int exchange_open(struct exchange *exchange, const char *route, struct request *request,
+                  struct ctr_snapshot *notes, struct ctr_error *error)
+{
+    return open_by("GET", exchange, route, request, notes, error);
+}
+
+int exchange_post(struct exchange *exchange, const char *route, struct request *request,
+                  struct ctr_snapshot *notes, struct ctr_error *error)
+{
+    return open_by("POST", exchange, route, request, notes, error);
 }
 
 int exchange_close(struct exchange *exchange, const struct ctr_error *complaint,

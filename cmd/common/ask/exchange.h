@@ -32,6 +32,10 @@ struct exchange {
 int exchange_open(struct exchange *exchange, const char *route, struct request *request,
                   struct ctr_snapshot *notes, struct ctr_error *error);
 
+/* The same, for a request that changes something. */
+int exchange_post(struct exchange *exchange, const char *route, struct request *request,
+                  struct ctr_snapshot *notes, struct ctr_error *error);
+
 /*
  * Fails unless all of the body came, and made sense. complaint is NULL, or what its reader found
  * wrong with it.

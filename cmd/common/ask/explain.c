@@ -7,6 +7,7 @@
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/format/names.h"
+#include "common/request/health.h"
 #include "format/name.h"
 #include "read/find.h"
 
@@ -273,8 +274,11 @@ static int explain(struct text *line, const struct request *request, const struc
 
     if (selector && explain_missing_option(line, selector->text, everything))
         return EXIT_TROUBLE;
-    if (selector && !ctr_snapshot_has_match(everything, selector) &&
-        countd_remembers(request, answer, selector))
+    if (selector && health_named(selector->glob) < HEALTH_SERIES)
+        text_add(&hint, "it takes a countd that has seen a process of the program, though a live "
+                        "one gives health.live_processes by itself");
+    else if (selector && !ctr_snapshot_has_match(everything, selector) &&
+             countd_remembers(request, answer, selector))
         text_add(&hint, request->type == REQUEST_PRESENT
                             ? "only processes that have ended had it: ctr-get --total, or -w, "
                               "gives what they counted"

@@ -6,6 +6,7 @@
 #include "common/base/memory.h"
 #include "common/format/foreign/foreign.h"
 #include "common/format/input/input.h"
+#include "common/request/health.h"
 #include "read/find.h"
 
 #include <errno.h>
@@ -173,6 +174,7 @@ int gather(struct gathering *gathering, struct ctr_error *error)
         result = gather_processes(gathering, error);
     else
         result = gather_directory(gathering, error);
+    add_health_of_origins(gathering->snapshot, &request->filter);
     if (!gathering->snapshot->time)
         gathering->snapshot->time = now;
     tdestroy(gathering->seen, free);

@@ -45,6 +45,8 @@ static const struct {
         {"forgotten_programs", "countd forgot ended programs of user %d to make room, last at %u"},
     [CTR_LOSS_VANISHED] = {"vanished",
                            "%p: an arena was found gone at %u, with whatever it counted last"},
+    [CTR_LOSS_DELETED] = {"deleted", "%p: the arena of a running process has been deleted, so what "
+                                     "it counts cannot be read: restart it"},
     [CTR_LOSS_AWAY] =
         {"away", "countd was not running, and may have missed counts[ of user %d] from %s to %u"},
     [CTR_LOSS_UNSAVED] = {"unsaved",

@@ -72,6 +72,7 @@ struct request {
     /* Who answers. With none of these it is the arenas for the present, and countd for the past. */
     struct ctr_words paths;    /* these files and directories */
     bool daemon;               /* always countd */
+    bool only_unseen;          /* of the present, only what no file shows; ask() sets this */
     bool direct;               /* never countd */
     struct follower *follower; /* for asking again and again: the range is since the last time */
 };

@@ -12,6 +12,9 @@
 #define MAX_REQUEST 65536
 
 /* The commands' routes. They take every parameter, and may change with each release. */
+/* For ctr-rm --forget. It answers with a line for each program or series; only a POST forgets. */
+#define FORGET_ROUTE "/forget"
+
 #define ANSWER_ROUTE "/answer"
 
 /* countd's Server header, by which a command knows a countd of another release. */

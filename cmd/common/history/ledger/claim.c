@@ -32,13 +32,14 @@ struct claim *account_find_claim(const struct account *account, uint64_t file)
  * A reboot always takes the lasting arenas. Whether that lost anything depends on how long countd
  * was stopped, which collect/lapses.c judges for all programs at once.
  */
-static void end_vanished(struct instance *instance)
+static void end_vanished(const struct claim *claim)
 {
+    struct instance *instance = claim->instance;
     struct program *program = instance->program;
     const struct ledger *ledger = program->account->ledger;
     bool was_killed = ledger->was_cut_off;
 
-    if (was_killed)
+    if (was_killed && !claim->is_deleted)
         program_reset_for_scrapers(program);
     if (!instance->lasting || !ledger->was_emptied)
         program_add_loss(program,
@@ -51,10 +52,11 @@ static void end_vanished(struct instance *instance)
 static void empty_claim(struct account *account, struct claim *claim)
 {
     if (claim->instance)
-        end_vanished(claim->instance);
+        end_vanished(claim);
     tally_delete(&account->ledger->store.archive, claim->receipt);
     claim->instance = NULL;
     claim->receipt = NULL;
+    claim->is_deleted = false;
 }
 
 /* Gives an empty claim, in the place of any that the file had. */
@@ -104,6 +106,20 @@ void claim_settle(struct claim *claim, enum ctr_state state)
     make_receipt(claim->instance->program->account, claim);
     instance_end(claim->instance, state, wall_clock());
     claim->instance = NULL;
+}
+
+void claim_note_deleted(struct claim *claim)
+{
+    struct program *program = claim->instance->program;
+    const struct ledger *ledger = program->account->ledger;
+
+    if (ledger->was_cut_off && !claim->is_deleted)
+        program_reset_for_scrapers(program);
+    claim->is_deleted = true;
+    claim->present = true;
+    instance_set_loss(claim->instance,
+                      (struct ctr_loss){CTR_LOSS_DELETED, .count = 1,
+                                        .since = timeline_newest(&ledger->store.timeline).wall});
 }
 
 void account_sweep_claims(struct account *account)

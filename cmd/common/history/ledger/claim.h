@@ -19,6 +19,9 @@ void account_add_receipt(struct account *account, const struct arena_identity *i
 /* Ends the claim's instance, with its counts as last read, and makes the claim a receipt. */
 void claim_settle(struct claim *claim, enum ctr_state state);
 
+/* The claim's file is gone and no source has it open, yet its process is still writing to it. */
+void claim_note_deleted(struct claim *claim);
+
 /* Drops the claims that are neither present nor being read, and clears present. */
 void account_sweep_claims(struct account *account);
 

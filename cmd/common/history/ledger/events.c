@@ -18,7 +18,7 @@ static const struct {
     [CTR_MARK_TEXT] = {NOTE_ALWAYS_KEPT},
     [CTR_MARK_START] = {1, "started"},
     [CTR_MARK_EXIT] = {1, "exited"},
-    [CTR_MARK_DEATH] = {2, "died"},
+    [CTR_MARK_DEATH] = {2, "ended without exit()"},
 };
 
 void marks_restore(struct program *program, struct tally *tally)

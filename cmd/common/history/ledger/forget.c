@@ -39,8 +39,10 @@ static size_t stale_bytes(struct program *program)
 
     program->stale_bytes = 0;
     program->stale_count = 0;
+    program->keeps_values = false;
     each_item(series, program->series) {
         program->stale_count += series_is_stale(series);
+        program->keeps_values |= series_is_kept(series);
         if (may_be_forgotten(series, lives))
             program->stale_bytes += stored_bytes(series);
     }
@@ -52,6 +54,12 @@ size_t program_stale_count(struct program *program)
 {
     stale_bytes(program);
     return program->stale_count;
+}
+
+bool program_keeps_values(struct program *program)
+{
+    stale_bytes(program);
+    return program->keeps_values;
 }
 
 /* Gives the account's program that has most, or NULL if none has any. */
@@ -153,7 +161,7 @@ static void keep_what_it_counted(struct series *series)
     tally_set_stamp(archive_of(program), remainder->total, program->tally->stamp - 1);
 }
 
-static void delete_doomed_series(struct program *program)
+void program_delete_doomed_series(struct program *program)
 {
     size_t kept = 0;
 
@@ -190,7 +198,7 @@ static void forget_stale(struct program *program, size_t bytes)
         keep_what_it_counted(series);
         doom(series);
     }
-    delete_doomed_series(program);
+    program_delete_doomed_series(program);
     CTR_ADD(forgotten_series, (int64_t)count);
     account_warn(program->account,
                  "%s has too many stale series; forgetting those that are longest idle",
@@ -237,7 +245,7 @@ void program_evict_series(struct program *program, size_t count)
     each_item(claim, program->account->claims)
         if (claim->reader && claim->instance && claim->instance->program == program)
             refuse_doomed(claim->reader);
-    delete_doomed_series(program);
+    program_delete_doomed_series(program);
 }
 
 /* What stale series may take. A full disk makes history shorter, and is no reason to forget them.
@@ -284,7 +292,7 @@ void ledger_limit_stale_series(struct ledger *ledger)
     ledger->store.reserved = total < usual ? total : usual;
 }
 
-static void delete_program(struct program *program)
+void program_delete(struct program *program)
 {
     struct account *account = program->account;
     struct archive *archive = archive_of(program);
@@ -297,6 +305,9 @@ static void delete_program(struct program *program)
     program_drop_ended(program, 0);
     each_item(series, program->series)
         series_delete(series);
+    for (enum health health = 0; health < HEALTH_SERIES; health++)
+        if (program->health[health])
+            series_delete(program->health[health]);
     program_delete_losses(program);
     tally_delete(archive, program->marks);
     tally_delete(archive, program->surplus_marks);
@@ -311,7 +322,7 @@ void program_forget(struct program *program)
 {
     account_add_loss(program->account,
                      (struct ctr_loss){CTR_LOSS_FORGOTTEN_PROGRAMS, .until = wall_clock()});
-    delete_program(program);
+    program_delete(program);
     CTR_INC(forgotten_programs);
 }
 

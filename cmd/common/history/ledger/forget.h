@@ -25,7 +25,14 @@ void program_evict_series(struct program *program, size_t count);
 /* Forgets a program that has ended, and records that as a loss. */
 void program_forget(struct program *program);
 
+/* These record no loss. No live arena may have the series, and the program must have ended. */
+void program_delete_doomed_series(struct program *program);
+void program_delete(struct program *program);
+
 size_t program_stale_count(struct program *program);
+
+/* Whether series_is_kept() for any of its series. */
+bool program_keeps_values(struct program *program);
 
 /* Lets the stale series that the ledger has now stay, for the time being, however many they are. */
 void ledger_allow_excess(struct ledger *ledger);

@@ -5,6 +5,7 @@
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/events.h"
 #include "common/history/ledger/loss.h"
+#include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 
 #include <assert.h>
@@ -148,8 +149,10 @@ static void count_as_live(struct instance *instance, int change)
 {
     struct program *program = instance->program;
 
-    if (!instance->lasting)
+    if (!instance->lasting) {
         program_add(program, PROGRAM_LIVE, change);
+        program_add_health(program, HEALTH_LIVE, change, false);
+    }
     program->stale_bytes_known = false;
 }
 
@@ -163,7 +166,7 @@ static bool may_be_primary(const struct program *program, const struct arrival *
     return !program->primary && !arrival->lasting && (!arrival->is_old || !program->series.count);
 }
 
-struct instance *instance_start(struct program *program, const struct arrival *arrival)
+static struct instance *add_instance(struct program *program, const struct arrival *arrival)
 {
     struct archive *archive = archive_of(program);
     struct buffer description = {0};
@@ -193,6 +196,23 @@ struct instance *instance_start(struct program *program, const struct arrival *a
     instance->inheriting = arrival->is_old;
     save_fields(instance);
     count_as_live(instance, 1);
+    return instance;
+}
+
+static void count_start(const struct instance *instance)
+{
+    if (instance->lasting)
+        return;
+    program_add_health(instance->program, HEALTH_STARTED, 1, instance->inheriting);
+    /* So that a program of which none has died has that series too. */
+    program_add_health(instance->program, HEALTH_DEAD, 0, false);
+}
+
+struct instance *instance_start(struct program *program, const struct arrival *arrival)
+{
+    struct instance *instance = add_instance(program, arrival);
+
+    count_start(instance);
     if (!arrival->is_old)
         add_process_event(instance, CTR_MARK_START, arrival->identity.started);
     return instance;
@@ -229,7 +249,10 @@ void instance_end(struct instance *instance, enum ctr_state state, int64_t time)
     bool died = state == CTR_STATE_DEAD && !instance->lasting;
 
     stop_counting(instance, state);
-    program_add(instance->program, PROGRAM_DEAD, died);
+    if (died) {
+        program_add(instance->program, PROGRAM_DEAD, 1);
+        program_add_health(instance->program, HEALTH_DEAD, 1, false);
+    }
     add_process_event(instance, died ? CTR_MARK_DEATH : CTR_MARK_EXIT, time);
     move_to_end(instance);
     program_drop_ended(instance->program, ENDED_INSTANCES_KEPT);
@@ -254,7 +277,7 @@ struct instance *instance_move(struct instance *instance, struct program *progra
 {
     struct arrival arrival = {instance->identity, instance->name, lasting, true};
     struct program *earlier_program = instance->program;
-    struct instance *moved = instance_start(program, &arrival);
+    struct instance *moved = add_instance(program, &arrival);
 
     each_item(earlier, instance->series)
         share_carry_over(moved, share_open(moved, &earlier->definition), instance, earlier);
@@ -264,6 +287,7 @@ struct instance *instance_move(struct instance *instance, struct program *progra
     moved->inheriting = instance->inheriting;
     moved->marks_seen = instance->marks_seen;
     save_fields(moved);
+    count_start(moved);
     stop_counting(instance, CTR_STATE_EXITED);
     instance_delete(instance);
     if (lasting)

@@ -21,6 +21,7 @@
 #define COMMON_HISTORY_LEDGER_LEDGER_H
 
 #include "common/history/store/store.h"
+#include "common/request/health.h"
 #include "snapshot/snapshot.h"
 
 /* A description's first number. These, and the fields below, are in the store. */
@@ -134,7 +135,8 @@ struct program {
     struct tally *marks;         /* has only notes; NULL before the first */
     struct tally *surplus_marks; /* likewise; see ledger/events.h */
     struct loss_records losses;
-    struct series_list series; /* by their totals' ids */
+    struct series_list series;            /* by their totals' ids */
+    struct series *health[HEALTH_SERIES]; /* not on that list; NULL before its first process */
     void *series_by_name;
     LIST(struct instance *) instances; /* the live ones, and the last few that have ended */
     struct instance *primary;          /* one of those, or NULL */
@@ -143,7 +145,8 @@ struct program {
 
     size_t stale_bytes; /* in the store, of the series that may be forgotten */
     size_t stale_count;
-    bool stale_bytes_known; /* and the count */
+    bool keeps_values;
+    bool stale_bytes_known; /* and the two after it */
 };
 
 /* The series of an open arena, as its reader has listed them. */
@@ -161,6 +164,7 @@ struct claim {
     struct tally *receipt;        /* once the arena has been counted to its end */
     struct arena_listing *reader; /* while a source is attached to it */
     bool present;                 /* the latest scan found the file */
+    bool is_deleted;              /* see claim_note_deleted() */
 };
 
 struct account {

@@ -62,7 +62,12 @@ struct series *series_restore(struct program *program, struct tally *tally, stru
         free(series);
         return NULL;
     }
-    APPEND(&program->series, series);
+    enum health health = health_named(definition->name);
+
+    if (health < HEALTH_SERIES && !compare_definitions(definition, &health_series[health]))
+        program->health[health] = series;
+    else
+        APPEND(&program->series, series);
     program->stale_bytes_known = false;
     program->account->ledger->generation++;
     return series;
@@ -127,6 +132,9 @@ void series_set_help(struct series *series, const struct ctr_series *definition)
     struct archive *archive = archive_of(series->program);
     struct buffer description = {0};
 
+    /* A script may well describe a series in only one of the places that update it. */
+    if (!*definition->help && *known->help)
+        return;
     if (strcmp(known->help, definition->help) == 0 &&
         strcmp(known->title, definition->title) == 0 &&
         strcmp(known->category, definition->category) == 0)
@@ -146,6 +154,31 @@ void series_set_help(struct series *series, const struct ctr_series *definition)
 
     free(description.items);
     help_restore(series, tally, &in);
+}
+
+void program_add_health(struct program *program, enum health health, int64_t amount, bool is_old)
+{
+    struct numbers change;
+
+    numbers_clear(&change);
+    numbers_set(&change, 0, amount);
+    if (!program->health[health]) {
+        series_create(program, &health_series[health], NULL);
+        if (health_series[health].kind == CTR_KIND_GAUGE)
+            numbers_set(&change, GAUGE_HOLDERS, 1);
+    }
+    if (is_old)
+        tally_backdate(archive_of(program), program->health[health]->total, &change);
+    else
+        tally_add(archive_of(program), program->health[health]->total, &change);
+}
+
+bool series_is_health(const struct series *series)
+{
+    for (enum health health = 0; health < HEALTH_SERIES; health++)
+        if (series->program->health[health] == series)
+            return true;
+    return false;
 }
 
 struct series *series_remainder(const struct series *series)
@@ -172,7 +205,7 @@ bool series_is_kept(const struct series *series)
 bool series_is_stale(const struct series *series)
 {
     return !series->holders && series->total->stamp < series->program->tally->stamp &&
-           !series_is_kept(series);
+           !series_is_kept(series) && !series_is_health(series);
 }
 
 void series_delete(struct series *series)

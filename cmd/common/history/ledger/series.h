@@ -18,6 +18,11 @@ struct series *series_create(struct program *program, const struct ctr_series *d
 /* Gives the series the category, title and help of a newer definition. */
 void series_set_help(struct series *series, const struct ctr_series *definition);
 
+/* Adds to one of the program's series of health. What is old shows as no increase. */
+void program_add_health(struct program *program, enum health health, int64_t amount, bool is_old);
+
+bool series_is_health(const struct series *series);
+
 /* Finds or makes the remainder of the series' name and kind. */
 struct series *series_remainder(const struct series *series);
 

@@ -1,8 +1,9 @@
-/* Reads the losses of a store of version 2. */
+/* Reads the losses of a store of version 2, and gives its programs their series of health. */
 #include "common/history/ledger/version2.h"
 
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/loss.h"
+#include "common/history/ledger/series.h"
 
 #include <stdlib.h>
 
@@ -90,10 +91,28 @@ static void migrate_count(const struct resolution *resolution, struct program *p
     program_add_loss(program, loss);
 }
 
+/* Starts were not counted, so that series begins with the processes that are known of. */
+static void start_health(struct program *program)
+{
+    int64_t live = program_field(program, PROGRAM_LIVE),
+            dead = program_field(program, PROGRAM_DEAD);
+    bool has_processes = live || dead;
+
+    each_item(instance, program->instances)
+        has_processes |= !instance->lasting;
+    if (!has_processes)
+        return;
+    program_add_health(program, HEALTH_LIVE, live, false);
+    program_add_health(program, HEALTH_STARTED, live, true);
+    program_add_health(program, HEALTH_STARTED, dead, true);
+    program_add_health(program, HEALTH_DEAD, dead, true);
+}
+
 static void migrate_program(const struct resolution *resolution, struct program *program)
 {
     int64_t vanished = program_field(program, V2_VANISHED_AT);
 
+    start_health(program);
     if (vanished)
         program_add_loss(program, (struct ctr_loss){CTR_LOSS_VANISHED, .until = vanished});
     migrate_count(resolution, program, V2_DROPPED, CTR_LOSS_FORGOTTEN_TOTALS);

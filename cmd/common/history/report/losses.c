@@ -25,9 +25,11 @@ static void add_loss(const struct loss_search *search, struct ctr_loss loss)
 }
 
 /* Only a listing of everything has marks among its results. */
-static bool uses_marks(const struct request *request)
+static bool uses_marks(const struct query *query)
 {
-    return !request->filter.selectors.count && !request->filter.needed.count;
+    const struct ctr_filter *filter = &query->request.filter;
+
+    return !query->for_scraper && !filter->selectors.count && !filter->needed.count;
 }
 
 /* What has been made good is missing only from the past. */
@@ -38,7 +40,7 @@ static void add_record(const struct loss_search *search, const struct loss_recor
     struct ctr_loss loss;
 
     if ((is_present && record->state == LOSS_IS_MADE_GOOD) ||
-        (record->cause == CTR_LOSS_MARKS && !uses_marks(&search->query->request)) ||
+        (record->cause == CTR_LOSS_MARKS && !uses_marks(search->query)) ||
         !loss_describe(search->ledger, record, &loss))
         return;
     loss.program = program;
@@ -80,9 +82,17 @@ static void list_program_losses(const struct loss_search *search,
         if (selection_has_run(search->query, selected, record->run))
             add_record(search, record, program->key.name, NULL);
     }
-    if (uses_marks(&search->query->request) &&
+    if (uses_marks(search->query) &&
         program_has_dropped_marks(program, after, search->range->end.sample))
         add_loss(search, (struct ctr_loss){CTR_LOSS_OLD_MARKS, program->key.name});
+}
+
+/* The present is read from arenas, which tell of their own losses. These cannot. */
+static void list_deleted_arenas(const struct loss_search *search, const struct program *program)
+{
+    each_pointer(record, program->losses)
+        if (record->cause == CTR_LOSS_DELETED && record->state == LOSS_MAY_GROW)
+            add_record(search, record, program->key.name, NULL);
 }
 
 /* Such a loss names no program. So it concerns others only if they ask for that user's series. */
@@ -145,6 +155,11 @@ void list_ledger_losses(const struct selection *selection, const struct sample_r
     struct loss_search search = {selection->ledger, selection->query, range,
                                  range->start.sample == range->end.sample, snapshot};
 
+    if (selection->query->request.only_unseen) {
+        each_pointer(selected, selection->programs)
+            list_deleted_arenas(&search, selected->program);
+        return;
+    }
     each_pointer(selected, selection->programs) {
         list_program_losses(&search, selected);
         if (selection->query->request.filter.slowest)

@@ -4,7 +4,9 @@
  */
 #include "common/history/report/rows.h"
 
+#include "common/history/ledger/account.h"
 #include "common/history/ledger/instance.h"
+#include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 #include "common/history/report/gauges.h"
 #include "snapshot/merge.h"
@@ -313,13 +315,20 @@ static struct reading_sum add_instance_rows(struct program_draft *draft,
     return sum;
 }
 
-/* What the rows of instances leave of a gauge: in the past, that of processes no longer known. */
+/* Whether the ledger has it of its own, and not from an instance. */
+static bool is_ledgers(const struct series *series)
+{
+    return series_is_kept(series) || series_is_health(series);
+}
+
+/* What the rows of instances leave of a gauge, such as that of processes no longer known. */
 static struct reading_sum rest_of_gauge(struct program_draft *draft, const struct series *series,
                                         const struct reading_sum *rows)
 {
     struct reading_sum rest = {0};
 
-    if (draft->span.through != NOW && !(rows->exists && series->definition.is_value)) {
+    if ((draft->span.through != NOW || is_ledgers(series)) &&
+        !(rows->exists && series->definition.is_value)) {
         rest = read_gauge(draft, series, NULL);
         rest.reading.value = ctr_value_subtract(rest.reading.value, rows->reading.value);
         rest.exists &= !rows->exists || rest.reading.value;
@@ -395,8 +404,23 @@ static bool is_shown(const struct program_draft *draft, const struct instance *i
     return instance->state == CTR_STATE_LIVE || request_wants_ended(&draft->query->request);
 }
 
+/* Live processes are counted from their origins, so the ledger only has to say if there is none. */
+static void present_of_ledger(struct program_draft *draft, const struct series *series)
+{
+    const struct program *program = series->program;
+
+    if (series == program->health[HEALTH_LIVE] && program_field(program, PROGRAM_LIVE))
+        return;
+    struct ctr_origin *origin = draft_whole_origin(draft);
+
+    origin->live_processes = 0;
+    add_row(draft, origin, series, read_count(draft, series, NULL, NOW));
+}
+
 static void present_of_series(struct program_draft *draft, const struct series *series)
 {
+    if (is_ledgers(series) && !query_names_arenas(draft->query))
+        present_of_ledger(draft, series);
     for (size_t i = 0; i < draft->selected->instances.count; i++) {
         const struct instance *instance = draft->selected->instances.items[i];
         struct reading_sum row = {.exists = true};
@@ -482,6 +506,7 @@ void report_present(const struct selection *selection, struct past_reader *past,
         }
         draft_release(&draft);
     }
+    add_health_of_origins(snapshot, &selection->query->request.filter);
     ctr_snapshot_sort(snapshot);
 }
 

@@ -129,6 +129,8 @@ static void drop_older_stale_series(struct selected_program *selected)
 static void select_series(const struct query *query, struct selected_program *selected)
 {
     each_item(series, selected->program->series) {
+        if (query->request.only_unseen && !series_is_kept(series))
+            continue;
         if (series->is_remainder)
             select_remainder(query, selected, series);
         else if (ctr_filter_wants(&query->request.filter, &series->definition) &&
@@ -137,6 +139,10 @@ static void select_series(const struct query *query, struct selected_program *se
     }
     if (query->for_scraper)
         drop_older_stale_series(selected);
+    for (enum health health = 0; health < HEALTH_SERIES; health++)
+        if (selected->program->health[health] && !query_names_arenas(query) &&
+            filter_wants_health(&query->request.filter, health))
+            APPEND(&selected->series, selected->program->health[health]);
 }
 
 static void select_program(struct selection *selection, const struct program *program)
@@ -145,7 +151,7 @@ static void select_program(struct selection *selection, const struct program *pr
     struct selected_program selected = {program};
 
     each_item(instance, program->instances)
-        if (wants_instance(query, instance))
+        if (wants_instance(query, instance) && !query->request.only_unseen)
             APPEND(&selected.instances, instance);
     if (query_names_arenas(query) && !selected.instances.count)
         return;
