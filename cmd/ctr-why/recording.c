@@ -85,6 +85,27 @@ static int compare_with_row(const struct subject *subject, const struct row *row
     return ctr_program_row_compare(&subject->series, row->series);
 }
 
+/* Whether the rows are those of the subjects and no others, as at nearly every step. */
+static bool has_same_subjects(const struct recording *recording, const struct rows *rows)
+{
+    const struct ctr_origin *ours = NULL, *theirs = NULL; /* known to be of one program */
+
+    if (rows->count != recording->subjects.count)
+        return false;
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct ctr_series *known = &recording->subjects.items[i]->series;
+        const struct ctr_series *series = rows->items[i].series;
+        bool is_same_program = known->origin == ours && series->origin == theirs;
+
+        if (is_same_program ? ctr_series_compare(known, series)
+                            : ctr_program_row_compare(known, series))
+            return false;
+        ours = known->origin;
+        theirs = series->origin;
+    }
+    return true;
+}
+
 /* Sets each row's subject, and adds those that are new. */
 static void match_subjects(struct recording *recording, const struct rows *rows,
                            struct subject **matches)
@@ -124,15 +145,17 @@ static double value_at_step(struct row row, struct ctr_statistic statistic)
     return (double)number_as_real(number);
 }
 
-static void add_observed(struct subject *subject, enum period_role role, struct ctr_pool *pool,
+/* Returns whether there was anything to add. */
+static bool add_observed(struct subject *subject, enum period_role role, struct ctr_pool *pool,
                          const struct ctr_reading *increase)
 {
     struct ctr_reading total = {.distribution = subject->observed[role]};
 
     if (!increase || !increase->distribution)
-        return;
+        return false;
     must_succeed(ctr_reading_add(pool, &total, increase));
     subject->observed[role] = total.distribution;
+    return true;
 }
 
 /* Each sum of distributions takes new memory, and a pool gives it back only all at once. */
@@ -151,10 +174,14 @@ static void add_step(struct recording *recording, enum period_role role, const s
                      const struct answer *step)
 {
     struct recorded_period *period = &recording->periods[role];
-    struct subject **subjects = allocate(rows->count, sizeof(struct subject *));
+    struct subject **subjects = recording->subjects.items, **matches = NULL;
+    bool has_sums = false;
 
-    match_subjects(recording, rows, subjects);
-
+    if (!has_same_subjects(recording, rows)) {
+        matches = allocate(rows->count, sizeof(struct subject *));
+        match_subjects(recording, rows, matches);
+        subjects = matches;
+    }
     double *values = allocate(recording->columns, sizeof(*values));
 
     for (size_t column = 0; column < recording->columns; column++)
@@ -164,12 +191,13 @@ static void add_step(struct recording *recording, enum period_role role, const s
 
         for (size_t j = 0; j < subject->statistic_count; j++)
             values[subject->column + j] = value_at_step(rows->items[i], subject->statistics[j]);
-        add_observed(subject, role, &period->pool, rows->items[i].increase);
+        has_sums |= add_observed(subject, role, &period->pool, rows->items[i].increase);
     }
     APPEND(&period->steps,
            (struct recorded_step){step->increase.window, step->gap, values, recording->columns});
-    free(subjects);
-    free_old_sums(recording, role);
+    free(matches);
+    if (has_sums)
+        free_old_sums(recording, role);
 }
 
 void recording_add(struct recording *recording, enum period_role role, const struct answer *step)

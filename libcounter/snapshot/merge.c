@@ -244,8 +244,6 @@ int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *befor
 {
     struct ctr_join join = {after, before, ctr_row_compare};
 
-    ctr_snapshot_sort(after);
-    ctr_snapshot_sort(before);
     while (ctr_join_next(&join)) {
         if (!join.left || !join.right || join.left->kind == CTR_KIND_GAUGE)
             continue;

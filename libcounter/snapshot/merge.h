@@ -33,7 +33,7 @@ int ctr_snapshot_merge(struct ctr_snapshot *snapshot, enum ctr_merge by);
 
 /*
  * Turns each series of after, but for gauges, into its increase since before. One that before
- * lacks, in the same arena, rose from zero. Sorts both. Returns 0 or -ENOMEM.
+ * lacks, in the same arena, rose from zero. Both must be sorted. Returns 0 or -ENOMEM.
  */
 int ctr_snapshot_subtract(struct ctr_snapshot *after, struct ctr_snapshot *before);
 

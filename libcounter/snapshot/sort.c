@@ -221,7 +221,8 @@ static bool is_sorted(const struct ctr_series *all, size_t count)
 }
 
 /* With no memory for the keys it falls back on qsort(), so that sorting cannot fail. */
-static void sort_series(struct ctr_series *all, size_t count)
+/* from may be NULL. Otherwise it has a number for each row, which is moved as the row is. */
+static void sort_series(struct ctr_series *all, size_t count, size_t *from)
 {
     struct radix_key *keys = calloc(count, 2 * sizeof(*keys));
 
@@ -232,15 +233,49 @@ static void sort_series(struct ctr_series *all, size_t count)
     for (size_t i = 0; i < count; i++)
         keys[i] = (struct radix_key){all[i].origin->rank, &all[i]};
     sort_keys(keys, keys + count, count, 0);
+    for (size_t i = 0; from && i < count; i++)
+        keys[i].part = from[keys[i].series - all];
+    for (size_t i = 0; from && i < count; i++)
+        from[i] = (size_t)keys[i].part;
     follow_keys(all, keys, count);
     free(keys);
 }
 
-void ctr_snapshot_sort(struct ctr_snapshot *snapshot)
+static void sort_all(struct ctr_snapshot *snapshot, size_t *from)
 {
     ctr_snapshot_sort_origins(snapshot);
     if (!is_sorted(snapshot->series, snapshot->series_count))
-        sort_series(snapshot->series, snapshot->series_count);
+        sort_series(snapshot->series, snapshot->series_count, from);
     if (snapshot->mark_count > 1)
         qsort(snapshot->marks, snapshot->mark_count, sizeof(*snapshot->marks), compare_marks);
+}
+
+void ctr_snapshot_sort(struct ctr_snapshot *snapshot)
+{
+    sort_all(snapshot, NULL);
+}
+
+void ctr_snapshot_sort_again(struct ctr_snapshot *snapshot, struct ctr_row_order *order)
+{
+    size_t count = snapshot->series_count;
+    struct ctr_series *moved = count ? malloc(count * sizeof(*moved)) : NULL;
+
+    if (order->count != count) {
+        free(order->items);
+        order->items = count ? malloc(count * sizeof(*order->items)) : NULL;
+        order->count = order->items ? count : 0;
+        for (size_t i = 0; i < order->count; i++)
+            order->items[i] = i;
+    }
+    if (!moved || !order->items) {
+        free(moved);
+        ctr_snapshot_sort(snapshot);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        moved[i] = snapshot->series[order->items[i]];
+    free(snapshot->series);
+    snapshot->series = moved;
+    snapshot->series_capacity = count;
+    sort_all(snapshot, order->items);
 }

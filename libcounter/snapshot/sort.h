@@ -26,4 +26,16 @@ const struct ctr_series *ctr_snapshot_find(const struct ctr_snapshot *merged,
 void ctr_snapshot_sort(struct ctr_snapshot *snapshot);
 void ctr_snapshot_sort_origins(struct ctr_snapshot *snapshot);
 
+/* Where each row came from when a snapshot was last sorted. Zero it, and free() the items. */
+struct ctr_row_order {
+    size_t *items;
+    size_t count;
+};
+
+/*
+ * As ctr_snapshot_sort(), for one of many whose rows mostly come in the same order, as a history's
+ * do. It first tries the moves that sorted the last.
+ */
+void ctr_snapshot_sort_again(struct ctr_snapshot *snapshot, struct ctr_row_order *order);
+
 #endif

@@ -119,6 +119,31 @@ START_TEST(any_numbers_come_back)
 }
 END_TEST
 
+START_TEST(a_part_of_a_chunk_reads_as_the_whole_does)
+{
+    static shape_of_change *const shapes[] = {noisy, rare, large, steady, wild};
+    static struct tally_chunk whole, part;
+
+    for (seed = 1; seed <= 200; seed++) {
+        uint64_t trial = seed;
+        unsigned count = 1 + next_random(&seed) % MAX_BLOCK_SAMPLES;
+        unsigned end = next_random(&seed) % (count + 1), first = next_random(&seed) % (end + 1);
+        struct buffer encoded = {0};
+
+        make_chunk(&whole, shapes[_i], 3, count);
+        if (chunk_encode(&whole, count, &encoded)) {
+            chunk_clear(&part);
+            chunk_decode_part(&part, cursor_over(encoded.items, encoded.count), count, first, end);
+            expect_same(&whole, &part, first);
+            expect_same(&whole, &part, (first + end) / 2);
+            expect_same(&whole, &part, end);
+        }
+        free(encoded.items);
+        seed = trial;
+    }
+}
+END_TEST
+
 START_TEST(common_shapes_take_little_more_than_their_information)
 {
     ck_assert(round_trip(noisy, 1, MAX_BLOCK_SAMPLES) < 0.92);
@@ -150,6 +175,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, any_numbers_come_back, 0, 5);
+    tcase_add_loop_test(tests, a_part_of_a_chunk_reads_as_the_whole_does, 0, 5);
     tcase_add_test(tests, common_shapes_take_little_more_than_their_information);
     tcase_add_test(tests, merging_keeps_every_unranked_note_and_the_highest_of_the_others);
 }

@@ -3,6 +3,7 @@
 
 #include "snapshot/sort.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Few letters and lengths round multiples of eight, so that names share much, and often all. */
@@ -54,7 +55,40 @@ START_TEST(rows_come_in_order_and_none_is_lost)
 }
 END_TEST
 
+START_TEST(an_old_order_does_no_harm)
+{
+    /* The same rows twice, then as many others, and then fewer. */
+    static const struct {
+        uint64_t seed;
+        size_t count;
+    } rounds[] = {{1, 500}, {1, 500}, {2, 500}, {2, 500}, {2, 90}, {2, 0}};
+    struct ctr_row_order order = {0};
+
+    for (size_t round = 0; round < sizeof(rounds) / sizeof(*rounds); round++) {
+        struct ctr_snapshot snapshot = {0};
+        const struct ctr_origin *origin =
+            ctr_snapshot_add_origin(&snapshot, &(struct ctr_origin){0});
+        uint64_t seed = rounds[round].seed;
+        bool right = true;
+
+        for (size_t i = 0; i < rounds[round].count; i++)
+            add_series(&snapshot, origin, &seed);
+        ctr_snapshot_sort_again(&snapshot, &order);
+        for (size_t i = 0; i < rounds[round].count; i++) {
+            const struct ctr_series *series = &snapshot.series[i];
+
+            right &= i == 0 || ctr_row_compare(series - 1, series) <= 0;
+            right &= series->reading.value == (ctr_value)order.items[i];
+        }
+        ck_assert(right);
+        ctr_snapshot_release(&snapshot);
+    }
+    free(order.items);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, rows_come_in_order_and_none_is_lost, 0, 3);
+    tcase_add_test(tests, an_old_order_does_no_harm);
 }

@@ -7,6 +7,7 @@
 #include "snapshot/merge.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool is_gauge(const struct ctr_series *series)
 {
@@ -67,10 +68,20 @@ void answer_filter(struct answer *answer, const struct request *request)
     }
 }
 
+/* The origins must be sorted. */
+static bool has_namesakes(const struct ctr_snapshot *snapshot)
+{
+    ctr_each_origin(origin, snapshot)
+        if (origin->next && !strcmp(origin->program, origin->next->program))
+            return true;
+    return false;
+}
+
 void answer_group(struct answer *answer, const struct request *request)
 {
     for (enum answer_part part = 0; part < ANSWER_PARTS; part++) {
-        if (request->by_program)
+        /* A history's steps come merged by program and user, which is mostly all there is to do. */
+        if (request->by_program && (!answer->is_step || has_namesakes(answer_part(answer, part))))
             must_succeed(ctr_snapshot_merge(answer_part(answer, part), CTR_BY_PROGRAM));
         drop_unused_overflows(answer_part(answer, part));
     }

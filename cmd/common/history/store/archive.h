@@ -202,6 +202,9 @@ void tally_read_pending(const struct archive *archive, const struct tally *tally
 void tally_read_head(const struct archive *archive, const struct tally *tally,
                      struct tally_chunk *chunk);
 
+/* The numbers after so many of the head's samples. */
+void tally_read_in_head(const struct tally *tally, unsigned samples, struct numbers *numbers);
+
 /*
  * Empties its head, once that is in a block. It keeps the room, since a tally that has changed will
  * change again; but gives that up if the head was empty already.

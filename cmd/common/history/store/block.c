@@ -135,12 +135,9 @@ void block_reader_open(struct block_reader *reader, const struct block *block)
     get_samples(&in, &reader->samples);
 }
 
-static int compare_with_page(const void *key, const void *element)
+static bool is_in_page(const struct block_page *page, uint64_t id)
 {
-    uint64_t id = *(const uint64_t *)key;
-    const struct block_page *page = element;
-
-    return (id > page->last) - (id < page->first);
+    return id >= page->first && id <= page->last;
 }
 
 static int compare_with_entry(const void *key, const void *element)
@@ -151,14 +148,29 @@ static int compare_with_entry(const void *key, const void *element)
     return (id > entry->id) - (id < entry->id);
 }
 
+size_t block_page_index(const struct block *block, uint64_t id)
+{
+    size_t low = 0, high = block->pages.count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (block->pages.items[middle].last < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static struct block_page *find_page(const struct block *block, uint64_t id)
 {
-    struct block_page *page = NULL;
+    size_t index = block_page_index(block, id);
+    struct block_page *page = index < block->pages.count ? &block->pages.items[index] : NULL;
 
-    if (block->pages.count)
-        page =
-            bsearch(&id, block->pages.items, block->pages.count, sizeof(*page), compare_with_page);
-    return page && !(page->absent[id / 64 % 4] >> id % 64 & 1) ? page : NULL;
+    if (!page || !is_in_page(page, id) || page->absent[id / 64 % 4] >> id % 64 & 1)
+        return NULL;
+    return page;
 }
 
 bool block_may_have(const struct block *block, uint64_t id)
@@ -191,7 +203,7 @@ bool block_find_chunk(struct block_reader *reader, const struct block *block, ui
     const struct page_entry *entry = NULL;
 
     assert(reader->serial == block->serial);
-    if (!page || compare_with_page(&id, page) != 0)
+    if (!page || !is_in_page(page, id))
         page = find_page(block, id);
     if (!page)
         return false;

@@ -85,6 +85,9 @@ struct block_reader {
 
 void block_reader_open(struct block_reader *reader, const struct block *block);
 
+/* The index of the page that would have a tally's chunk, or else of the next. */
+size_t block_page_index(const struct block *block, uint64_t id);
+
 /* False if the tally is known to have no chunk there. It reads no page. */
 bool block_may_have(const struct block *block, uint64_t id);
 

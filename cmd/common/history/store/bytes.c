@@ -105,6 +105,56 @@ ctr_magnitude get_long_magnitude(struct cursor *cursor)
     return 0;
 }
 
+/* In a word of magnitudes' bytes, the bits that say that another byte follows. */
+#define CONTINUED UINT64_C(0x8080808080808080)
+
+static bool peek_word(const struct cursor *cursor, uint64_t *word)
+{
+    if (bytes_left(cursor) < sizeof(*word))
+        return false;
+    memcpy(word, cursor->next, sizeof(*word));
+    return true;
+}
+
+static unsigned sum_of_bytes(uint64_t word)
+{
+    const uint64_t every_other = UINT64_C(0x00ff00ff00ff00ff);
+    uint64_t pairs = (word & every_other) + (word >> 8 & every_other);
+
+    return (unsigned)(pairs * UINT64_C(0x0001000100010001) >> 48);
+}
+
+ctr_magnitude sum_magnitudes(struct cursor *cursor, unsigned count)
+{
+    ctr_magnitude sum = 0;
+    uint64_t word;
+
+    while (count) {
+        if (count >= sizeof(word) && peek_word(cursor, &word) && !(word & CONTINUED)) {
+            sum += sum_of_bytes(word);
+            cursor->next += sizeof(word);
+            count -= sizeof(word);
+        } else {
+            sum += get_magnitude(cursor);
+            count--;
+        }
+    }
+    return sum;
+}
+
+void skip_magnitudes(struct cursor *cursor, unsigned count)
+{
+    uint64_t word;
+
+    /* A word may end within a magnitude, whose rest is then passed over as one. */
+    while (count > sizeof(word) && peek_word(cursor, &word)) {
+        count -= sum_of_bytes((~word & CONTINUED) >> 7);
+        cursor->next += sizeof(word);
+    }
+    for (; count; count--)
+        get_magnitude(cursor);
+}
+
 ctr_value get_signed(struct cursor *cursor)
 {
     ctr_magnitude number = get_magnitude(cursor);

@@ -122,6 +122,10 @@ static inline uint64_t get_number(struct cursor *cursor, uint64_t max)
     return 0;
 }
 
+/* These two pass over so many magnitudes. The sum wraps. */
+ctr_magnitude sum_magnitudes(struct cursor *cursor, unsigned count);
+void skip_magnitudes(struct cursor *cursor, unsigned count);
+
 ctr_value get_signed(struct cursor *cursor);
 const char *get_text(struct cursor *cursor);
 struct cursor get_sized(struct cursor *cursor);

@@ -7,6 +7,7 @@
  */
 #include "common/history/store/chunk.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -206,32 +207,50 @@ bool chunk_encode(struct tally_chunk *chunk, unsigned sample_count, struct buffe
     return eventful;
 }
 
+/* Which of a chunk's samples are decoded, and how. */
+struct decoding {
+    unsigned sample_count;
+    unsigned first, end; /* the changes before these are added to the start, and those after lost */
+    unsigned offset;     /* is added to each index */
+};
+
 static void get_column(struct tally_chunk *chunk, struct cursor *in, unsigned field,
-                       unsigned sample_count, unsigned offset)
+                       struct decoding part)
 {
-    unsigned shape = get_number(in, 2 * HAS_UNIT - 1), count = shape % HAS_UNIT / 2, index = 0;
-    bool varies = shape % 2;
+    unsigned shape = get_number(in, 2 * HAS_UNIT - 1), count = shape % HAS_UNIT / 2;
+    bool varies = shape % 2, is_full = count == part.sample_count;
     ctr_value least = count ? get_signed(in) : 0;
     uint64_t unit = shape >= HAS_UNIT ? get_number(in, UINT64_MAX) : 1;
     uint8_t indices[MAX_BLOCK_SAMPLES];
+    /* Where the part starts and ends among the column's changes. */
+    unsigned first = is_full ? part.first : 0, end = is_full ? part.end : 0;
 
-    if (count > sample_count) {
+    if (count > part.sample_count) {
         reject(in);
         return;
     }
-    for (unsigned i = 0; i < count; i++) {
-        if (count < sample_count)
-            index += get_number(in, sample_count - index - (count - i));
-        indices[i] = index++;
+    for (unsigned i = 0, index = 0; !is_full && i < count; i++, index++) {
+        index += get_number(in, part.sample_count - index - (count - i));
+        indices[i] = index;
+        first += index < part.first;
+        end += index < part.end;
     }
-    for (unsigned i = 0; i < count; i++) {
+    if (first) {
+        ctr_magnitude above = varies ? sum_magnitudes(in, first) * unit : 0;
+
+        numbers_add(&chunk->start, field,
+                    wrapping_add(wrapping_multiply(least, first), (ctr_value)above));
+    }
+    for (unsigned i = first; i < end; i++) {
         ctr_value amount = least;
 
         if (varies)
             amount = wrapping_add(least, (ctr_value)(get_magnitude(in) * unit));
         if (amount)
-            chunk_add_change(chunk, field, offset + indices[i], amount);
+            chunk_add_change(chunk, field, part.offset + (is_full ? i : indices[i]), amount);
     }
+    if (varies)
+        skip_magnitudes(in, count - end);
 }
 
 void chunk_decode_notes(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
@@ -247,21 +266,33 @@ void chunk_decode_notes(struct tally_chunk *chunk, struct cursor encoded, unsign
     }
 }
 
-void chunk_decode(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
-                  unsigned offset)
+static void get_columns(struct tally_chunk *chunk, struct cursor *encoded, struct decoding part)
 {
     bool is_first = !chunk->start.count && !chunk->changes.count && !chunk->notes.count;
     int field = -1, distance;
 
-    while ((distance = (int)get_number(&encoded, FIELDS - 1 - field))) {
-        ctr_value start = get_signed(&encoded);
+    assert(part.first <= part.end && part.end <= part.sample_count);
+    while ((distance = (int)get_number(encoded, FIELDS - 1 - field))) {
+        ctr_value start = get_signed(encoded);
 
         field += distance;
         if (is_first)
             numbers_set(&chunk->start, field, start);
-        get_column(chunk, &encoded, field, sample_count, offset);
+        get_column(chunk, encoded, field, part);
     }
+}
+
+void chunk_decode(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
+                  unsigned offset)
+{
+    get_columns(chunk, &encoded, (struct decoding){sample_count, 0, sample_count, offset});
     chunk_decode_notes(chunk, encoded, sample_count, offset);
+}
+
+void chunk_decode_part(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
+                       unsigned first, unsigned end)
+{
+    get_columns(chunk, &encoded, (struct decoding){sample_count, first, end});
 }
 
 void chunk_read(const struct tally_chunk *chunk, unsigned samples, struct numbers *numbers)

@@ -73,6 +73,14 @@ bool chunk_encode(struct tally_chunk *chunk, unsigned sample_count, struct buffe
 void chunk_decode(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
                   unsigned offset);
 
+/*
+ * Fills an empty chunk with just the changes of the samples from first up to end, and no notes. Its
+ * start is as the numbers stood before those. This is many times quicker, where that is a small
+ * part.
+ */
+void chunk_decode_part(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,
+                       unsigned first, unsigned end);
+
 /* One note, and a run of them, as a chunk has them. */
 void put_note(struct buffer *out, const struct chunk_note *note);
 void chunk_decode_notes(struct tally_chunk *chunk, struct cursor encoded, unsigned sample_count,

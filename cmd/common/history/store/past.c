@@ -9,8 +9,11 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* Neighbouring blocks get readers of their own, and streams start at places far apart. */
-enum { READERS = 512, STREAM_SPACING = 197 };
+/*
+ * Neighbouring blocks get readers of their own, and so do the pages of one block, since a history
+ * goes back to each at every step. Streams start at places far apart.
+ */
+enum { READERS = 512, STREAM_SPACING = 197, PAGE_SPACING = 13 };
 
 struct past_reader {
     const struct archive *archive;
@@ -45,9 +48,9 @@ const struct archive *past_archive(const struct past_reader *past)
 }
 
 static struct block_reader *reader_of(struct past_reader *past, const struct stream *stream,
-                                      size_t position)
+                                      size_t position, size_t page)
 {
-    size_t slot = (stream->index * STREAM_SPACING + position) % READERS;
+    size_t slot = (stream->index * STREAM_SPACING + position + page * PAGE_SPACING) % READERS;
 
     if (!past->readers[slot])
         past->readers[slot] = allocate(1, sizeof(struct block_reader));
@@ -60,7 +63,18 @@ const struct sample_list *past_samples(struct past_reader *past, const struct st
 {
     if (position == stream->blocks.count)
         return &past->archive->head;
-    return &reader_of(past, stream, position)->samples;
+    return &reader_of(past, stream, position, 0)->samples;
+}
+
+/* The reader of the page in which a block has a tally's chunk; or NULL if it has none. */
+static const struct block_reader *find_chunk(struct past_reader *past, const struct tally *tally,
+                                             size_t position, struct cursor *encoded)
+{
+    const struct block *block = tally->stream->blocks.items[position];
+    struct block_reader *reader =
+        reader_of(past, tally->stream, position, block_page_index(block, tally->id));
+
+    return block_find_chunk(reader, block, tally->id, encoded) ? reader : NULL;
 }
 
 const struct tally_chunk *past_chunk(struct past_reader *past, const struct tally *tally,
@@ -73,20 +87,19 @@ const struct tally_chunk *past_chunk(struct past_reader *past, const struct tall
         tally_read_head(past->archive, tally, &past->chunk);
         return &past->chunk;
     }
-    const struct block *block = stream->blocks.items[position];
-
-    if (!block_find_chunk(reader_of(past, stream, position), block, tally->id, &encoded))
+    if (!find_chunk(past, tally, position, &encoded))
         return NULL;
     chunk_clear(&past->chunk);
-    chunk_decode(&past->chunk, encoded, block->sample_count, 0);
+    chunk_decode(&past->chunk, encoded, stream->blocks.items[position]->sample_count, 0);
     return &past->chunk;
 }
 
 /* Goes through a tally's chunks, oldest first, the head last. */
 struct chunk_walk {
     size_t position; /* of the next block to look in */
-    const struct tally_chunk *chunk;
     const struct sample_list *samples;
+    bool is_at_head;
+    struct cursor encoded; /* if it is not */
 };
 
 static struct chunk_walk walk_after(const struct tally *tally, int64_t sample)
@@ -114,14 +127,33 @@ static bool next_chunk(struct past_reader *past, const struct tally *tally, int6
 
         if (before >= sample || before > tally->changed_after)
             return false;
-        if (block && !block_may_have(block, tally->id))
-            continue;
-        walk->samples = past_samples(past, stream, position);
-        walk->chunk = past_chunk(past, tally, position);
-        if (walk->chunk)
+        if (!block) {
+            walk->samples = &past->archive->head;
+            walk->is_at_head = true;
             return true;
+        }
+        if (!block_may_have(block, tally->id))
+            continue;
+        const struct block_reader *reader = find_chunk(past, tally, position, &walk->encoded);
+
+        if (reader) {
+            walk->samples = &reader->samples;
+            return true;
+        }
     }
     return false;
+}
+
+/* The walk's chunk, which is right only for the samples from first up to end, and has no notes. */
+static const struct tally_chunk *decode_part(struct past_reader *past, const struct tally *tally,
+                                             const struct chunk_walk *walk, unsigned first,
+                                             unsigned end)
+{
+    if (walk->is_at_head)
+        return past_chunk(past, tally, walk->position - 1);
+    chunk_clear(&past->chunk);
+    chunk_decode_part(&past->chunk, walk->encoded, walk->samples->count, first, end);
+    return &past->chunk;
 }
 
 void past_read(struct past_reader *past, const struct tally *tally, int64_t sample,
@@ -145,7 +177,13 @@ void past_read(struct past_reader *past, const struct tally *tally, int64_t samp
         tally_read(tally, numbers);
         return;
     }
-    chunk_read(walk.chunk, samples_through(walk.samples, sample), numbers);
+    unsigned passed = samples_through(walk.samples, sample);
+
+    if (walk.is_at_head) {
+        tally_read_in_head(tally, passed, numbers);
+        return;
+    }
+    numbers_copy(numbers, &decode_part(past, tally, &walk, passed, passed)->start);
     if (tally->extras)
         add_packed(numbers, &tally->extras->backdated);
 }
@@ -180,11 +218,12 @@ struct gauge_summary past_summarize(struct past_reader *past, const struct tally
     assert(after <= through);
     while (next_chunk(past, tally, through, &walk)) {
         unsigned first = samples_through(walk.samples, after);
+        unsigned end = samples_through(walk.samples, through);
+        const struct tally_chunk *chunk = decode_part(past, tally, &walk, first, end);
 
         if (walk.samples->before > after)
-            include_level(&summary.extremes, &walk.chunk->start);
-        chunk_summarize(walk.chunk, walk.samples, first, samples_through(walk.samples, through),
-                        &summary);
+            include_level(&summary.extremes, &chunk->start);
+        chunk_summarize(chunk, walk.samples, first, end, &summary);
     }
     past_read(past, tally, through, &at_end);
     include_level(&summary.extremes, &at_end);
@@ -207,8 +246,9 @@ void past_notes(struct past_reader *past, const struct tally *tally, int64_t aft
     while (next_chunk(past, tally, through, &walk)) {
         unsigned first = samples_through(walk.samples, after);
         unsigned end = samples_through(walk.samples, through);
+        const struct tally_chunk *chunk = past_chunk(past, tally, walk.position - 1);
 
-        each_item(note, walk.chunk->notes)
+        each_item(note, chunk->notes)
             if (note.index >= first && (note.index < end || through == NOW))
                 visit(context, note.rank, note.content);
     }

@@ -328,6 +328,21 @@ static inline size_t get_rise_entry(struct cursor in, uint64_t *rise)
     return 0;
 }
 
+void tally_read_in_head(const struct tally *tally, unsigned samples, struct numbers *numbers)
+{
+    struct cursor in = cursor_over(tally->head.items, tally->head.count);
+
+    tally_read(tally, numbers);
+    while (has_more(&in)) {
+        bool is_later = *in.next++ >= samples;
+        ctr_value amount;
+
+        for (int field = -1; get_field(&in, &in, &field, &amount);)
+            if (is_later)
+                numbers_add(numbers, field, wrapping_subtract(0, amount));
+    }
+}
+
 void tally_read_head(const struct archive *archive, const struct tally *tally,
                      struct tally_chunk *chunk)
 {
