@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # A gauge's mean over a range, and one process's least and greatest. tests/unit/store.c holds the
 # mean against a model in every tier.
-# shellcheck disable=SC2154 # the helpers set $pid and $countd_pid, and bats $stderr
+# shellcheck disable=SC2016,SC2154 # jq has variables too; the helpers set $pid and $countd_pid, and bats $stderr
 
 load helpers
 load countd

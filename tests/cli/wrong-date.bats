@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A date that is years off, for countd or for a program, does no lasting harm.
-# shellcheck disable=SC2154 # the helpers set $countd_pid, and bats $stderr
+# shellcheck disable=SC2016,SC2154 # jq has variables too; the helpers set $countd_pid, and bats $stderr
 
 load helpers
 load countd

@@ -61,7 +61,6 @@ void put_samples(struct buffer *out, const struct sample_list *samples)
 static void get_runs(struct cursor *in, int64_t previous, int64_t least_distance, int64_t *rising,
                      unsigned count)
 {
-    _Static_assert(MAX_SAMPLED == MAX_SAMPLE, "both kinds of run have one bound");
     for (unsigned done = 0; done < count;) {
         int64_t distance = (int64_t)get_number(in, MAX_SAMPLE);
         unsigned run = get_number(in, count - done);

@@ -12,7 +12,7 @@
 
 #define MAX_BLOCK_SAMPLES 255
 #define MAX_SAMPLE (INT64_C(1) << 56) /* samples have rising numbers, above 0 */
-#define MAX_SAMPLED (INT64_C(1) << 56)
+#define MAX_SAMPLED MAX_SAMPLE
 
 struct sample_list {
     int64_t before; /* the sample at which the chunks start */
