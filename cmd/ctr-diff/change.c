@@ -217,9 +217,11 @@ double side_spread(const struct side_values *side)
 
 struct cell change_cell(const struct change *change, ctr_value value)
 {
-    if (holds_nanoseconds(change->statistic, change->series))
-        return INTEGER_CELL(CELL_DURATION, change->is_decimal ? value / CTR_BILLION : value);
-    return INTEGER_CELL(change->is_decimal ? CELL_DECIMAL : CELL_INTEGER, value);
+    enum unit unit = statistic_unit(change->statistic, change->series);
+
+    if (unit == UNIT_NANOSECONDS)
+        return UNIT_CELL(unit, change->is_decimal ? value / CTR_BILLION : value);
+    return (struct cell){change->is_decimal ? CELL_DECIMAL : CELL_INTEGER, unit, .integer = value};
 }
 
 void text_add_amount(struct text *text, const char *words, const struct change *change,
@@ -228,7 +230,7 @@ void text_add_amount(struct text *text, const char *words, const struct change *
     struct cell cell = change_cell(change, value);
 
     text_add(text, words);
-    text_add_cell(text, &cell, cell.type == CELL_DURATION, true);
+    text_add_cell(text, &cell, cell.unit == UNIT_NANOSECONDS, true);
 }
 
 struct cell side_cell(const struct change *change, const struct side_values *side)

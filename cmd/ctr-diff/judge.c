@@ -47,17 +47,21 @@ static bool has_range(const struct sides *sides)
     return sides->kind == SIDES_ENDS || sides->after.window;
 }
 
-static bool has_time_bound(const struct limit *limit)
+static bool is_written_in(const struct limit *limit, enum amount_unit unit)
 {
-    return limit->bound.unit == AMOUNT_TIME || limit->floor.unit == AMOUNT_TIME;
+    return limit->bound.unit == unit || limit->floor.unit == unit;
 }
 
 /* Whether the limit is written in a way that suits the series. */
 static void require_same_unit(struct judge *judge, const struct change *change)
 {
     const struct ctr_series *series = change->series;
+    enum unit unit = statistic_unit(change->statistic, series);
 
-    if (has_time_bound(judge->limit) && !holds_nanoseconds(change->statistic, series))
+    if (is_written_in(judge->limit, AMOUNT_SIZE) && unit == UNIT_NANOSECONDS)
+        cannot_check(judge, "%s is a time, and not a size: write a bound such as 2ms",
+                     series->name);
+    if (is_written_in(judge->limit, AMOUNT_TIME) && unit != UNIT_NANOSECONDS)
         cannot_check(judge, "%s is not known to be a time: %s", series->name,
                      series->kind == CTR_KIND_TIMER ? "name a statistic, such as :p99"
                                                     : "write the bound as a plain number");

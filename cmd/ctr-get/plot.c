@@ -10,9 +10,9 @@ static struct axis_unit unit_of(const struct get_options *options, size_t item,
 {
     struct axis_unit unit = {AXIS_NUMBER, options->rate && item_selector(options, item)};
 
-    if (cell->type == CELL_DURATION)
+    if (cell->unit == UNIT_NANOSECONDS)
         unit.measure = AXIS_NANOSECONDS;
-    else if (cell->type == CELL_SIZE)
+    else if (cell->unit == UNIT_BYTES)
         unit.measure = AXIS_BYTES;
     return unit;
 }

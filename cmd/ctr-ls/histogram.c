@@ -59,11 +59,14 @@ static size_t group_buckets(struct bar *bars, const struct ctr_distribution *dis
     return count;
 }
 
-static const char *format_bound(char text[NUMBER_SIZE], int64_t value, enum ctr_kind kind)
+static const char *format_bound(char text[NUMBER_SIZE], int64_t value,
+                                const struct ctr_series *series)
 {
-    if (kind == CTR_KIND_TIMER)
-        return format_duration(text, (double)value);
-    return value < 10000000 ? format_grouped(text, value) : format_scaled(text, (double)value);
+    enum unit unit = statistic_unit((struct ctr_statistic){CTR_STAT_MAX}, series);
+
+    if (!unit && value < 10000000)
+        return format_grouped(text, value);
+    return format_in_unit(text, (double)value, unit);
 }
 
 static void add_bar(struct text *text, const struct ctr_series *series, const struct bar *bar,
@@ -74,8 +77,8 @@ static void add_bar(struct text *text, const struct ctr_series *series, const st
     int length = 1 + (int)((double)bar->count / (double)tallest * (LONGEST_BAR - 1));
 
     text_printf(text, "%10s - %-10s %13s %6.2f%% ",
-                format_bound(low, ctr_bucket_min(bar->group << shift), series->kind),
-                format_bound(high, ctr_bucket_max(((bar->group + 1) << shift) - 1), series->kind),
+                format_bound(low, ctr_bucket_min(bar->group << shift), series),
+                format_bound(high, ctr_bucket_max(((bar->group + 1) << shift) - 1), series),
                 format_grouped(count, bar->count),
                 100 * (double)bar->count / (double)series->reading.value);
     while (length--)

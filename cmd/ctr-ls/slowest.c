@@ -23,7 +23,7 @@ SPAN_GETTER(pid, INTEGER_CELL(CELL_ID, row->span->pid))
 SPAN_GETTER(tid, INTEGER_CELL(CELL_ID, row->span->tid))
 SPAN_GETTER(name, (struct cell){.type = CELL_NAME, .colour = COLOUR_CYAN, .series = row->series})
 SPAN_GETTER(time, INTEGER_CELL(CELL_TIME, row->span->time))
-SPAN_GETTER(duration, INTEGER_CELL(CELL_DURATION, row->span->duration))
+SPAN_GETTER(duration, UNIT_CELL(UNIT_NANOSECONDS, row->span->duration))
 SPAN_GETTER(note, TEXT_CELL(row->span->note))
 
 const struct column slowest_columns[] = {

@@ -20,7 +20,7 @@ static CELL_GETTER(get_pid, struct trace_event, INTEGER_CELL(CELL_ID, row->pid))
 static CELL_GETTER(get_tid, struct trace_event, INTEGER_CELL(CELL_ID, row->tid))
 static CELL_GETTER(get_kind, struct trace_event, TEXT_CELL(event_kind(row)))
 static CELL_GETTER(get_duration, struct trace_event,
-                   INTEGER_CELL(row->timer ? CELL_DURATION : CELL_EMPTY, row->duration))
+                   row->timer ? UNIT_CELL(UNIT_NANOSECONDS, row->duration) : (struct cell){0})
 static CELL_GETTER(get_name, struct trace_event, name_cell(row))
 static CELL_GETTER(get_arena, struct trace_event, TEXT_CELL(row->origin->arena))
 
@@ -56,7 +56,7 @@ static void make_tsv_template(struct line_template *template, const struct trace
         struct cell cell = output->shown[i]->get(event, output->shown[i]);
         bool last = i + 1 == output->shown_count;
 
-        if (cell.type == CELL_TIME || cell.type == CELL_DURATION)
+        if (cell.type == CELL_TIME || cell.unit == UNIT_NANOSECONDS)
             template_add_blank(template, cell.type == CELL_TIME ? fill_time : fill_duration);
         else
             text_add_cell(&template->text, &cell, false, last);

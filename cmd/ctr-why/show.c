@@ -36,11 +36,13 @@ struct suspect_row {
 
 static struct cell amount_cell(const struct suspect_row *row, double amount)
 {
+    enum unit unit = statistic_unit(row->statistic, row->series);
+
     if (isnan(amount))
         return (struct cell){CELL_EMPTY};
-    if (holds_nanoseconds(row->statistic, row->series) && fabs(amount) < (double)INT64_MAX)
-        return INTEGER_CELL(CELL_DURATION, llround(amount));
-    return REAL_CELL(CELL_REAL, amount);
+    if (unit == UNIT_NANOSECONDS && fabs(amount) < (double)INT64_MAX)
+        return UNIT_CELL(unit, llround(amount));
+    return (struct cell){CELL_REAL, unit, .real = amount};
 }
 
 /* Infinite for a rise from nothing. A series that is absent counts as 0. */

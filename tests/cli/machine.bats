@@ -72,17 +72,25 @@ says() {
 
 @test "the alerts on a service are silent until it is down, or restarts" {
     start_countd -i 20ms
+    start program web counter cache hits
+    local web=$pid
     says api 'process_start_time_seconds 1700000000'
     spawn ctr-poll -P api -i 20ms api.prom
     start program host label command web gauge process count set 1 wait set 0
     local host=$pid
     eventually prints '' alert 'A service' 1
-    prints '' alert 'A service' 2
+    eventually prints '' alert 'A service' 2
+    prints '' alert 'A service' 3
 
+    spawn sh -c 'while :; do play program web counter cache hits crash; sleep 0.05; done' 2>/dev/null
+    eventually breaks health.started_processes 'A service' 1
+    stop "$pid"
+    stop "$web"
+    eventually breaks health.live_processes 'A service' 1
     says api "process_start_time_seconds $EPOCHSECONDS"
-    eventually breaks process_start_time_seconds 'A service' 1
+    eventually breaks process_start_time_seconds 'A service' 2
     resume "$host"
-    breaks process.count 'A service' 2
+    breaks process.count 'A service' 3
 }
 
 @test "the alert on redis is silent until it evicts" {

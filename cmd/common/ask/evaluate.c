@@ -316,13 +316,25 @@ static int evaluate_term(const struct groups *groups, const struct group *group,
     if (term->type == NODE_TIME_TO && !quantity->lack.term)
         take_time_to(groups, group, term, level, quantity);
     quantity->needs_unit = term->type == NODE_AGE || term->type == NODE_TIME_TO;
-    quantity->time_power = quantity->needs_unit || (row.statistic.type != CTR_STAT_SET &&
-                                                    holds_nanoseconds(row.statistic, row.series));
+    enum unit unit =
+        quantity->needs_unit ? UNIT_NANOSECONDS : statistic_unit(row.statistic, row.series);
+
+    quantity->time_power = unit == UNIT_NANOSECONDS;
+    quantity->size_power = unit == UNIT_BYTES;
     return 0;
+}
+
+static enum unit quantity_unit(struct quantity quantity)
+{
+    if (quantity.time_power == 1)
+        return UNIT_NANOSECONDS;
+    return quantity.size_power == 1 && !quantity.time_power ? UNIT_BYTES : UNIT_NONE;
 }
 
 int check_units(struct quantity a, struct quantity b, struct ctr_error *error)
 {
+    if (quantity_unit(a) && quantity_unit(b) && quantity_unit(a) != quantity_unit(b))
+        return ctr_fail(error, EINVAL, "one side is a time and the other is a size, such as 64MiB");
     if (a.time_power == b.time_power || !(a.needs_unit || b.needs_unit))
         return 0;
     return ctr_fail(error, EINVAL,
@@ -339,13 +351,17 @@ static int apply(enum node_type type, struct quantity *left, struct quantity rig
     if (type == NODE_MULTIPLY) {
         left->value *= right.value;
         left->time_power += right.time_power;
+        left->size_power += right.size_power;
     } else if (type == NODE_DIVIDE) {
         left->value /= right.value;
         left->time_power -= right.time_power;
+        left->size_power -= right.size_power;
     } else {
         left->value += type == NODE_ADD ? right.value : -right.value;
         if (!left->time_power)
             left->time_power = right.time_power;
+        if (!left->size_power)
+            left->size_power = right.size_power;
     }
     left->is_hung |= right.is_hung;
     if (!left->lack.term)
@@ -365,6 +381,9 @@ int evaluate(const struct groups *groups, const struct group *group,
         return 0;
     case NODE_DURATION:
         *quantity = (struct quantity){node->number, .time_power = 1, .needs_unit = true};
+        return 0;
+    case NODE_SIZE:
+        *quantity = (struct quantity){node->number, .size_power = 1};
         return 0;
     case NODE_SELECTOR:
     case NODE_RATE:
@@ -394,15 +413,14 @@ struct number quantity_number(struct quantity quantity)
 {
     const long double largest = (long double)CTR_VALUE_MAX / 2;
     long double value = quantity.value, size = fabsl(value);
+    enum unit unit = quantity_unit(quantity);
 
     if (isnan(value))
         return (struct number){.type = NUMBER_NONE};
-    if (size < largest && quantity.time_power == 1)
-        return (struct number){.type = NUMBER_DURATION, .integer = nearest(value)};
-    if (size < largest && value == (long double)nearest(value))
-        return (struct number){.type = NUMBER_WHOLE, .integer = (ctr_value)value};
+    if (size < largest && (unit == UNIT_NANOSECONDS || value == (long double)nearest(value)))
+        return (struct number){NUMBER_WHOLE, unit, .integer = nearest(value)};
     if (size < largest / CTR_BILLION)
-        return (struct number){.type = NUMBER_DECIMAL, .integer = nearest(value * CTR_BILLION)};
+        return (struct number){NUMBER_DECIMAL, unit, .integer = nearest(value * CTR_BILLION)};
     return (struct number){.type = NUMBER_REAL, .real = (double)value};
 }
 

@@ -16,6 +16,7 @@ struct lack {
 struct quantity {
     long double value; /* NAN if there is none, as for 0 / 0 or an idle timer's p99 */
     int time_power;    /* 1 for nanoseconds, 0 for a plain number */
+    int size_power;    /* 1 for bytes */
     bool needs_unit;   /* it stems from a duration or an age, so no plain number compares with it */
     bool is_hung;      /* it takes in spans that have yet to end, and so is a bound */
     struct lack lack;  /* the first of its terms' */

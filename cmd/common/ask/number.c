@@ -1,10 +1,8 @@
 /* Gives a statistic its unit. */
 #include "common/ask/number.h"
 
-#include "common/base/list.h"
-
-#include <fnmatch.h>
 #include <math.h>
+#include <string.h>
 
 /* A derived series holds billionths, and these for what is no such number. */
 #define DERIVED_NONE CTR_VALUE_MIN
@@ -29,20 +27,43 @@ static struct number derived_number(const struct ctr_series *series, ctr_value v
     if (value == DERIVED_INFINITY || value == -DERIVED_INFINITY)
         return (struct number){.type = NUMBER_REAL, .real = value > 0 ? INFINITY : -INFINITY};
     if (series->is_time)
-        return (struct number){.type = NUMBER_DURATION, .integer = value / CTR_BILLION};
+        return (struct number){.type = NUMBER_WHOLE, .integer = value / CTR_BILLION};
     return (struct number){.type = NUMBER_DECIMAL, .integer = value};
 }
 
-bool holds_nanoseconds(struct ctr_statistic statistic, const struct ctr_series *series)
+static bool has_last_word(const char *name, size_t length, const char *word)
 {
-    static const char *const names[] = {"run.*_time", "perf.*_clock", "*[._]ns"};
+    size_t start = length - strlen(word);
 
-    if (ctr_has_distribution(series->kind))
-        return ctr_statistic_is_time(statistic, series->kind);
-    for (size_t i = 0; i < LENGTH(names); i++)
-        if (!fnmatch(names[i], series->name, 0))
-            return true;
-    return series->is_time;
+    return length >= strlen(word) && !strcmp(name + start, word) &&
+           (!start || name[start - 1] == '.' || name[start - 1] == '_');
+}
+
+static enum unit unit_in_name(const char *name)
+{
+    size_t length = strlen(name);
+
+    if (has_last_word(name, length, "bytes"))
+        return UNIT_BYTES;
+    /* The last two are what ctr-run measures. */
+    if (has_last_word(name, length, "ns") ||
+        (!strncmp(name, "run.", 4) && has_last_word(name, length, "time")) ||
+        (!strncmp(name, "perf.", 5) && has_last_word(name, length, "clock")))
+        return UNIT_NANOSECONDS;
+    return UNIT_NONE;
+}
+
+enum unit statistic_unit(struct ctr_statistic statistic, const struct ctr_series *series)
+{
+    /* These are a histogram's statistics that are in the unit of what it observes. */
+    bool is_of_observations = ctr_statistic_is_time(statistic, CTR_KIND_TIMER);
+
+    if (statistic.type == CTR_STAT_SET ||
+        (ctr_has_distribution(series->kind) && !is_of_observations))
+        return UNIT_NONE;
+    if (series->kind == CTR_KIND_TIMER || series->is_time)
+        return UNIT_NANOSECONDS;
+    return unit_in_name(series->name);
 }
 
 struct number statistic_number(struct ctr_statistic statistic, const struct ctr_series *series,
@@ -56,11 +77,11 @@ struct number statistic_number(struct ctr_statistic statistic, const struct ctr_
     if (!reading || !applies || !ctr_statistic_get(statistic, reading, &number.integer))
         return (struct number){.type = NUMBER_NONE};
     if (series->is_derived)
-        return derived_number(series, number.integer);
-    if (series->is_value || (series->kind == CTR_KIND_GAUGE && statistic.type == CTR_STAT_MEAN))
+        number = derived_number(series, number.integer);
+    else if (series->is_value ||
+             (series->kind == CTR_KIND_GAUGE && statistic.type == CTR_STAT_MEAN))
         number.type = NUMBER_DECIMAL;
-    else if (ctr_statistic_is_time(statistic, series->kind))
-        number.type = NUMBER_DURATION;
+    number.unit = statistic_unit(statistic, series);
     return number;
 }
 

@@ -2,16 +2,17 @@
 #ifndef COMMON_ASK_NUMBER_H
 #define COMMON_ASK_NUMBER_H
 
+#include "common/base/numbers.h"
 #include "snapshot/statistic.h"
 
 struct number {
     enum number_type {
-        NUMBER_NONE,     /* as for the p99 of no observations */
-        NUMBER_WHOLE,    /* integer */
-        NUMBER_DURATION, /* integer nanoseconds */
-        NUMBER_DECIMAL,  /* integer billionths */
-        NUMBER_REAL,     /* real */
+        NUMBER_NONE,    /* as for the p99 of no observations */
+        NUMBER_WHOLE,   /* integer */
+        NUMBER_DECIMAL, /* integer billionths */
+        NUMBER_REAL,    /* real */
     } type;
+    enum unit unit;
     union {
         ctr_value integer;
         double real;
@@ -28,7 +29,7 @@ long double number_as_real(struct number number);
 /* A number as the reading of a derived series, which statistic_number() gives back. */
 ctr_value derived_value(struct number number);
 
-/* Whether a statistic is known to be a time. Most counters and gauges have no unit that we know. */
-bool holds_nanoseconds(struct ctr_statistic statistic, const struct ctr_series *series);
+/* A timer's times are nanoseconds. For the rest, the last word of the name says: ns, or bytes. */
+enum unit statistic_unit(struct ctr_statistic statistic, const struct ctr_series *series);
 
 #endif

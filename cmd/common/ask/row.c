@@ -105,6 +105,7 @@ struct number row_rate(const struct row *row)
         return (struct number){.type = NUMBER_NONE};
     return (struct number){
         NUMBER_REAL,
+        change.unit,
         .real = (double)number_as_real(change) * SECOND / (double)row->answer->increase.window,
     };
 }

@@ -22,7 +22,7 @@ static void add_derived(struct ctr_snapshot *derived, const struct group *group,
         .kind = CTR_KIND_GAUGE,
         .is_value = true,
         .is_derived = true,
-        .is_time = number.type == NUMBER_DURATION,
+        .is_time = number.unit == UNIT_NANOSECONDS,
     };
 
     /* This origin will be merged with the real one, so it must add nothing to that. */

@@ -93,7 +93,7 @@ char *format_real(char text[NUMBER_SIZE], double value)
 }
 
 /* Each unit is steps[i] times the one before it. */
-static char *format_in_units(char text[NUMBER_SIZE], double value, const char *const *units,
+static char *format_in_steps(char text[NUMBER_SIZE], double value, const char *const *units,
                              const double *steps)
 {
     for (; units[1] && __builtin_isfinite(value) && __builtin_fabs(value) >= *steps - 0.5;
@@ -106,20 +106,28 @@ static char *format_in_units(char text[NUMBER_SIZE], double value, const char *c
 
 char *format_scaled(char text[NUMBER_SIZE], double value)
 {
-    return format_in_units(text, value, (const char *[]){"", "k", "M", "G", "T", "P", "E", NULL},
+    return format_in_steps(text, value, (const char *[]){"", "k", "M", "G", "T", "P", "E", NULL},
                            (double[]){1e3, 1e3, 1e3, 1e3, 1e3, 1e3});
 }
 
 char *format_duration(char text[NUMBER_SIZE], double duration)
 {
-    return format_in_units(text, duration,
+    return format_in_steps(text, duration,
                            (const char *[]){"ns", "us", "ms", "s", "m", "h", "d", NULL},
                            (double[]){1e3, 1e3, 1e3, 60, 60, 24});
 }
 
+char *format_in_unit(char text[NUMBER_SIZE], double value, enum unit unit)
+{
+    if (unit == UNIT_BYTES)
+        return format_in_steps(text, value, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", NULL},
+                               (double[]){1024, 1024, 1024, 1024});
+    return unit == UNIT_NANOSECONDS ? format_duration(text, value) : format_scaled(text, value);
+}
+
 char *format_size(char text[NUMBER_SIZE], int64_t bytes)
 {
-    return format_in_units(text, (double)bytes, (const char *[]){"B", "K", "M", "G", "T", NULL},
+    return format_in_steps(text, (double)bytes, (const char *[]){"B", "K", "M", "G", "T", NULL},
                            (double[]){1024, 1024, 1024, 1024});
 }
 

@@ -16,4 +16,10 @@ char *format_duration(char text[NUMBER_SIZE], double duration);   /* 1.23ms, of 
 char *format_size(char text[NUMBER_SIZE], int64_t bytes);         /* 1.5M */
 char *format_time(char text[NUMBER_SIZE], int64_t time);          /* 2026-12-25T09:47:40.123456Z */
 
+/* What a number is of. It changes how people are shown the number, and never the number itself. */
+enum unit { UNIT_NONE, UNIT_NANOSECONDS, UNIT_BYTES };
+
+/* 1.23M, 1.23ms or 1.23MiB. The last two can be typed into a condition as they are. */
+char *format_in_unit(char text[NUMBER_SIZE], double value, enum unit unit);
+
 #endif

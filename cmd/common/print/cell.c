@@ -13,13 +13,12 @@ struct cell number_cell(struct number number)
     static const enum cell_type types[] = {
         [NUMBER_NONE] = CELL_EMPTY,
         [NUMBER_WHOLE] = CELL_INTEGER,
-        [NUMBER_DURATION] = CELL_DURATION,
         [NUMBER_DECIMAL] = CELL_DECIMAL,
     };
 
     if (number.type == NUMBER_REAL)
-        return REAL_CELL(CELL_REAL, number.real);
-    return INTEGER_CELL(types[number.type], number.integer);
+        return (struct cell){CELL_REAL, number.unit, .real = number.real};
+    return (struct cell){types[number.type], number.unit, .integer = number.integer};
 }
 
 struct cell statistic_cell(struct ctr_statistic statistic, const struct ctr_series *series,
@@ -64,15 +63,13 @@ static const char *format_in_full(char buffer[NUMBER_SIZE], const struct cell *c
 
 static const char *format_for_people(char buffer[NUMBER_SIZE], const struct cell *cell)
 {
+    if (cell->unit)
+        return format_in_unit(buffer, cell_real(cell), cell->unit);
     switch (cell->type) {
     case CELL_INTEGER:
         return format_grouped(buffer, cell->integer);
     case CELL_DECIMAL:
         return format_billionths(buffer, round_for_people(cell->integer));
-    case CELL_SIZE:
-        return format_size(buffer, (int64_t)cell->integer);
-    case CELL_DURATION:
-        return format_duration(buffer, cell_real(cell));
     case CELL_REAL:
         return format_scaled(buffer, cell->real);
     default:

@@ -9,18 +9,17 @@
 struct cell {
     enum cell_type {
         CELL_EMPTY,
-        CELL_TEXT,     /* text */
-        CELL_NAME,     /* series and statistic */
-        CELL_ID,       /* integer, never grouped */
-        CELL_INTEGER,  /* integer */
-        CELL_DECIMAL,  /* integer billionths */
-        CELL_SIZE,     /* integer bytes */
-        CELL_DURATION, /* integer nanoseconds */
-        CELL_TIME,     /* integer nanoseconds since the epoch */
-        CELL_REAL,     /* real */
-        CELL_PERCENT,  /* real */
+        CELL_TEXT,    /* text */
+        CELL_NAME,    /* series and statistic */
+        CELL_ID,      /* integer, never grouped */
+        CELL_INTEGER, /* integer */
+        CELL_DECIMAL, /* integer billionths */
+        CELL_TIME,    /* integer nanoseconds since the epoch */
+        CELL_REAL,    /* real */
+        CELL_PERCENT, /* real */
     } type;
-    bool signed_; /* a change: a terminal shows its plus sign */
+    enum unit unit; /* of an integer, a decimal or a real */
+    bool signed_;   /* a change: a terminal shows its plus sign */
     enum colour { COLOUR_NONE, COLOUR_DIM, COLOUR_RED, COLOUR_GREEN, COLOUR_CYAN } colour;
     union {
         const char *text;
@@ -35,6 +34,7 @@ struct cell {
 
 #define TEXT_CELL(string) ((struct cell){.type = CELL_TEXT, .text = (string)})
 #define INTEGER_CELL(cell_type, value) ((struct cell){.type = (cell_type), .integer = (value)})
+#define UNIT_CELL(of, value) ((struct cell){.type = CELL_INTEGER, .unit = (of), .integer = (value)})
 #define REAL_CELL(cell_type, value) ((struct cell){.type = (cell_type), .real = (value)})
 
 static inline bool cell_is_number(const struct cell *cell)
@@ -47,7 +47,7 @@ double cell_real(const struct cell *cell);
 
 struct cell number_cell(struct number number);
 
-/* A statistic of a reading: a duration where it is one, and empty where there is none. */
+/* A statistic of a reading: with its unit, and empty where there is none. */
 struct cell statistic_cell(struct ctr_statistic statistic, const struct ctr_series *series,
                            const struct ctr_reading *reading);
 

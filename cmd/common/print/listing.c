@@ -64,7 +64,7 @@ ORIGIN_GETTER(state, coloured(TEXT_CELL(ctr_state_name(row->state)), state_colou
 ORIGIN_GETTER(user, TEXT_CELL(user_name(row->uid)))
 ORIGIN_GETTER(series, INTEGER_CELL(CELL_INTEGER, row->series_count))
 ORIGIN_GETTER(unpublished, INTEGER_CELL(CELL_INTEGER, unpublished(row)))
-ORIGIN_GETTER(size, unless_zero(CELL_SIZE, row->size))
+ORIGIN_GETTER(size, row->size ? UNIT_CELL(UNIT_BYTES, row->size) : (struct cell){0})
 ORIGIN_GETTER(stripes, unless_zero(CELL_INTEGER, row->stripes))
 ORIGIN_GETTER(started, unless_zero(CELL_TIME, row->started))
 ORIGIN_GETTER(kept, TEXT_CELL(row->kept ? "yes" : "no"))

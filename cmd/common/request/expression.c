@@ -269,7 +269,13 @@ static const struct expression_node *parse_number(struct expression_parser *pars
         return refuse(parser, "",
                       "a signed percentage is a change, which ctr-diff checks: here write a plain "
                       "one, such as 5%");
-    struct expression_node node = {amount.unit == AMOUNT_TIME ? NODE_DURATION : NODE_NUMBER};
+    static const enum node_type types[] = {
+        [AMOUNT_PLAIN] = NODE_NUMBER,
+        [AMOUNT_PERCENT] = NODE_NUMBER,
+        [AMOUNT_TIME] = NODE_DURATION,
+        [AMOUNT_SIZE] = NODE_SIZE,
+    };
+    struct expression_node node = {types[amount.unit]};
     long double divisor = amount.unit == AMOUNT_PERCENT ? 100.0L * CTR_BILLION : CTR_BILLION;
 
     /* One division gives just what a ratio of counts gives, so that 1 / 100 == 1% holds. */

@@ -27,6 +27,7 @@ struct expression_node {
     enum node_type {
         NODE_NUMBER,
         NODE_DURATION, /* a number of nanoseconds that was written with a unit */
+        NODE_SIZE,     /* and one of bytes */
         NODE_SELECTOR,
         NODE_RATE,
         NODE_AGE,

@@ -55,12 +55,10 @@ static void draw_help(const struct screen_row *row, struct area *area)
 static void draw_point_label(const struct screen_row *row, float point, struct area area)
 {
     char number[NUMBER_SIZE], label[NUMBER_SIZE + 4];
-    bool time = holds_nanoseconds(row->row.statistic, row->row.series);
+    enum unit unit = statistic_unit(row->row.statistic, row->row.series);
     bool rate = ctr_statistic_accumulates(row->row.statistic, row->row.series->kind);
 
-    snprintf(label, sizeof(label), "%s%s ",
-             time ? format_duration(number, point) : format_scaled(number, point),
-             rate ? "/s" : "");
+    snprintf(label, sizeof(label), "%s%s ", format_in_unit(number, point, unit), rate ? "/s" : "");
     put_text(area, STYLE_DIM, ALIGN_RIGHT, label);
 }
 
@@ -168,9 +166,9 @@ static void draw_scale(const struct screen_row *row, struct bucket_scale scale, 
     for (int bar = 0; bar * scale.bar_width < scale.width; bar += bars) {
         struct area label = cut_left(&line, bars * scale.bar_width);
         int64_t value = ctr_bucket_min(scale.first + bar * scale.buckets_per_bar);
-        const char *text = cell_text(row->row.series->kind == CTR_KIND_TIMER
-                                         ? INTEGER_CELL(CELL_DURATION, value)
-                                         : REAL_CELL(CELL_REAL, (double)value));
+        const char *text =
+            format_in_unit((char[NUMBER_SIZE]){0}, (double)value,
+                           statistic_unit((struct ctr_statistic){CTR_STAT_MAX}, row->row.series));
 
         if ((int)strlen(text) >= label.width)
             return;
@@ -206,7 +204,7 @@ static const char *statistic_text(const struct screen_row *row, struct ctr_stati
 {
     struct cell cell = statistic_cell(statistic, row->row.series, reading);
 
-    if (cell.type == CELL_INTEGER && cell.integer >= 1000000)
+    if (cell.type == CELL_INTEGER && !cell.unit && cell.integer >= 1000000)
         cell = REAL_CELL(CELL_REAL, (double)cell.integer);
     return cell_text(cell);
 }
