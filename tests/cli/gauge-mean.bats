@@ -117,7 +117,8 @@ play_levels() {
         resume "$pid"
         sampled 3
         resume "$pid"
-        stop "$pid" KILL
+        stop "$pid"
+        eventually prints 0 arenas_of "play.$pid"
         sampled 3
         prints $'90\n1' ctr-get -w 1h -p "$pid" pool.queued:{max,min}
         mean=$(ctr-get -w 1h -p "$pid" pool.queued:mean)
@@ -125,6 +126,7 @@ play_levels() {
         prints "$mean" ctr-get -w 1h -p "$pid" pool.queued:mean
         [[ ${mean%.*} -gt 2 && ${mean%.*} -lt 90 ]]
     done
+    refuses 2 "-p 4194305: no such process" ctr-get -w 1s -p 4194305 pool.queued:max
 }
 
 @test "an earlier release's store gives a mean where it has every sample, and says so where not" {

@@ -244,6 +244,14 @@ static int look_up_pids(struct request *request, struct ctr_snapshot *notes,
         int result = ctr_find_by_pid(pid, ctr_directory(), add_arena, &lookup, &cause);
 
         foreign_find(pid, add_arena_name, &lookup);
+        /* countd has removed the arena of a process that exited, but may have its past. */
+        if (result == -ESRCH && !lookup.found && first_time && request->type != REQUEST_PRESENT) {
+            char *name = format_text(ARENA_OF_PID "%d", (int)pid);
+
+            request_add_arena(request, name);
+            free(name);
+            continue;
+        }
         if (result && !lookup.found && first_time)
             return ctr_fail(error, EINVAL, "-p %d: %s", (int)pid, cause.text);
         /* No arena has the empty name, whereas naming none would ask for all. */

@@ -11,6 +11,9 @@
 /* The most that a request's line and headers may take. */
 #define MAX_REQUEST 65536
 
+/* With a pid after it, an arena's name for countd alone: whichever that process left behind. */
+#define ARENA_OF_PID "pid:"
+
 /* The commands' routes. They take every parameter, and may change with each release. */
 /* For ctr-rm --forget. It answers with a line for each program or series; only a POST forgets. */
 #define FORGET_ROUTE "/forget"

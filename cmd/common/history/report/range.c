@@ -204,8 +204,10 @@ int range_find(const struct range_search *search, const struct selection *select
         if (selected->series.count)
             resolution_limit(&range->resolution, selected->program->account->programs_stream,
                              MAX_SAMPLE);
-    int result = find_edges(search, range, error);
+    int result = selection_check_pids(selection, error);
 
+    if (!result)
+        result = find_edges(search, range, error);
     if (!result && reads_shares(search->query) && limit_to_shares(selection, range))
         result = find_edges(search, range, error);
     return result;

@@ -4,7 +4,10 @@
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
+#include "common/request/url.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,9 +58,45 @@ static bool wants_program(const struct query *query, const struct program *progr
            ctr_filter_wants_program(&query->request.filter, program->key.name);
 }
 
+/* 0 if it is the name of a file. */
+static int64_t pid_in_name(const char *name)
+{
+    size_t length = strlen(ARENA_OF_PID);
+
+    return strncmp(name, ARENA_OF_PID, length) == 0 ? strtoll(name + length, NULL, 10) : 0;
+}
+
+static bool is_named_by_pid(const struct instance *instance, const char *name)
+{
+    return instance->state != CTR_STATE_LIVE && instance->identity.pid &&
+           instance->identity.pid == pid_in_name(name);
+}
+
+static bool has_instance_named(const struct selection *selection, const char *name)
+{
+    each_pointer(selected, selection->programs)
+        each_item(instance, selected->instances)
+            if (is_named_by_pid(instance, name))
+                return true;
+    return false;
+}
+
+int selection_check_pids(const struct selection *selection, struct ctr_error *error)
+{
+    each_item(name, selection->query->request.arenas)
+        if (pid_in_name(name) && !has_instance_named(selection, name))
+            return ctr_fail(error, EINVAL,
+                            "-p %" PRId64 ": no such process, nor has countd its past",
+                            pid_in_name(name));
+    return 0;
+}
+
 /* A command that asks countd names arenas. One that reads a store's file can only name pids. */
 static bool wants_instance(const struct query *query, const struct instance *instance)
 {
+    each_item(name, query->request.arenas)
+        if (is_named_by_pid(instance, name))
+            return true;
     return query_wants_arena(query, instance->name, false) &&
            request_wants_pid(&query->request, instance->identity.pid);
 }

@@ -39,4 +39,7 @@ void selection_open(struct selection *selection, const struct ledger *ledger,
                     const struct query *query);
 void selection_close(struct selection *selection);
 
+/* Fails if the request names an ended process that the selection does not have. */
+int selection_check_pids(const struct selection *selection, struct ctr_error *error);
+
 #endif
