@@ -117,7 +117,7 @@ bool is_on_every_run(const struct limit *limit)
 /* The run that stands as far up a side's runs as place does among count. */
 static ctr_value run_at(const struct side_values *side, unsigned place, unsigned count)
 {
-    if (side->run_count < 2)
+    if (side->run_count < 2 || count < 2)
         return side->value;
     return side->runs[(uint64_t)place * (side->run_count - 1) / (count - 1)];
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # ctr-diff --around and --against.
-# shellcheck disable=SC2154 # the helpers set $pid and $stderr
+# shellcheck disable=SC2154,SC2016 # the helpers set $pid and $stderr; awk has its own $1
 
 load helpers
 load http
