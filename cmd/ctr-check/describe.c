@@ -49,7 +49,8 @@ static bool seems_retired(const struct judgement *judgement, const struct group 
 
     if (answer->source == FROM_ARENAS || !answer->windowed || !*group->program)
         return false;
-    return !judgement->groups.request->arenas.count && !group->origin->live_processes && !group->whole->has_counted;
+    return !judgement->groups.request->arenas.count && !group->origin->live_processes &&
+           !group->whole->has_counted;
 }
 
 void text_add_finding(struct text *text, const struct judgement *judgement,

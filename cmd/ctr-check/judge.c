@@ -219,9 +219,10 @@ static void look_back(struct judgement *judgement, const struct check *check, si
     }
     if (!is_broken || coverage->history_begins <= coverage->until - check->lasting)
         return;
-    char *cause = format_text("it fails, but whether it has for %s is not known: history begins at %s",
-                              format_duration(lasting, (double)check->lasting),
-                              format_time(begins, coverage->history_begins));
+    char *cause =
+        format_text("it fails, but whether it has for %s is not known: history begins at %s",
+                    format_duration(lasting, (double)check->lasting),
+                    format_time(begins, coverage->history_begins));
 
     doubt_findings(judgement, first, judgement->findings.items[first].alert, cause);
     free(cause);
@@ -252,9 +253,11 @@ static void judge_alert(struct judgement *judgement, const struct check *check, 
     if (!has_evidence(check, &judgement->groups, alert, &missing))
         doubt_findings(judgement, first, alert, missing.data);
     else if (judgement->findings.count == first)
-        doubt_findings(judgement, first, alert,
-                       check->request.by.count ? "no group of --by has all of its series"
-                       : "no one program has all of its series: --across-programs adds programs up");
+        doubt_findings(
+            judgement, first, alert,
+            check->request.by.count
+                ? "no group of --by has all of its series"
+                : "no one program has all of its series: --across-programs adds programs up");
     else if (check->lasting)
         look_back(judgement, check, first, step);
     text_release(&missing);
@@ -283,8 +286,9 @@ static void judge_in_steps(struct judgement *judgement, struct check *check, int
         result = groups_add_up(&judgement->groups, &judgement->answer, request, &error);
     each_item(alert, check->alerts) {
         if (result)
-            add_trouble(judgement, alert, format_text("%s%s", error.text,
-                                    result == -ENOTUNIQ ? ": --sum adds them up" : ""));
+            add_trouble(
+                judgement, alert,
+                format_text("%s%s", error.text, result == -ENOTUNIQ ? ": --sum adds them up" : ""));
         else
             judge_alert(judgement, check, alert, step);
     }
@@ -303,7 +307,8 @@ static bool has_state(const struct judgement *judgement, enum finding_state stat
 static int64_t fine_step(const struct judgement *judgement, const struct check *check)
 {
     size_t readings = 1 + answer_values(&judgement->answer)->series_count;
-    size_t moments = MIN(MOST_MOMENTS, MOST_READINGS / readings) / (1 + check->request.earlier.count);
+    size_t moments =
+        MIN(MOST_MOMENTS, MOST_READINGS / readings) / (1 + check->request.earlier.count);
 
     if (moments < FEWEST_MOMENTS || check->request.trends)
         moments = FEWEST_MOMENTS;

@@ -1,5 +1,6 @@
 /*
- * Writes a plugin's output, as the Monitoring Plugins' guidelines and Nagios's plugin API lay it out:
+ * Writes a plugin's output, as the Monitoring Plugins' guidelines and Nagios's plugin API lay it
+ * out:
  *
  *     COUNTERS STATE - the worst finding | as much performance data as fits
  *     each further breach or trouble, on a line of its own
@@ -259,8 +260,10 @@ int nagios_report(const struct judgement *judgement)
         }
     }
     if (state == NAGIOS_OK)
-        start_status_line(&status_line, state, worst_state(judgement) == FINDING_PENDING
-                              ? "no condition has failed for long enough" : "every condition holds");
+        start_status_line(&status_line, state,
+                          worst_state(judgement) == FINDING_PENDING
+                              ? "no condition has failed for long enough"
+                              : "every condition holds");
     add_measurements(&status_line, &further, &measurements);
     text_add_char(&status_line, '\n');
     text_write(&status_line, stdout);

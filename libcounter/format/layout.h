@@ -147,7 +147,7 @@ struct ctr_layout_header {
     struct ctr_layout_times unnamed_when; /* of the losses that have no entry in that list */
     uint32_t unnamed_reasons;             /* and a bit for each of their reasons */
     uint32_t holders_wanted;              /* writers only: up to so many, none is searched for */
-    uint32_t reserved_changing[2];
+    uint64_t unnamed_start;               /* how their names all begin: see CTR_LAYOUT_HAS_START */
 
     /* Writers only: hashes of the first unpublished series, so that each counts once. */
     uint32_t refused[CTR_LAYOUT_REFUSED];
@@ -321,6 +321,11 @@ struct ctr_layout_loss {
     char name[];
 };
 
+/* Set in unnamed_start once that is known. Its other seven bytes are ASCII, the lowest first. */
+#define CTR_LAYOUT_HAS_START (UINT64_C(1) << 56)
+#define CTR_LAYOUT_START_BYTES 7
+
+_Static_assert(offsetof(struct ctr_layout_header, unnamed_start) == 248, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, unnamed_when) == 224, "frozen");
 _Static_assert(offsetof(struct ctr_layout_loss, name) == 32, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, trace_until) == 64, "frozen");

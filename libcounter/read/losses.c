@@ -1,6 +1,8 @@
 /* Turns an arena's list of losses, and its totals of them, into a snapshot's losses. */
 #include "read/opened.h"
 
+#include <string.h>
+
 static const enum ctr_loss_cause causes[CTR_LAYOUT_LOSS_REASONS] = {
     [CTR_LAYOUT_NO_ROOM] = CTR_LOSS_ROOM,         [CTR_LAYOUT_KIND_CLASH] = CTR_LOSS_CLASH,
     [CTR_LAYOUT_PAST_LIMIT] = CTR_LOSS_LIMIT,     [CTR_LAYOUT_INVALID] = CTR_LOSS_INVALID,
@@ -15,6 +17,8 @@ struct loss_list {
     char first_names[CTR_LAYOUT_REASONS][CTR_MAX_NAME + 1];
     struct ctr_loss entries[CTR_LAYOUT_MAX_LOSSES];
     char names[CTR_LAYOUT_MAX_LOSSES][CTR_MAX_NAME + 1];
+    uint64_t unnamed_start;
+    char patterns[CTR_LAYOUT_LOSS_REASONS][CTR_LAYOUT_START_BYTES + sizeof("*")];
     size_t count;
     int64_t end_time;
 };
@@ -55,6 +59,7 @@ static void copy_totals(const struct ctr_map *map, struct loss_list *list)
                          list->first_names[reason]))
             total->name = list->first_names[reason];
     }
+    list->unnamed_start = ctr_load64(&header->unnamed_start);
     list->end_time = load_positive(&header->end_time);
 }
 
@@ -87,11 +92,32 @@ static int copy_entries(struct ctr_map *map, struct loss_list *list, struct ctr_
     return 0;
 }
 
+/* Names a total by the beginning that all of its names share, with an entry or without. */
+static void name_by_start(struct ctr_loss *total, struct loss_list *list)
+{
+    char *pattern = list->patterns[total - list->totals];
+    size_t length = 0;
+
+    for (; length < CTR_LAYOUT_START_BYTES; length++) {
+        char byte = (char)(list->unnamed_start >> 8 * length & 0x7f);
+        bool is_shared = byte && byte != '*';
+
+        for (size_t i = 0; is_shared && i < list->count; i++)
+            is_shared = list->entries[i].cause != total->cause || list->names[i][length] == byte;
+        if (!is_shared)
+            break;
+        pattern[length] = byte;
+    }
+    memcpy(pattern + length, "*", sizeof("*"));
+    total->name = pattern;
+    total->and_others = false;
+}
+
 /*
- * Makes a total the one loss of its reason if some of that has no entry, for it may then touch any
- * name. Writers that keep no list show only in a total that is more than its entries.
+ * Makes a total the one loss of its reason if some of that has no entry. Writers that keep no list
+ * show only in a total that is more than its entries.
  */
-static bool stands_for_entries(struct ctr_loss *total, const struct loss_list *list)
+static bool stands_for_entries(struct ctr_loss *total, struct loss_list *list)
 {
     int64_t unlisted = total->count, listed = 0;
     bool has_times = total->until;
@@ -110,7 +136,10 @@ static bool stands_for_entries(struct ctr_loss *total, const struct loss_list *l
     }
     if (!total->and_others && !unlisted)
         return false;
-    total->and_others = *total->name && (listed || total->count != 1);
+    if (total->and_others && list->unnamed_start)
+        name_by_start(total, list);
+    else
+        total->and_others = *total->name && (listed || total->count != 1);
     return true;
 }
 

@@ -87,6 +87,23 @@ static void add_to_totals(struct ctr_writer *writer, const char *name,
         publish(&header->unpublished_name[reason], ctr_allocate_string(writer, name));
 }
 
+/* The beginning that a name has in common with those before it, which can only get shorter. */
+static void narrow_start(struct ctr_layout_header *header, const char *name)
+{
+    uint64_t known = load_relaxed(&header->unnamed_start), common;
+
+    do {
+        common = CTR_LAYOUT_HAS_START;
+        for (unsigned i = 0; i < CTR_LAYOUT_START_BYTES; i++) {
+            uint64_t byte = (unsigned char)name[i];
+
+            if (!byte || byte > 0x7f || (known && (known >> 8 * i & 0xff) != byte))
+                break;
+            common |= byte << 8 * i;
+        }
+    } while (common != known && !compare_and_swap(&header->unnamed_start, &known, common));
+}
+
 static void note(struct ctr_writer *writer, const char *name, enum ctr_layout_reason reason,
                  bool counts)
 {
@@ -102,6 +119,7 @@ static void note(struct ctr_writer *writer, const char *name, enum ctr_layout_re
         store_relaxed(&loss->when.last, now);
         publish_add(&loss->count, counts);
     } else {
+        narrow_start(header, name ? name : "");
         publish_once(&header->unnamed_when.first, now);
         store_relaxed(&header->unnamed_when.last, now);
         __atomic_fetch_or(&header->unnamed_reasons, 1U << reason, __ATOMIC_RELEASE);

@@ -54,7 +54,7 @@ is_whole() {
     is_whole 1 a.fine
 }
 
-@test "past 32 names, a loss bears on any" {
+@test "past 32 names, a loss bears on all that begin as they do" {
     local steps=(counter a fine add 1) i
     for i in {1..32}; do
         steps+=(counter a "n$i" add -1)
@@ -63,7 +63,7 @@ is_whole() {
     is_whole 1 a.fine
     resume "$pid"
     prints 1 eval 'losses | wc -l'
-    run -2 ctr-check 'a.fine == 1'
+    is_whole 1 a.fine
     run -2 ctr-check 'a.n33 == 0'
 }
 
