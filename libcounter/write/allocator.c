@@ -9,6 +9,7 @@
 #include "write/system.h"
 
 #define MAX_GROWTH (1 << 20)
+#define MAX_EXTRAS (512 << 10) /* a trace's ring makes an arena large, and needs none */
 
 struct ctr_writer *ctr_own_writer;
 
@@ -72,6 +73,8 @@ static uint32_t room_for_extras(const struct ctr_layout_header *header, uint64_t
     uint32_t taken = load_relaxed(&header->extras);
     uint64_t allowed = ctr_layout_extras_for(end > taken ? end - taken : 0);
 
+    if (allowed > MAX_EXTRAS)
+        allowed = MAX_EXTRAS;
     return allowed > taken ? allowed - taken : 0;
 }
 

@@ -21,19 +21,52 @@ void ctr_cells_add(uint64_t *cells, int64_t amount)
     add_relaxed(&cells[stripe * CTR_LAYOUT_SLOTS], amount);
 }
 
+/* All but the base and the thread cells. */
+static inline uint64_t sum_stripes(const uint64_t *cells)
+{
+    size_t stripes = ctr_layout_stripes(ctr_own_header());
+    uint64_t sum = 0;
+
+    for (size_t stripe = 0; stripe < stripes; stripe++)
+        sum += load_relaxed(&cells[stripe * CTR_LAYOUT_SLOTS]);
+    return sum;
+}
+
+/* Where the link to a handle's first thread cell is, or 0. */
+static inline uint32_t list_of(const struct ctr_handle *owner)
+{
+    uint32_t lists = owner ? follow(&ctr_block_of(owner)->thread_cells) : 0;
+
+    return lists ? lists + ctr_slot_of(owner) * sizeof(uint32_t) : 0;
+}
+
+static inline bool may_have_thread_cells(const struct ctr_handle *owner)
+{
+    uint32_t list = list_of(owner);
+
+    if (!list)
+        return false;
+
+    const uint32_t *first = ctr_mapped_part(ctr_own_writer, list, sizeof *first);
+
+    return !first || load_relaxed(first);
+}
+
 /*
  * This follows links with no pin, which would cost a set more than all else. If ctr_detach() comes
  * between, they may lead anywhere; so each is checked, and the caller tries again. Returns false if
  * the sum is not whole.
  */
-__attribute__((noinline)) static bool add_thread_cells(const struct ctr_handle *owner,
-                                                       uint64_t *sum)
+static bool add_thread_cells(const struct ctr_handle *owner, uint64_t *sum)
 {
     struct ctr_writer *writer = ctr_own_writer;
     const struct ctr_layout_header *header = ctr_header_of(writer);
-    uint32_t offset = follow(&ctr_block_of(owner)->thread_cells);
-    int saved_errno = errno;
-    const uint32_t *link = ctr_part_at(writer, offset + ctr_slot_of(owner) * sizeof *link, 4);
+    uint32_t offset = list_of(owner);
+
+    if (!offset)
+        return true;
+
+    const uint32_t *link = ctr_part_at(writer, offset, sizeof *link);
 
     for (uint32_t left = header->thread_stripes; link && (offset = follow(link)); left--) {
         const struct ctr_layout_thread_cell *cell = NULL;
@@ -44,52 +77,59 @@ __attribute__((noinline)) static bool add_thread_cells(const struct ctr_handle *
             *sum += load_relaxed(&cell->value);
         link = cell ? &cell->next : NULL;
     }
-    errno = saved_errno;
     return link != NULL;
-}
-
-/* All but the base. */
-static inline bool sum_stripes(const uint64_t *cells, const struct ctr_handle *owner, uint64_t *sum)
-{
-    size_t stripes = ctr_layout_stripes(ctr_own_header());
-    uint64_t total = 0;
-
-    for (size_t stripe = 0; stripe < stripes; stripe++)
-        total += load_relaxed(&cells[stripe * CTR_LAYOUT_SLOTS]);
-    *sum = total;
-    return !owner || !follow(&ctr_block_of(owner)->thread_cells) || add_thread_cells(owner, sum);
 }
 
 int64_t ctr_cells_get(const uint64_t *cells, const struct ctr_handle *owner)
 {
+    int saved_errno = errno;
     uint64_t sum;
     unsigned moves;
 
     do {
         moves = ctr_count_moves();
-        sum_stripes(cells, owner, &sum);
-        sum += load_relaxed(&cells[BASE]);
-    } while (unlikely(ctr_has_moved_since(moves)));
+        sum = load_relaxed(&cells[BASE]) + sum_stripes(cells);
+        add_thread_cells(owner, &sum);
+    } while (ctr_has_moved_since(moves));
+    errno = saved_errno;
     return sum;
 }
 
-/* Another's stripe is not ours to write, so the base makes up the difference. */
-void ctr_cells_set(uint64_t *cells, const struct ctr_handle *owner, int64_t value)
+__attribute__((noinline)) static void set_slowly(uint64_t *cells, const struct ctr_handle *owner,
+                                                 int64_t value)
 {
-    uint64_t sum;
+    int saved_errno = errno;
     unsigned moves;
     bool is_whole;
 
-    /* A base that was worked out from one arena's stripes would be wrong in the next. */
     do {
         moves = ctr_count_moves();
-        is_whole = sum_stripes(cells, owner, &sum);
+
+        uint64_t sum = sum_stripes(cells);
+
+        is_whole = add_thread_cells(owner, &sum);
         store_relaxed(&cells[BASE], value - sum);
-    } while (unlikely(ctr_has_moved_since(moves)));
+    } while (ctr_has_moved_since(moves));
     /* A settled process cannot map a cell that another has made beyond its reach. */
-    if (unlikely(!is_whole))
-        ctr_note_loss_of(follow(&ctr_block_of(owner)->records[ctr_slot_of(owner)]),
-                         CTR_LAYOUT_DROPPED);
+    if (!is_whole)
+        ctr_note_loss_of(ctr_record_of(owner), CTR_LAYOUT_DROPPED);
+    errno = saved_errno;
+}
+
+/*
+ * Another's stripe is not ours to write, so the base makes up the difference. One that was worked
+ * out from the stripes before ctr_detach() would be wrong after it.
+ */
+void ctr_cells_set(uint64_t *cells, const struct ctr_handle *owner, int64_t value)
+{
+    unsigned moves = follow(&ctr_moves) & ~1U;
+
+    if (likely(!may_have_thread_cells(owner))) {
+        store_relaxed(&cells[BASE], value - sum_stripes(cells));
+        if (likely(!ctr_has_moved_since(moves)))
+            return;
+    }
+    set_slowly(cells, owner, value);
 }
 
 static uint32_t allocate_lines(size_t size)

@@ -25,6 +25,12 @@ static inline struct ctr_layout_block *ctr_block_of(const struct ctr_handle *han
                     offsetof(struct ctr_layout_block, cells[1]));
 }
 
+/* The offset of its record. */
+static inline uint32_t ctr_record_of(const struct ctr_handle *handle)
+{
+    return follow(&ctr_block_of(handle)->records[ctr_slot_of(handle)]);
+}
+
 /* With an atomic instruction. */
 void ctr_cells_add(uint64_t *cells, int64_t amount);
 

@@ -35,8 +35,7 @@ void ctr_handle_add(struct ctr_handle *handle, int64_t amount)
 void ctr_handle_refuse(struct ctr_handle *handle)
 {
     if (ctr_handle_is_published(handle))
-        ctr_note_loss_of(follow(&ctr_block_of(handle)->records[ctr_slot_of(handle)]),
-                         CTR_LAYOUT_NEGATIVE);
+        ctr_note_loss_of(ctr_record_of(handle), CTR_LAYOUT_NEGATIVE);
 }
 
 /* The header has these inline. Other languages call them here. */

@@ -23,7 +23,7 @@
 
 /*
  * Testing a holder makes the kernel look through all of the file's locks. So a search goes on where
- * the last one ended; and once this many holders are all taken, an eighth more are added
+ * the last one ended; and once this many holders are all taken, half as many more are added
  * unsearched.
  */
 #define MANY_HOLDERS 128
@@ -113,7 +113,7 @@ static bool take_vacant_holder(struct ctr_writer *writer, struct holder_claim *c
         next = claim->holder->next;
     }
     if (count >= MANY_HOLDERS)
-        store_relaxed(&header->holders_wanted, count + count / 8);
+        store_relaxed(&header->holders_wanted, count + count / 2);
     return false;
 }
 

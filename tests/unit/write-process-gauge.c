@@ -288,14 +288,14 @@ START_TEST(many_workers_test_few_locks_each_and_their_places_are_reused)
     for (int i = 0; i < MANY; i++)
         workers[i] = SLEEPER(ctr_process_gauge_add(held(), 1));
     ck_assert_int_gt(*lock_tests, MANY);
-    ck_assert_int_le(*lock_tests, WHILE_FEW + 12 * MANY);
+    ck_assert_int_le(*lock_tests, WHILE_FEW + 4 * MANY);
     for (int i = 0; i < MANY; i++)
         kill_and_wait(workers[i]);
     *lock_tests = 0;
     for (int i = 0; i < MANY; i++)
         workers[i] = SLEEPER(ctr_process_gauge_add(held(), 1));
     ck_assert_int_le(*lock_tests, 5 * MANY);
-    ck_assert_uint_le(ctr_own_header()->holder_count, MANY * 9 / 8 + 1);
+    ck_assert_uint_le(ctr_own_header()->holder_count, MANY * 3 / 2);
     ck_assert_int_eq(read_own("test.held"), MANY);
     for (int i = 0; i < MANY; i++)
         kill_and_wait(workers[i]);

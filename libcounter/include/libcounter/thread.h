@@ -25,6 +25,7 @@ struct ctr_thread {
  * each time, since a fiber may have changed threads.
  */
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are parts of an asm */
 #define CTR_THREAD_ADD_(load_table, where, handle, amount, no_cell)                                \
     __asm__ goto(load_table "\n\t"                                                                 \
                  "{movq (%%rax, %[entry]), %%rax|mov rax, [rax + %[entry]]}\n\t"                   \
@@ -37,6 +38,7 @@ struct ctr_thread {
                    [entry] "r"(__atomic_load_n(&(handle)->data, __ATOMIC_RELAXED))                 \
                  : "rax", "cc"                                                                     \
                  : no_cell)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define CTR_TABLE_AT_OFFSET_ "{movq %%fs:(%[thread]), %%rax|mov rax, fs:[%[thread]]}"
 /* clang-format on */
