@@ -2,6 +2,7 @@
 #ifndef CTR_WHY_COURSE_H
 #define CTR_WHY_COURSE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /*
@@ -14,7 +15,8 @@ struct course {
     double
         *edges; /* step i runs from edges[i] to edges[i + 1], in seconds; the range starts at 0 */
     double *means; /* by step; NAN where nothing is known */
-    double *peaks; /* the highest within each step, where that is known; or else its mean */
+    double *peaks; /* the highest within each step, if has_peaks; or else the means again */
+    bool has_peaks;
 };
 
 /* The caller fills in the numbers. */

@@ -39,7 +39,7 @@
 #define VISIBLE_DISTANCES 5
 /* A schedule is checked over so many periods. One of three or more may have been missed. */
 #define PERIODS_CHECKED 4
-/* A job may be early or late by a range, and by this share of its period. */
+/* A job may be early or late by half a range, and by this share of its period. */
 #define PUNCTUALITY 0.02
 
 struct occasion {
@@ -205,6 +205,7 @@ static void find_bumps(struct occasions *bumps, const struct course *course, con
 {
     double range = range_seconds(course);
     double size = (course_mean(course, 0, range) - footings[course->before]) * range;
+    double peak = peak_of_range(course) - footings[course->before];
 
     for (size_t i = course->before; size > 0 && i-- > 1;) {
         double until = course->edges[i + 1];
@@ -213,6 +214,8 @@ static void find_bumps(struct occasions *bumps, const struct course *course, con
         double footing = footings[course_step_at(course, since)];
         double rise = course->means[i] - footing;
 
+        if (course->has_peaks && !(course->peaks[i] - footing >= SCHEDULED_SHARE * peak))
+            continue;
         if ((course_mean(course, since, until) - footing) * (until - since) >=
                 SCHEDULED_SHARE * size &&
             is_visible(course, i, footing, rise))
@@ -220,33 +223,43 @@ static void find_bumps(struct occasions *bumps, const struct course *course, con
     }
 }
 
-/* Counts the bumps that came a whole number of periods ago; none, unless they keep to that. */
-static struct precedents check_period(const struct course *course, const struct occasions *bumps,
-                                      double period)
+/* Half of the step in which a bump began, which is how far off its start may be. */
+static double doubt_of(const struct course *course, const struct occasion *bump)
 {
-    double range = range_seconds(course), slack = range + PUNCTUALITY * period;
+    return step_seconds(course, course_step_at(course, bump->since)) / 2;
+}
+
+/*
+ * Takes the time from one bump to the range's onset for a period, and counts the bumps that began a
+ * whole number of those ago; none, unless they keep to it.
+ */
+static struct precedents check_period(const struct course *course, const struct occasions *bumps,
+                                      const struct occasion *last, double onset)
+{
+    double period = onset - last->since - doubt_of(course, last);
+    double slack = range_seconds(course) / 2 + PUNCTUALITY * period;
     size_t due = 0, kept = 0, all = 0;
     struct precedents precedents = {0};
 
-    while (due < PERIODS_CHECKED && -(double)(due + 1) * period >= course->edges[0]) {
-        double time = -(double)++due * period;
-
+    if (period <= FOOTING_RANGES * range_seconds(course))
+        return precedents;
+    while (due < PERIODS_CHECKED && onset - (double)(due + 1) * period >= course->edges[0]) {
+        due++;
+        slack += doubt_of(course, last);
         each_pointer(bump, *bumps) {
-            if (bump->since - slack > time + range || bump->until + slack < time)
-                continue;
-            if (!kept)
-                precedents.age = -bump->since;
-            kept++;
-            break;
+            double doubt = doubt_of(course, bump);
+
+            if (fabs(onset - (double)due * period - bump->since - doubt) <= slack + doubt) {
+                kept++;
+                break;
+            }
         }
     }
     /* Among many bumps, some would fit any period. */
     each_pointer(bump, *bumps)
         all += bump->until > -(double)due * period;
-    if (kept >= FEWEST_PRECEDENTS && kept + (due == PERIODS_CHECKED) >= due && all <= kept + 2) {
-        precedents.count = kept;
-        precedents.period = period;
-    }
+    if (kept >= FEWEST_PRECEDENTS && kept + (due == PERIODS_CHECKED) >= due && all <= kept + 2)
+        precedents = (struct precedents){kept, -last->since, period};
     return precedents;
 }
 
@@ -272,13 +285,8 @@ static struct precedents find_schedule(const struct course *course, const double
     find_bumps(&bumps, course, footings);
     if (bumps.count && bumps.items[0].until == 0)
         onset = bumps.items[0].since;
-    for (size_t i = 0; i < MIN(bumps.count, PERIODS_CHECKED) && !precedents.count; i++) {
-        const struct occasion *bump = &bumps.items[i];
-        double began = bump->since + step_seconds(course, course_step_at(course, bump->since)) / 2;
-
-        if (onset - began > FOOTING_RANGES * range_seconds(course))
-            precedents = check_period(course, &bumps, onset - began);
-    }
+    for (size_t i = 0; i < MIN(bumps.count, PERIODS_CHECKED) && !precedents.count; i++)
+        precedents = check_period(course, &bumps, &bumps.items[i], onset);
     free(bumps.items);
     return precedents;
 }

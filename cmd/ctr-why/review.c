@@ -119,6 +119,7 @@ static void read_course(struct course *course, const struct review *review,
             course->edges[i] + (double)range->steps.items[i - before].length / SECOND;
 
     if (review->subject->statistic_count == GAUGE_STATISTICS) {
+        course->has_peaks = true;
         mean = GAUGE_MEAN;
         peak = suspect->side > 0 ? GAUGE_MAX : GAUGE_MIN;
     }

@@ -50,6 +50,7 @@ STORY(long_nightly, calm(t) * (phase(t + 1, DAYS) < 40 ? 4 : 1))
 STORY(weekly, calm(t) * (phase(t, 7 * DAYS) < 5 ? 50 : 1))
 STORY(hourly, calm(t) * (phase(t - 2, HOURS) < 1 ? 30 : 1))
 STORY(heavier_tonight, nightly(t) * (is_within(t, 1, 3) ? 4 : 1))
+STORY(spike_for_a_job, calm(t) * (t == 2 ? 11 : t < 0 && phase(t, DAYS) < 5 ? 3 : 1))
 STORY(less_at_noon, t >= 0 ? 3 * calm(t) : nightly(t + 12 * HOURS))
 STORY(irregular, calm(t) * (t >= 0 || is_within(t, -100, 5) || is_within(t, -170, 8) ? 5 : 1))
 STORY(second_outage, t >= 0 || is_within(t, -3 * HOURS, 40) ? 0 : calm(t))
@@ -124,6 +125,7 @@ static const struct history_case {
     {"an hourly job", hourly, CTR_KIND_COUNTER, 2 * DAYS, USUAL, .period = HOURS},
     {"the morning's rush", morning, CTR_KIND_COUNTER, 30 * DAYS, USUAL, .period = DAYS},
     {"a job that is far heavier", heavier_tonight, CTR_KIND_COUNTER, 30 * DAYS, NEWS},
+    {"a spike in place of a job", spike_for_a_job, CTR_KIND_GAUGE, 30 * DAYS, NEWS},
     {"a lesser load at another time", less_at_noon, CTR_KIND_GAUGE, 30 * DAYS, NEWS},
     {"bursts at odd times", irregular, CTR_KIND_COUNTER, DAYS, USUAL},
     {"an outage after one long one", second_outage, CTR_KIND_COUNTER, DAYS, NEWS},
