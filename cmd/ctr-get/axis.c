@@ -22,15 +22,15 @@ struct multiple {
 
 /* By measure; each row ends with a size of 0. The suffixes are those of the tables. */
 static const struct multiple multiples[][8] = {
-    [AXIS_NUMBER] = {{1, ""}, {1e3, "k"}, {1e6, "M"}, {1e9, "G"}, {1e12, "T"}, {1e15, "P"}},
-    [AXIS_NANOSECONDS] = {{1, "ns"},
+    [UNIT_NONE] = {{1, ""}, {1e3, "k"}, {1e6, "M"}, {1e9, "G"}, {1e12, "T"}, {1e15, "P"}},
+    [UNIT_NANOSECONDS] = {{1, "ns"},
                           {1e3, "us"},
                           {1e6, "ms"},
                           {1e9, "s"},
                           {60e9, "m"},
                           {3600e9, "h"},
                           {86400e9, "d"}},
-    [AXIS_BYTES] = {{1, "B"}, {0x1p10, "KiB"}, {0x1p20, "MiB"}, {0x1p30, "GiB"}, {0x1p40, "TiB"}},
+    [UNIT_BYTES] = {{1, "B"}, {0x1p10, "KiB"}, {0x1p20, "MiB"}, {0x1p30, "GiB"}, {0x1p40, "TiB"}},
 };
 
 /* The least of 1, 2 and 5 times a power of ten that is no less than a number. */

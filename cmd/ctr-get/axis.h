@@ -10,7 +10,7 @@
 #define MOST_TICKS 10
 
 struct axis_unit {
-    enum { AXIS_NUMBER, AXIS_NANOSECONDS, AXIS_BYTES } measure;
+    enum unit measure;
     bool per_second;
 };
 

@@ -5,23 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static struct axis_unit unit_of(const struct get_options *options, size_t item,
-                                const struct cell *cell)
-{
-    struct axis_unit unit = {AXIS_NUMBER, options->rate && item_selector(options, item)};
-
-    if (cell->unit == UNIT_NANOSECONDS)
-        unit.measure = AXIS_NANOSECONDS;
-    else if (cell->unit == UNIT_BYTES)
-        unit.measure = AXIS_BYTES;
-    return unit;
-}
-
 /* The step that has a gap gets no point, which would claim to know the time with no samples. */
 static void add_curve(struct plot *plot, const struct get_options *options,
                       struct number_lines *lines, size_t item, const char *const *labels)
 {
-    struct curve curve = {0};
+    struct curve curve = {.unit.per_second = options->rate && item_selector(options, item)};
     struct text title = {0};
     int64_t step_time = 0; /* of the latest line */
     bool has_number = false, is_in_step = false, was_gap = false, ends_gap = false;
@@ -44,7 +32,7 @@ static void add_curve(struct plot *plot, const struct get_options *options,
         APPEND(&curve.points, (struct plot_point){line->time, isfinite(value) ? value : NAN,
                                                   band->low, band->high});
         if (isfinite(value)) {
-            curve.unit = unit_of(options, item, &line->numbers[item]);
+            curve.unit.measure = line->numbers[item].unit;
             has_number = true;
         }
         is_in_step = true;

@@ -71,8 +71,7 @@ static int ask_for_steps(struct request *request, struct history_visit *visit, s
     return ask(request, whole, error);
 }
 
-/* The usual length of the range's steps. Where samples are far apart, there are few and long ones.
- */
+/* The mean length of the range's steps, which are few and long where samples are far apart. */
 static int64_t step_of_range(const struct evidence_of_change *evidence)
 {
     return evidence->range.coverage.length /
@@ -166,8 +165,7 @@ int gather_evidence(struct evidence_of_change *evidence, struct request *request
     return check_baseline(evidence, error);
 }
 
-/* Narrows a filter to as many of the subjects as a request has room for. Returns their statistics.
- */
+/* Narrows a filter to as many subjects as a request has room for. Returns their statistics. */
 static size_t narrow_to(struct ctr_filter *filter, const struct subjects *subjects)
 {
     struct text name = {0};
@@ -211,10 +209,13 @@ int gather_past(struct evidence_of_change *evidence, struct request *request,
     size_t statistics = MAX(1, narrow_to(&request->filter, subjects));
     size_t doubling = (size_t)MOST_STEPS_PER_DOUBLING * STATISTICS_AT_MOST_STEPS / statistics;
 
+    /* A range that ran to the present may have had no sample at all. */
+    int64_t until = MAX(range->until, range->since + range->interval * 3 / 2);
+
     /* Times come cut to the microsecond, which would put each edge before its sample. */
     request->period = (struct period){
         .since = range->since + MICROSECOND,
-        .until = range->until + MICROSECOND,
+        .until = until + MICROSECOND,
         .steps = FINE_STEPS,
         .before.steps = INT32_MAX,
         .before.step = step_of_range(evidence),

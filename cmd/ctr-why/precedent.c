@@ -26,8 +26,7 @@
 #define MOST_ALIKE 1.75
 /* A brief rise is also nothing much beside those that were this many times as high. */
 #define DWARFING 4
-/* Rises that are less than so many ranges apart are one occasion, such as an incident that flaps.
- */
+/* Rises less than so many ranges apart are one occasion, such as an incident that flaps. */
 #define OCCASION_RANGES 2
 /* A rise is measured from the median of so many ranges before it, and of no fewer steps. */
 #define FOOTING_RANGES 6
@@ -301,8 +300,7 @@ static bool is_brief(const struct course *course, double footing, double rise)
     return low >= 2;
 }
 
-/* Precedents must have risen as high as the range, and as much on average: a spike is no plateau.
- */
+/* Precedents must have risen as high, and as much on average: a spike is no plateau. */
 static struct precedents find_unscheduled(const struct course *course, const double *footings)
 {
     double footing = footings[course->before], peak = peak_of_range(course) - footing;

@@ -22,12 +22,10 @@
 #define CLIMB_EVIDENCE 7.0
 /* An earlier climb is a precedent if it got this share of the way. */
 #define CLIMBED_SHARE 0.85
-/* A level that has climbed from 0 since it was first seen may only be filling, for so many ranges.
- */
+/* For so many ranges, a level that has always climbed from 0 may only be filling. */
 #define FILLING_RANGES 8
 
-/* A part of the range is shown alone if it is no longer than this share, and has this much of the
- * change. */
+/* A part of the range is shown alone if it has so little of the time, and so much of the change. */
 #define PART_LENGTH 0.75
 #define PART_CHANGE 0.7
 
@@ -40,8 +38,8 @@ struct review {
 /* Whether any history could make a suspect stand out, or excuse it. */
 static bool is_worth_reviewing(const struct suspect *suspect, double series)
 {
-    return suspect->behaviour == BEGAN || suspect->behaviour == CLIMBED ||
-           MIN(suspect->score, 1) * MOST_RANGES >= RECORD_ODDS * series || suspect->score >= 1;
+    return suspect->behaviour == BEGAN || suspect->behaviour == CLIMBED || suspect->score >= 1 ||
+           suspect->score * MOST_RANGES >= RECORD_ODDS * series;
 }
 
 static int compare_scores(const void *left, const void *right)
@@ -162,6 +160,7 @@ static bool has_always_been_quiet(const struct course *course)
     return -since >= QUIET_RANGES * range_seconds(course) && course_mean(course, since, 0) == 0;
 }
 
+/* Among many series some level always is, so then it takes more history to call that a leak. */
 static bool is_filling(const struct course *course, const struct suspect *suspect, double series)
 {
     double last = course->means[course->count - 1], range = range_seconds(course);
@@ -175,8 +174,10 @@ static void review_climb(struct suspect *suspect, const struct course *course, d
     struct climb climb = find_climb(course);
     double strength = climb.evidence / (CLIMB_EVIDENCE + log(series));
 
-    if (strength < 1)
+    if (strength < 1) {
+        suspect->behaviour = MOVED;
         return;
+    }
     /* However sure a climb is, a sudden change is the likelier answer to the question. */
     suspect->score = 1 + log(strength) / 4;
     suspect->detail = (struct change_detail){suspect->side * climb.from, suspect->side * climb.to,
