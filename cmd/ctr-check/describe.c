@@ -5,6 +5,7 @@
 #include "common/format/names.h"
 #include "common/print/cell.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -70,6 +71,7 @@ void text_add_finding(struct text *text, const struct judgement *judgement,
         text_add_printable(text, finding->missing);
         return;
     }
+    assert(finding->group);
     text_add_char(text, '\'');
     text_add_printable(text, condition->text);
     if (isnan(finding->left.value) || isnan(finding->right.value)) {

@@ -133,6 +133,7 @@ struct review {
     const struct judgement *judgement;
     bool json;
     struct text output, condition, group;
+    const struct finding *announced; /* the latest */
 };
 
 /* The key lasts until the next is made. */
@@ -150,6 +151,12 @@ static struct failure key_of(struct review *review, const struct finding *findin
 
 static void announce(struct review *review, const struct finding *finding)
 {
+    bool is_told = review->announced && review->announced + 1 == finding &&
+                   finding->state == FINDING_TROUBLE && repeats_trouble(review->judgement, finding);
+
+    review->announced = finding;
+    if (is_told && !review->json)
+        return;
     if (review->json)
         json_add_finding(&review->output, finding);
     else

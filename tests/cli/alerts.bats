@@ -49,6 +49,8 @@ load history
     run -0 "${check[@]}" -j
     holds '.verdict == "cleared" and (.text | contains("have gone"))' <<<"$output"
     prints '' "${check[@]}"
+    run -2 ctr-check --state other -w 1m 'a.b < 1' 'c.d < 1'
+    same "${#lines[@]}" 1
     echo 'my notes' >state
     refuses 2 'left alone' "${check[@]}"
     same "$(<state)" 'my notes'
@@ -82,10 +84,10 @@ load history
     needs prometheus
     needs promtool
     begin_ago 10800
-    script 7200 'say("web add jobs.done " int(rand() * 50)); say("web level queue.length " int(rand() * 1000))' >script
-    serve_history <script
-    awk '$3 == "add" { total += $5; print "jobs_done", total, $1 }' script >samples
-    awk '$3 == "level" { print "queue_length", $5, $1 } END { print "# EOF" }' script >>samples
+    script 7200 'say("web add jobs.done " int(rand() * 50)); say("web level queue.length " int(rand() * 1000))' >played
+    serve_history <played
+    awk '$3 == "add" { total += $5; print "jobs_done", total, $1 }' played >samples
+    awk '$3 == "level" { print "queue_length", $5, $1 } END { print "# EOF" }' played >>samples
     promtool tsdb create-blocks-from openmetrics samples data >/dev/null
     : >prometheus.yml
     spawn prometheus --config.file prometheus.yml --storage.tsdb.path data \
@@ -96,7 +98,8 @@ load history
     for end in 4000 5555 7200; do
         while IFS='|' read -r ours theirs; do
             theirs=$(curl -sSf --noproxy '*' "http://$address/api/v1/query" -d "time=$((epoch + end))" \
-                --data-urlencode "query=$theirs" | jq -er '.data.result[0].value[1]')
+                --data-urlencode "query=$theirs" | jq -r '.data.result[0].value[1]')
+            [[ $theirs == [0-9]* ]]
             run -0 at "$end" -w 5m "$ours - $theirs < 0.000001" "$theirs - $ours < 0.000001"
         done <<'END'
 past(queue.length, 1h)|queue_length offset 1h
@@ -105,7 +108,7 @@ past(jobs.done, 1h)|jobs_done offset 1h - jobs_done offset 65m
 past(rate(jobs.done), 90s)|(jobs_done offset 90s - jobs_done offset 390s) / 300
 END
     done
-    prints "$(awk -v time=$((epoch + 400)) '$1 == time && $3 == "level" { print $5 }' script)" \
+    prints "$(awk -v time=$((epoch + 400)) '$1 == time && $3 == "level" { print $5 }' played)" \
         ctr-get --at "@$((epoch + 4000))" -x 'past(queue.length, 1h)'
 }
 
@@ -183,4 +186,7 @@ END
         serve_history
     run -1 at 1200 -w 5m 'job.work > 0'
     [[ ${lines[0]} == idle:*'against 0' && ${lines[1]} == old:*'ctr-rm --forget -P old' ]]
+    ctr-rm --forget -P old
+    run -1 at 1200 -w 5m 'job.work > 0'
+    [[ $output == idle:*'against 0' ]]
 }

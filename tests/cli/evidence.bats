@@ -2,6 +2,7 @@
 # Every way in which a number can fall short, crossed with every way to ask for a verdict on it.
 # Each rule here would hold, were its lack of evidence overlooked.
 # shellcheck disable=SC2154,SC2016 # the helpers set $pid and $epoch; awk and jq expand later
+# shellcheck disable=SC2030,SC2031 # each test sets the sources for itself
 load helpers
 load countd
 load history
@@ -192,7 +193,7 @@ END
 
 @test "from a history that is short, or has a gap" {
     begin_ago 7200
-    awk -v epoch=$epoch 'BEGIN { for (t = 0; t <= 3600; t++) {
+    awk -v epoch="$epoch" 'BEGIN { for (t = 0; t <= 3600; t++) {
         if (t == 3000) print epoch + t, "countd stop"; if (t == 3500) print epoch + t, "countd start"
         print epoch + t, "web add http.errors 0"; print epoch + t, "web level queue.length 1"
         if (t < 3550) print epoch + t, "gone level pool.size 50"; if (t == 3550) print epoch + t, "gone exit" } }' |
@@ -238,4 +239,11 @@ END
     resume "$pid"
     cross <<<'check||job.errors == 0|not published'
     cross <<<'check|-P fine|job.errors == 0|'
+}
+
+@test "a step that is finer than the samples left shows no rate of 0 between them" {
+    last-night "$CTR_DIR/countd.$EUID.store"
+    start_countd --size 128K
+    ctr-get --history --since -10h -w 5m --step 10s --rate http.requests 2>/dev/null >rates
+    prints '5 0' awk '$2 < 50 { low++ } END { print NR, low + 0 }' rates
 }

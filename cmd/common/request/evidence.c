@@ -130,8 +130,10 @@ bool has_every_program(const struct request *request, const struct ctr_snapshot 
 {
     each_item(glob, request->filter.programs) {
         if (!has_program(snapshot, glob)) {
-            text_printf(missing, "-P '%s' matches no program that has any of these series: "
-                                 "ctr-ls --arenas lists those that are running", glob);
+            text_printf(missing,
+                        "-P '%s' matches no program that has any of these series: "
+                        "ctr-ls --arenas lists those that are running",
+                        glob);
             return false;
         }
     }
