@@ -21,7 +21,7 @@ start_poll() {
 
 promql() {
     curl -sSf "http://$prometheus/api/v1/query" --data-urlencode "query=$1" --data "time=$end" |
-        jq -er '.data.result[0].value[1]'
+        jq -nr 'input | .data.result[0].value[1] // error("no result")'
 }
 
 # compare WHAT OURS THEIRS PERCENT

@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
 # ctr-host, against df, free and /proc. tests/bench/machine.sh has sar and pidstat.
-# shellcheck disable=SC2154,SC2016 # the helpers set $pid and the like; sh expands later
+# shellcheck disable=SC2154,SC2016,SC2013 # the helpers set $pid and the like; sh expands later; no name has a space
 
 load helpers
 load countd
+load relay
 
 setup() {
     common_setup
@@ -30,15 +31,8 @@ inside() {
 
 # Returns after a whole reading that began after the call.
 read_again() {
-    local before _
-    for _ in 1 2; do
-        before=$(ctr-ls --direct -j host.load | grep set_at)
-        eventually eval '[ "$(ctr-ls --direct -j host.load | grep set_at)" != "$before" ]'
-    done
-}
-
-absent() {
-    run -1 ctr-get "$@"
+    is_set_again host.load
+    is_set_again host.load
 }
 
 @test "it publishes every series that the page lists, for every user" {

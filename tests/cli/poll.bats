@@ -4,6 +4,7 @@
 
 load helpers
 load countd
+load relay
 load servers
 
 # says LINE...: the source is now these lines.
@@ -27,18 +28,12 @@ turn() {
     eventually prints "$turns" ctr-get --direct zz_turn
 }
 
-absent() {
-    run -1 ctr-get "$@"
-}
-
 # fails_with CAUSE ARGUMENT...: up is 0, and the log has one line, however many rounds there are.
 fails_with() {
     rm -f poll.log
     start_poll "${@:2}"
     prints 0 ctr-get up
-    local first
-    first=$(ctr-ls -j up | grep set_at)
-    eventually eval '[ "$(ctr-ls -j up | grep set_at)" != "$first" ]'
+    is_set_again up
     stop "$poll"
     contains "$(<poll.log)" "$1"
     same "$(wc -l <poll.log)" 1
@@ -87,7 +82,7 @@ fails_with() {
         turn "jobs_total $((count += 10))" "$(histogram "$count")"
         kill -STOP "$poll"
         # A kill in the middle of saving costs a round, which is not what this is about.
-        until jq -e . "$CTR_DIR"/.ctr-relay.* >/dev/null 2>&1 && [ -s "$(echo "$CTR_DIR"/.ctr-relay.*)" ]; do
+        until holds 'has("series")' <"$(echo "$CTR_DIR"/.ctr-relay.*)" 2>/dev/null; do
             kill -CONT "$poll" && kill -STOP "$poll"
         done
         kill "-$signal" "$poll" && kill -CONT "$poll"

@@ -4,6 +4,7 @@
 
 load helpers
 load http
+load servers
 
 # Prints the samples alone, without the user's label, which depends on who runs the tests.
 samples() {
@@ -53,15 +54,6 @@ own_countd() {
     mkdir "$CTR_DIR"
     start_countd --listen 127.0.0.1:0 --expose all "${@:2}"
     targets+=("$(tcp_address)")
-}
-
-# The loopback address that a process listens on, for a server that does not say.
-address_of() {
-    local port
-    port=$(find "/proc/$1/fd" -lname 'socket:*' -printf '%l\n' | tr -dc '0-9\n' |
-        awk 'NR == FNR { own[$1]; next } $4 == "0A" && $10 in own { print substr($2, 10) }' \
-            - /proc/net/tcp)
-    [ "$port" ] && echo "127.0.0.1:$((16#$port))"
 }
 
 promql() {

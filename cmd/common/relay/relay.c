@@ -11,6 +11,7 @@
 #include "snapshot/sort.h"
 #include "write/relay.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -318,6 +319,7 @@ static bool define_series(struct relay *relay, bool some_have_passed)
     enum ctr_layout_reason reason;
     size_t count = 0;
 
+    assert(relay->relayed.count == relay->known.series_count && (!up || relay->relayed.items));
     if (up)
         define(relay, up, &reason);
     each_pointer(entry, relay->relayed)
@@ -357,6 +359,7 @@ static void write_increase(struct ctr_writer *writer, const struct relayed_serie
                            const struct ctr_distribution *whole)
 {
     const struct ctr_distribution *observed = entry->increase.distribution;
+    ctr_value amount = observed ? observed->sum : entry->increase.value;
 
     for (size_t i = 0; observed && i < observed->bucket_count; i++) {
         unsigned index = observed->buckets[i].index;
@@ -365,7 +368,7 @@ static void write_increase(struct ctr_writer *writer, const struct relayed_serie
         value = MAX(whole->min, MIN(value, whole->max));
         ctr_relay_observe(writer, &entry->parts, value, observed->buckets[i].count);
     }
-    ctr_relay_add(writer, &entry->parts, observed ? observed->sum : entry->increase.value);
+    ctr_relay_add(writer, &entry->parts, MIN(amount, INT64_MAX));
 }
 
 void relay_publish(struct relay *relay, struct ctr_snapshot *reading, bool is_whole)
