@@ -6,6 +6,7 @@
 #include "common/base/list.h"
 #include "ctr-host/host.h"
 
+#include <fnmatch.h>
 #include <mntent.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -21,6 +22,10 @@
 static const char skipped_types[] =
     " autofs binfmt_misc bpf cgroup cgroup2 configfs debugfs devpts devtmpfs efivarfs erofs"
     " fusectl hugetlbfs iso9660 mqueue nsfs proc pstore securityfs squashfs sysfs tracefs ";
+
+/* The kernel and systemd mount small tmpfs file systems here, which hold nobody's data. */
+static const char *const skipped_places[] = {
+    "/dev", "/proc/*", "/sys", "/sys/*", "/run/credentials/*", "/run/private", "/run/systemd/*"};
 
 struct mount_question {
     pthread_t thread;
@@ -90,11 +95,14 @@ static void start_question(const char *path)
     pthread_attr_destroy(&attributes);
 }
 
-static bool is_skipped(const char *type)
+static bool is_skipped(const struct mntent *mount)
 {
     char word[64];
 
-    snprintf(word, sizeof(word), " %s ", type);
+    for (size_t i = 0; i < LENGTH(skipped_places); i++)
+        if (!fnmatch(skipped_places[i], mount->mnt_dir, 0))
+            return true;
+    snprintf(word, sizeof(word), " %s ", mount->mnt_type);
     return strstr(skipped_types, word) != NULL;
 }
 
@@ -110,7 +118,7 @@ bool ask_filesystems(void)
     for (const struct mntent *mount; (mount = getmntent(mounts));) {
         if (!strcmp(mount->mnt_dir, "/proc"))
             hides_processes = hasmntopt(mount, "hidepid") != NULL;
-        if (!is_skipped(mount->mnt_type))
+        if (!is_skipped(mount))
             start_question(mount->mnt_dir);
     }
     endmntent(mounts);

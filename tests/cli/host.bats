@@ -56,6 +56,7 @@ read_again() {
     eventually prints "$(inside df -B1 --output=avail,size,iavail "$PWD/a disk" | sed 1d | xargs -n 1)" \
         ctr-get host.filesystem_{free_bytes,size_bytes,free_inodes}"$at"
     absent 'host.filesystem_free_bytes{mount~"*again"}'
+    absent 'host.filesystem_free_bytes{mount~"/sys*"}'
     sampled
     inside umount -l "$PWD/a disk" "$PWD/a disk again"
     read_again
