@@ -275,7 +275,7 @@ static void check_matches(struct judge *judge)
         check_sum(judge);
 }
 
-/* A bound with no sign rests on AFTER alone, and a change between two ends on what lies between. */
+/* At the ends of a range, the evidence is what lies between them. */
 static void require_evidence(struct judge *judge, const struct ctr_selector *selector,
                              bool of_whole_range)
 {
@@ -296,8 +296,7 @@ static void require_evidence(struct judge *judge, const struct ctr_selector *sel
     grounds.snapshot = &sides->before;
     grounds.coverage =
         of_whole_range && sides->kind == SIDES_RANGES ? &sides->before_coverage : NULL;
-    if (judge->limit->on_change && sides->kind != SIDES_ENDS &&
-        !evidence_is_complete(&grounds, &missing))
+    if (sides->kind != SIDES_ENDS && !evidence_is_complete(&grounds, &missing))
         cannot_check(judge, "BEFORE: %s", missing.data);
     text_release(&missing);
 }

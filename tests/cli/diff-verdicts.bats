@@ -45,6 +45,7 @@ range() {
         ctr-diff -P play --limit 'a.b<=+5%' good.json failed.json
     refuses 2 'BEFORE: the command was killed by signal 9' \
         ctr-diff --limit 'a.b>=-5%' killed.json good.json
+    refuses 2 'BEFORE: ' ctr-diff --limit 'a.b<=10' killed.json good.json
     run -0 ctr-diff --allow-failure --limit 'a.b<=+5%' good.json killed.json
     run -1 ctr-diff --allow-failure --limit 'a.b<=+5%' killed.json good.json
     run -0 --separate-stderr ctr-diff good.json failed.json
