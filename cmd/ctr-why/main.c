@@ -30,6 +30,7 @@ static const struct command_option options[] = {
     KIND_OPTION(&request),
     BY_OPTION(&request),
     EXPR_OPTION(&request),
+    STORE_OPTION(&request),
     {'n', "top", "COUNT", "the highest scores, even if they do not stand out", take_count, &top},
     FORMAT_OPTIONS(&output, "table, tsv or json"),
     COLUMN_OPTIONS(&output),

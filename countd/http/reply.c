@@ -20,9 +20,6 @@
 #define WORKER_WEIGHT (MAX_HELD_SERIES / 16)
 #define UNKNOWN_WEIGHT (MAX_HELD_SERIES / 2)
 
-/* A body in memory counts as a series for each so many bytes. */
-#define BYTES_A_SERIES 128
-
 struct reply {
     const char *content_type; /* if the status is 200 */
     bool has_body;            /* as one to HEAD has not */

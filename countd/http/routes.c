@@ -1,7 +1,9 @@
 /* The table of routes, the parameters that each takes, and the body that each gives. */
 #include "http/routes.h"
 
+#include "collect/sampler.h"
 #include "common/base/clock.h"
+#include "common/base/draft.h"
 #include "common/format/json.h"
 #include "common/format/prometheus.h"
 #include "common/format/prometheus/protobuf.h"
@@ -65,7 +67,11 @@ static void write_steps(struct question *question, FILE *body)
 static void write_whole_answer(struct question *question, FILE *body)
 {
     answer_write(&question->answer, body);
-    if (!question->steps)
+    if (question->store) {
+        fputc('\n', body);
+        copy_rest(question->store, body);
+    }
+    if (question->store || !question->steps)
         return;
     answer_release(&question->answer);
     question->query.request.compact = true;
@@ -328,21 +334,31 @@ bool question_is_small(const struct question *question, struct evhttp_request *r
 
 int question_answer(struct question *question, struct ctr_error *error)
 {
+    struct sampler *sampler = question->backend->sampler;
+    const struct request *request = &question->query.request;
+    bool saves = request->type == REQUEST_HISTORY && request->as_store;
+
     assert(question->route);
-    if (needs_no_answer(question->route))
+    if (question->route->audience == FOR_STATUS)
         return HTTP_OK;
-    if (question->query.request.zone)
-        url_enter_zone(question->query.request.zone);
-    if (live_answer(question->backend->sampler, &question->query, &question->answer,
-                    &question->steps, error))
+    if (request->zone)
+        url_enter_zone(request->zone);
+    if (saves)
+        live_sample_pending(sampler);
+    if (live_answer(sampler, &question->query, &question->answer, &question->steps, error))
         return HTTP_BADREQUEST;
-    return HTTP_OK;
+    if (!saves)
+        return HTTP_OK;
+    question->store = live_make_store(sampler, &question->query, error);
+    return question->store ? HTTP_OK : HTTP_SERVUNAVAIL;
 }
 
 size_t question_weight(const struct question *question)
 {
     size_t series = report_step_width(question->steps);
 
+    if (question->store)
+        series += question->backend->sampler->ledger.store.archive.size / BYTES_A_SERIES;
     for (enum answer_part part = 0; part < ANSWER_PARTS; part++)
         series += answer_part(&question->answer, part)->series_count;
     return series * (1 + question->answer.earlier.count);
@@ -355,6 +371,8 @@ void question_write_body(struct question *question, FILE *body)
 
 void question_release(struct question *question)
 {
+    if (question->store)
+        fclose(question->store);
     report_steps_close(question->steps);
     text_release(&question->forgotten);
     answer_release(&question->answer);

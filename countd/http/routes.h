@@ -1,7 +1,7 @@
 /*
  * countd's routes: what an HTTP request asks, and the body that answers it. A question goes through
- * three steps. Reading it may change the ledger. Answering it and writing the body change nothing,
- * so they can be left to a forked worker.
+ * three steps. Reading it may change the ledger. Answering it and writing the body change nothing
+ * that has to last, so they can be left to a forked worker.
  */
 #ifndef COUNTD_HTTP_ROUTES_H
 #define COUNTD_HTTP_ROUTES_H
@@ -12,6 +12,9 @@
 #include <stdio.h>
 
 #define JSON_CONTENT_TYPE "application/json"
+
+/* Bytes that a reply holds count as a series for each so many. */
+#define BYTES_A_SERIES 128
 
 /* libevent 2.1 has no name for it. */
 #define HTTP_FORBIDDEN_STATUS 403
@@ -36,6 +39,7 @@ struct question {
     struct text forgotten; /* the body, for FORGET_ROUTE */
     struct answer answer;
     struct report_steps *steps; /* of a history */
+    FILE *store;                /* or the store that was made of it */
 };
 
 /*

@@ -6,6 +6,7 @@
 #include "common/format/foreign/foreign.h"
 #include "common/history/ledger/forget.h"
 #include "common/history/ledger/retire.h"
+#include "common/history/ledger/slowest.h"
 #include "common/history/store/tiers.h"
 #include "read/sampler.h"
 #include "snapshot/sort.h"
@@ -55,6 +56,12 @@ int live_forget(struct sampler *sampler, const struct query *query, bool dry_run
     if (store_has_changes(&ledger->store))
         store_commit(&ledger->store);
     return result;
+}
+
+void live_sample_pending(struct sampler *sampler)
+{
+    ledger_store_spans(&sampler->ledger);
+    store_sample_pending(&sampler->ledger.store, sampler->read_at.wall);
 }
 
 static struct ledger_view live_view(const struct sampler *sampler)
@@ -222,6 +229,14 @@ int live_answer(const struct sampler *sampler, struct query *query, struct answe
     if (!result && answer->coverage.until == view.now.wall)
         list_unread_sources(&sampler->discovery, query, answer_values(answer));
     return result;
+}
+
+FILE *live_make_store(const struct sampler *sampler, const struct query *query,
+                      struct ctr_error *error)
+{
+    struct ledger_view view = live_view(sampler);
+
+    return report_make_store(&view, query, error);
 }
 
 void live_descriptors(const struct sampler *sampler, struct descriptors *kept)

@@ -12,7 +12,7 @@ struct sampler;
 
 /*
  * Reads the arenas concerned into the ledger, new ones included, so that an answer holds what was
- * counted up to the moment of the query. Only this and the next change the sampler.
+ * counted up to the moment of the query.
  */
 void live_refresh(struct sampler *sampler, const struct query *query);
 
@@ -20,12 +20,19 @@ void live_refresh(struct sampler *sampler, const struct query *query);
 int live_forget(struct sampler *sampler, const struct query *query, bool dry_run, struct text *list,
                 struct ctr_error *error);
 
+/* Puts all that has been read in a sample. Only a forked worker may, for it upsets the beat. */
+void live_sample_pending(struct sampler *sampler);
+
 /* Whether an answer would go through no more than about so many bytes of series. */
 bool live_fits(const struct sampler *sampler, const struct query *query, size_t bytes);
 
 /* As report_answer(). */
 int live_answer(const struct sampler *sampler, struct query *query, struct answer *answer,
                 struct report_steps **steps, struct ctr_error *error);
+
+/* As report_make_store(), after live_sample_pending(). */
+FILE *live_make_store(const struct sampler *sampler, const struct query *query,
+                      struct ctr_error *error);
 
 struct descriptors {
     int *items;

@@ -87,6 +87,7 @@ declare -gA otherwise=(
 @test "the examples of ctr-put(1)" { run_examples ctr-put.1; }
 @test "the examples of ctr-rm(1)" { run_examples ctr-rm.1; }
 @test "the examples of ctr-run(1)" { run_examples ctr-run.1; }
+@test "the examples of ctr-save(1)" { run_examples ctr-save.1; }
 @test "the examples of ctr-snapshot(5)" { run_examples ctr-snapshot.5; }
 @test "the examples of ctr-trace(1)" { run_examples ctr-trace.1; }
 @test "the examples of ctr-watch(1)" { run_examples ctr-watch.1; }

@@ -5,8 +5,11 @@
 #include "common/ask/follow.h"
 #include "common/ask/gather.h"
 #include "common/ask/group.h"
+#include "common/ask/saved.h"
 #include "common/ask/shape.h"
+#include "common/base/draft.h"
 #include "common/base/numbers.h"
+#include "common/history/store/load.h"
 #include "common/request/health.h"
 #include "common/request/losses.h"
 #include "common/request/url.h"
@@ -137,8 +140,9 @@ static int explain_absence_of_countd(const struct request *request, struct ctr_e
                     need ? need : "--daemon");
 }
 
-static int ask_countd(struct asking *asking, struct request *request, struct answer *answer)
+static int ask_countd(struct asking *asking, struct answer *answer)
 {
+    struct request *request = asking->request;
     struct exchange exchange;
     struct ctr_error cause;
     int result =
@@ -150,6 +154,8 @@ static int ask_countd(struct asking *asking, struct request *request, struct ans
         return result;
     answer->source = FROM_COUNTD;
     result = answer_read(exchange.body, answer, finish_step, asking, &cause);
+    if (!result && request->as_store)
+        copy_rest(exchange.body, request->store_file);
     return exchange_close(&exchange, result ? &cause : NULL, asking->error);
 }
 
@@ -183,7 +189,7 @@ static int read_present(struct asking *asking)
 
     if (countd_can_add_to_present(request)) {
         request->only_unseen = true;
-        int result = ask_countd(asking, request, &unseen);
+        int result = ask_countd(asking, &unseen);
 
         request->only_unseen = false;
         if (!result) {
@@ -200,6 +206,13 @@ static int read_present(struct asking *asking)
     return gather(&(struct gathering){request, &answer->present}, asking->error);
 }
 
+static int ask_history(struct asking *asking, struct answer *answer)
+{
+    if (asking->request->store)
+        return ask_saved_store(asking->request, answer, finish_step, asking, asking->error);
+    return ask_countd(asking, answer);
+}
+
 /* With no range, an increase is over a second, or a follower's interval. */
 static int64_t window_of(const struct request *request)
 {
@@ -208,14 +221,14 @@ static int64_t window_of(const struct request *request)
     return request->follower ? request->follower->interval : SECOND;
 }
 
-static int ask_countd_for_window(struct asking *asking, struct answer *answer)
+static int ask_history_for_window(struct asking *asking, struct answer *answer)
 {
     struct request *request = asking->request;
 
     if (period_is_span(&request->period))
-        return ask_countd(asking, request, answer);
+        return ask_history(asking, answer);
     request->period.window = window_of(request);
-    int result = ask_countd(asking, request, answer);
+    int result = ask_history(asking, answer);
 
     request->period.window = 0;
     return result;
@@ -253,7 +266,7 @@ static void warn_of_refusal(struct asking *asking, int refusal, const struct ans
 static int ask_for_last_second(struct asking *asking)
 {
     struct answer from_countd = {.windowed = true};
-    int refusal = ask_countd_for_window(asking, &from_countd);
+    int refusal = ask_history_for_window(asking, &from_countd);
 
     if (!refusal && is_good_enough(asking->request, &from_countd)) {
         *asking->answer = from_countd;
@@ -278,7 +291,7 @@ static int ask_again(struct asking *asking)
     if (result || !period_is_span(&request->period))
         return result;
     if (request_allows_countd(request)) {
-        result = ask_countd(asking, request, &range);
+        result = ask_countd(asking, &range);
         if (!result) {
             answer_take_range(answer, &range);
             return 0;
@@ -294,27 +307,33 @@ static int ask_again(struct asking *asking)
     return 0;
 }
 
+static bool only_history_answers(const struct request *request)
+{
+    return request->daemon || request->store;
+}
+
 static int fetch(struct asking *asking)
 {
     struct request *request = asking->request;
     struct answer *answer = asking->answer;
     const char *need = need_of_history(request);
+    bool may_read_arenas = !only_history_answers(request);
 
-    if (need && !request_allows_countd(request))
+    if (need && !request_allows_history(request))
         return ctr_fail(asking->error, EINVAL,
                         "%s comes from countd or a store's file, so it excludes %s", need,
                         request->direct ? "--direct" : "--from with any other file");
-    if (request->follower && !request->daemon)
+    if (request->follower && may_read_arenas)
         return ask_again(asking);
-    if (request->type == REQUEST_PRESENT && !request->daemon)
+    if (request->type == REQUEST_PRESENT && may_read_arenas)
         return read_present(asking);
     if (request->type != REQUEST_INCREASE)
-        return ask_countd(asking, request, answer);
-    if (!request_allows_countd(request))
+        return ask_history(asking, answer);
+    if (!request_allows_history(request))
         return follow_window(request, window_of(request), answer, asking->error);
-    if (!need && !period_is_span(&request->period) && !request->daemon)
+    if (!need && !period_is_span(&request->period) && may_read_arenas)
         return ask_for_last_second(asking);
-    return ask_countd_for_window(asking, answer);
+    return ask_history_for_window(asking, answer);
 }
 
 /* A window that ends now has no typed edge to warn of, so this goes by its length. */
@@ -334,9 +353,8 @@ static void warn_of_coverage(struct answer *answer, const struct request *reques
                                        covered, asked));
     else if (request->type == REQUEST_INCREASE && is_overlong(coverage))
         must_succeed(ctr_snapshot_warn(
-            &answer->increase,
-            "countd's samples are too far apart for %s, so this covers %s: --direct is exact",
-            asked, covered));
+            &answer->increase, "countd's samples are too far apart for %s, so this covers %s%s",
+            asked, covered, request->store ? "" : ": --direct is exact"));
 }
 
 static int fetch_and_finish(struct asking *asking)
@@ -365,10 +383,14 @@ int ask(struct request *request, struct answer *answer, struct ctr_error *error)
     struct asking asking = {request, answer, error};
     bool is_span = request->type == REQUEST_INCREASE || request->type == REQUEST_HISTORY;
 
-    assert(request->type != REQUEST_HISTORY || request->take_step);
+    assert(request->type != REQUEST_HISTORY || request->take_step || request->as_store);
     assert(!request->follower || request->type == REQUEST_INCREASE);
     answer->windowed = is_span && (!request->follower || period_is_span(&request->period));
-    request->with_present = request->follower && request->daemon;
+    if (request->paths.count == 1 && is_store_file(request->paths.items[0])) {
+        request->store = request->paths.items[0];
+        request->paths.count = 0;
+    }
+    request->with_present = request->follower && only_history_answers(request);
     int result = fetch_and_finish(&asking);
 
     ctr_snapshot_release(&asking.range_losses);

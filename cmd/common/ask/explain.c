@@ -206,10 +206,12 @@ void explain_from_snapshot(struct text *hint, const struct request *request,
 
 static void explain_emptiness(struct text *hint, const struct request *request)
 {
+    bool from_file = request->paths.count || request->store;
+
     if (request->pids.count)
         text_printf(hint, "process %d %s", request->pids.items[0],
-                    request->paths.count ? "is not in what -f names" : "writes to no arena");
-    else if (request->paths.count)
+                    from_file ? "is not in what -f names" : "writes to no arena");
+    else if (from_file)
         return;
     else if (!*ctr_directory())
         text_add(hint, "CTR_DIR is empty");
@@ -277,7 +279,7 @@ static int explain(struct text *line, const struct request *request, const struc
     if (selector && health_named(selector->glob) < HEALTH_SERIES)
         text_add(&hint, "it takes a countd that has seen a process of the program, though a live "
                         "one gives health.live_processes by itself");
-    else if (selector && !ctr_snapshot_has_match(everything, selector) &&
+    else if (selector && (request->store || !ctr_snapshot_has_match(everything, selector)) &&
              countd_remembers(request, answer, selector))
         text_add(&hint, request->type == REQUEST_PRESENT
                             ? "only processes that have ended had it: ctr-get --total, or -w, "
@@ -298,6 +300,20 @@ static int explain(struct text *line, const struct request *request, const struc
     return denied || (all->damaged && !everything->origins) ? EXIT_TROUBLE : EXIT_NO_MATCH;
 }
 
+/* The totals have every series, and say whether its program is live. */
+static void read_whole_store(const struct request *request, struct ctr_snapshot *everything)
+{
+    struct request wide = {REQUEST_TOTALS, .pids = request->pids, .foreign = request->foreign,
+                           .store = request->store};
+    struct answer answer = {0};
+    struct ctr_error ignored;
+
+    ask(&wide, &answer, &ignored);
+    *everything = answer.present;
+    answer.present = (struct ctr_snapshot){0};
+    answer_release(&answer);
+}
+
 int explain_no_match(struct text *line, const struct request *request, const struct answer *answer,
                      const struct ctr_selector *selector)
 {
@@ -313,7 +329,9 @@ int explain_no_match(struct text *line, const struct request *request, const str
         text_add(line, "no series");
     if (answer->is_step)
         return EXIT_NO_MATCH;
-    if (can_read_again(request))
+    if (request->store)
+        read_whole_store(request, &everything);
+    else if (can_read_again(request))
         gather(&all, &ignored);
     int status = explain(line, request, answer, selector, &all);
 

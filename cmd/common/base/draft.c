@@ -123,3 +123,11 @@ void file_draft_discard(struct file_draft *draft)
     free(draft->name);
     fclose(draft->file);
 }
+
+void copy_rest(FILE *from, FILE *to)
+{
+    char bytes[BUFSIZ];
+
+    for (size_t size; !ferror(to) && (size = fread(bytes, 1, sizeof(bytes), from)) > 0;)
+        fwrite(bytes, 1, size, to);
+}

@@ -32,4 +32,7 @@ void file_draft_commit(struct file_draft *draft);
 /* Leaves the file as it was. */
 void file_draft_discard(struct file_draft *draft);
 
+/* Copies what is left of one stream to another. Their own states tell of a failure. */
+void copy_rest(FILE *from, FILE *to);
+
 #endif

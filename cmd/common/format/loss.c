@@ -43,6 +43,9 @@ static const struct {
          "%p: series have been forgotten to make room, and some of their totals too"},
     [CTR_LOSS_FORGOTTEN_PROGRAMS] =
         {"forgotten_programs", "countd forgot ended programs of user %d to make room, last at %u"},
+    [CTR_LOSS_FORGOTTEN_PROCESSES] =
+        {"forgotten_processes", "%p: countd had forgotten %c of the processes that were running "
+                                "where this store ends: --total and ranges have their counts"},
     [CTR_LOSS_VANISHED] = {"vanished",
                            "%p: an arena was found gone at %u, with whatever it counted last"},
     [CTR_LOSS_DELETED] = {"deleted", "%p: the arena of a running process has been deleted, so what "

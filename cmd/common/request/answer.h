@@ -41,8 +41,12 @@ struct answer {
         absent; /* for an unmatched selector: a series that matched at other times */
 
     struct coverage coverage;
-    LIST(struct answer) earlier;                            /* one for each of the request's */
-    enum answer_source { FROM_ARENAS, FROM_COUNTD } source; /* snapshots count as arenas */
+    LIST(struct answer) earlier; /* one for each of the request's */
+    enum answer_source {
+        FROM_ARENAS,
+        FROM_COUNTD,
+        FROM_STORE
+    } source; /* snapshots count as arenas */
 
     LIST(const struct ctr_selector *) unmatched; /* of the request's selectors */
     const char *lacking; /* which name or label an expression or --by did not find; or NULL */

@@ -25,13 +25,14 @@ option_taker take_program, take_label, take_selector, take_needed, take_exclude,
     FILTER_OPTIONS(request), \
     {'a', "all", NULL, "ended arenas too", take_flag, &(request)->all}, \
     {0, "foreign", NULL, "find other libraries' counters too", take_flag, &(request)->foreign}
-#define FROM_OPTION(request) \
-    {'f', "from", "PATH", "read an arena, a snapshot or a directory; - is stdin", \
-     take_strings, &(request)->paths}
+#define STORE_OPTION(request) \
+    {'f', "from", "STORE", "read a store's file, and do not ask countd", take_strings, \
+     &(request)->paths}
 #define REQUEST_OPTIONS(request) \
     PID_OPTION(request), \
     SERIES_OPTIONS(request), \
-    FROM_OPTION(request), \
+    {'f', "from", "PATH", "read an arena, a snapshot, a directory or a store; - is stdin", \
+     take_strings, &(request)->paths}, \
     {0, "daemon", NULL, "always ask countd", take_flag, &(request)->daemon}, \
     {0, "direct", NULL, "never ask countd", take_flag, &(request)->direct}
 #define SPAN_OPTIONS(request) \

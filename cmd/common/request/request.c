@@ -14,7 +14,12 @@ bool request_wants_ended(const struct request *request)
 
 bool request_allows_countd(const struct request *request)
 {
-    return !request->direct && !request->paths.count;
+    return !request->direct && !request->paths.count && !request->store;
+}
+
+bool request_allows_history(const struct request *request)
+{
+    return request->store || request_allows_countd(request);
 }
 
 bool request_wants_pid(const struct request *request, int64_t pid)

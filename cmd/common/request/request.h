@@ -11,6 +11,7 @@
 #include "common/request/period.h"
 #include "snapshot/filter.h"
 
+#include <stdio.h>
 #include <sys/types.h>
 
 struct answer;
@@ -67,10 +68,13 @@ struct request {
     void (*take_step)(void *context, struct answer *step);
     void *step_context;
     bool step_totals; /* a step's values are the totals at its end, and not its increases */
-    bool compact;     /* countd sends each step as its difference from the last */
+    bool as_store;    /* there are no steps, and the history is written to store_file as a store */
+    FILE *store_file;
+    bool compact; /* countd sends each step as its difference from the last */
 
     /* Who answers. With none of these it is the arenas for the present, and countd for the past. */
     struct ctr_words paths;    /* these files and directories */
+    const char *store;         /* a store's file: ask() moves it here from the paths */
     bool daemon;               /* always countd */
     bool only_unseen;          /* of the present, only what no file shows; ask() sets this */
     bool direct;               /* never countd */
@@ -82,6 +86,9 @@ bool request_wants_ended(const struct request *request);
 
 /* False if the request rules countd out. */
 bool request_allows_countd(const struct request *request);
+
+/* Whether it can have the past: from countd, or, once ask() has seen it, from a store's file. */
+bool request_allows_history(const struct request *request);
 
 /* Whether -p allows the process. With no -p it allows all. */
 bool request_wants_pid(const struct request *request, int64_t pid);

@@ -6,7 +6,8 @@
  *
  * Each earlier range follows in the same form. Then come the steps of a history, in the compact
  * form of countd-http(7): a line of JSON that says how each series differs from the step before,
- * and, if that does not say all, a snapshot with the rest.
+ * and, if that does not say all, a snapshot with the rest. Or else an empty line comes, and then a
+ * store's file.
  */
 #ifndef COMMON_REQUEST_WIRE_H
 #define COMMON_REQUEST_WIRE_H
@@ -28,8 +29,8 @@ struct history_writer {
 void history_write(struct history_writer *writer, struct history_sample *sample);
 
 /*
- * Fills an empty answer, and then gives the taker each step, if there are any. The caller must find
- * out whether the file ended where it should.
+ * Fills an empty answer, and then gives the taker each step, if there are any. It stops after an
+ * empty line. The caller must find out whether the file ended where it should.
  */
 int answer_read(FILE *file, struct answer *answer, sample_taker *take, void *context,
                 struct ctr_error *error);

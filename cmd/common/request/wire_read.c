@@ -286,6 +286,8 @@ int answer_read(FILE *file, struct answer *answer, sample_taker *take, void *con
     for (ssize_t size; !result && (size = getline(&bytes, &capacity, file)) > 0;) {
         struct input line = {.path = "countd", .bytes = bytes, .size = size, .fd = -1};
 
+        if (*bytes == '\n')
+            break;
         if (*bytes != '{') {
             result = read_named_line(line, answer, &latest, error);
             continue;

@@ -59,7 +59,7 @@ static void draw_point_label(const struct screen_row *row, float point, struct a
     bool rate = ctr_statistic_accumulates(row->row.statistic, row->row.series->kind);
 
     snprintf(label, sizeof(label), "%s%s ", format_in_unit(number, point, unit), rate ? "/s" : "");
-    put_text(area, STYLE_DIM, ALIGN_RIGHT, label);
+    paint_text(area, STYLE_DIM, ALIGN_RIGHT, label);
 }
 
 /* Local time, with the date if the chart reaches further back than half a day. */
@@ -93,7 +93,7 @@ static void draw_time_axis(struct screen_view *view, struct area line)
         put_word(&line, STYLE_DIM, start);
     }
     if (line.width >= (int)strlen(end))
-        put_text(line, STYLE_DIM, ALIGN_RIGHT, end);
+        paint_text(line, STYLE_DIM, ALIGN_RIGHT, end);
 }
 
 static void draw_history(struct screen_view *view, const struct screen_row *row, struct area area)
@@ -215,11 +215,11 @@ static void draw_statistics(const struct screen_row *row, const char *label,
 {
     char name[CTR_STATISTIC_SIZE];
 
-    put_text(cut_left(&line, AXIS_WIDTH + 1), STYLE_DIM, ALIGN_LEFT, label);
+    paint_text(cut_left(&line, AXIS_WIDTH + 1), STYLE_DIM, ALIGN_LEFT, label);
     for (size_t i = 0; i < LENGTH(statistics) && line.width >= STATISTIC_WIDTH; i++)
-        put_text(cut_left(&line, STATISTIC_WIDTH), reading ? STYLE_PLAIN : STYLE_DIM, ALIGN_RIGHT,
-                 reading ? statistic_text(row, statistics[i], reading)
-                         : ctr_statistic_name(statistics[i], name));
+        paint_text(cut_left(&line, STATISTIC_WIDTH), reading ? STYLE_PLAIN : STYLE_DIM, ALIGN_RIGHT,
+                   reading ? statistic_text(row, statistics[i], reading)
+                           : ctr_statistic_name(statistics[i], name));
 }
 
 static void draw_observations(const struct screen_row *row, struct area area)

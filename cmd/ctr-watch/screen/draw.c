@@ -48,8 +48,8 @@ static void draw_keys(struct area area)
     for (size_t i = 0; i < LENGTH(all_keys); i++) {
         struct area line = cut_top(&area, 1);
 
-        put_text(cut_left(&line, KEY_WIDTH), STYLE_BOLD, ALIGN_LEFT, all_keys[i].name);
-        put_text(line, STYLE_PLAIN, ALIGN_LEFT, all_keys[i].meaning);
+        paint_text(cut_left(&line, KEY_WIDTH), STYLE_BOLD, ALIGN_LEFT, all_keys[i].name);
+        paint_text(line, STYLE_PLAIN, ALIGN_LEFT, all_keys[i].meaning);
     }
 }
 
@@ -103,7 +103,7 @@ static void draw_status(const struct screen_view *view, struct area line)
     if (view->past.step)
         put_duration(&line, "history by", view->past.step);
     if ((int)strftime(clock, sizeof(clock), "%T", localtime_r(&seconds, &parts)) <= line.width)
-        put_text(line, STYLE_DIM, ALIGN_RIGHT, clock);
+        paint_text(line, STYLE_DIM, ALIGN_RIGHT, clock);
 }
 
 static void draw_usual_keys(struct area line)
@@ -120,13 +120,13 @@ static void draw_usual_keys(struct area line)
 static void draw_footer(const struct screen_view *view, struct area line)
 {
     if (view->show_keys) {
-        put_text(line, STYLE_DIM, ALIGN_LEFT, "Any key goes back.");
+        paint_text(line, STYLE_DIM, ALIGN_LEFT, "Any key goes back.");
     } else if (view->typing) {
         put_word(&line, STYLE_BOLD, "Filter: ");
         put_word(&line, STYLE_PLAIN, view->filter.length ? view->filter.data : "");
         put_word(&line, STYLE_SELECTED, " ");
     } else if (terminal_message()) {
-        put_text(line, STYLE_NOTICE, ALIGN_LEFT, terminal_message());
+        paint_text(line, STYLE_NOTICE, ALIGN_LEFT, terminal_message());
     } else {
         draw_usual_keys(line);
     }

@@ -114,11 +114,11 @@ static void draw_headings(const struct screen_view *view, const int widths[FIELD
 {
     char heading[NUMBER_SIZE];
 
-    put_text(line, STYLE_BAR, ALIGN_LEFT, "");
+    paint_text(line, STYLE_BAR, ALIGN_LEFT, "");
     for (int field = 0; field < FIELDS; field++) {
         snprintf(heading, sizeof(heading), "%s%s", heading_of(view, field),
                  order_arrow(view->output, field));
-        put_text(cut_field(&line, widths[field]), STYLE_BAR, align_of(field), heading);
+        paint_text(cut_field(&line, widths[field]), STYLE_BAR, align_of(field), heading);
     }
 }
 
@@ -153,11 +153,11 @@ static void draw_row(struct screen_view *view, size_t index, const struct ctr_wo
      */
     if (widths[HISTORY])
         text.width -= spare_width(widths, line.width) + widths[HISTORY] + 1;
-    put_text(text, style, ALIGN_LEFT, "");
+    paint_text(text, style, ALIGN_LEFT, "");
     text_add_shortened(&name, row->trail->name, names, widths[NAME]);
     for (int field = 0; field < HISTORY; field++)
-        put_text(cut_field(&line, widths[field]), style, align_of(field),
-                 field == NAME ? name.data : field_text(row, field));
+        paint_text(cut_field(&line, widths[field]), style, align_of(field),
+                   field == NAME ? name.data : field_text(row, field));
     draw_sparkline(view, row, cut_field(&line, widths[HISTORY]));
     text_release(&name);
 }
@@ -210,6 +210,6 @@ void draw_list(struct screen_view *view, struct area area)
     fit(widths, area.width);
     draw_headings(view, widths, heading);
     if (!view->rows.count)
-        put_text(area, STYLE_DIM, ALIGN_LEFT, why_empty(view));
+        paint_text(area, STYLE_DIM, ALIGN_LEFT, why_empty(view));
     draw_rows(view, last, widths, area);
 }

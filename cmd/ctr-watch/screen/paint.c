@@ -97,7 +97,7 @@ static int add_text(struct area area, enum align align, const char *text)
     return width;
 }
 
-void put_text(struct area area, enum style style, enum align align, const char *text)
+void paint_text(struct area area, enum style style, enum align align, const char *text)
 {
     attrset(styles[style]);
     if (area.height)

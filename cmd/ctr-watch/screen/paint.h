@@ -30,7 +30,7 @@ struct area cut_left(struct area *area, int width);
 struct area cut_top(struct area *area, int height);
 
 /* Fills an area's first line with UTF-8 text. What does not fit loses its middle. */
-void put_text(struct area area, enum style style, enum align align, const char *text);
+void paint_text(struct area area, enum style style, enum align align, const char *text);
 
 /* Puts text at an area's start, and cuts it off the area. */
 void put_word(struct area *area, enum style style, const char *text);

@@ -75,7 +75,7 @@ void recall_recent(struct trails *trails, struct watch *watch)
     struct ctr_error error;
 
     /* countd's history is by program, which is more than one process's. */
-    if (!request_allows_countd(&watch->request) || watch->request.pids.count ||
+    if (!request_allows_history(&watch->request) || watch->request.pids.count ||
         affordable < watch->interval)
         return;
     int result = ask_for_points(&recall, watch->request, period, &whole, &error);
@@ -94,9 +94,9 @@ void past_leave(struct past_view *past)
 
 static void settle(struct past_view *past, const struct watch *watch)
 {
-    if (!request_allows_countd(&watch->request))
-        warning("the past comes from countd, so it excludes --direct and --from");
-    if (!request_allows_countd(&watch->request) || (past->step <= watch->interval && !past->end))
+    if (!request_allows_history(&watch->request))
+        warning("the past comes from countd or a store, so it excludes --direct and other files");
+    if (!request_allows_history(&watch->request) || (past->step <= watch->interval && !past->end))
         past_leave(past);
 }
 

@@ -44,6 +44,8 @@ static const char *why_unknown(const struct input *input)
 {
     if (!strncmp(input->bytes, "\xff\xfe", 2) || !strncmp(input->bytes, "\xfe\xff", 2))
         return "is UTF-16; text must be saved as UTF-8";
+    if (!strncmp(input->bytes, STORE_MAGIC, strlen(STORE_MAGIC)))
+        return "is a store, which is read only as the one file of -f, and not from a pipe";
     if (strstr(input->bytes, "\"" SNAPSHOT_FORMAT "\""))
         return "has text before the snapshot's first {";
     if (strlen(input->bytes) < input->size)

@@ -14,6 +14,9 @@ struct input {
     bool in_process; /* the file was removed, and fd is the memory of a process that maps it */
 };
 
+/* What countd's store starts with. It has a history, so it is no input: see ask/saved.h. */
+#define STORE_MAGIC "ctrstore"
+
 #define INPUT_MAX_SIZE ((size_t)512 << 20)
 #define INPUT_HEAD_SIZE 16384
 

@@ -71,6 +71,20 @@ static void list_forgetting(const struct loss_search *search,
     add_loss(search, loss);
 }
 
+/* In a store that ctr-save cut short, a process may be live that countd had long forgotten. */
+static void list_forgotten_processes(const struct loss_search *search,
+                                     const struct program *program)
+{
+    int64_t unknown = program_field(program, PROGRAM_LIVE);
+
+    each_item(instance, program->instances)
+        if (instance->state == CTR_STATE_LIVE && !instance->lasting)
+            unknown--;
+    if (unknown > 0)
+        add_loss(search, (struct ctr_loss){CTR_LOSS_FORGOTTEN_PROCESSES, program->key.name,
+                                           .count = unknown});
+}
+
 static void list_program_losses(const struct loss_search *search,
                                 const struct selected_program *selected)
 {
@@ -78,6 +92,8 @@ static void list_program_losses(const struct loss_search *search,
     int64_t after = search->is_totals ? 0 : search->range->start.sample;
 
     list_forgetting(search, selected);
+    if (search->query->request.type == REQUEST_PRESENT)
+        list_forgotten_processes(search, program);
     each_pointer(record, program->losses) {
         if (selection_has_run(search->query, selected, record->run))
             add_record(search, record, program->key.name, NULL);

@@ -1,6 +1,6 @@
 /*
  * Answers a request from a ledger, whether that is countd's own or was read from a store's file.
- * Nothing here changes the ledger, or knows of arenas or sockets.
+ * Nothing here knows of arenas or sockets, and only report_make_store() changes the ledger.
  *
  * It picks the series that the request wants and the viewer may see (selection.h), takes the
  * request's times back to samples (range.h), reads each series at those (rows.h), and lists what
@@ -68,6 +68,15 @@ int report_answer(const struct ledger_view *view, struct query *query, struct an
 
 /* Adds the next sample, oldest first, to one that is empty but for warnings. False at the end. */
 bool report_next_step(struct report_steps *steps, struct history_sample *sample);
+
+/*
+ * For a history that has been answered, in place of its steps: a store's file, read from its start,
+ * that holds the history's series over its range, and nothing that the viewer may not see. NULL if
+ * it cannot be made. The ledger must be a copy that is not kept, and have nothing pending: see
+ * store_sample_pending().
+ */
+FILE *report_make_store(const struct ledger_view *view, const struct query *query,
+                        struct ctr_error *error);
 
 /* The most series that a step can have. These two accept NULL. */
 size_t report_step_width(const struct report_steps *steps);

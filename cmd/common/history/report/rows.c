@@ -510,12 +510,13 @@ void report_present(const struct selection *selection, struct past_reader *past,
     ctr_snapshot_sort(snapshot);
 }
 
+/* A NULL selector matches any series. */
 static void add_first_match(const struct selection *selection, const struct ctr_selector *selector,
                             struct ctr_snapshot *absent)
 {
     each_pointer(selected, selection->programs) {
         each_item(series, selected->series) {
-            if (!ctr_selector_matches(selector, &series->definition))
+            if (selector && !ctr_selector_matches(selector, &series->definition))
                 continue;
             struct ctr_origin origin = {.program = selected->program->key.name};
             struct ctr_distribution none = {0};
@@ -535,6 +536,8 @@ void report_absent(const struct selection *selection, const struct ctr_snapshot 
 {
     const struct ctr_filter *filter = &selection->query->request.filter;
 
+    if (!filter->selectors.count && !filter->needed.count && !values->series_count)
+        add_first_match(selection, NULL, absent);
     each_pointer(selector, filter->selectors)
         if (!ctr_snapshot_has_match(values, selector))
             add_first_match(selection, selector, absent);

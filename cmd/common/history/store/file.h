@@ -8,10 +8,10 @@
 #ifndef COMMON_HISTORY_STORE_FILE_H
 #define COMMON_HISTORY_STORE_FILE_H
 
+#include "common/format/input/input.h"
 #include "common/history/store/block.h"
 #include "snapshot/error.h"
 
-#define STORE_MAGIC "ctrstore"
 #define STORE_VERSION 3
 
 /* The header is these words. The seal covers those after it. */
