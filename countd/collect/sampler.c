@@ -1,7 +1,7 @@
 /* Goes over the sources, each user's for a bounded time, and commits what that has changed. */
 #include "collect/sampler.h"
 
-#include "collect/lapses.h"
+#include "collect/absence.h"
 #include "collect/prune.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
@@ -239,7 +239,7 @@ void sampler_follow_saver(struct sampler *sampler)
 int sampler_start(struct sampler *sampler, struct ctr_error *error)
 {
     struct ledger *ledger = &sampler->ledger;
-    bool has_gone_back = find_lapses_at_start(ledger, &sampler->heartbeat);
+    bool has_gone_back = find_losses_at_start(ledger, &sampler->heartbeat);
 
     if (has_gone_back)
         reset_for_scrapers(ledger);
@@ -247,10 +247,7 @@ int sampler_start(struct sampler *sampler, struct ctr_error *error)
 
     if (result < 0)
         return result;
-    int64_t absence = heartbeat_resume(&sampler->heartbeat);
-
-    /* What ended before history began is not missing from it. */
-    sampler->passed_at = monotonic_clock() - (archive_newest(&ledger->store.archive) ? absence : 0);
+    sampler->passed_at = monotonic_clock() - end_absence(ledger, &sampler->heartbeat);
     sampler_sample(sampler, 0, 0);
     review_unseen(sampler);
     /* Again, or what live arenas have counted since the store's last commit would be a spike. */
@@ -311,6 +308,7 @@ int sampler_tend(struct sampler *sampler, struct ctr_error *error)
 
 void sampler_refresh(struct sampler *sampler, source_test *wanted, const void *context)
 {
+    timeline_watch(&sampler->ledger.store.timeline);
     sampler->read_at = timeline_now(&sampler->ledger.store.timeline);
     run_pass(sampler,
              &(struct sampling_pass){LONGEST_TURN, LISTED_ON_DEMAND, false, wanted, context});

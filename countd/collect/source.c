@@ -162,6 +162,7 @@ static void put_away(struct source *source, bool is_wanted)
     bool stays = !may_remove(source) || (is_wanted && !source->hidden);
 
     put_down(source, stays ? SOURCE_ENDED : SOURCE_DOOMED);
+    source->failure = 0;
     source->counted_at = timeline_now(&store->timeline);
     source->commit = store->commits + store_has_changes(store);
 }
@@ -238,16 +239,30 @@ static void go_on_from_now(struct source *source, struct instance *instance)
                                        .until = wall_clock()});
 }
 
-/* Another library's file is found by a search, some time after its program has started. */
+/*
+ * Another library's file is found by a search, some time after its program has started. An arena
+ * that seems to be from before the boot was made under a wrong date, unless it was kept and copied.
+ */
+static bool is_older_than_history(const struct source *source, const struct ctr_origin *origin)
+{
+    const struct timeline *timeline = &source->user->commons->ledger->store.timeline;
+    int64_t started = timeline_true_time(timeline, origin->started);
+
+    if (source->foreign || source->news_since == INT64_MAX)
+        return true;
+    if (started < wall_clock() - monotonic_clock() && !origin->kept)
+        return false;
+    return started < source->news_since;
+}
+
 static struct claim *make_claim(struct source *source, struct account *account,
                                 const struct ctr_origin *origin, bool has_receipt)
 {
     struct program_key key = key_of(source, origin);
     struct program *program = account_program(account, &key);
-    int64_t started = timeline_true_time(&account->ledger->store.timeline, origin->started);
     struct arrival arrival = {identity_of(source, origin),
                               source->foreign ? origin->arena : source_name(source),
-                              origin->lasting, source->foreign || started < source->news_since};
+                              origin->lasting, is_older_than_history(source, origin)};
     struct instance *instance = instance_resume(program, &arrival.identity);
 
     if (!instance) {

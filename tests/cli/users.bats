@@ -119,6 +119,21 @@ setup() {
     prints 5 "${alice[@]}" ctr-get --total job.work
 }
 
+@test "one countd hides an arena for another that is down for hours" {
+    start_countd -i 20ms
+    spawn "${alice[@]}" countd -i 20ms 2>>countd.log
+    eventually test -S "$CTR_DIR/countd.61001.sock"
+    stop "$pid"
+    touch -d '-5 hours' "$CTR_DIR/countd.61001.alive"
+    "${alice[@]}" play counter job work add 5
+    eventually prints 0 arenas_of play
+    spawn "${alice[@]}" countd -i 20ms 2>>countd.log
+    eventually test -S "$CTR_DIR/countd.61001.sock"
+    quietly 5 "${alice[@]}" ctr-get --total job.work
+    eventually prints "" find "$CTR_DIR" -name '.ctr-removed.*'
+    quietly 5 ctr-get --total job.work
+}
+
 @test "an arena that anyone may read is shown only to those who can get to its directory" {
     mkdir -m 750 "$CTR_DIR/private"
     chgrp 61001 "$CTR_DIR/private"

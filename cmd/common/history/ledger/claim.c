@@ -30,7 +30,7 @@ struct claim *account_find_claim(const struct account *account, uint64_t file)
  * countd was killed, it may even have served more of that than it had stored.
  *
  * A reboot always takes the lasting arenas. Whether that lost anything depends on how long countd
- * was stopped, which collect/lapses.c judges for all programs at once.
+ * was stopped, which collect/absence.c judges for all programs at once.
  */
 static void end_vanished(const struct claim *claim)
 {

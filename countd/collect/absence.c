@@ -1,5 +1,5 @@
 /* Compares the store with the heartbeat, and both with the clock. */
-#include "collect/lapses.h"
+#include "collect/absence.h"
 
 #include "common/base/clock.h"
 #include "common/base/message.h"
@@ -9,6 +9,7 @@
 #include "common/history/ledger/series.h"
 #include "format/lifetime.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 /* A reboot may take this long on either side of the boot with no countd, and count as clean. */
@@ -24,6 +25,19 @@ static struct ctr_loss log_absence(int64_t from, int64_t to, const char *why)
     warning("not running from %s to %s, and some of what ended then may be lost: %s",
             format_time(from_text, from), format_time(to_text, to), why);
     return (struct ctr_loss){CTR_LOSS_AWAY, .since = from, .until = to};
+}
+
+/* Writers go by the heartbeat's age. If the date has since been set back, that no longer shows. */
+int64_t end_absence(const struct ledger *ledger, struct heartbeat *heartbeat)
+{
+    const struct timeline *timeline = &ledger->store.timeline;
+    int64_t by_heartbeat = heartbeat_resume(heartbeat);
+
+    if (!archive_newest(timeline->archive))
+        return 0;
+    if (by_heartbeat >= 0)
+        return by_heartbeat;
+    return timeline_now(timeline).clock - timeline_newest(timeline).clock;
 }
 
 void note_absence(const struct discovery *discovery, int64_t absence)
@@ -58,16 +72,21 @@ void note_stop(struct ledger *ledger)
 static void note_emptying(struct ledger *ledger, const struct heartbeat *heartbeat)
 {
     const struct timeline *timeline = &ledger->store.timeline;
-    int64_t stopped = timeline_true_time(timeline, ledger->store.loaded.commit.time);
-    int64_t now = wall_clock();
-    int64_t emptied = timeline->rebooted ? now - monotonic_clock() : now;
+    int64_t stamped = ledger->store.loaded.commit.time, now = wall_clock();
+    int64_t stopped = timeline_true_time(timeline, stamped);
+    int64_t emptied = timeline->rebooted ? MAX(stopped, now - monotonic_clock()) : now;
 
-    if (emptied < stopped)
-        emptied = stopped;
     /* A countd that is not started at boot may have missed whole boots since that shutdown. */
     bool machine_was_off = ledger->shutdown && now - emptied <= REBOOT_GRACE;
+    bool is_in_doubt = !machine_was_off && !ledger->was_cut_off;
+    bool date_was_wrong = stopped != stamped || stamped > now;
 
-    if (!machine_was_off && !ledger->was_cut_off && emptied - stopped > REBOOT_GRACE)
+    if (is_in_doubt && timeline->rebooted && date_was_wrong)
+        ledger_add_loss(ledger,
+                        log_absence(now - SECOND, now,
+                                    "the date was wrong on one side of a reboot, so it may have "
+                                    "been far longer"));
+    else if (is_in_doubt && emptied - stopped > REBOOT_GRACE)
         ledger_add_loss(ledger,
                         log_absence(stopped, emptied, "its directory was emptied, as by a reboot"));
     if (!heartbeat->was_expected && now - emptied > REBOOT_GRACE)
@@ -88,7 +107,7 @@ static bool has_gone_back(const struct ledger *ledger, const struct heartbeat *h
            (ledger->was_cut_off && (heartbeat->is_new || ledger->store.timeline.rebooted));
 }
 
-bool find_lapses_at_start(struct ledger *ledger, const struct heartbeat *heartbeat)
+bool find_losses_at_start(struct ledger *ledger, const struct heartbeat *heartbeat)
 {
     int64_t stored = ledger->store.loaded.commit.time;
     char time[NUMBER_SIZE];

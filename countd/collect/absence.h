@@ -1,6 +1,6 @@
 /* Works out what countd may have missed, says so in the log, and has answers say so too. */
-#ifndef COUNTD_COLLECT_LAPSES_H
-#define COUNTD_COLLECT_LAPSES_H
+#ifndef COUNTD_COLLECT_ABSENCE_H
+#define COUNTD_COLLECT_ABSENCE_H
 
 #include "collect/discovery.h"
 #include "collect/heartbeat.h"
@@ -9,7 +9,10 @@
  * For a ledger that has just been opened, with the heartbeat as it was found. Returns whether
  * totals that the last countd served may have been lost.
  */
-bool find_lapses_at_start(struct ledger *ledger, const struct heartbeat *heartbeat);
+bool find_losses_at_start(struct ledger *ledger, const struct heartbeat *heartbeat);
+
+/* Starts the heartbeat again, and gives how long history has gone without a countd. */
+int64_t end_absence(const struct ledger *ledger, struct heartbeat *heartbeat);
 
 /* countd has not run for so long, and has scanned its directory since. Usually that loses nothing.
  */
