@@ -65,11 +65,12 @@ start_on_fixture() {
 
 @test "history is whole after kill -9, and with another interval and size" {
     start_countd -i 5ms
-    start counter job work tick 1 1
+    start counter job work tick 1 1 counter job bytes tick 1 300 counter job idle \
+        counter job rare tick 7 9000000000
     sampled 40
-    history_of job.work >before
+    ctr-get --history job.{work,bytes,idle,rare} >before
     restart_countd KILL -i 1h --size 128K
-    history_of job.work | sed -n "1,$(wc -l <before)p" | cmp - before
+    ctr-get --history job.{work,bytes,idle,rare} | sed -n "1,$(wc -l <before)p" | cmp - before
     ask '/v1/history?select=job.work' | tail -n 1 | holds .gap
 }
 

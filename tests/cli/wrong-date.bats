@@ -93,6 +93,7 @@ is_unharmed_by() {
     start value disk used set 2 counter job work add 20
     sampled 3
     prints 21 ctr-get --since -1h job.work
+    ask '/v1/history?select=job.work' | holds -s 'map(.time) | . == sort'
     prints 2 ctr-get --total disk.used
     prints 2 ctr-get -w 1h disk.used
 }

@@ -20,13 +20,6 @@ void put_stream_record(struct buffer *out, const struct stream *stream)
         put_number(out, stream->left[tier]);
 }
 
-void put_changes_record(struct buffer *out, const struct buffer *tags, const struct buffer *amounts)
-{
-    put_number(out, RECORD_CHANGES);
-    put_sized(out, tags->items, tags->count);
-    put_sized(out, amounts->items, amounts->count);
-}
-
 struct stream *archive_stream(struct archive *archive, enum stream_role role, uid_t uid)
 {
     each_item(stream, archive->streams)
@@ -108,7 +101,9 @@ static void record_unsaved(struct archive *archive)
         }
         previous = tally->id;
     }
-    put_changes_record(&archive->records, tags, &amounts);
+    put_number(&archive->records, RECORD_CHANGES);
+    put_sized(&archive->records, tags->items, tags->count);
+    put_sized(&archive->records, amounts.items, amounts.count);
     free(amounts.items);
 }
 

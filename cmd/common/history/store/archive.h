@@ -85,6 +85,7 @@ enum record_type {
     RECORD_STATE,
     RECORD_SETTINGS,
     RECORD_SAMPLE,
+    RECORD_RISES,
 };
 
 #define MIN_STORE_SIZE (INT64_C(64) << 10)
@@ -171,8 +172,6 @@ void archive_release(struct archive *archive);
 
 void put_settings_record(struct buffer *out, const struct store_settings *settings);
 void put_stream_record(struct buffer *out, const struct stream *stream);
-void put_changes_record(struct buffer *out, const struct buffer *tags,
-                        const struct buffer *amounts);
 void put_create_record(struct buffer *out, const struct tally *tally, uint64_t previous_id);
 
 /* A tally of zeros. The description is copied, and never changes or moves. */

@@ -145,6 +145,29 @@ static void replay_changes(struct replay *replay)
     }
 }
 
+static void replay_rises(struct replay *replay)
+{
+    struct cursor runs = get_sized(&replay->in);
+    struct cursor amounts = get_sized(&replay->in);
+    uint64_t id = 0;
+
+    while (has_more(&runs)) {
+        id += (uint64_t)get_signed(&runs);
+        for (uint64_t left = get_number(&runs, bytes_left(&amounts)); left; left--) {
+            struct tally *tally = find_tally(replay, id++);
+            struct numbers change;
+
+            if (!tally)
+                return;
+            numbers_clear(&change);
+            numbers_set(&change, 0, get_number(&amounts, UINT64_MAX));
+            tally_add(replay->archive, tally, &change);
+        }
+    }
+    if (runs.bad || amounts.bad)
+        reject(&replay->in);
+}
+
 static void replay_backdate(struct replay *replay)
 {
     struct tally *tally = get_tally(replay);
@@ -229,19 +252,13 @@ static void replay_state(struct replay *replay)
 bool journal_replay(struct archive *archive, struct cursor records, struct replayed *replayed)
 {
     static void (*const replayers[])(struct replay *) = {
-        [RECORD_STREAM] = replay_stream,
-        [RECORD_CREATE] = replay_create,
-        [RECORD_DELETE] = replay_delete,
-        [RECORD_STAMP] = replay_stamp,
-        [RECORD_CHANGES] = replay_changes,
-        [RECORD_BACKDATE] = replay_backdate,
-        [RECORD_NOTE] = replay_note,
-        [RECORD_SAMPLE] = replay_sample,
-        [RECORD_COMMIT] = replay_commit,
-        [RECORD_ARCHIVE] = replay_archive,
-        [RECORD_STATE] = replay_state,
-        [RECORD_SETTINGS] = replay_settings,
-        [RECORD_UNWEIGHED_SAMPLE] = replay_sample,
+        [RECORD_STREAM] = replay_stream,     [RECORD_CREATE] = replay_create,
+        [RECORD_DELETE] = replay_delete,     [RECORD_STAMP] = replay_stamp,
+        [RECORD_CHANGES] = replay_changes,   [RECORD_BACKDATE] = replay_backdate,
+        [RECORD_NOTE] = replay_note,         [RECORD_SAMPLE] = replay_sample,
+        [RECORD_COMMIT] = replay_commit,     [RECORD_ARCHIVE] = replay_archive,
+        [RECORD_STATE] = replay_state,       [RECORD_RISES] = replay_rises,
+        [RECORD_SETTINGS] = replay_settings, [RECORD_UNWEIGHED_SAMPLE] = replay_sample,
     };
     struct replay replay = {archive, records, replayed};
 

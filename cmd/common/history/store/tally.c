@@ -217,17 +217,34 @@ static void raise_again(struct archive *archive, struct tally_rise rise)
     tally_add(archive, rise.tally, &change);
 }
 
+/* Tallies with ids in a row. A program's counters were mostly made one after another. */
+struct id_run {
+    uint64_t previous; /* the id after the run before */
+    uint64_t first, count;
+};
+
+static void end_run(struct buffer *runs, struct id_run *run, uint64_t next)
+{
+    if (run->count) {
+        put_signed(runs, (int64_t)(run->first - run->previous));
+        put_number(runs, run->count);
+        run->previous = run->first + run->count;
+    }
+    run->first = next;
+    run->count = 0;
+}
+
 /* The record is written in the same pass, so that no tally has to be fetched a second time. */
 void tallies_raise(struct archive *archive, const struct tally_rise *rises, size_t count)
 {
     if (!count)
         return;
-    uint8_t *const room = must(malloc(2 * count * LONGEST_RISE));
-    uint8_t *const amounts = room + count * LONGEST_RISE;
-    uint8_t *tag = room, *amount = amounts;
+    uint8_t *const amounts = must(malloc(count * LONGEST_RISE));
+    uint8_t *amount = amounts;
     const int64_t newest = archive_newest(archive);
     const uint8_t index = archive->head.count;
-    uint64_t previous = 0;
+    struct buffer runs = {0};
+    struct id_run run = {0};
     size_t added = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -244,21 +261,22 @@ void tallies_raise(struct archive *archive, const struct tally_rise *rises, size
             raise_again(archive, rises[i]);
             continue;
         }
-        uint64_t doubled = (tally->id - previous) << 1;
-
-        tag = write_number(tag, tally->id < previous ? ~doubled : doubled);
-        previous = tally->id;
-        *tag++ = RISE_TAG;
-        *tag++ = 0;
+        if (tally->id != run.first + run.count)
+            end_run(&runs, &run, tally->id);
+        run.count++;
         amount = write_number(amount, rises[i].amount);
         added += add_rise_entry(tally, rises[i].amount, index);
         tally->changed_after = newest;
     }
     archive->head_bytes += added;
-    if (added)
-        put_changes_record(&archive->records, &(struct buffer){room, tag - room},
-                           &(struct buffer){amounts, amount - amounts});
-    free(room);
+    end_run(&runs, &run, 0);
+    if (added) {
+        put_number(&archive->records, RECORD_RISES);
+        put_sized(&archive->records, runs.items, runs.count);
+        put_sized(&archive->records, amounts, amount - amounts);
+    }
+    free(runs.items);
+    free(amounts);
 }
 
 void tally_set(struct archive *archive, struct tally *tally, const struct numbers *numbers)
