@@ -146,6 +146,14 @@ END
     refuses 2 'one side is a time' at 86400 -w 1d 'time_to(free, 0) > 5'
 }
 
+@test "a store's file gives past(), time_to() and --for too" {
+    begin_ago 7200
+    script 3600 'say("df level used " t); say("web add hits " (t > 3000 ? 5 : 1))' | play-history store
+    run -0 at 3600 -f store -w 10m 'time_to(used, 7200) > 59m' 'time_to(used, 7200) < 61m' 'hits == 5 * past(hits, 30m)'
+    run -1 ctr-check -f store --at "@$((epoch + 3600))" --for 10m 'used < 3000'
+    run -0 ctr-check -f store --at "@$((epoch + 3600))" --for 11m 'used < 3000'
+}
+
 @test "spans that hang count as the time since they opened, and abandoned ones do not" {
     begin_ago 3600
     script 1200 'if (t == 100) { say("leaky open http.time 3"); say("restarted#1 open http.time 3") }

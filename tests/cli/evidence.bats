@@ -158,6 +158,14 @@ start_sampled_programs() {
     cross_lost_counts
 }
 
+@test "from a store's file" {
+    start_sampled_programs
+    stop "$countd_pid"
+    check_source=(-f "$CTR_DIR/countd.$EUID.store" --since "$since") diff_source=("${check_source[@]}")
+    cross_programs
+    cross_lost_counts
+}
+
 @test "from files that are of a failed run, partial, overflowed or of another release" {
     local file cause rule
     ctr-run --save good.json -- play counter Job Errors timer Job Time observe 5

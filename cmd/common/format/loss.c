@@ -2,15 +2,18 @@
 #include "common/format/loss.h"
 
 #include "common/base/numbers.h"
+#include "format/name.h"
 
 #include <assert.h>
 #include <string.h>
 
-#define REFUSED "%w: %c series not published[, first %n]: "
+#define FIELD_SIZE (CTR_MAX_NAME + NUMBER_SIZE)
+#define REFUSED "%w: %c series not published%f: "
 
 /*
- * In a sentence, %w is who: the arena, or else the program. %p is the program, %n the name, %c the
- * count, %d the detail, %s since and %u until. What is in [] is left out if its field is empty.
+ * In a sentence, %w is who: the arena, or else the program. %p is the program, %n the name (%f with
+ * words before it), %c the count, %d the detail, %s since and %u until. What is in [] is left out
+ * if its field is empty.
  */
 static const struct {
     const char *name, *sentence;
@@ -32,8 +35,8 @@ static const struct {
     [CTR_LOSS_FULL_FAMILY] = {"full_family", "%p: %n has too many combinations of labels, so the "
                                              "later ones count as _other"},
 
-    [CTR_LOSS_NOT_COUNTED] =
-        {"not_counted", "%p: %c series not counted[, first %n]: countd needs a larger --memory"},
+    [CTR_LOSS_NOT_COUNTED] = {"not_counted",
+                              "%p: %c series not counted%f: countd needs a larger --memory"},
     [CTR_LOSS_FORGOTTEN_HISTORY] =
         {"forgotten_history", "%p: stale series have been forgotten, and their history with them"},
     [CTR_LOSS_FORGOTTEN_LABELS] = {"forgotten_labels", "%p: stale series have been forgotten; what "
@@ -98,7 +101,7 @@ enum ctr_loss_cause loss_cause_named(const char *word)
     return cause;
 }
 
-static const char *field(const struct ctr_loss *loss, char letter, char buffer[NUMBER_SIZE])
+static const char *field(const struct ctr_loss *loss, char letter, char buffer[FIELD_SIZE])
 {
     switch (letter) {
     case 'w':
@@ -107,6 +110,12 @@ static const char *field(const struct ctr_loss *loss, char letter, char buffer[N
         return loss->program;
     case 'n':
         return loss->name;
+    case 'f':
+        if (!*loss->name || *loss->name == '*')
+            return "";
+        snprintf(buffer, FIELD_SIZE, ", %s %s", strchr(loss->name, '*') ? "named" : "first",
+                 loss->name);
+        return buffer;
     case 'c':
         snprintf(buffer, NUMBER_SIZE, "%jd", (intmax_t)loss->count);
         return buffer;
@@ -122,7 +131,7 @@ static const char *field(const struct ctr_loss *loss, char letter, char buffer[N
 
 void text_add_loss(struct text *text, const struct ctr_loss *loss)
 {
-    char buffer[NUMBER_SIZE];
+    char buffer[FIELD_SIZE];
 
     for (const char *next = causes[loss->cause].sentence; *next; next++) {
         if (*next == '%') {

@@ -119,14 +119,20 @@ static int64_t first_reaching(const struct timer_history *timer, int64_t low, in
     return low;
 }
 
-static bool has_process_from(const struct timer_history *timer, int64_t sample)
+/* Whether the processes that had the timer at the range's end all started after a sample. */
+static bool has_restarted_since(const struct timer_history *timer, int64_t sample)
 {
-    each_item(instance, timer->draft->selected->instances)
-        if (instance->began_after < sample &&
-            instance_was_live(instance, timer->draft->span.through) &&
-            instance_has_series(instance, timer->series))
-            return true;
-    return false;
+    bool is_known = false;
+
+    each_item(instance, timer->draft->selected->instances) {
+        if (!instance_was_live(instance, timer->draft->span.through) ||
+            !instance_has_series(instance, timer->series))
+            continue;
+        if (instance->began_after < sample)
+            return false;
+        is_known = true;
+    }
+    return is_known;
 }
 
 /*
@@ -142,7 +148,7 @@ static void find_hung_spans(const struct timer_history *timer, ctr_value count,
     int64_t last_end = first_reaching(timer, 1, newest, false, count);
     ctr_value abandoned = 0;
 
-    if (count && has_process_from(timer, last_end)) {
+    if (count && !has_restarted_since(timer, last_end)) {
         ctr_value before = read_spans(timer, last_end - 1, true);
         ctr_value after = read_spans(timer, last_end, true);
 
