@@ -117,7 +117,7 @@ catch_worker() {
         mount -t tmpfs tmpfs /dev/shm
         unset CTR_DIR
         play counter cache hits tick 10 1 wait &
-        countd -i 50ms &
+        countd -i 50ms --store store &
         until ctr-get --history --rate cache.hits 2>/dev/null | grep -q "	[1-9]"; do sleep 0.05; done
         env -i "$(command -v ctr-get)" --rate -w 10s cache.hits'
     between 0.01 200 "$output"
