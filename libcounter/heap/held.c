@@ -14,6 +14,13 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define IS_SINGLE_THREADED false
+#endif
+
 /* glibc's smallest block, with its header. No two blocks start closer together than this. */
 #define GRANULE (4 * sizeof(size_t))
 
@@ -92,6 +99,15 @@ static inline struct ctr_heap_block *entry_for(const void *address, bool make)
     return entries ? &entries[index % TABLE_SIZE] : NULL;
 }
 
+/* Returns the new number. An atomic add costs more than all else that is done for a block. */
+static inline size_t add_to_bytes_held(size_t bytes)
+{
+    if (!IS_SINGLE_THREADED)
+        return add_relaxed(&bytes_held, bytes) + bytes;
+    bytes_held += bytes;
+    return bytes_held;
+}
+
 static inline void raise_peak(size_t bytes)
 {
     size_t known = load_relaxed(peak);
@@ -126,7 +142,7 @@ static inline void hold(void *address, struct ctr_heap_block block)
     }
     *entry = block;
     count_unfreed(block, 1);
-    raise_peak(add_relaxed(&bytes_held, (size_t)block.size) + (size_t)block.size);
+    raise_peak(add_to_bytes_held(block.size));
 }
 
 void ctr_heap_hold(void *address, size_t size, const struct ctr_heap_counters *owner)
@@ -150,6 +166,6 @@ struct ctr_heap_block ctr_heap_release(void *address)
 
     entry->owner = NULL;
     count_unfreed(block, -1);
-    add_relaxed(&bytes_held, -(size_t)block.size);
+    add_to_bytes_held(-(size_t)block.size);
     return block;
 }

@@ -30,4 +30,4 @@ compare() {
 }
 
 compare '-O2 -DNOTHING' 0 'on a pass'
-compare -O1 1 'on a breach'
+compare -O0 1 'on a breach'
