@@ -27,8 +27,8 @@ struct ctr_selector {
 
     struct ctr_statistic statistic;
     /*
-     * :min and :max take in gauges too. Not for any glob, so that '*:max' stays a histograms'
-     * matter.
+     * :min, :max and :mean take in gauges too. Not for any glob, so that '*:max' stays a
+     * histograms' matter.
      */
     bool gauge_extremes;
 };
