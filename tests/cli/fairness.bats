@@ -88,6 +88,18 @@ anonymous_memory() {
     quietly 5 ctr-get --total job.work
 }
 
+@test "no check passes from a mark, if a later one may have been lost" {
+    local steps=()
+    for number in {1..200}; do steps+=(mark "step $number"); done
+    start_countd -i 1h
+    start program web counter job errors add 0
+    ctr-put -P release mark deploy
+    ctr-check --since mark:deploy 'job.errors == 0'
+    play program release mark deploy "${steps[@]}"
+    run -2 ctr-check --since mark:deploy 'job.errors == 0'
+    contains "$output" 'may not be the newest: release has lost later ones'
+}
+
 @test "a flood of marks pushes out neither counts nor another program's marks" {
     start_countd -i 5ms --size 64K
     ctr-put -P deploy mark release

@@ -2,6 +2,7 @@
 #include "common/history/report/losses.h"
 
 #include "common/base/numbers.h"
+#include "common/base/text.h"
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/events.h"
 #include "common/history/ledger/loss.h"
@@ -188,4 +189,33 @@ void list_ledger_losses(const struct selection *selection, const struct sample_r
             list_account_losses(&search, account);
     each_pointer(record, selection->ledger->losses)
         add_record(&search, record, NULL, NULL);
+}
+
+static bool has_lost_marks_since(const struct program *program, struct range_edge start)
+{
+    struct ctr_loss loss;
+
+    each_pointer(record, program->losses)
+        if (record->cause == CTR_LOSS_MARKS &&
+            loss_describe(program->account->ledger, record, &loss) &&
+            loss.until > start.moment.wall)
+            return true;
+    return program_has_dropped_marks(program, start.sample, NOW);
+}
+
+void list_lost_marks(const struct selection *every_program, const struct sample_range *range,
+                     struct ctr_snapshot *snapshot)
+{
+    each_pointer(selected, every_program->programs) {
+        struct text sentence = {0};
+
+        if (!has_lost_marks_since(selected->program, range->start))
+            continue;
+        text_printf(&sentence,
+                    "the mark that was found may not be the newest: %s has lost later ones",
+                    selected->program->key.name);
+        must_succeed(ctr_snapshot_add_loss(
+            snapshot, &(struct ctr_loss){CTR_LOSS_OTHER, .detail = sentence.data}));
+        text_release(&sentence);
+    }
 }

@@ -8,4 +8,11 @@
 void list_ledger_losses(const struct selection *selection, const struct sample_range *range,
                         struct ctr_snapshot *snapshot);
 
+/*
+ * A time such as mark:deploy is the newest mark that matches, of any program. Adds a loss if a
+ * newer one may be missing.
+ */
+void list_lost_marks(const struct selection *every_program, const struct sample_range *range,
+                     struct ctr_snapshot *snapshot);
+
 #endif

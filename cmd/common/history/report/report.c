@@ -101,6 +101,16 @@ static void list_every_programs_marks(const struct range_search *search, bool wi
     selection_close(&selection);
 }
 
+static void check_marks_are_whole(const struct report_steps *report, struct answer *answer)
+{
+    struct query query = {report->search.query->viewer, {.type = REQUEST_MARKS}};
+    struct selection selection;
+
+    selection_open(&selection, report->search.view.ledger, &query);
+    list_lost_marks(&selection, &report->range, answer_values(answer));
+    selection_close(&selection);
+}
+
 static int resolve_times(const struct range_search *search, struct period *period,
                          struct ctr_error *error)
 {
@@ -329,11 +339,14 @@ int report_answer(const struct ledger_view *view, struct query *query, struct an
 
     report->search = (struct range_search){*view, query, past_open(&view->ledger->store.archive)};
     selection_open(&report->selection, view->ledger, query);
+    bool goes_by_mark = period_needs_marks(&query->request.period);
     int result = resolve_times(&report->search, &query->request.period, error);
 
     report->search.period = query->request.period;
     if (!result)
         result = answer_selection(report, answer, error);
+    if (!result && goes_by_mark && query->request.type != REQUEST_MARKS)
+        check_marks_are_whole(report, answer);
     if (result || query->request.type != REQUEST_HISTORY) {
         report_steps_close(report);
         return result;
