@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # How far countd's history reaches, and what it costs to ask and to write. tests/bench/history.c
 # fills the real store on a simulated clock, until every tier has overflowed.
+# - ctr-get -f reads a range from that file.
 # - A real countd then opens the store of 1,000 counters, and a range that starts in each tier is
 #   raced against a direct ctr-get of the same series.
 # - That countd then samples 1,000 busy counters at 1 ms, with the store on the scratch disk. A day
@@ -25,6 +26,11 @@ target '  each hour for' "$hours / 86400" '>=' 365 d
 figure '  in a file of' "$(stat -c %s "$shared/store") / 2^20" MiB
 
 mv "$shared/store" store
+race 20 ctr-get -f store --since -2h --until -1h rising.c500 ::: \
+    ctr-get -f store --since -300d --until -30d rising.c500
+target "ctr-get -f: a range of seconds from that store's file" "${wall[0]}" '<=' 200 ms
+target '  of hours' "${wall[1]}" '<=' 200 ms
+
 start_daemon --size 64M --store store
 rising 1000 1 "$daemon" 3600000000 &
 writer=$!

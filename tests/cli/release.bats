@@ -248,6 +248,29 @@ END
     found_no_damage
 }
 
+@test "its store gives the same answers from the file, which is left as it was" {
+    local first=mark:release\ 3 last=mark:release\ 6
+    [ "$RELEASE" != 1.0.0 ] || first=-36500d last=now
+    questions() {
+        ctr-get "$@" --total cache.hits http.requests http.body_bytes:{count,sum,p50}
+        ctr-get "$@" --since "$first" --until "$last" cache.hits http.body_bytes:count
+        ctr-ls "$@" -w 36500d --sum -P web -o name,value
+    }
+    install -m 400 "$FIXTURES/store" copy
+    questions -f copy >from-file
+    cmp copy "$FIXTURES/store"
+    start_countd_on_store
+    questions | diff - from-file
+    [ "$(wc -l <from-file)" -gt 10 ]
+}
+
+@test "today's commands say to restart its countd" {
+    needs_release
+    old start_countd
+    refuses 2 'restart countd' ctr-get --total job.work
+    refuses 2 'restart countd' ctr-check -w 1m 'job.work == 0'
+}
+
 @test "a store of thousands of samples opens whole, though a ring of them has wrapped" {
     needs_release
     old start_countd -i 1ms --size 64K --store store

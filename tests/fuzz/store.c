@@ -1,12 +1,15 @@
 /*
- * Loads a store of either version, asks it every kind of query, samples on, and loads what that
- * writes. Checksums would stop a fuzzer, so the input is the file's parts, each a type, a size and
- * bytes, and they are sealed here. With a block or an entry of version 1, that is the version.
+ * Reads a store as -f does, and asks it every kind of query. Then loads it as countd does, samples
+ * on, asks again, and loads what that writes. Checksums would stop a fuzzer, so the input is the
+ * file's parts, each a type, a size and bytes, and they are sealed here. With a block or an entry
+ * of version 1, that is the version.
  */
 #include "fuzz.h"
 
 #include "../programs/simulation.h"
 #include "common/base/message.h"
+#include "common/history/ledger/open.h"
+#include "common/history/store/load.h"
 #include "common/history/store/tiers.h"
 
 #include <stdlib.h>
@@ -132,21 +135,19 @@ static struct buffer make_file(struct cursor input)
     return file;
 }
 
-static void ask(struct simulated_countd *simulation, struct request request)
+static void ask(const struct ledger_view *view, struct request request)
 {
     request.filter.slowest = true;
     request.marks = true;
     request.rates = true;
     for (request.type = REQUEST_PRESENT; request.type <= REQUEST_MARKS; request.type++) {
-        struct ledger_view view = {&simulation->sampler.ledger, simulation->sampler.read_at,
-                                   SECOND};
         struct query query = {.request = request};
         struct history_sample sample = {0};
         struct report_steps *steps = NULL;
         struct answer answer = {0};
         struct ctr_error error;
 
-        report_answer(&view, &query, &answer, &steps, &error);
+        report_answer(view, &query, &answer, &steps, &error);
         for (int step = 0; steps && step < 8 && report_next_step(steps, &sample); step++)
             ctr_snapshot_release(&sample.totals);
         report_steps_close(steps);
@@ -154,18 +155,31 @@ static void ask(struct simulated_countd *simulation, struct request request)
     }
 }
 
-static void ask_everything(struct simulated_countd *simulation)
+static void ask_everything(const struct ledger_view *view)
 {
     struct period all = {.window = INT64_MAX / 2};
-    struct period stepped = {
-        .since = 1, .step = MINUTE, .at = simulation->sampler.read_at.wall - 1};
+    struct period stepped = {.since = 1, .step = MINUTE, .at = view->now.wall - 1};
     const char *names[] = {"arena"};
 
-    ask(simulation,
-        (struct request){.all = true, .foreign = true, .processes = true, .period = all});
-    ask(simulation, (struct request){.by_program = true, .period = stepped});
-    ask(simulation, (struct request){.arenas = {names, 1}, .by_program = true, .period = stepped});
-    simulation_status(simulation);
+    ask(view, (struct request){.all = true, .foreign = true, .processes = true, .period = all});
+    ask(view, (struct request){.by_program = true, .period = stepped});
+    ask(view, (struct request){.arenas = {names, 1}, .by_program = true, .period = stepped});
+}
+
+static void read_as_a_command_does(const char *path)
+{
+    struct ctr_error error;
+    struct ledger ledger;
+    struct store *store = &ledger.store;
+    int loaded = ledger_open_to_read(&ledger, path, &error);
+
+    if (loaded >= 0 && loaded != LOADED_INCOMPLETE && archive_newest(&store->archive)) {
+        store_sample_pending(store,
+                             timeline_true_time(&store->timeline, store->loaded.commit.time));
+        ask_everything(&(struct ledger_view){&ledger, timeline_newest(&store->timeline),
+                                             store->archive.settings.interval, .is_saved = true});
+    }
+    ledger_close(&ledger);
 }
 
 /* Whatever was loaded, what countd then writes must be readable. */
@@ -189,7 +203,8 @@ static void use(struct simulated_countd *simulation)
     for (int i = 0; i < 2; i++) {
         simulation_wait(simulation, SECOND);
         simulation_sample(simulation, false);
-        ask_everything(simulation);
+        ask_everything(&(struct ledger_view){ledger, simulation->sampler.read_at, SECOND});
+        simulation_status(simulation);
         check_checkpoint(&ledger->store.archive);
         each_item(account, ledger->accounts)
             account_sweep_claims(account);
@@ -216,6 +231,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     close(fd);
     free(file.items);
     message_sink = ignore_message;
+    read_as_a_command_does(path);
     int result = ledger_open(&simulation.sampler.ledger, path, MIN_STORE_SIZE, SECOND, &error);
 
     unlink(path);
