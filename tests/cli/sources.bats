@@ -239,3 +239,21 @@ ctr-diff --since mark:deploy*
 ctr-save --since mark:deploy* part
 END
 }
+
+@test "countd adds up timers just as a command does, and keeps apart what the request does" {
+    local words
+    start_countd -i 50ms
+    CTR_KEEP=1 wide timers 30 200 0
+    CTR_KEEP=1 CTR_PROGRAM=other wide timers 12 100 0
+    prints 7200 ctr-get --total wide.time:count
+    while read -ra words; do
+        same "$(ctr-get --total "${words[@]}")" "$(ctr-get --direct -a "${words[@]}")"
+    done <<'END'
+wide.time:count wide.time:sum wide.time:min wide.time:p50 wide.time:p99 wide.time:max
+wide.time:count wide.time{n="1"}:count wide.time{n="2*"}:p99 wide.time{n!="3"}:sum
+--by n wide.time:p99
+--exclude wide.time{n="7"} wide.time:count
+-l n=1* wide.time:count
+-e wide.time{n="1"}:sum/wide.time:sum
+END
+}

@@ -111,6 +111,33 @@ static void prepare_term(struct request *request, struct expression_node *term, 
     free(selector);
 }
 
+static void add_tested_keys(struct request *request, const struct ctr_selector *selector)
+{
+    for (size_t i = 0; i < selector->test_count; i++)
+        APPEND(&request->telling_keys, selector->tests[i].key);
+}
+
+/*
+ * A timer may have hundreds of buckets, so countd adds up what would only be added up here. Not so
+ * for a verdict, which looks at each series for signs that it cannot be trusted.
+ */
+static void allow_merging(struct request *request)
+{
+    request->merges_alike =
+        request->adds_labels && !request->for_verdict && !request->filter.labels.count;
+    if (!request->merges_alike)
+        return;
+    each_item(key, request->by)
+        APPEND(&request->telling_keys, key);
+    each_pointer(selector, request->filter.selectors)
+        add_tested_keys(request, selector);
+    each_pointer(selector, request->filter.excluded)
+        add_tested_keys(request, selector);
+    each_item(expression, request->expressions)
+        each_term(term, expression)
+            add_tested_keys(request, &term->selector);
+}
+
 static void check_sources(const struct request *request)
 {
     const struct typed_times *times = &request->period.typed;
@@ -136,6 +163,7 @@ void request_complete(struct request *request, char **selectors)
         each_term(term, expression)
             prepare_term(request, term, selectors != NULL);
     request->filter.overflows = tells_labels_apart(request, NULL);
+    allow_merging(request);
     check_sources(request);
     if (period_is_moment(&request->period))
         request->type = REQUEST_TOTALS;

@@ -22,6 +22,21 @@ bool request_allows_history(const struct request *request)
     return request->store || request_allows_countd(request);
 }
 
+bool request_finds_alike(const struct request *request, const struct ctr_series *a,
+                         const struct ctr_series *b)
+{
+    if (!request->merges_alike || a->kind != b->kind || strcmp(a->name, b->name) != 0 ||
+        !*a->labels || !*b->labels)
+        return false;
+    each_item(key, request->telling_keys) {
+        const char *of_a = ctr_label_value(a->labels, key), *of_b = ctr_label_value(b->labels, key);
+
+        if (!of_a || !of_b || strcmp(of_a, of_b) != 0)
+            return false;
+    }
+    return true;
+}
+
 bool request_wants_pid(const struct request *request, int64_t pid)
 {
     each_item(wanted, request->pids)
@@ -58,6 +73,7 @@ void request_release(struct request *request)
     free(request->earlier.items);
     free(request->paths.items);
     free(request->by.items);
+    free(request->telling_keys.items);
     free(request->expressions.items);
     *request = (struct request){0};
 }

@@ -62,6 +62,9 @@ struct request {
     bool several_names;   /* and may take in several names */
     struct ctr_words by;  /* series are added up, but for the labels of these keys */
     LIST(struct expression *) expressions;
+    /* The source may add up series that differ only in labels of keys other than these. */
+    bool merges_alike;
+    struct ctr_words telling_keys;
     bool keeps_unknown; /* a derived series is listed even where it has no value */
 
     /* For a history. The taker may change a step, but not keep it. The first step has no range. */
@@ -89,6 +92,10 @@ bool request_allows_countd(const struct request *request);
 
 /* Whether it can have the past: from countd, or, once ask() has seen it, from a store's file. */
 bool request_allows_history(const struct request *request);
+
+/* Whether two series will be added up, whichever of its selectors and groups they come in. */
+bool request_finds_alike(const struct request *request, const struct ctr_series *a,
+                         const struct ctr_series *b);
 
 /* Whether -p allows the process. With no -p it allows all. */
 bool request_wants_pid(const struct request *request, int64_t pid);

@@ -6,6 +6,7 @@
 #include "common/history/ledger/instance.h"
 #include "common/history/ledger/loss.h"
 #include "common/history/ledger/slowest.h"
+#include "snapshot/merge.h"
 
 #include <stdlib.h>
 
@@ -92,6 +93,30 @@ struct ctr_origin *draft_instance_origin(struct program_draft *draft, size_t ind
         draft->of_instances[index] = must(ctr_snapshot_add_origin(draft->snapshot, &origin));
     }
     return draft->of_instances[index];
+}
+
+static void add_held_row(struct program_draft *draft)
+{
+    if (draft->held_row.name)
+        must(ctr_snapshot_add_series(draft->snapshot, &draft->held_row));
+    draft->held_row = (struct ctr_series){0};
+}
+
+/* A pool never gives memory back, so each sum is made in a new one. */
+void draft_add_distribution(struct program_draft *draft, const struct ctr_series *row)
+{
+    struct ctr_series *held = &draft->held_row;
+    struct ctr_pool pool = {0};
+
+    if (!held->name || held->origin != row->origin ||
+        !request_finds_alike(&draft->query->request, held, row)) {
+        add_held_row(draft);
+        *held = *row;
+        held->reading = (struct ctr_reading){0};
+    }
+    must_succeed(ctr_reading_add(&pool, &held->reading, &row->reading));
+    ctr_pool_release(&draft->held_pool);
+    draft->held_pool = pool;
 }
 
 struct mark_listing {
@@ -216,6 +241,8 @@ void draft_finish(struct program_draft *draft)
 
 void draft_release(struct program_draft *draft)
 {
+    add_held_row(draft);
+    ctr_pool_release(&draft->held_pool);
     free(draft->of_instances);
     ctr_pool_release(&draft->scratch);
 }

@@ -16,11 +16,18 @@ struct program_draft {
     struct ctr_origin *whole;
     struct ctr_origin **of_instances; /* as the selection lists those */
     struct ctr_pool scratch;          /* for one series at a time */
+
+    /* The last distribution, which is held back in case the next ones can be added to it. */
+    struct ctr_series held_row; /* its name is NULL if there is none */
+    struct ctr_pool held_pool;
 };
 
 /* The origin of the program as a whole, and that of one of the selected instances. */
 struct ctr_origin *draft_whole_origin(struct program_draft *draft);
 struct ctr_origin *draft_instance_origin(struct program_draft *draft, size_t instance);
+
+/* Adds a row to the snapshot, or to an earlier row that the request does not tell it from. */
+void draft_add_distribution(struct program_draft *draft, const struct ctr_series *row);
 
 /* Adds the marks of the span: the newest so many, and starts and ends if they were asked for. */
 void draft_add_marks(struct program_draft *draft, size_t most);

@@ -32,6 +32,11 @@ static void add_row(struct program_draft *draft, const struct ctr_origin *origin
     row.reading = reading;
     if (draft->is_increase && draft->query->request.filter.slowest && row.kind == CTR_KIND_TIMER)
         draft_add_slowest(draft, series, origin, &row.reading);
+    /* The steps of a history are subtracted from each other, so their rows must stay the same. */
+    if (reading.distribution && draft->query->request.merges_alike && !draft->span.lends_text) {
+        draft_add_distribution(draft, &row);
+        return;
+    }
     if (!draft->span.lends_text || reading.distribution || reading.level) {
         must(ctr_snapshot_add_series(snapshot, &row));
         return;
