@@ -4,6 +4,7 @@
 #include "common/ask/ask.h"
 #include "common/base/message.h"
 #include "common/format/input/input.h"
+#include "common/history/store/load.h"
 #include "common/print/report.h"
 #include "common/request/evidence.h"
 #include "common/request/losses.h"
@@ -59,6 +60,44 @@ static void read_path(const struct sides *sides, const char *path, bool strict,
         warning("%s: %s", path, error.text);
     else if (result)
         die("%s: %s", path, error.text);
+}
+
+static struct ctr_snapshot take_part(struct ctr_snapshot *part)
+{
+    struct ctr_snapshot taken = *part;
+
+    *part = (struct ctr_snapshot){0};
+    return taken;
+}
+
+static void ask_or_explain(struct request *request, struct answer *answer)
+{
+    struct ctr_error error;
+
+    if (ask(request, answer, &error)) {
+        report_warnings(answer_values(answer));
+        die("%s", error.text);
+    }
+}
+
+static bool is_one_store(const struct ctr_words *paths)
+{
+    return paths->count == 1 && is_store_file(paths->items[0]);
+}
+
+static void read_store(struct request *request, const char *path, enum request_type type,
+                       struct ctr_snapshot *side)
+{
+    struct ctr_words paths = request->paths;
+    struct answer answer = {0};
+
+    request->paths = (struct ctr_words){&path, 1};
+    request->type = type;
+    ask_or_explain(request, &answer);
+    *side = take_part(&answer.present);
+    answer_release(&answer);
+    request->paths = paths;
+    request->store = NULL;
 }
 
 static void read_paths(const struct sides *sides, const struct ctr_words *paths,
@@ -118,14 +157,6 @@ static void keep_pids(struct sides *sides)
     ctr_snapshot_drop(&sides->before);
 }
 
-static struct ctr_snapshot take_part(struct ctr_snapshot *part)
-{
-    struct ctr_snapshot taken = *part;
-
-    *part = (struct ctr_snapshot){0};
-    return taken;
-}
-
 /* The range's own losses and warnings come with its increase. */
 static void take_ends(struct sides *sides, struct answer *answer)
 {
@@ -182,10 +213,7 @@ static void ask_for_sides(struct sides *sides)
         must_succeed(ctr_filter_select(&request->filter, "*", &error));
         must_succeed(ctr_filter_select(&request->filter, "*:mean", &error));
     }
-    if (ask(request, &answer, &error)) {
-        report_warnings(answer_values(&answer));
-        die("%s", error.text);
-    }
+    ask_or_explain(request, &answer);
     sides->after_coverage = answer.coverage;
     if (sides->kind == SIDES_ENDS) {
         take_ends(sides, &answer);
@@ -211,13 +239,22 @@ void sides_filter(struct sides *sides)
 
 void sides_read(struct sides *sides, const struct ctr_words *before)
 {
-    const struct request *request = sides->request;
+    struct request *request = sides->request;
+    /* Only two stores can be compared with their ended processes, which other sides lack. */
+    bool are_stores = is_one_store(before) && is_one_store(&request->paths);
+    enum request_type of_stores = are_stores ? REQUEST_TOTALS : REQUEST_PRESENT;
 
     assert(sides->kind != SIDES_PAIRED);
     ctr_arena_guard();
-    read_paths(sides, before, &sides->before);
+    if (is_one_store(before))
+        read_store(request, before->items[0], of_stores, &sides->before);
+    else
+        read_paths(sides, before, &sides->before);
     if (sides->kind == SIDES_SAVED) {
-        read_paths(sides, &request->paths, &sides->after);
+        if (is_one_store(&request->paths))
+            read_store(request, request->paths.items[0], of_stores, &sides->after);
+        else
+            read_paths(sides, &request->paths, &sides->after);
         keep_wanted_pids(&sides->before, request);
         keep_wanted_pids(&sides->after, request);
     } else {

@@ -84,6 +84,22 @@ traffic() {
     run -0 ctr-diff -w 2h --against 3h --limit 'sum(http.requests)<=+10%'
 }
 
+@test "a store's file answers as countd does, and two stores compare by their totals" {
+    start_last_night
+    ctr-diff --around 03:10 >around
+    ctr-diff --since 03:10 -w 5m --against 1h >against
+    ctr-save old.store
+    play program web label code 503 label route /search counter HTTP Requests add 7
+    sampled
+    ctr-save new.store
+    stop "$countd_pid"
+    ctr-diff -f store --around 03:10 | diff around -
+    ctr-diff -f old.store --since 03:10 -w 5m --against 1h | diff against -
+    run -1 ctr-diff -f store --around 03:10 --limit 'http.time:p99<=+50%'
+    prints $'12000\t12007' ctr-diff -P web -o before,after old.store new.store
+    run -1 ctr-diff --limit 'http.requests<=+6' old.store new.store
+}
+
 @test "ranges that cannot be compared are refused" {
     refuses 2 'needs countd' ctr-diff --around 03:10
     refuses 2 '--against needs a range' ctr-diff --against 1d
