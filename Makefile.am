@@ -26,10 +26,13 @@ fuzz_targets =
 install_hooks =
 uninstall_hooks =
 
+# A directory as a .pc file gives it, so that pkg-config --define-prefix can move it.
+under_prefix = $(patsubst $(prefix)/%,$${prefix}/%,$1)
+
 # Fills in a template's directories, which are only final at make time.
 fill = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@prefix[@]|$(prefix)|g' \
-	-e 's|@bindir[@]|$(bindir)|g' -e 's|@libdir[@]|$(libdir)|g' \
-	-e 's|@includedir[@]|$(includedir)|g' -e 's|@VERSION[@]|$(VERSION)|g'
+	-e 's|@bindir[@]|$(bindir)|g' -e 's|@libdir[@]|$(call under_prefix,$(libdir))|g' \
+	-e 's|@includedir[@]|$(call under_prefix,$(includedir))|g' -e 's|@VERSION[@]|$(VERSION)|g'
 
 # $(relative) FROM TO prints the way from one absolute directory to another, so that an installation
 # can find its parts wherever it is moved.

@@ -121,7 +121,8 @@ needed_libraries() {
     needs cmake
     cp -a "$KEPT/prefix" moved
     run -1 grep -rF "$KEPT/prefix" moved/lib/cmake
-    contains "$(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --define-prefix --cflags libcounter)" moved
+    PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig prints "-I$PWD/moved/include" \
+        eval 'pkg-config --define-prefix --cflags libcounter | xargs'
     # shellcheck disable=SC2016 # the command's own shell expands it
     contains "$(moved/bin/ctr-run --allocations --save /dev/null -- sh -c 'echo $LD_PRELOAD')" "$PWD/moved"
     cp "$SOURCE/tests/programs/macros.c" .
