@@ -179,7 +179,7 @@ static void review_climb(struct suspect *suspect, const struct course *course, d
         return;
     }
     /* However sure a climb is, a sudden change is the likelier answer to the question. */
-    suspect->score = 1 + log(strength) / 4;
+    suspect->score = 1 + log(strength) / 16;
     suspect->detail = (struct change_detail){suspect->side * climb.from, suspect->side * climb.to,
                                              climb.since, range_seconds(course)};
     if (is_filling(course, suspect, series))

@@ -9,9 +9,8 @@
  * - cache.entries went on climbing, as it had for six hours;
  * - http.errors counted its first three;
  * - http.requests{route="/r0"} stood still for 45 seconds, 160 seconds before the end.
- * countd was down for the hours from a third to three eighths of the way. The program "release"
- * made three marks. SERIES more are calm: a tenth are gauges, a hundredth timers, the rest
- * counters.
+ * countd was down for the hours from a third to three eighths of the way, and there are three
+ * marks. SERIES more are calm: a tenth are gauges, a hundredth timers, and the rest counters.
  */
 #include "simulation.h"
 
@@ -131,10 +130,10 @@ static void define_all(long more)
     instance_catch_up(shop);
 }
 
-static void mark(struct instance *release, const char *text)
+static void mark(const char *text)
 {
     instance_add_mark(
-        release, &(struct ctr_mark_entry){.text = text, .time = simulation.sampler.read_at.wall});
+        shop, &(struct ctr_mark_entry){.text = text, .time = simulation.sampler.read_at.wall});
 }
 
 int main(int argc, char **argv)
@@ -151,12 +150,8 @@ int main(int argc, char **argv)
 
     simulation.sampler.read_at = (struct moment){SECOND, (numbers[0] - age) * SECOND};
     simulation_open(&simulation, argv[1], STORE_SIZE);
-    struct instance *release =
-        simulation_start(&simulation, geteuid(), "release", "ctr.release.2.long", false)->instance;
-
     shop = simulation_start(&simulation, geteuid(), "shop", "ctr.shop.1.long", false)->instance;
     define_all(numbers[4]);
-    instance_catch_up(release);
     for (int64_t count = 0; age > 0; count++) {
         int64_t step = age > minutes ? 3600 : age > seconds ? 60 : 1;
 
@@ -168,11 +163,11 @@ int main(int argc, char **argv)
         }
         live_through(age, step);
         if (count == hours / 2)
-            mark(release, "deploy 1.0");
+            mark("deploy 1.0");
         if (age == 1200)
-            mark(release, "deploy <b>1.1</b> & \"co\"");
+            mark("deploy <b>1.1</b> & \"co\"");
         if (age == 1140)
-            mark(release, "caches warm");
+            mark("caches warm");
         simulation_sample(&simulation, down > 0);
         down = 0;
         store_commit(store);
