@@ -46,8 +46,7 @@ static bool may_mean_countd(const struct ctr_selectors *selectors)
     return false;
 }
 
-/* countd's own series follow the load on the machine, and on countd, so they would always be news.
- */
+/* countd's own series follow the load on it, so they would always be news. */
 static void leave_out_countd(struct ctr_filter *filter)
 {
     struct ctr_error error;

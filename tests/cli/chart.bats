@@ -9,14 +9,8 @@ setup_file() {
     "$CTR_BUILD/tests/programs/long-history" "$BATS_FILE_TMPDIR/store" 1748779200 8700 60 3600
 }
 
-setup() {
-    common_setup
-    cp "$BATS_FILE_TMPDIR/store" store
-    TZ=Asia/Tokyo start_countd --store store
-}
-
 history() {
-    ctr-get --until 2025-06-01T12:00Z --history "$@"
+    ctr-get -f "$BATS_FILE_TMPDIR/store" --history "$@"
 }
 
 # chart ARGUMENT...: draws chart.svg, and lists its text in the file "words".
@@ -58,7 +52,6 @@ has() {
 }
 
 @test "labels and marks that hold markup stay text" {
-    stop "$countd_pid"
     start_countd -i 20ms
     start program '<p>' label route $'</text><script>x</script>&\xff\x01' counter HTTP Requests add 1
     ctr-put mark '<a href="x">]]>'
@@ -76,12 +69,11 @@ has() {
     chart -w 1h --by route http.requests http.requests http.requests
     contains "$(cat words)" "Lower series that are not drawn: 12."
     chart -w 800d pool.queued
-    contains "$(cat words)" "Warning: countd's history starts at"
+    contains "$(cat words)" "Warning: countd's history covers only"
     refuses 2 "add --history" ctr-get --format svg pool.queued
 }
 
 @test "a deploy that ctr-put marked is on the history of any program" {
-    stop "$countd_pid"
     start_countd -i 20ms
     start program web counter Cache Hits add 1
     eventually ctr-get --history cache.hits
@@ -100,6 +92,9 @@ days() {
 }
 
 @test "steps of a day end at the asker's midnight, as the clocks change" {
+    cp "$BATS_FILE_TMPDIR/store" store
+    TZ=Asia/Tokyo start_countd --store store
+
     prints '03-28T23 03-29T23 03-30T22 03-31T22' days Europe/Paris 2025-03-29 2025-04-01
     prints '11-02T04 11-03T04 11-04T05 11-05T05' days America/New_York 2024-11-02 2024-11-05
     prints '03-29T00 03-30T00 03-31T00' days UTC 2025-03-29 2025-03-31

@@ -9,14 +9,8 @@ setup_file() {
     "$CTR_BUILD/tests/programs/long-history" "$BATS_FILE_TMPDIR/store" 1748779200 450 3000 3600 300
 }
 
-setup() {
-    common_setup
-    cp "$BATS_FILE_TMPDIR/store" store
-    start_countd --store store
-}
-
 why() {
-    ctr-why --until 2025-06-01T12:00Z "$@"
+    ctr-why -f "$BATS_FILE_TMPDIR/store" "$@"
 }
 
 @test "a stall, a leak and the first errors stand out among 300 calm series" {
@@ -58,6 +52,6 @@ why() {
     for range in '--at 2025-05-31T03:00Z' '--at 2025-05-31T20:00Z -w 20m' \
         '--at 2025-05-26T20:00Z -w 5h'; do
         # shellcheck disable=SC2086 # it is several words
-        run -1 ctr-why $range
+        run -1 why $range
     done
 }
