@@ -20,6 +20,9 @@
 
 CTR_DEFINE_TIMER(sample, "countd", "Sample", "Time to read all arenas and store one sample");
 CTR_DEFINE_COUNTER(missed, "countd", "Missed Samples", "Samples that were due, but not taken");
+CTR_DEFINE_COUNTER(forgotten_series, "countd", "Forgotten Series", "Stale series made remainders");
+CTR_DEFINE_COUNTER(forgotten_programs, "countd", "Forgotten Programs",
+                   "Totals dropped to make room");
 CTR_DEFINE_COUNTER(unstored, "countd", "Store Errors", "Times that the store could not be written");
 
 /* Processor time for one user's files in one pass: a quarter of the interval, within these. */
@@ -177,6 +180,14 @@ static int64_t usual_turn(const struct sampler *sampler)
     return turn < LONGEST_TURN ? turn : LONGEST_TURN;
 }
 
+static void count_forgetting(struct ledger *ledger)
+{
+    CTR_ADD(forgotten_series, ledger->forgotten_series);
+    CTR_ADD(forgotten_programs, ledger->forgotten_programs);
+    ledger->forgotten_series = 0;
+    ledger->forgotten_programs = 0;
+}
+
 void sampler_sample(struct sampler *sampler, int64_t due, int64_t missed)
 {
     CTR_SCOPE(sample);
@@ -189,6 +200,7 @@ void sampler_sample(struct sampler *sampler, int64_t due, int64_t missed)
     if (!sampler->samples)
         pass = (struct sampling_pass){FIRST_TURN, LISTED_ON_DEMAND};
     CTR_ADD(missed, missed);
+    count_forgetting(&sampler->ledger);
     run_pass(sampler, &pass);
     ledger_store_spans(&sampler->ledger);
     store_sample(store, moment, sampler->interval, missed > 0 || !sampler->samples);

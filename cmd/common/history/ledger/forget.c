@@ -10,12 +10,7 @@
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 
-#include <libcounter.h>
 #include <stdlib.h>
-
-CTR_DEFINE_COUNTER(forgotten_series, "countd", "Forgotten Series", "Stale series made remainders");
-CTR_DEFINE_COUNTER(forgotten_programs, "countd", "Forgotten Programs",
-                   "Totals dropped to make room");
 
 enum { STORED_OVERHEAD = 16 }; /* bytes of a series in a checkpoint, besides its text and numbers */
 
@@ -199,7 +194,7 @@ static void forget_stale(struct program *program, size_t bytes)
         doom(series);
     }
     program_delete_doomed_series(program);
-    CTR_ADD(forgotten_series, (int64_t)count);
+    program->account->ledger->forgotten_series += (int64_t)count;
     account_warn(program->account,
                  "%s has too many stale series; forgetting those that are longest idle",
                  program->key.name);
@@ -322,8 +317,8 @@ void program_forget(struct program *program)
 {
     account_add_loss(program->account,
                      (struct ctr_loss){CTR_LOSS_FORGOTTEN_PROGRAMS, .until = wall_clock()});
+    program->account->ledger->forgotten_programs++;
     program_delete(program);
-    CTR_INC(forgotten_programs);
 }
 
 static int compare_latest_first(const void *left, const void *right)

@@ -194,6 +194,9 @@ struct ledger {
     size_t memory_limit;     /* for tallies */
     size_t stale_excess;     /* bytes by which stale series may still be over their share */
     int64_t drained_through; /* the sample at which that was last lowered */
+
+    /* For countd to publish and clear. A counter defined here would be every command's too. */
+    int64_t forgotten_series, forgotten_programs;
 };
 
 #endif
