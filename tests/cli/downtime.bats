@@ -138,6 +138,7 @@ END
     quietly 0.5 ctr-ls -o VALUE job.load
     quietly 0.5 ctr-get --daemon job.load
     prints 0.5 ctr-ls -w 1h -o VALUE job.load
+    contains "$(ctr-watch -i 10ms -c 1 job.load)" 0.5
     quietly "" ctr-check 'job.load < 1' 'age(job.load:set) < 1h'
     ctr-put add job.work
     ctr-put add job.work

@@ -181,29 +181,57 @@ static bool countd_can_add_to_present(const struct request *request)
            (geteuid() != 0 && countd_has_unseen(geteuid()));
 }
 
-/* countd is asked first, so that an arena which is deleted meanwhile is not counted twice. */
+static bool has_arena(const struct ctr_snapshot *snapshot, const char *arena)
+{
+    ctr_each_origin(origin, snapshot)
+        if (*arena && !strcmp(origin->arena, arena))
+            return true;
+    return false;
+}
+
+static bool is_any_series(const struct ctr_series *series)
+{
+    return true;
+}
+
+/* Adds to what the arenas gave. One of those may have been deleted since, or be held open. */
+static void add_unseen(struct asking *asking)
+{
+    struct request *request = asking->request, asked = *request;
+    struct ctr_snapshot *present = &asking->answer->present;
+    struct answer unseen = {0};
+
+    if (!countd_can_add_to_present(request))
+        return;
+    asked.type = REQUEST_PRESENT;
+    asked.period = (struct period){0};
+    asked.only_unseen = true;
+    asking->request = &asked;
+    int result = ask_countd(asking, &unseen);
+
+    asking->request = request;
+    if (!result) {
+        ctr_each_origin(origin, &unseen.present)
+            origin->dropped = has_arena(present, origin->arena);
+        ctr_snapshot_drop(&unseen.present);
+        must_succeed(ctr_snapshot_copy(present, &unseen.present, is_any_series));
+        must_succeed(ctr_snapshot_copy_warnings(present, &unseen.present));
+    } else if (result != -ESRCH) {
+        struct ctr_loss loss = {CTR_LOSS_UNREADABLE, .detail = asking->error->text};
+
+        must_succeed(ctr_snapshot_add_loss(present, &loss));
+    }
+    answer_release(&unseen);
+}
+
 static int read_present(struct asking *asking)
 {
-    struct request *request = asking->request;
-    struct answer *answer = asking->answer, unseen = {0};
+    int result =
+        gather(&(struct gathering){asking->request, &asking->answer->present}, asking->error);
 
-    if (countd_can_add_to_present(request)) {
-        request->only_unseen = true;
-        int result = ask_countd(asking, &unseen);
-
-        request->only_unseen = false;
-        if (!result) {
-            answer->present = unseen.present;
-            answer->present.time = 0;
-            unseen.present = (struct ctr_snapshot){0};
-        } else if (result != -ESRCH) {
-            struct ctr_loss loss = {CTR_LOSS_UNREADABLE, .detail = asking->error->text};
-
-            must_succeed(ctr_snapshot_add_loss(&answer->present, &loss));
-        }
-        answer_release(&unseen);
-    }
-    return gather(&(struct gathering){request, &answer->present}, asking->error);
+    if (!result)
+        add_unseen(asking);
+    return result;
 }
 
 static int ask_history(struct asking *asking, struct answer *answer)
@@ -288,8 +316,11 @@ static int ask_again(struct asking *asking)
     struct answer *answer = asking->answer, range = {.windowed = true};
     int result = follower_read(request->follower, answer, asking->error);
 
-    if (result || !period_is_span(&request->period))
+    if (result)
         return result;
+    add_unseen(asking);
+    if (!period_is_span(&request->period))
+        return 0;
     if (request_allows_countd(request)) {
         result = ask_countd(asking, &range);
         if (!result) {

@@ -34,15 +34,13 @@ void marks_restore(struct program *program, struct tally *tally)
     *place = tally;
 }
 
-static void make_marks(struct program *program, struct stream *stream)
+static struct tally *make_marks(struct program *program, struct stream *stream)
 {
     struct buffer description = {0};
 
     put_number(&description, TALLY_MARKS);
     put_number(&description, program->tally->id);
-    marks_restore(program, tally_create(archive_of(program), stream, false, description.items,
-                                        description.count));
-    free(description.items);
+    return program_make_tally(program, stream, false, description);
 }
 
 /* The stamp of the marks is the time, by the timeline's clock, at which the allowance is whole. */
@@ -65,11 +63,12 @@ static struct tally *place_for_mark(struct program *program, const char *text)
     struct archive *archive = archive_of(program);
 
     if (!program->marks)
-        make_marks(program, program->account->programs_stream);
+        program->marks = make_marks(program, program->account->programs_stream);
     if (take_from_allowance(program, MARK_OVERHEAD + strlen(text)))
         return program->marks;
     if (!program->surplus_marks) {
-        make_marks(program, archive_stream(archive, STREAM_MARKS, program->account->uid));
+        program->surplus_marks =
+            make_marks(program, archive_stream(archive, STREAM_MARKS, program->account->uid));
         tally_set_stamp(archive, program->surplus_marks, archive_newest(archive));
     }
     return program->surplus_marks;
