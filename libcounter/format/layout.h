@@ -391,7 +391,7 @@ static inline size_t ctr_layout_part_size(const struct ctr_layout_header *header
 
 /*
  * Extras are the parts that an update may need, such as a loss's entry. Since an update makes no
- * system call, writers keep this much of the file backed for them, beside what all else takes.
+ * system call, writers keep up to this much of the file backed for them, beside all else.
  */
 static inline uint64_t ctr_layout_extras_for(uint64_t all_else)
 {

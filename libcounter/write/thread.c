@@ -57,7 +57,7 @@ static intptr_t program_thread_offset;
 
 __attribute__((visibility("default"), used)) uint64_t *ctr_no_cells[LAST_INDEX + 1];
 
-#ifdef __GLIBC__
+#if defined(__GLIBC__) && !defined(CTR_NO_THREAD_LOCAL)
 __attribute__((visibility("default"), used,
                tls_model("initial-exec"))) __thread struct ctr_thread ctr_library_thread = {
     ctr_no_cells};
@@ -67,9 +67,10 @@ static __thread struct ctr_thread this_copys_thread
 /* If another copy's has taken the place of ours, its tables have other series at our offsets. */
 __attribute__((weak)) intptr_t ctr_library_thread_offset(void)
 {
-    void *volatile linked = &ctr_library_thread;
+    /* volatile, or the compiler takes two names for two variables. */
+    volatile uintptr_t linked = (uintptr_t)&ctr_library_thread, own = (uintptr_t)&this_copys_thread;
 
-    return linked == &this_copys_thread ? (char *)linked - (char *)__builtin_thread_pointer() : 0;
+    return linked == own ? (intptr_t)(linked - (uintptr_t)__builtin_thread_pointer()) : 0;
 }
 
 #define HAS_LIBRARY_THREAD true

@@ -319,7 +319,7 @@ END
 @test "busy copies of the library in a process keep their cells apart, however they are linked" {
     [ -e "$CTR_BUILD/.libs/libcounter.a" ] || skip "the static library was not built"
     needs_shared_library
-    local busy='for (int i = 0; i < 5000; i++)' whole=("$CTR_BUILD/.libs/libcounter.a" -Wl,-z,nodelete)
+    local busy='for (int i = 0; i < 5000; i++)' whole=("$CTR_BUILD/.libs/libcounter.a" "-Wl,-z,nodelete")
     program "$busy CTR_INC(counter)" | $CC "${include[@]}" -fPIC -shared -o shared.so -xc - "${shared[@]}"
     program "$busy CTR_INC(gauge)" >plugin.c
     $CC "${include[@]}" -fPIC -shared -o all.so plugin.c -Wl,-Bsymbolic "${whole[@]}"

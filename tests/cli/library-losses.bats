@@ -86,7 +86,7 @@ is_whole() {
 @test "a label that is not UTF-8 and the text that shows it are two series, in countd too" {
     start_countd -i 50ms
     start label k $'\xe9' counter a b add 100 label k '\xe9' counter a b add 70 \
-        label k '\x5cxe9' counter a b add 4 label k 'C:\x2d\' counter a b add 1
+        label k '\x5cxe9' counter a b add 4 label k "C:\\x2d\\" counter a b add 1
     prints 4 eval 'ctr-ls -o NAME a.b | sort -u | wc -l'
     eventually prints 175 ctr-get --total a.b
     ctr-ls --sum --json a.b |

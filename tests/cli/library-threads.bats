@@ -1,6 +1,6 @@
 # Threads' own cells: no two writers ever share one, and those of ended threads are used again.
 # tests/programs/owners.c fails if a cell is shared, a count is lost, or a busy thread gets no cell.
-# shellcheck disable=SC2154 # the helpers set $pid
+# shellcheck disable=SC2154,SC2016 # the helpers set $pid; eval expands its own words
 
 load helpers
 
@@ -110,4 +110,13 @@ is_exact() {
     needs qemu-x86_64
     skip_if_sanitized "qemu cannot run it"
     CTR_THREAD_STRIPES=64 qemu-x86_64 "$CTR_BUILD/tests/programs/owners" clone
+}
+
+@test "threads get cells when the library is compiled into the program, and not as shared code" {
+    skip_if_sanitized "the library needs their run-time"
+    [ -e "$CTR_BUILD/.libs/libcounter.a" ] || skip "the static library was not built"
+    $CC -O2 -D_GNU_SOURCE -pthread -I"$SOURCE/libcounter" -I"$SOURCE/libcounter/include" -o program \
+        "$SOURCE/tests/programs/owners.c" "$SOURCE/libcounter/write/thread.c" \
+        "$CTR_BUILD/.libs/libcounter.a" -Wl,--wrap=pthread_mutex_trylock
+    prints '4 4' ./program fork
 }
