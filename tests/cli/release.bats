@@ -148,7 +148,7 @@ start_scene() {
 }
 
 @test "old code and new count one series at once, in one arena" {
-    local source='#include <libcounter.h>
+    local code='#include <libcounter.h>
         CTR_DEFINE_COUNTER(hits, "Test", "Hits", "");
         struct ctr_counter *HANDLE(void) { return CTR_HANDLE(hits); }
         void *COUNT(void *other) {
@@ -157,8 +157,8 @@ start_scene() {
         }'
     needs_shared_library
     needs_release
-    $CC -O2 -I"$OLD/src/libcounter/include" -DHANDLE=old_handle -DCOUNT=old_count -c -o old.o -xc - <<<"$source"
-    $CC -O2 -I"$SOURCE/libcounter/include" -DHANDLE=new_handle -DCOUNT=new_count -c -o new.o -xc - <<<"$source"
+    $CC -O2 -I"$OLD/src/libcounter/include" -DHANDLE=old_handle -DCOUNT=old_count -c -o old.o -xc - <<<"$code"
+    $CC -O2 -I"$SOURCE/libcounter/include" -DHANDLE=new_handle -DCOUNT=new_count -c -o new.o -xc - <<<"$code"
     $CC -o program -xc - -xnone old.o new.o -L"$CTR_BUILD/.libs" -lcounter -pthread <<END
 #include <pthread.h>
 void *old_handle(void), *new_handle(void), *old_count(void *), *new_count(void *);
