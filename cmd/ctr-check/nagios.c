@@ -86,34 +86,37 @@ struct threshold {
 };
 
 /* One item of performance data. A warning and a critical condition are often about the same. */
-struct measurement {
+struct performance_item {
     char *label;
     struct quantity value;
     struct threshold warning, critical;
 };
 
-struct measurements {
-    LIST(struct measurement *) list; /* those of the worst findings first */
-    void *index;                     /* by label, for tsearch() */
+struct performance_items {
+    LIST(struct performance_item *) list; /* those of the worst findings first */
+    void *index;                          /* by label, for tsearch() */
 };
 
 static int compare_labels(const void *a, const void *b)
 {
-    return strcmp(((const struct measurement *)a)->label, ((const struct measurement *)b)->label);
+    return strcmp(((const struct performance_item *)a)->label,
+                  ((const struct performance_item *)b)->label);
 }
 
 static void free_measurement(void *measurement)
 {
-    free(((struct measurement *)measurement)->label);
+    free(((struct performance_item *)measurement)->label);
     free(measurement);
 }
 
 /* A label may hold any character but ' and =. */
-static struct measurement *find_measurement(struct measurements *all, const struct group *group,
-                                            const struct expression *side, struct quantity value)
+static struct performance_item *find_measurement(struct performance_items *all,
+                                                 const struct group *group,
+                                                 const struct expression *side,
+                                                 struct quantity value)
 {
     const struct threshold none = {-INFINITY, INFINITY};
-    struct measurement *fresh = allocate(1, sizeof(*fresh));
+    struct performance_item *fresh = allocate(1, sizeof(*fresh));
     struct text label = {0};
 
     text_add_group(&label, group);
@@ -122,8 +125,8 @@ static struct measurement *find_measurement(struct measurements *all, const stru
     text_add_printable(&label, side->text);
     for (char *mark = label.data; (mark = strpbrk(mark, "'=|"));)
         *mark = *mark == '=' ? ':' : '_';
-    *fresh = (struct measurement){label.data, value, none, none};
-    struct measurement **found = must(tsearch(fresh, &all->index, compare_labels));
+    *fresh = (struct performance_item){label.data, value, none, none};
+    struct performance_item **found = must(tsearch(fresh, &all->index, compare_labels));
 
     if (*found == fresh)
         APPEND(&all->list, fresh);
@@ -133,11 +136,11 @@ static struct measurement *find_measurement(struct measurements *all, const stru
 }
 
 /* What is measured is the side that names series, and the other is its threshold. */
-static void measure(struct measurements *all, const struct finding *finding)
+static void measure(struct performance_items *all, const struct finding *finding)
 {
     const struct condition *condition = &finding->alert->condition;
     bool is_left = condition->left.terms != NULL;
-    struct measurement *measurement =
+    struct performance_item *measurement =
         find_measurement(all, finding->group, is_left ? &condition->left : &condition->right,
                          is_left ? finding->left : finding->right);
     struct threshold *threshold =
@@ -185,7 +188,7 @@ static void add_threshold(struct text *text, struct threshold threshold, bool is
 }
 
 /* U is no value. */
-static void add_measurement(struct text *text, const struct measurement *measurement)
+static void add_measurement(struct text *text, const struct performance_item *measurement)
 {
     bool is_time = measurement->value.time_power == 1;
 
@@ -203,7 +206,7 @@ static void add_measurement(struct text *text, const struct measurement *measure
 }
 
 static void add_measurements(struct text *status_line, struct text *further,
-                             const struct measurements *all)
+                             const struct performance_items *all)
 {
     struct text item = {0}, *target = status_line;
     const char *opening = " |";
@@ -242,7 +245,7 @@ int nagios_report(const struct judgement *judgement)
 {
     enum nagios_state state = NAGIOS_OK;
     struct text status_line = {0}, further = {0};
-    struct measurements measurements = {0};
+    struct performance_items measurements = {0};
 
     for (size_t i = 0; i < LENGTH(worst_first); i++) {
         /* A condition's trouble comes before the breaches that it puts in doubt. */

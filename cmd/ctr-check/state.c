@@ -128,7 +128,7 @@ static void save(const struct state_file *state)
 }
 
 /* What one run makes of the state. */
-struct review {
+struct state_review {
     struct state_file *state;
     const struct judgement *judgement;
     bool json;
@@ -137,7 +137,7 @@ struct review {
 };
 
 /* The key lasts until the next is made. */
-static struct failure key_of(struct review *review, const struct finding *finding,
+static struct failure key_of(struct state_review *review, const struct finding *finding,
                              enum finding_state state)
 {
     text_clear(&review->condition);
@@ -149,7 +149,7 @@ static struct failure key_of(struct review *review, const struct finding *findin
     return (struct failure){state, review->condition.data, review->group.data};
 }
 
-static void announce(struct review *review, const struct finding *finding)
+static void announce(struct state_review *review, const struct finding *finding)
 {
     bool is_told = review->announced && review->announced + 1 == finding &&
                    finding->state == FINDING_TROUBLE && repeats_trouble(review->judgement, finding);
@@ -164,7 +164,7 @@ static void announce(struct review *review, const struct finding *finding)
     text_add_char(&review->output, '\n');
 }
 
-static void review_finding(struct review *review, const struct finding *finding)
+static void review_finding(struct state_review *review, const struct finding *finding)
 {
     enum finding_state kind = finding->state == FINDING_TROUBLE ? FINDING_TROUBLE : FINDING_BREACH;
     struct failure key = key_of(review, finding, kind);
@@ -183,7 +183,8 @@ static void review_finding(struct review *review, const struct finding *finding)
 }
 
 /* Ends a failure that no finding spoke of: trouble that has passed, or a group that has gone. */
-static void clear_failure(struct review *review, struct failure *failure, const struct alert *alert)
+static void clear_failure(struct state_review *review, struct failure *failure,
+                          const struct alert *alert)
 {
     struct text *output = &review->output;
     char *line =
@@ -205,7 +206,7 @@ static void clear_failure(struct review *review, struct failure *failure, const 
 }
 
 /* Reviews the findings of one condition, and returns where the next one's begin. */
-static size_t review_alert(struct review *review, size_t first)
+static size_t review_alert(struct state_review *review, size_t first)
 {
     const struct finding *findings = review->judgement->findings.items;
     const struct alert *alert = findings[first].alert;
@@ -229,7 +230,7 @@ static size_t review_alert(struct review *review, size_t first)
 
 void state_report(struct state_file *state, const struct judgement *judgement, bool json)
 {
-    struct review review = {state, judgement, json};
+    struct state_review review = {state, judgement, json};
 
     for (size_t next = 0; next < judgement->findings.count;)
         next = review_alert(&review, next);

@@ -18,24 +18,24 @@
 
 static int compare_suspects(const void *left, const void *right)
 {
-    const struct suspect *a = left, *b = right;
+    const struct suspect_function *a = left, *b = right;
 
     return strcmp(a->signature, b->signature);
 }
 
-struct suspect *suspect_named(struct suspects *suspects, const char *label)
+struct suspect_function *suspect_named(struct suspect_functions *suspects, const char *label)
 {
-    struct suspect key = {label, demangle(label, true)};
+    struct suspect_function key = {label, demangle(label, true)};
 
     if (!key.signature)
         key.signature = must(strdup(label));
-    struct suspect **found = tfind(&key, &suspects->tree, compare_suspects);
+    struct suspect_function **found = tfind(&key, &suspects->tree, compare_suspects);
 
     if (found) {
         free(key.signature);
         return *found;
     }
-    struct suspect *suspect = must(ctr_pool_copy(&suspects->pool, &key, sizeof(key)));
+    struct suspect_function *suspect = must(ctr_pool_copy(&suspects->pool, &key, sizeof(key)));
 
     must(tsearch(suspect, &suspects->tree, compare_suspects));
     APPEND(&suspects->all, suspect);
@@ -49,8 +49,9 @@ const char *place_of(const struct ctr_series *series)
     return words ? words + strlen(PLACE_IN_HELP) : NULL;
 }
 
-static struct call_change *calls_between(struct suspects *suspects, struct suspect *caller,
-                                         struct suspect *callee)
+static struct call_change *calls_between(struct suspect_functions *suspects,
+                                         struct suspect_function *caller,
+                                         struct suspect_function *callee)
 {
     struct call_change draft = {caller, callee};
 
@@ -64,8 +65,8 @@ static struct call_change *calls_between(struct suspects *suspects, struct suspe
     return call;
 }
 
-static void add_side(struct suspects *suspects, const struct ctr_snapshot *side, bool is_after,
-                     const char *program, const char *name)
+static void add_side(struct suspect_functions *suspects, const struct ctr_snapshot *side,
+                     bool is_after, const char *program, const char *name)
 {
     ctr_each_series(series, side) {
         if (strcmp(series->name, name) != 0)
@@ -75,8 +76,8 @@ static void add_side(struct suspects *suspects, const struct ctr_snapshot *side,
 
         if (!caller || !callee || strcmp(series->origin->program, program) != 0)
             continue;
-        struct suspect *from = suspect_named(suspects, caller);
-        struct suspect *to = suspect_named(suspects, callee);
+        struct suspect_function *from = suspect_named(suspects, caller);
+        struct suspect_function *to = suspect_named(suspects, callee);
 
         if (from == to)
             continue;
@@ -91,8 +92,8 @@ static void add_side(struct suspects *suspects, const struct ctr_snapshot *side,
     }
 }
 
-bool suspects_add_calls(struct suspects *suspects, const struct sides *sides, const char *program,
-                        const char *name)
+bool suspects_add_calls(struct suspect_functions *suspects, const struct sides *sides,
+                        const char *program, const char *name)
 {
     add_side(suspects, &sides->before, false, program, name);
     add_side(suspects, &sides->after, true, program, name);
@@ -103,7 +104,7 @@ bool suspects_add_calls(struct suspects *suspects, const struct sides *sides, co
 }
 
 /* A function that only one side has takes over the count of one that moved as far the other way. */
-static void find_other_name(const struct suspects *suspects, struct blame *lone)
+static void find_other_name(const struct suspect_functions *suspects, struct blame *lone)
 {
     struct blame *closest = NULL;
     long double least_gap = SAME_CODE_TOLERANCE * fabsl(lone->amount);
@@ -126,7 +127,7 @@ static void find_other_name(const struct suspects *suspects, struct blame *lone)
 }
 
 /* This finds the plain cases of renaming, splitting and inlining, even if no calls were counted. */
-static void cancel_moved_code(const struct suspects *suspects)
+static void cancel_moved_code(const struct suspect_functions *suspects)
 {
     long double movement = 0;
 
@@ -165,7 +166,7 @@ static long double explained_by_calls(const struct blame *blame, long double cal
 
 /* source is the function to name as where the amount was counted. */
 static void pass_up(const struct call_change *call, long double amount,
-                    const struct suspect *source)
+                    const struct suspect_function *source)
 {
     struct blame *caller = &call->caller->blame;
 
@@ -178,7 +179,7 @@ static void pass_up(const struct call_change *call, long double amount,
     }
 }
 
-static void share_among_callers(struct suspect *suspect)
+static void share_among_callers(struct suspect_function *suspect)
 {
     struct blame *blame = &suspect->blame;
     long double before = 0, after = 0, moved = 0;
@@ -191,7 +192,7 @@ static void share_among_callers(struct suspect *suspect)
     long double passed = explained_by_calls(blame, before, after);
     int direction = after > before ? 1 : -1;
     /* A function that is new says more to a reader than the old ones that it calls. */
-    const struct suspect *source = blame->through && before ? blame->through : suspect;
+    const struct suspect_function *source = blame->through && before ? blame->through : suspect;
 
     each_item(call, suspect->calls_received)
         if (can_take_blame(call))
@@ -209,7 +210,7 @@ static void share_among_callers(struct suspect *suspect)
     blame->amount -= passed;
 }
 
-static void settle(struct suspect *suspect)
+static void settle(struct suspect_function *suspect)
 {
     struct blame *blame = &suspect->blame;
 
@@ -226,7 +227,7 @@ static void settle(struct suspect *suspect)
     blame->state = SETTLED;
 }
 
-void assign_blame(struct suspects *suspects)
+void assign_blame(struct suspect_functions *suspects)
 {
     each_item(suspect, suspects->all) {
         suspect->blame.amount = suspect->blame.after - suspect->blame.before;
@@ -241,7 +242,7 @@ void assign_blame(struct suspects *suspects)
         settle(suspect);
 }
 
-void clear_blame(struct suspects *suspects)
+void clear_blame(struct suspect_functions *suspects)
 {
     each_item(suspect, suspects->all)
         suspect->blame = (struct blame){0};
@@ -249,17 +250,17 @@ void clear_blame(struct suspects *suspects)
 
 static void release_suspect(void *item)
 {
-    struct suspect *suspect = item;
+    struct suspect_function *suspect = item;
 
     free(suspect->signature);
     free(suspect->calls_made.items);
     free(suspect->calls_received.items);
 }
 
-void suspects_release(struct suspects *suspects)
+void suspects_release(struct suspect_functions *suspects)
 {
     tdestroy(suspects->tree, release_suspect);
     free(suspects->all.items);
     ctr_pool_release(&suspects->pool);
-    *suspects = (struct suspects){0};
+    *suspects = (struct suspect_functions){0};
 }

@@ -15,7 +15,7 @@
 
 /* The calls from one function to another, on both sides. */
 struct call_change {
-    struct suspect *caller, *callee;
+    struct suspect_function *caller, *callee;
     long double before, after;
     const char *place; /* FILE:LINE, or NULL */
 };
@@ -25,7 +25,7 @@ static inline long double rise_of(const struct call_change *call)
     return call->after - call->before;
 }
 
-struct suspect {
+struct suspect_function {
     const char *label;
     char *signature; /* which is the same for a C++ constructor's several symbols */
     LIST(struct call_change *) calls_made, calls_received;
@@ -36,8 +36,8 @@ struct suspect {
 
         /* What assign_blame() finds. */
         long double amount;
-        const struct call_change *lead; /* the call by which most of that came, or NULL */
-        const struct suspect *through;  /* with a lead: the function that counted it */
+        const struct call_change *lead;         /* the call by which most of that came, or NULL */
+        const struct suspect_function *through; /* with a lead: the function that counted it */
 
         long double base;     /* its count before, with its share of its callees' */
         long double received; /* from callees */
@@ -47,28 +47,28 @@ struct suspect {
 };
 
 /* One program's functions. A zeroed one is empty. */
-struct suspects {
-    LIST(struct suspect *) all;
+struct suspect_functions {
+    LIST(struct suspect_function *) all;
     void *tree; /* for tsearch() */
     struct ctr_pool pool;
 };
 
 /* Finds a function, or adds it. The label must outlast the suspects. */
-struct suspect *suspect_named(struct suspects *suspects, const char *label);
+struct suspect_function *suspect_named(struct suspect_functions *suspects, const char *label);
 
 /*
  * Adds a program's calls from its series of this name, whose labels are caller and function.
  * Returns whether any calls are known now.
  */
-bool suspects_add_calls(struct suspects *suspects, const struct sides *sides, const char *program,
-                        const char *name);
+bool suspects_add_calls(struct suspect_functions *suspects, const struct sides *sides,
+                        const char *program, const char *name);
 
-void assign_blame(struct suspects *suspects);
+void assign_blame(struct suspect_functions *suspects);
 
 /* Makes way for another count. */
-void clear_blame(struct suspects *suspects);
+void clear_blame(struct suspect_functions *suspects);
 
-void suspects_release(struct suspects *suspects);
+void suspects_release(struct suspect_functions *suspects);
 
 /* The FILE:LINE in a series' help, or NULL. */
 const char *place_of(const struct ctr_series *series);

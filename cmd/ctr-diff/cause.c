@@ -20,8 +20,9 @@ struct cause_search {
     const char *program;
     int direction; /* 1 if the total is too high, and -1 if it is too low */
 
-    struct suspects suspects;
-    const struct suspect *wrapper; /* the function that allocated what leaks, once that is known */
+    struct suspect_functions suspects;
+    const struct suspect_function
+        *wrapper;                  /* the function that allocated what leaks, once that is known */
     LIST(struct cause) candidates; /* those that moved in that direction */
 };
 
@@ -38,7 +39,7 @@ static const char *function_of(const struct ctr_series *series)
     return labels[0] && !labels[2] && strcmp(labels[0], "function") == 0 ? labels[1] : NULL;
 }
 
-static const char *source_name(struct ctr_pool *pool, const struct suspect *suspect)
+static const char *source_name(struct ctr_pool *pool, const struct suspect_function *suspect)
 {
     char *name = demangle(suspect->label, false);
 
@@ -46,7 +47,7 @@ static const char *source_name(struct ctr_pool *pool, const struct suspect *susp
 }
 
 /* _Znw and _Zna are how operator new and new[] are mangled. */
-static bool is_allocator(const struct suspect *suspect)
+static bool is_allocator(const struct suspect_function *suspect)
 {
     static const char *const names[] = {"malloc",   "calloc",         "strdup",       "strndup",
                                         "memalign", "posix_memalign", "aligned_alloc"};
@@ -58,7 +59,7 @@ static bool is_allocator(const struct suspect *suspect)
 }
 
 /* _Zdl and _Zda are operator delete and delete[]. */
-static bool is_deallocator(const struct suspect *suspect)
+static bool is_deallocator(const struct suspect_function *suspect)
 {
     return strcmp(suspect->label, "free") == 0 || starts_with(suspect->label, "_Zdl") ||
            starts_with(suspect->label, "_Zda");
@@ -76,12 +77,13 @@ static const struct call_change *more_telling(const struct call_change *a,
 }
 
 /* Where a function calls an allocator, or the wrapper if that is not NULL. */
-static const char *place_of_allocating(const struct suspect *suspect, const struct suspect *wrapper)
+static const char *place_of_allocating(const struct suspect_function *suspect,
+                                       const struct suspect_function *wrapper)
 {
     const struct call_change *best = NULL;
 
     each_item(call, suspect->calls_made) {
-        const struct suspect *callee = call->callee;
+        const struct suspect_function *callee = call->callee;
 
         if (call->place &&
             (callee == wrapper || is_allocator(callee) || strcmp(callee->label, "realloc") == 0))
@@ -92,7 +94,7 @@ static const char *place_of_allocating(const struct suspect *suspect, const stru
 
 /* The line in AFTER's series of this name for the function; or NULL. */
 static const char *place_in_series(const struct cause_search *search, const char *name,
-                                   const struct suspect *suspect)
+                                   const struct suspect_function *suspect)
 {
     struct ctr_origin origin = {.program = search->program};
     struct ctr_series key = {.origin = &origin,
@@ -105,7 +107,8 @@ static const char *place_in_series(const struct cause_search *search, const char
 }
 
 /* A function's busiest line says nothing of its allocations, but it does tell its file. */
-static const char *file_of(const struct cause_search *search, const struct suspect *suspect)
+static const char *file_of(const struct cause_search *search,
+                           const struct suspect_function *suspect)
 {
     const char *place = place_in_series(search, "work.instructions", suspect);
     const char *colon = place ? strrchr(place, ':') : NULL;
@@ -113,7 +116,8 @@ static const char *file_of(const struct cause_search *search, const struct suspe
     return colon ? keep_text(search->pool, format_text("%.*s", (int)(colon - place), place)) : NULL;
 }
 
-static const char *place_of_blame(const struct cause_search *search, const struct suspect *suspect)
+static const char *place_of_blame(const struct cause_search *search,
+                                  const struct suspect_function *suspect)
 {
     const char *name = search->total->series->name;
     const char *place;
@@ -128,7 +132,7 @@ static const char *place_of_blame(const struct cause_search *search, const struc
 }
 
 /* The calls that make up most of the rise in those that a function receives; or NULL. */
-static const struct call_change *rising_calls(const struct suspect *suspect)
+static const struct call_change *rising_calls(const struct suspect_function *suspect)
 {
     const struct call_change *most = NULL;
     long double rise = 0;
@@ -140,7 +144,8 @@ static const struct call_change *rising_calls(const struct suspect *suspect)
     return most && rise > 0 && rise_of(most) > rise / 2 ? most : NULL;
 }
 
-static struct cause cause_in(const struct cause_search *search, const struct suspect *suspect)
+static struct cause cause_in(const struct cause_search *search,
+                             const struct suspect_function *suspect)
 {
     const char *const labels[] = {"function", suspect->label, NULL};
     const struct call_change *calls = rising_calls(suspect);
@@ -208,7 +213,8 @@ static void charge_series(struct cause_search *search, const char *name)
 }
 
 /* Blames the change in the calls of free and its like, or else of malloc and its like. */
-static void blame_calls_of(struct suspects *suspects, bool (*is_wanted)(const struct suspect *))
+static void blame_calls_of(struct suspect_functions *suspects,
+                           bool (*is_wanted)(const struct suspect_function *))
 {
     clear_blame(suspects);
     each_item(suspect, suspects->all)
@@ -225,9 +231,9 @@ static void blame_calls_of(struct suspects *suspects, bool (*is_wanted)(const st
  * allocates more than it frees, or frees less than it did. Returns that function, if there is one
  * that accounts for most of the blocks.
  */
-static struct suspect *find_leaker(struct cause_search *search)
+static struct suspect_function *find_leaker(struct cause_search *search)
 {
-    struct suspects *suspects = &search->suspects;
+    struct suspect_functions *suspects = &search->suspects;
     long double leaked = 0;
 
     clear_blame(suspects);
@@ -236,7 +242,7 @@ static struct suspect *find_leaker(struct cause_search *search)
         leaked += suspect->blame.after - suspect->blame.before;
     long double *allocated = allocate(suspects->all.count, sizeof(*allocated));
     long double most = leaked / 2;
-    struct suspect *leaker = NULL;
+    struct suspect_function *leaker = NULL;
 
     blame_calls_of(suspects, is_allocator);
     for (size_t i = 0; i < suspects->all.count; i++)
@@ -259,7 +265,7 @@ static struct suspect *find_leaker(struct cause_search *search)
  */
 static void name_leaker(struct cause_search *search, struct cause *first)
 {
-    const struct suspect *leaker = find_leaker(search);
+    const struct suspect_function *leaker = find_leaker(search);
 
     if (!leaker || !first->function)
         return;
@@ -280,7 +286,7 @@ static void name_leaker(struct cause_search *search, struct cause *first)
  */
 static void name_caller(struct cause_search *search, struct cause *cause)
 {
-    const struct suspect *suspect = suspect_named(&search->suspects, cause->labels[1]);
+    const struct suspect_function *suspect = suspect_named(&search->suspects, cause->labels[1]);
     const struct call_change *most = rising_calls(suspect);
     bool serves_another_as_before = false;
 

@@ -10,7 +10,7 @@
 
 #define MILLION 1e6
 
-struct band {
+struct noise_band {
     double low, high;
 };
 
@@ -22,19 +22,19 @@ struct ranked_change {
 };
 
 /* Events that come at random: the square root of their count has a deviation of a half. */
-static struct band band_of_count(double count)
+static struct noise_band band_of_count(double count)
 {
     double root = sqrt(fmax(count, 0)), reach = DEVIATIONS / 2.0;
 
-    return (struct band){pow(fmax(root - reach, 0), 2), pow(root + reach, 2)};
+    return (struct noise_band){pow(fmax(root - reach, 0), 2), pow(root + reach, 2)};
 }
 
 /* How many observations fall below the true quantile varies as the heads among tossed coins do. */
-static struct band band_of_quantile(const struct ctr_reading *reading, uint32_t rank)
+static struct noise_band band_of_quantile(const struct ctr_reading *reading, uint32_t rank)
 {
     double share = rank / MILLION, count = (double)reading->value;
     double reach = DEVIATIONS * sqrt(share * (1 - share) / count);
-    struct band band = {0, INFINITY};
+    struct noise_band band = {0, INFINITY};
 
     /* The least or the greatest of a few says little of how far the rest might lie. */
     if (count < DEVIATIONS * DEVIATIONS * 2)
@@ -47,26 +47,26 @@ static struct band band_of_quantile(const struct ctr_reading *reading, uint32_t 
 }
 
 /* A gauge that swings widely has a mean that could as well have been somewhat different. */
-static struct band band_of_gauge(const struct change *change, const struct side_values *side)
+static struct noise_band band_of_gauge(const struct change *change, const struct side_values *side)
 {
     const struct ctr_level *level = side->series->reading.level;
     double value = (double)side->value;
     double scale = change->is_decimal && !side->series->is_value ? CTR_BILLION : 1;
 
     if (!level || !level->has_extremes)
-        return (struct band){value, value};
-    return (struct band){(value + scale * (double)level->min) / 2,
-                         (value + scale * (double)level->max) / 2};
+        return (struct noise_band){value, value};
+    return (struct noise_band){(value + scale * (double)level->min) / 2,
+                               (value + scale * (double)level->max) / 2};
 }
 
-static struct band band_of(const struct change *change, const struct side_values *side)
+static struct noise_band band_of(const struct change *change, const struct side_values *side)
 {
     double value = (double)side->value;
 
     if (ctr_statistic_accumulates(change->statistic, change->series->kind))
         return band_of_count(value);
     if (!side->run_count)
-        return (struct band){-INFINITY, INFINITY};
+        return (struct noise_band){-INFINITY, INFINITY};
     if (change->statistic.type == CTR_STAT_QUANTILE)
         return band_of_quantile(&side->series->reading, change->statistic.rank);
     return band_of_gauge(change, side);
@@ -97,8 +97,8 @@ void rank_changes(struct change *changes, size_t count)
 
     for (size_t i = 0; i < count; i++) {
         const struct change *change = &changes[i];
-        struct band before = band_of(change, &change->before);
-        struct band after = band_of(change, &change->after);
+        struct noise_band before = band_of(change, &change->before);
+        struct noise_band after = band_of(change, &change->after);
         double from = (double)change->before.value, to = (double)change->after.value;
 
         ranked[i] = (struct ranked_change){

@@ -40,7 +40,7 @@ static struct series *admit(struct instance *instance, const struct ctr_series *
     return known && instance_has_series(instance, known) ? known : NULL;
 }
 
-struct catalog_walk {
+struct series_walk {
     struct intake *intake;
     struct instance *instance;
     const struct listing_limit *limit;
@@ -49,7 +49,7 @@ struct catalog_walk {
 
 static int list_series(void *context, size_t index, const struct ctr_series *draft)
 {
-    struct catalog_walk *walk = context;
+    struct series_walk *walk = context;
     struct intake *intake = walk->intake;
 
     if (walk->scratch.series_count == BATCH) {
@@ -71,7 +71,7 @@ static int list_series(void *context, size_t index, const struct ctr_series *dra
 static int read_catalog(struct intake *intake, struct instance *instance,
                         const struct listing_limit *limit, struct ctr_error *error)
 {
-    struct catalog_walk walk = {intake, instance, limit};
+    struct series_walk walk = {intake, instance, limit};
     size_t capacity = intake->listing.series.capacity;
     int result = ctr_arena_catalog(intake->arena, list_series, &walk, error);
 
