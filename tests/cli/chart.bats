@@ -98,6 +98,7 @@ days() {
     prints '03-28T23 03-29T23 03-30T22 03-31T22' days Europe/Paris 2025-03-29 2025-04-01
     prints '11-02T04 11-03T04 11-04T05 11-05T05' days America/New_York 2024-11-02 2024-11-05
     prints '03-29T00 03-30T00 03-31T00' days UTC 2025-03-29 2025-03-31
+    prints '03-28T23 03-29T23' days :/usr/share/zoneinfo/Europe/Paris 2025-03-29 2025-03-30
     # Here 8 September had no midnight.
     prints '09-07T04 09-08T04 09-09T03' days America/Santiago 2024-09-07 2024-09-09
 }

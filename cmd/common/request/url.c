@@ -86,7 +86,9 @@ static const char *own_zone(void)
 
     if (!zone || !strcmp(zone + strspn(zone, ":"), "/etc/localtime"))
         return SYSTEM_ZONE;
-    return zone;
+    const char *in_database = strstr(zone, "/zoneinfo/");
+
+    return in_database ? in_database + strlen("/zoneinfo/") : zone;
 }
 
 /* Gets a parameter, and the types of request whose documented routes have it. True ends the walk.

@@ -24,8 +24,9 @@ struct report_steps {
     struct range_search search;
     struct selection selection;
     struct sample_range range;
-    int64_t step;               /* or 0, for every sample */
-    struct range_edges cut;     /* those that are left, if the range is cut evenly */
+    int64_t step;           /* or 0, for every sample */
+    struct range_edges cut; /* those that are left, if the range is cut evenly */
+    struct ctr_row_order order;
     struct range_edge previous; /* its sample is 0 at first */
 };
 
@@ -393,6 +394,7 @@ bool report_next_step(struct report_steps *steps, struct history_sample *sample)
         .wants_extremes = is_merged,
         .wants_absent = is_merged,
         .lends_text = true,
+        .order = &steps->order,
         .present_weight = weight_of_present(&steps->search.view),
     };
 
@@ -425,5 +427,6 @@ void report_steps_close(struct report_steps *steps)
     selection_close(&steps->selection);
     past_close(steps->search.past);
     free(steps->cut.items);
+    free(steps->order.items);
     free(steps);
 }

@@ -498,6 +498,8 @@ void report_totals(const struct selection *selection, struct past_reader *past,
     struct program_draft common = {.past = past, .span = span, .snapshot = snapshot};
 
     report_programs(selection, common, total_of_series, span.after ? SIZE_MAX : MARKS_WITH_TOTALS);
+    if (span.order)
+        ctr_snapshot_sort_again(snapshot, span.order);
     must_succeed(ctr_snapshot_merge(snapshot, CTR_BY_PROGRAM_AND_USER));
 }
 

@@ -3,6 +3,7 @@
 #define COMMON_HISTORY_REPORT_ROWS_H
 
 #include "common/history/report/selection.h"
+#include "snapshot/sort.h"
 
 /* What is being reported. after and through are samples, and the second may be NOW. */
 struct report_span {
@@ -13,6 +14,7 @@ struct report_span {
     int64_t since, until; /* an increase's edges by the wall clock, for the slowest spans */
     const struct resolution *hung_among; /* the samples by which to find hung spans; or NULL */
     int64_t until_clock;                 /* for those: its end by the monotonic clock */
+    struct ctr_row_order *order;         /* that of the step before, for a history; or NULL */
     unsigned kinds; /* a bit for each kind of series, to give only those and no marks; or 0 */
     int64_t present_weight; /* if it goes through NOW: the milliseconds that that stands for */
 };
