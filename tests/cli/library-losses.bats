@@ -81,6 +81,9 @@ is_whole() {
     eventually compgen -G '.waiting.*'
     is_whole 1 a.older
     prints 'clash a.old 1' losses
+    # faketime removes its shared memory only if its command ends first.
+    kill "$(compgen -G '.waiting.*' | cut -d. -f3)"
+    wait "$pid"
 }
 
 @test "a label that is not UTF-8 and the text that shows it are two series, in countd too" {
