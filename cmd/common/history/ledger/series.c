@@ -15,6 +15,14 @@
 /* Bits of a number in the description. */
 enum { IS_VALUE = 1, IS_REMAINDER = 2 };
 
+/* Bytes that a timer takes besides its tallies: its last reading, and its slowest spans. */
+enum { TIMER_OVERHEAD = 1000 };
+
+static size_t overhead_of(const struct series *series)
+{
+    return series->definition.kind == CTR_KIND_TIMER ? TIMER_OVERHEAD : 0;
+}
+
 /* A gauge and a value of one name have different fields, so they are different series here. */
 static int compare_definitions(const void *left, const void *right)
 {
@@ -62,6 +70,9 @@ struct series *series_restore(struct program *program, struct tally *tally, stru
         free(series);
         return NULL;
     }
+    program->weight += overhead_of(series);
+    archive_of(program)->tally_bytes += overhead_of(series);
+
     enum health health = health_named(definition->name);
 
     if (health < HEALTH_SERIES && !compare_definitions(definition, &health_series[health]))
@@ -216,6 +227,8 @@ void series_delete(struct series *series)
     tdelete(series, &program->series_by_name, compare_definitions);
     tally_delete(archive_of(program), series_spans_tally(series));
     series_free_spans(series);
+    program->weight -= overhead_of(series);
+    archive_of(program)->tally_bytes -= overhead_of(series);
     tally_delete(archive_of(program), series->baseline);
     tally_delete(archive_of(program), series->help);
     tally_delete(archive_of(program), series->total);
