@@ -206,8 +206,9 @@ int gather_past(struct evidence_of_change *evidence, struct request *request,
 
     if (!subjects->count)
         return 0;
-    size_t statistics = MAX(1, narrow_to(&request->filter, subjects));
-    size_t doubling = (size_t)MOST_STEPS_PER_DOUBLING * STATISTICS_AT_MOST_STEPS / statistics;
+    size_t statistics = narrow_to(&request->filter, subjects);
+    size_t doubling =
+        (size_t)MOST_STEPS_PER_DOUBLING * STATISTICS_AT_MOST_STEPS / MAX(1, statistics);
 
     /* A range that ran to the present may have had no sample at all. */
     int64_t until = MAX(range->until, range->since + range->interval * 3 / 2);

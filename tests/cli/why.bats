@@ -63,6 +63,30 @@ incident() {
     contains "$stderr" "pool.idel"
 }
 
+@test "countd's own series are left out, unless they are asked for" {
+    incident
+
+    run -1 --separate-stderr ctr-why "${range[@]}" -j
+    holds '.series_count == 3' <<<"$output"
+    for asked in 'countd.*' '-Pcountd'; do
+        run --separate-stderr ctr-why "${range[@]}" -j "$asked"
+        holds '.series_count >= 5' <<<"$output"
+    done
+}
+
+@test "hundreds of changes are all listed, though not all have their history read" {
+    local steps=() i long
+    printf -v long '%0100d' 0
+    for i in {1..300}; do
+        steps+=(label route "/$long/$i" counter HTTP Errors add 500)
+    done
+    incident "${steps[@]}"
+
+    run -0 --separate-stderr ctr-why "${range[@]}" http.errors
+    same "${#lines[@]}" 300
+    contains "$stderr" "are judged by recent history alone"
+}
+
 @test "a histogram whose tail alone grows shows as a high quantile" {
     before=(histogram DB Rows tick 1 100)
     incident histogram DB Rows tick 10 9000
@@ -116,17 +140,6 @@ incident() {
 
     run --separate-stderr ctr-why --since mark:jobs -P job
     contains "$stderr" "6 processes started and 6 exited"
-}
-
-@test "countd's own series are left out, unless they are asked for" {
-    incident
-
-    run -1 --separate-stderr ctr-why "${range[@]}" -j
-    holds '.series_count == 3' <<<"$output"
-    for asked in 'countd.*' '-Pcountd'; do
-        run --separate-stderr ctr-why "${range[@]}" -j "$asked"
-        holds '.series_count >= 5' <<<"$output"
-    done
 }
 
 @test "too little history, or none, is trouble that says what to do" {
