@@ -2,6 +2,7 @@
 #include "ctr-poll/fetch.h"
 
 #include "common/base/clock.h"
+#include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/format/input/lines.h"
 #include "ctr-poll/url.h"
@@ -128,15 +129,15 @@ static int end_command(const struct poll_source *source, pid_t pid, struct compl
 static int fetch_command(const struct poll_source *source, int64_t deadline,
                          struct poll_reply *reply, struct ctr_error *error)
 {
-    int output[2] = {-1, -1}, errors[2] = {-1, -1};
+    int output[2], errors[2];
     pid_t pid;
 
     /* One that was killed is reaped only now, since it may be stuck in the kernel. */
     while (waitpid(-1, NULL, WNOHANG) > 0)
         continue;
-    int code = pipe2(output, O_CLOEXEC) || pipe2(errors, O_CLOEXEC)
-                   ? errno
-                   : start_command(source->command, output[1], errors[1], &pid);
+    if (pipe2(output, O_CLOEXEC) || pipe2(errors, O_CLOEXEC))
+        die("cannot make a pipe: %s", strerror(errno));
+    int code = start_command(source->command, output[1], errors[1], &pid);
     struct complaint complaint = {errors[0]};
     int result;
 

@@ -9,6 +9,7 @@
 #include "ctr-poll/url.h"
 #include "format/name.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -68,8 +69,11 @@ static void parse_arguments(int argc, char **argv)
 /* For the log, so without a URL's password or a command's arguments. To free. */
 static char *name_source(void)
 {
+    if (source.command)
+        return must(strdup(*source.command));
+    assert(source.url || source.path);
     if (!source.url)
-        return must(strdup(source.path ? source.path : *source.command));
+        return must(strdup(source.path));
     const char *host = strstr(source.url, "://") + strlen("://");
     const char *at = memrchr(host, '@', strcspn(host, "/"));
 

@@ -178,4 +178,4 @@ _libcounter() {
     fi
 }
 
-complete -F _libcounter countd ctr-check ctr-diff ctr-estimate ctr-gate ctr-get ctr-host ctr-ls ctr-poll ctr-put ctr-rm ctr-run ctr-trace ctr-watch ctr-why
+complete -F _libcounter countd ctr-check ctr-diff ctr-estimate ctr-gate ctr-get ctr-host ctr-ls ctr-poll ctr-put ctr-rm ctr-run ctr-save ctr-trace ctr-watch ctr-why
