@@ -146,7 +146,8 @@ static void keep_what_it_counted(struct series *series)
         return;
     struct series *remainder = series_remainder(series);
 
-    if (series->is_remainder || remainder->holders || remainder->is_doomed || remainder == series) {
+    if (series->is_remainder || remainder->live_instances || remainder->is_doomed ||
+        remainder == series) {
         note_lost_total(program);
         return;
     }
@@ -232,7 +233,7 @@ void program_evict_series(struct program *program, size_t count)
     for (size_t i = program->series.count - count; i < program->series.count; i++) {
         struct series *series = program->series.items[i];
 
-        had_earlier_runs |= program->tally->stamp > series->holders;
+        had_earlier_runs |= program->tally->stamp > series->live_instances;
         series->is_doomed = true;
     }
     if (had_earlier_runs)

@@ -29,7 +29,7 @@ enum tally_type {
     TALLY_PROGRAM = 1,
     TALLY_MARKS,
     TALLY_SERIES,
-    TALLY_BASELINE,
+    TALLY_SCRAPE_OFFSET,
     TALLY_INSTANCE,
     TALLY_SHARE,
     TALLY_RECEIPT,
@@ -76,14 +76,14 @@ struct loss_records {
 struct series {
     struct ctr_series definition; /* with no origin and no reading */
     struct program *program;
-    struct tally *total;    /* its stamp is the last of the program's runs that had the series */
-    struct tally *baseline; /* what scrapers are not to see of the total; or NULL */
-    struct tally *help;     /* its category, title and help, if those have changed; or NULL */
-    struct span_history *spans; /* a timer's slowest, as ledger/slowest.h keeps them; or NULL */
-    int64_t born_after;         /* a sample */
-    uint32_t holders;           /* live instances that have it */
-    bool is_remainder;          /* it holds what forgotten series of its name had counted */
-    bool is_doomed;             /* about to be forgotten */
+    struct tally *total; /* its stamp is the last of the program's runs that had the series */
+    struct tally *scrape_offset; /* what scrapers are not to see of the total; or NULL */
+    struct tally *help;          /* its category, title and help, if those have changed; or NULL */
+    struct span_history *spans;  /* a timer's slowest, as ledger/slowest.h keeps them; or NULL */
+    int64_t born_after;          /* a sample */
+    uint32_t live_instances;     /* that have it */
+    bool is_remainder;           /* it holds what forgotten series of its name had counted */
+    bool is_doomed;              /* about to be forgotten */
 
     bool in_primary;
     struct tally *rest;    /* the total less the primary's share; NULL while that is all zeros */

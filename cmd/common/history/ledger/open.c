@@ -70,15 +70,15 @@ static void *restore_in_program(const struct restoration *restoration, enum tall
     return series;
 }
 
-static void restore_baseline(const struct restoration *restoration, struct tally *tally,
-                             struct cursor *in)
+static void restore_scrape_offset(const struct restoration *restoration, struct tally *tally,
+                                  struct cursor *in)
 {
     struct series *series = get_object(restoration, in, TALLY_SERIES);
 
-    if (!series || series->baseline)
+    if (!series || series->scrape_offset)
         return;
     tally_charge(tally, &series->program->weight);
-    series->baseline = tally;
+    series->scrape_offset = tally;
 }
 
 static void restore_share(const struct restoration *restoration, struct tally *tally,
@@ -117,8 +117,8 @@ static struct restored restore_tally(const struct restoration *restoration, stru
     case TALLY_INSTANCE:
         restored.object = restore_in_program(restoration, restored.type, tally, &in);
         break;
-    case TALLY_BASELINE:
-        restore_baseline(restoration, tally, &in);
+    case TALLY_SCRAPE_OFFSET:
+        restore_scrape_offset(restoration, tally, &in);
         break;
     case TALLY_SHARE:
         restore_share(restoration, tally, &in);

@@ -22,7 +22,7 @@ static int check_series(const struct program *program, const struct ctr_filter *
                         struct ctr_error *error)
 {
     each_item(series, program->series)
-        if (series->holders && ctr_filter_wants(filter, &series->definition))
+        if (series->live_instances && ctr_filter_wants(filter, &series->definition))
             return ctr_fail(error, EBUSY,
                             "a live arena of %s still has %s: stop the program, or remove its "
                             "lasting arena with ctr-rm -P",

@@ -215,7 +215,7 @@ bool series_is_kept(const struct series *series)
 
 bool series_is_stale(const struct series *series)
 {
-    return !series->holders && series->total->stamp < series->program->tally->stamp &&
+    return !series->live_instances && series->total->stamp < series->program->tally->stamp &&
            !series_is_kept(series) && !series_is_health(series);
 }
 
@@ -223,13 +223,13 @@ void series_delete(struct series *series)
 {
     struct program *program = series->program;
 
-    assert(!series->holders && !series->in_primary);
+    assert(!series->live_instances && !series->in_primary);
     tdelete(series, &program->series_by_name, compare_definitions);
     tally_delete(archive_of(program), series_spans_tally(series));
     series_free_spans(series);
     program->weight -= overhead_of(series);
     archive_of(program)->tally_bytes -= overhead_of(series);
-    tally_delete(archive_of(program), series->baseline);
+    tally_delete(archive_of(program), series->scrape_offset);
     tally_delete(archive_of(program), series->help);
     tally_delete(archive_of(program), series->total);
     program->stale_bytes_known = false;
@@ -245,13 +245,13 @@ void program_reset_for_scrapers(struct program *program)
         tally_read(series->total, &total);
         if (series->definition.kind == CTR_KIND_GAUGE || numbers_are_zero(&total))
             continue;
-        if (!series->baseline) {
+        if (!series->scrape_offset) {
             struct buffer description = {0};
 
-            put_number(&description, TALLY_BASELINE);
+            put_number(&description, TALLY_SCRAPE_OFFSET);
             put_number(&description, series->total->id);
-            series->baseline = program_make_tally(program, NULL, false, description);
+            series->scrape_offset = program_make_tally(program, NULL, false, description);
         }
-        tally_set(archive_of(program), series->baseline, &total);
+        tally_set(archive_of(program), series->scrape_offset, &total);
     }
 }

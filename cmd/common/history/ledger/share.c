@@ -51,16 +51,16 @@ const struct tally *share_tally(const struct instance *instance, const struct se
     return is_primary(instance) ? series->rest : own_tally(instance, series);
 }
 
-static void add_holder(struct series *series)
+static void add_live_instance(struct series *series)
 {
-    if (!series->holders++)
+    if (!series->live_instances++)
         series->program->live_series++;
     series->program->stale_bytes_known = false;
 }
 
-static void remove_holder(struct series *series)
+static void remove_live_instance(struct series *series)
 {
-    if (!--series->holders)
+    if (!--series->live_instances)
         series->program->live_series--;
 }
 
@@ -86,7 +86,7 @@ void share_restore(struct instance *instance, struct series *series, struct tall
         return;
     APPEND(&instance->series, series);
     if (instance->state == CTR_STATE_LIVE)
-        add_holder(series);
+        add_live_instance(series);
     instance->program->account->ledger->generation++;
 }
 
@@ -233,7 +233,7 @@ void shares_end(struct instance *instance)
         struct standing standing;
         struct effect effect;
 
-        remove_holder(series);
+        remove_live_instance(series);
         if (series->definition.kind != CTR_KIND_GAUGE && series->definition.kind != CTR_KIND_TIMER)
             continue;
         read_standing(instance, series, &standing);
@@ -251,7 +251,7 @@ void shares_return(struct instance *instance)
         struct standing standing;
         struct effect effect;
 
-        add_holder(series);
+        add_live_instance(series);
         read_standing(instance, series, &standing);
         effect_of_return(&series->definition, &standing.share, &standing.total, &effect);
         apply(series, &standing, &effect, tally_add);
@@ -335,7 +335,7 @@ void shares_delete_doomed(struct instance *instance)
         if (share)
             tdelete(share, &instance->shares, compare_shares);
         free(share);
-        remove_holder(series);
+        remove_live_instance(series);
     }
     instance->series.count = kept;
 }

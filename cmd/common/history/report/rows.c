@@ -287,7 +287,7 @@ static void increase_of_program(struct program_draft *draft, const struct series
     if (series->definition.kind == CTR_KIND_GAUGE) {
         sum = gauge_of_program(draft, series);
     } else {
-        bool is_live = series->holders && draft->span.through > series->born_after;
+        bool is_live = series->live_instances && draft->span.through > series->born_after;
 
         sum.reading = read_increase(draft, series, NULL);
         sum.exists = sum.reading.value || is_live || is_sought(draft, series);
@@ -305,7 +305,7 @@ static struct reading_sum add_instance_rows(struct program_draft *draft,
     int64_t end = draft->span.through;
     struct reading_sum sum = {0};
 
-    if (!series->holders && end == NOW && !named)
+    if (!series->live_instances && end == NOW && !named)
         return sum;
     for (size_t i = 0; i < draft->selected->instances.count; i++) {
         const struct instance *instance = draft->selected->instances.items[i];
@@ -397,13 +397,13 @@ static void total_of_series(struct program_draft *draft, const struct series *se
         sum = gauge_of_program(draft, series);
     else
         sum = (struct reading_sum){read_count(draft, series, NULL, draft->span.through), true};
-    if (draft->query->for_scraper && series->baseline) {
+    if (draft->query->for_scraper && series->scrape_offset) {
         struct numbers numbers;
 
-        tally_read(series->baseline, &numbers);
-        struct ctr_reading baseline = reading_of(draft, series, &numbers);
+        tally_read(series->scrape_offset, &numbers);
+        struct ctr_reading scrape_offset = reading_of(draft, series, &numbers);
 
-        must_succeed(ctr_reading_subtract(&draft->scratch, &sum.reading, &baseline));
+        must_succeed(ctr_reading_subtract(&draft->scratch, &sum.reading, &scrape_offset));
     }
     /* What an old arena brought is in the totals from before its series was born. */
     if (sum.exists && (draft->span.through > series->born_after || sum.reading.value))

@@ -42,7 +42,7 @@ static bool comes_along(const struct tally_choice *choice, const struct tally *t
 
     switch ((enum tally_type)get_number(&description, UINT8_MAX)) {
     case TALLY_MARKS:
-    case TALLY_BASELINE:
+    case TALLY_SCRAPE_OFFSET:
     case TALLY_SPANS:
     case TALLY_HELP:
         return names_chosen(choice, &description);
