@@ -5,6 +5,7 @@
 #include "common/history/ledger/events.h"
 #include "common/history/ledger/instance.h"
 #include "common/history/ledger/loss.h"
+#include "common/history/ledger/share.h"
 #include "common/history/ledger/slowest.h"
 #include "snapshot/merge.h"
 
@@ -93,6 +94,15 @@ struct ctr_origin *draft_instance_origin(struct program_draft *draft, size_t ind
         draft->of_instances[index] = must(ctr_snapshot_add_origin(draft->snapshot, &origin));
     }
     return draft->of_instances[index];
+}
+
+void draft_read_numbers(const struct program_draft *draft, const struct series *series,
+                        const struct instance *instance, int64_t sample, struct numbers *numbers)
+{
+    if (instance)
+        share_read(draft->past, instance, series, sample, numbers);
+    else
+        past_read(draft->past, series->total, sample, numbers);
 }
 
 static void add_held_row(struct program_draft *draft)

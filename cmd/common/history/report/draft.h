@@ -26,6 +26,10 @@ struct program_draft {
 struct ctr_origin *draft_whole_origin(struct program_draft *draft);
 struct ctr_origin *draft_instance_origin(struct program_draft *draft, size_t instance);
 
+/* An instance's share at a sample, or the total if that is NULL. */
+void draft_read_numbers(const struct program_draft *draft, const struct series *series,
+                        const struct instance *instance, int64_t sample, struct numbers *numbers);
+
 /* Adds a row to the snapshot, or to an earlier row that the request does not tell it from. */
 void draft_add_distribution(struct program_draft *draft, const struct ctr_series *row);
 

@@ -9,6 +9,7 @@
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 #include "common/history/report/gauges.h"
+#include "common/history/report/hung.h"
 #include "snapshot/merge.h"
 
 #include <sys/param.h>
@@ -71,102 +72,13 @@ static void add_up(struct program_draft *draft, const struct series *series,
         *sum = (struct reading_sum){more, true};
 }
 
-/* An instance's share at a sample, or the total if that is NULL. */
-static void read_numbers(const struct program_draft *draft, const struct series *series,
-                         const struct instance *instance, int64_t sample, struct numbers *numbers)
-{
-    if (instance)
-        share_read(draft->past, instance, series, sample, numbers);
-    else
-        past_read(draft->past, series->total, sample, numbers);
-}
-
 static struct ctr_reading read_count(struct program_draft *draft, const struct series *series,
                                      const struct instance *instance, int64_t sample)
 {
     struct numbers numbers;
 
-    read_numbers(draft, series, instance, sample, &numbers);
+    draft_read_numbers(draft, series, instance, sample, &numbers);
     return reading_of(draft, series, &numbers);
-}
-
-/* A timer's history, or that of an instance's share of it. */
-struct timer_history {
-    struct program_draft *draft;
-    const struct series *series;
-    const struct instance *instance;
-};
-
-/* Its count, or its open spans, as of the last sample at or before a number. */
-static ctr_value read_spans(const struct timer_history *timer, int64_t number, bool open)
-{
-    int64_t sample = sample_at_or_before(timer->draft->span.hung_among, number);
-
-    if (!sample)
-        return 0;
-    struct ctr_reading reading = read_count(timer->draft, timer->series, timer->instance, sample);
-
-    return open ? reading.distribution->open : reading.value;
-}
-
-/* The first number from low to high at which that has reached least, or else high + 1. */
-static int64_t first_reaching(const struct timer_history *timer, int64_t low, int64_t high,
-                              bool open, ctr_value least)
-{
-    while (low <= high) {
-        int64_t middle = low + (high - low) / 2;
-
-        if (read_spans(timer, middle, open) >= least)
-            high = middle - 1;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-/* Whether the processes that had the timer at the range's end all started after a sample. */
-static bool has_restarted_since(const struct timer_history *timer, int64_t sample)
-{
-    bool is_known = false;
-
-    each_item(instance, timer->draft->selected->instances) {
-        if (!instance_was_live(instance, timer->draft->span.through) ||
-            !instance_has_series(instance, timer->series))
-            continue;
-        if (instance->began_after < sample)
-            return false;
-        is_known = true;
-    }
-    return is_known;
-}
-
-/*
- * A span that is started and never ended stays open for good, so those that were open when the last
- * one ended prove nothing. Any more are hung. A server mostly hangs right after a span has ended,
- * so those that opened within the same sample count too.
- */
-static void find_hung_spans(const struct timer_history *timer, ctr_value count,
-                            struct ctr_distribution *spans)
-{
-    const struct report_span *span = &timer->draft->span;
-    int64_t newest = sample_at_or_before(span->hung_among, MIN(span->through, MAX_SAMPLE));
-    int64_t last_end = first_reaching(timer, 1, newest, false, count);
-    ctr_value abandoned = 0;
-
-    if (count && !has_restarted_since(timer, last_end)) {
-        ctr_value before = read_spans(timer, last_end - 1, true);
-        ctr_value after = read_spans(timer, last_end, true);
-
-        abandoned = MAX(0, MIN(before, after));
-    }
-    int64_t rise = first_reaching(timer, last_end, newest, true, abandoned + 1);
-
-    if (spans->open <= abandoned || rise > newest)
-        return;
-    spans->hung = spans->open - (int64_t)abandoned;
-    spans->hung_for =
-        span->until_clock -
-        sample_moment(span->hung_among, sample_at_or_before(span->hung_among, rise)).clock;
 }
 
 static struct ctr_reading read_increase(struct program_draft *draft, const struct series *series,
@@ -192,7 +104,7 @@ static struct reading_sum read_gauge(struct program_draft *draft, const struct s
 
     if (draft->span.wants_extremes)
         level = gauge_over_span(draft, series, instance);
-    read_numbers(draft, series, instance, draft->span.through, &numbers);
+    draft_read_numbers(draft, series, instance, draft->span.through, &numbers);
     bool was_there = draft->span.wants_absent && level.has_extremes && !series->definition.is_value;
     struct reading_sum gauge = {reading_of(draft, series, &numbers),
                                 numbers_get(&numbers, GAUGE_HOLDERS) || was_there};
