@@ -126,8 +126,8 @@ static void keep_selected(struct ctr_snapshot *reading, int64_t written)
     ctr_each_series(series, reading) {
         struct ctr_level *level = (struct ctr_level *)series->reading.level;
 
-        if (!strcmp(series->name, RELAY_UP))
-            series->name = "exported_" RELAY_UP;
+        if (!strcmp(series->name, CTR_UP))
+            series->name = "exported_" CTR_UP;
         if (level && written && level->set_at > written)
             level->set_at = written;
     }
@@ -152,7 +152,7 @@ static void add_up(struct ctr_snapshot *reading, bool is_up)
 {
     struct ctr_series up = {
         .reading = {is_up * CTR_BILLION, .level = &(struct ctr_level){.set_at = wall_clock()}},
-        .name = RELAY_UP,
+        .name = CTR_UP,
         .help = "1 if the source was read, and 0 if it could not be",
         .kind = CTR_KIND_GAUGE,
         .is_value = true,

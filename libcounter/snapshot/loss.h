@@ -43,6 +43,7 @@ enum ctr_loss_cause {
     CTR_LOSS_SLOWEST_MERGED,
 
     /* In reading or measuring. */
+    CTR_LOSS_SOURCE_DOWN,
     CTR_LOSS_UNREADABLE,
     CTR_LOSS_UNKNOWN_KIND,
     CTR_LOSS_MISSED_PROCESS,

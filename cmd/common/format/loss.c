@@ -70,6 +70,9 @@ static const struct {
                                  "%p: only the slowest spans of longer steps are left that far "
                                  "back, so some may be missing: a wider range has them"},
 
+    [CTR_LOSS_SOURCE_DOWN] =
+        {"source_down",
+         "%p: its source cannot be read, so its counts stand still: see ctr-poll's log"},
     [CTR_LOSS_UNREADABLE] = {"unreadable", "[%w: ]%d"},
     [CTR_LOSS_UNKNOWN_KIND] = {"unknown_kind",
                                "%w: left out %c series of an unknown kind, such as %d"},

@@ -7,6 +7,7 @@
 #include "common/format/input/load.h"
 #include "common/format/json.h"
 #include "read/find.h"
+#include "snapshot/filter.h"
 #include "snapshot/merge.h"
 #include "snapshot/sort.h"
 #include "write/relay.h"
@@ -315,7 +316,7 @@ static bool define(struct relay *relay, const struct ctr_series *series,
 static bool define_series(struct relay *relay, bool some_have_passed)
 {
     const struct ctr_series *up =
-        find_known(relay, &(struct ctr_series){.name = RELAY_UP}, compare_names);
+        find_known(relay, &(struct ctr_series){.name = CTR_UP}, compare_names);
     enum ctr_layout_reason reason;
     size_t count = 0;
 

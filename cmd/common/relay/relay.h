@@ -14,11 +14,8 @@
 
 #include "snapshot/snapshot.h"
 
-/* More than this many series in one reading are a loss. */
+/* More than this many series in one reading are a loss. No flood crowds out CTR_UP. */
 #define RELAY_MAX_SERIES 50000
-
-/* The series that says whether the source could be read. No flood of others crowds it out. */
-#define RELAY_UP "up"
 
 struct relay_settings {
     const char *program;
