@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([libcounter], [1.1.0])
+AC_INIT([libcounter], [2.0.0])
 AC_CONFIG_SRCDIR([libcounter/format/name.h])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([.aux])
