@@ -316,7 +316,7 @@ functions() {
     run -1 --separate-stderr "${gate[@]}" --format markdown
     same "$stderr" "ctr-diff: 'sum(heap.bytes)<=+5%' is broken: app sum(heap.bytes) rose from \
 10101 to 10909 (+8.00%), 303 too high; $causes"
-    same "${lines[2]}${lines[3]}" '  - mostly **`grow`** (+1,000)  - and **`also`** (+600)'
+    same "${lines[2]}${lines[3]}" '  - mostly **`grow`** (+1000B)  - and **`also`** (+600B)'
     run -1 --separate-stderr "${gate[@]}" --format junit
     contains "$(xmllint --xpath 'string(//failure/@message)' - <<<"$output")" "$causes"
     run -1 --separate-stderr "${gate[@]}" --json

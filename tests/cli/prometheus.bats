@@ -261,8 +261,9 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     prints 'text/plain; version=0.0.4; charset=utf-8' \
         curl -sSf --noproxy '*' -o metrics -w '%{content_type}' "http://$(tcp_address)/metrics"
     valid metrics
-    # countd's own series move between the two readings.
-    diff <(ctr-ls --format prometheus | grep -v countd_) <(grep -v countd_ metrics)
+    contains "$(sed -n 1p metrics)" '# warning: we"b: 1 series not published'
+    # countd's own series move between the two readings, and a command warns on stderr.
+    diff <(ctr-ls --format prometheus | grep -v countd_) <(sed 1d metrics | grep -v countd_)
 }
 
 @test "Prometheus's sum over two countds is the true total, across a restart of the program" {
