@@ -5,6 +5,7 @@
 #include "common/format/json.h"
 #include "ctr-diff/blame.h"
 #include "snapshot/sort.h"
+#include "common/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,11 +26,6 @@ struct cause_search {
         *wrapper;                  /* the function that allocated what leaks, once that is known */
     LIST(struct cause) candidates; /* those that moved in that direction */
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* The label "function" of a series that has no other; or NULL. */
 static const char *function_of(const struct ctr_series *series)

@@ -174,6 +174,11 @@ void text_add_xml(struct text *text, const char *string)
     text_release(&printable);
 }
 
+bool starts_with(const char *string, const char *prefix)
+{
+    return !strncmp(string, prefix, strlen(prefix));
+}
+
 size_t text_width(const char *string)
 {
     static locale_t utf8;

@@ -39,6 +39,8 @@ void text_add_escaped(struct text *text, const char *string, const char *also);
 /* The same as text_add_printable(), as XML's text or within an attribute's double quotes. */
 void text_add_xml(struct text *text, const char *string);
 
+bool starts_with(const char *string, const char *prefix);
+
 /* The columns that a string with no control character takes on a terminal. */
 size_t text_width(const char *string);
 

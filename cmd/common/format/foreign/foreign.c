@@ -4,6 +4,7 @@
 #include "common/base/list.h"
 #include "common/format/foreign/process.h"
 #include "read/mappings.h"
+#include "common/base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,11 +34,6 @@ struct foreign_search {
     void *context;
     bool any_mapped; /* the process has such a file mapped */
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return !strncmp(text, prefix, strlen(prefix));
-}
 
 static bool in_jvm_directory(const char *path)
 {

@@ -24,11 +24,6 @@ static const struct ctr_series work_drafts[WORK_KINDS] = {
 static const struct ctr_series calls_draft = {
     .name = "work.calls", .title = "Calls", .help = "Calls from the caller to the function"};
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* valgrind preloads a library of its own, which does next to nothing. */
 static bool is_runtime(const struct graph_function *function)
 {
