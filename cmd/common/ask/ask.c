@@ -85,7 +85,7 @@ static int finish_answer(struct answer *answer, const struct request *request,
     return group_and_shape(answer, request, error);
 }
 
-/* The whole range is left with the losses that bear on some step. */
+/* The whole range is left with the losses that bear on some step; with no step, it keeps all. */
 static void finish_step(void *context, struct ctr_snapshot *previous,
                         const struct history_sample *sample)
 {
@@ -96,7 +96,7 @@ static void finish_step(void *context, struct ctr_snapshot *previous,
 
     if (asking->failure)
         return;
-    if (!asking->has_steps) {
+    if (sample->elapsed && !asking->has_steps) {
         must_succeed(ctr_snapshot_copy_losses(&asking->range_losses, whole));
         whole->loss_count = 0;
         asking->has_steps = true;
