@@ -31,8 +31,10 @@ is_exact() {
     done
 }
 
+# Without a cell it can lose counts, as libcounter(3) says.
 @test "a child of vfork counts in its parent's place" {
-    is_exact vfork no-lock
+    run -1 owners vfork no-lock
+    prints '2 2' owners vfork
 }
 
 @test "the end of a child's first thread does not free its parent's stripe" {
