@@ -219,6 +219,14 @@ static void reuse_pid(pid_t pid)
     close(fd);
 }
 
+/* A lock goes with its process's memory, which a reader of /proc can keep for a moment longer. */
+static void expect_held(const char *path, int64_t total)
+{
+    for (int tries = 0; tries < 1000 && read_from(path, "test.held") != total; tries++)
+        usleep(1000);
+    ck_assert_int_eq(read_from(path, "test.held"), total);
+}
+
 static void kill_workers_at_random(int turn)
 {
     const char *path = arena_for_loop(turn);
@@ -236,7 +244,7 @@ static void kill_workers_at_random(int turn)
             kill_and_wait(workers[i]);
             reuse_pid(workers[i]);
             total -= amounts[i];
-            ck_assert_int_eq(read_from(path, "test.held"), total);
+            expect_held(path, total);
         }
         /* Some are killed at once, wherever they are in claiming a holder or making a share. */
         if (choice % 11 == 0 && kills > WARM_UP)
