@@ -2,10 +2,10 @@
 #include "ctr-diff/cause.h"
 
 #include "common/base/demangle.h"
+#include "common/base/text.h"
 #include "common/format/json.h"
 #include "ctr-diff/blame.h"
 #include "snapshot/sort.h"
-#include "common/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>

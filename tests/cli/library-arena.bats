@@ -47,6 +47,7 @@ heartbeat() {
     for pair in 65536=65536 64k=65536 2M=2097152 ' 2 MiB =2097152' 1GB=1073741824 99G=4294901760 \
         1=4096 =268435456 0=268435456 -1=268435456 1.5M=268435456 lots=268435456; do
         CTR_KEEP=1 CTR_SIZE=${pair%=*} play counter a b
+        # shellcheck disable=SC2016 # eval expands it
         prints "${pair#*=}" eval 'od -An -tu4 -j96 -N4 "$CTR_DIR"/ctr.* | xargs'
         rm "$CTR_DIR"/ctr.*
     done

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Reading a store's file with -f, and what ctr-save puts in one. sources.bats compares the answers.
-# shellcheck disable=SC2154 # the helpers set $pid and $countd_pid; bats sets $stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # the helpers set $pid, and each test has its own $CTR_DIR
 load helpers
 load countd
 

@@ -2,9 +2,9 @@
 #include "common/format/foreign/foreign.h"
 
 #include "common/base/list.h"
+#include "common/base/text.h"
 #include "common/format/foreign/process.h"
 #include "read/mappings.h"
-#include "common/base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
