@@ -165,11 +165,11 @@ void request_complete(struct request *request, char **selectors)
     request->filter.overflows = tells_labels_apart(request, NULL);
     allow_merging(request);
     check_sources(request);
-    if (period_is_moment(&request->period))
-        request->type = REQUEST_TOTALS;
-    else if (period_is_span(&request->period) || request->rates)
+    bool is_moment = period_is_moment(&request->period);
+
+    if (!is_moment && (period_is_span(&request->period) || request->rates))
         request->type = REQUEST_INCREASE;
-    else if (request->earlier.count)
+    else if (is_moment || request->earlier.count)
         request->type = REQUEST_TOTALS;
     if (request->rates || request->by.count || request->expressions.count)
         request->by_program = true;
