@@ -191,11 +191,10 @@ static void add_number(struct text *url, const char *key, int64_t number, const 
     text_printf(url, "%" PRId64 "%s", number, unit);
 }
 
-/* False if the parameter is no part of a filter. */
-static bool add_part_of_filter(struct text *url, const struct command_option *parameter)
+/* False if the parameter is no part of the filter. */
+static bool add_part_of_filter(struct text *url, const struct command_option *parameter,
+                               const struct ctr_filter *filter)
 {
-    const struct ctr_filter *filter = &((const struct request *)parameter->target)->filter;
-
     if (parameter->take == take_selector) {
         add_selectors(url, parameter->name, &filter->selectors);
     } else if (parameter->take == take_needed) {
@@ -218,15 +217,21 @@ static bool add_part_of_filter(struct text *url, const struct command_option *pa
     return true;
 }
 
+struct url_draft {
+    struct text *url;
+    const struct request *request;
+};
+
 /* A parameter's taker tells what kind of thing its target is. One that is not set is left out. */
 static bool add_parameter(void *context, const struct command_option *parameter, unsigned types)
 {
-    struct text *url = context;
+    const struct url_draft *draft = context;
+    struct text *url = draft->url;
     const char *key = parameter->name;
     const void *target = parameter->target;
     option_taker *take = parameter->take;
 
-    if (add_part_of_filter(url, parameter))
+    if (add_part_of_filter(url, parameter, &draft->request->filter))
         return false;
     if (take == take_flag) {
         if (*(const bool *)target)
@@ -241,7 +246,7 @@ static bool add_parameter(void *context, const struct command_option *parameter,
     } else if (take == take_duration || take == take_duration_or_zero) {
         add_number(url, key, *(const int64_t *)target, "ns");
     } else if (take == take_earlier) {
-        each_item(distance, ((const struct request *)target)->earlier)
+        each_item(distance, draft->request->earlier)
             add_number(url, key, distance, "ns");
     } else {
         assert(take == take_type);
@@ -272,7 +277,7 @@ void url_add_request(struct text *url, const char *route, const struct request *
     if (period_needs_zone(period))
         sent.zone = own_zone();
     text_add(url, route);
-    visit_parameters(&sent, add_parameter, url);
+    visit_parameters(&sent, add_parameter, &(struct url_draft){url, &sent});
     free(since);
     free(until);
     free(at);
