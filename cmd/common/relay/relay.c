@@ -119,12 +119,13 @@ static void save(const struct relay *relay)
 
 struct relay *relay_open(struct relay_settings settings)
 {
+    if (access(ctr_directory(), W_OK))
+        die("cannot make an arena in '%s': %s", ctr_directory(), strerror(errno));
+    int saved = open_saved(&settings);
     struct relay *relay = allocate(1, sizeof(*relay));
 
     relay->settings = settings;
-    if (access(ctr_directory(), W_OK))
-        die("cannot make an arena in '%s': %s", ctr_directory(), strerror(errno));
-    relay->saved = open_saved(&settings);
+    relay->saved = saved;
     load_saved(relay);
     open_arena(relay);
     return relay;
