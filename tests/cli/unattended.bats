@@ -41,6 +41,7 @@ below() {
     done
     eventually grep -q 'wide has too many stale series' countd.log
     eventually below 400 stale
+    eventually ctr-check 'countd.forgotten_series >= 100'
     quietly 1200 ctr-get --total wide.work
     warns 'under the label _forgotten' ctr-get --total 'wide.work{version="12"}'
     same "$output" 100
