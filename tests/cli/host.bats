@@ -69,6 +69,8 @@ read_again() {
 
 @test "a mount that hangs is absent, and holds up neither the readings nor the exit" {
     [ -w /dev/fuse ] || skip "there is no FUSE here"
+    # The leak checker would wait for the thread that hangs.
+    export ASAN_OPTIONS=detect_leaks=0
     mkdir hung
     start_host_after 'exec 5<>/dev/fuse; mount -i -t fuse -o fd=5,rootmode=40000,user_id=0,group_id=0 none hung'
     read_again
