@@ -103,6 +103,7 @@ is_unharmed_by() {
     ctr-put add job.work 1
     local days
     for days in 1096 -1096; do
+        sampled 2
         days_off "$days" ctr-put mark "deploy wrong"
         sampled 2
         ctr-put add job.work 20
