@@ -2,6 +2,13 @@
  * A block: the chunks of a stream's tallies for a run of samples, in compressed pages. A tally that
  * did not change has no chunk. A block's bytes never change, so the thread that writes the file
  * shares them, and they are the same in memory and on disk.
+ *
+ * They are the tier, a list of samples, and the pages. A page is its first tally's id, its last
+ * one's less that, and its chunks, compressed. Each chunk is sized, and follows its tally's id less
+ * the one before.
+ *
+ * A tally's numbers at a sample come from its first chunk that ends after that sample. If it has
+ * none, they are those that it has now, less the changes in its head since.
  */
 #ifndef COMMON_HISTORY_STORE_BLOCK_H
 #define COMMON_HISTORY_STORE_BLOCK_H

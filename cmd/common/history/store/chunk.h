@@ -2,6 +2,17 @@
  * A chunk: the history of one tally over one block's samples. It has the tally's numbers as they
  * stood before those samples, so it can be read without any other, and then what changed at each.
  * Within a chunk, a sample is known by its index in the block.
+ *
+ * Encoded, it is a column for each field, a 0, and notes. A note is a sample's index, a rank, and
+ * sized bytes. A column is:
+ *
+ *   1. its field's distance from the one before, or from -1;
+ *   2. the field's value at the sample before the block's, signed;
+ *   3. twice the count of changes, plus 1 if they differ, plus 512 if they have a unit;
+ *   4. if there are any changes, the least of them, signed, and then any unit;
+ *   5. if there are fewer changes than samples, how many samples lie before each and after the one
+ *      before;
+ *   6. if they differ, each less the least, in units.
  */
 #ifndef COMMON_HISTORY_STORE_CHUNK_H
 #define COMMON_HISTORY_STORE_CHUNK_H

@@ -2,6 +2,10 @@
  * The numbers of one tally at one moment, or how they changed: a counter has one, and a timer has
  * hundreds. Each is in a numbered field. This is the form to work on; it is large, so what is kept
  * is the packed form, which leaves out the zeros.
+ *
+ * Packed numbers are a tag and an amount for each field that is not zero, and then a tag of 0. A
+ * tag is twice the distance from the field before, or from -1, less 1 if the amount is positive.
+ * The amount has no sign.
  */
 #ifndef COMMON_HISTORY_STORE_NUMBERS_H
 #define COMMON_HISTORY_STORE_NUMBERS_H

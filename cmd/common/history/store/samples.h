@@ -4,6 +4,11 @@
  * SAMPLED TIME is the milliseconds for which countd has been sampling, so gaps are not in it. A
  * sample's WEIGHT is how much of that passed since the sample before. A gauge's mean needs those,
  * and the timeline may have merged its own samples by then, so each list carries them.
+ *
+ * In the file, a list is the sample before it; its count plus 256; and runs, each a distance from
+ * the last sample and how many follow at that distance. Next come the sample up to which version 2
+ * merged them, or 0; the sampled time at the sample before them; and that of each, in runs
+ * likewise.
  */
 #ifndef COMMON_HISTORY_STORE_SAMPLES_H
 #define COMMON_HISTORY_STORE_SAMPLES_H

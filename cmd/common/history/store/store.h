@@ -1,6 +1,6 @@
 /*
  * The store: numbers, their history, and the file that keeps both. It knows nothing of programs or
- * series. countd-store(5) has each byte of the file; this is how the parts fit.
+ * series. countd-store(5) specifies the file; this is how the parts fit.
  *
  * A TALLY is a set of numbered fields with a description, which only its owner understands. It is
  * changed by adding to it. A SAMPLE is a moment at which all tallies' numbers enter history.

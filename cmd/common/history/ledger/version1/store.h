@@ -1,9 +1,60 @@
 /*
- * Reads a store of version 1, which release 1.0 wrote; countd-store(5) has its format. No byte of
- * it is trusted. Each user has numbered cells. An arena counts in a lane of its program, on top of
- * what earlier arenas left there, and a track is one series in one lane, with a cell for each of
- * its parts. The journal gives the cells as they are now, and the ring how they changed at each
- * sample.
+ * Reads a store of version 1, which release 1.0 wrote. No byte of it is trusted. This comment is
+ * the specification of that format. Words, numbers and seals are as in countd-store(5), and a field
+ * is a number unless it is marked as signed (s) or text (t).
+ *
+ * Each user has an account of numbered cells. An arena counts in a lane of its program, on top of
+ * what earlier arenas left there. A track is one series in one lane, with a cell for each of its
+ * parts. The journal gives the cells as they are now, and the ring how they changed at each sample,
+ * so the past is the present less the changes since.
+ *
+ * THE FILE is a header block, a ring of blocks, a spare copy of the checkpoint, and the journal. A
+ * block is 4,096 bytes, and blocks not yet used are holes. The header is seven words, at byte 0 and
+ * again at 2,048: "ctrstore", the version, a seal, how many blocks of the ring are in use, the
+ * journal's offset and size, and the spare's offset.
+ *
+ * Each entry of THE JOURNAL is a seal, a word with the size of its records, and the records. The
+ * first entry is a checkpoint of everything, and later ones hold what changed. The spare is the
+ * first entry again, in blocks of its own. A record starts with its type, and concerns the account
+ * and the program that were last named. A stream's end is the serial number of its last block, the
+ * bytes used in that, and its last sample.
+ *
+ *   1 timeline  its stream's end; the last sample's clock and time; an identifier of the boot, and
+ *               the clock's offset (s) from CLOCK_MONOTONIC in it
+ *   2 account   the uid, the number of cells, and its stream's end
+ *   3 frame     a size, and that many bytes of pieces: the newest sample
+ *   4 program   name (t), source (t), gid, and the mode's bits for reading by group and others
+ *   5 series    the program's next: kind (1 counter, 2 gauge, 3 histogram, 4 timer); name,
+ *               category, title and help, each 0 for that of the series before, or 1 and text; how
+ *               many labels, and their keys and values (t)
+ *   6 lane      its index; its latest arena's inode, start time (s), pid (s), name (t) and state
+ *               (1 live, 2 exited, 3 dead); the first sample with that arena, and the first
+ *               without; how many of its marks were read
+ *   7 track     the indices of its series and lane, its first sample, whether the lane's latest
+ *               arena has it, and how many parts follow. Each part is an enum v1_role, a cell, the
+ *               value (s), its change since the newest sample (s), and the value when that arena
+ *               came (s)
+ *   8 mark      time (s), pid (s), its arena's start time (s), the first sample after it, text (t)
+ *   9 receipt   the inode, start time (s) and pid (s) of an arena that has been counted to its end
+ *
+ * A block of THE RING starts with four words: a seal; its owner's uid, and in the upper half the
+ * bytes used after these words; its serial number among that owner's blocks; and the last sample
+ * that earlier ones have a part of. An owner's blocks are a stream.
+ *
+ * Owner 4294967295 is the timeline, and has two words for each sample, both in nanoseconds: twice a
+ * monotonic clock, plus 1 after a gap; and the time since the epoch.
+ *
+ * A user's stream holds a frame for each sample, at level 0. A sample whose number is a multiple of
+ * 32, 1,024 or 32,768 also has one for that many samples together, at level 1, 2 or 3. A frame is a
+ * run of pieces, and has none if nothing changed. In a block, each piece follows a number: 4 times
+ * its sample's distance from the one in the block's fourth word, plus its level. A piece is its
+ * first cell, how many cells it spans, its size, and then these tokens:
+ *
+ *   0 to 127          the next cell rose by this
+ *   128 to 191        1 to 64 cells did not change
+ *   192 to 253, b     the next changed by 256 * (this - 192) + b - 4096, where b is a byte
+ *   254, a number     that many cells did not change
+ *   255, a signed     the next changed by that
  */
 #ifndef COMMON_HISTORY_LEDGER_VERSION1_STORE_H
 #define COMMON_HISTORY_LEDGER_VERSION1_STORE_H
