@@ -99,8 +99,7 @@ static void add_json_quantity(struct text *text, const char *key, const struct f
 {
     if (!finding->group)
         quantity.value = NAN;
-    json_add_key(text, key);
-    text_add_json_number(text, number_cell(quantity_number(quantity)));
+    json_add_cell(text, key, number_cell(quantity_number(quantity)));
 }
 
 void json_add_finding(struct text *text, const struct finding *finding)

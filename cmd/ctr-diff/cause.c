@@ -425,8 +425,7 @@ void json_add_causes(struct text *text, const struct causes *causes)
 
         text_add(text, i ? ", {" : "[{");
         json_add_labels(text, cause->labels);
-        json_add_key(text, "delta");
-        text_add_json_number(text, change_cell(&causes->total, cause->delta));
+        json_add_cell(text, "delta", change_cell(&causes->total, cause->delta));
         json_add_text(text, "function", cause->function);
         json_add_text(text, "place", cause->place);
         json_add_text(text, "through", cause->through);

@@ -6,7 +6,7 @@
 #define CTR_DIFF_CHANGE_H
 
 #include "common/base/list.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 
 /* What one side has of that statistic. A series that was read once has one run. */
 struct side_values {

@@ -6,8 +6,8 @@
 #include "common/base/numbers.h"
 #include "common/base/values.h"
 #include "common/request/evidence.h"
+#include "common/spawn/child.h"
 #include "common/spawn/measure/run_series.h"
-#include "common/spawn/signals.h"
 #include "snapshot/merge.h"
 
 #include <errno.h>

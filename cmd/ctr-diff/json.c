@@ -4,12 +4,6 @@
 #include "common/format/json.h"
 #include "ctr-diff/noise.h"
 
-static void add_number(struct text *text, const char *key, struct cell cell)
-{
-    json_add_key(text, key);
-    text_add_json_number(text, cell);
-}
-
 static void add_runs(struct text *text, const struct change *change)
 {
     json_add_value(text, "before_runs", change->before.run_count);
@@ -25,20 +19,13 @@ static void add_runs(struct text *text, const struct change *change)
 /* Leaves the record open. p is that of the change, or of a limit's own test. */
 static void open_change(struct text *text, const struct change *change, double p)
 {
-    char statistic[CTR_STATISTIC_SIZE];
-
-    ctr_statistic_name(change->statistic, statistic);
     text_add_char(text, '{');
-    json_add_text(text, "program", change->series->origin->program);
-    json_add_text(text, "name", change->series->name);
-    json_add_labels(text, change->series->labels);
-    json_add_text(text, "kind", ctr_kind_name(change->series->kind));
-    json_add_text(text, "statistic", *statistic ? statistic : NULL);
+    json_add_subject(text, change->series, change->statistic);
     if (change->is_total)
         json_add_text(text, "total", change->name);
-    add_number(text, "before", side_cell(change, &change->before));
-    add_number(text, "after", side_cell(change, &change->after));
-    add_number(text, "delta", delta_cell(change));
+    json_add_cell(text, "before", side_cell(change, &change->before));
+    json_add_cell(text, "after", side_cell(change, &change->after));
+    json_add_cell(text, "delta", delta_cell(change));
     json_add_real(text, "percent", change_percent(change));
     if (change->before.run_count > 1 || change->after.run_count > 1) {
         add_runs(text, change);
@@ -73,7 +60,7 @@ static void print_limit(struct text *text, const struct limit_result *result)
         text_add(text, i ? ",\n   " : "\n   ");
         open_change(text, &check->change, check->p);
         if (check->change.after.run_count)
-            add_number(text, "excess", change_cell(&check->change, check->excess));
+            json_add_cell(text, "excess", change_cell(&check->change, check->excess));
         else
             json_add_text(text, "excess", NULL);
         if (check->runs)

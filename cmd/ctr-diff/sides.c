@@ -161,12 +161,6 @@ void sides_shape(struct sides *sides)
             scale_derived(sides, expression);
 }
 
-bool describes_observations(struct ctr_statistic statistic)
-{
-    return ctr_statistic_is_extreme(statistic) || statistic.type == CTR_STAT_MEAN ||
-           statistic.type == CTR_STAT_QUANTILE;
-}
-
 /* A timer that was fast for hours and is slow now still has a fine p99 over its lifetime. */
 bool is_of_range_alone(const struct sides *sides, const struct ctr_series *series,
                        struct ctr_statistic statistic)

@@ -51,8 +51,7 @@ struct change sides_measure_sum(struct ctr_pool *pool, const struct sides *sides
                                 const struct ctr_series *before, const struct ctr_series *after,
                                 struct ctr_statistic statistic);
 
-/* Whether it is a quantile, a mean or an extreme, and whether AFTER has that from the increase. */
-bool describes_observations(struct ctr_statistic statistic);
+/* Whether AFTER has the statistic from what happened between the ends of a range. */
 bool is_of_range_alone(const struct sides *sides, const struct ctr_series *series,
                        struct ctr_statistic statistic);
 

@@ -50,14 +50,6 @@ void add_up(struct groups *groups, const struct get_options *options, struct ans
         die("%s", error.text);
 }
 
-/* In a history, a quantile of all that was ever observed would hardly move. */
-static bool is_per_step(const struct get_options *options, struct ctr_statistic statistic)
-{
-    return options->history && !options->total &&
-           (ctr_statistic_is_extreme(statistic) || statistic.type == CTR_STAT_MEAN ||
-            statistic.type == CTR_STAT_QUANTILE);
-}
-
 static struct number selector_number(const struct get_options *options,
                                      const struct ctr_selector *selector, const struct row *row)
 {
@@ -67,7 +59,7 @@ static struct number selector_number(const struct get_options *options,
         die("'%s': that statistic has no rate", selector->text);
     if (options->rate)
         return row_rate(row);
-    if (is_per_step(options, row->statistic))
+    if (options->history && !options->total && describes_observations(row->statistic))
         return row_during(row);
     if (options->history)
         return statistic_number(row->statistic, row->series, row->present);

@@ -4,7 +4,7 @@
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 
 #include <math.h>
 #include <stdlib.h>

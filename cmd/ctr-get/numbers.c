@@ -70,8 +70,7 @@ static void add_object(struct text *text, const struct get_options *options,
     }
     if (options->request.by.count)
         json_add_labels(text, line->labels);
-    json_add_key(text, options->rate && !expression ? "rate" : "value");
-    text_add_json_number(text, line->numbers[item]);
+    json_add_cell(text, options->rate && !expression ? "rate" : "value", line->numbers[item]);
 }
 
 /* What the number really covers, and what may be missing from it. */

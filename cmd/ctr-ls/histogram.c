@@ -4,7 +4,7 @@
 #include "common/base/list.h"
 #include "common/base/numbers.h"
 #include "common/format/names.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 #include "format/buckets.h"
 
 #define MOST_BARS 20

@@ -5,7 +5,7 @@
 #include "common/base/message.h"
 #include "common/base/users.h"
 #include "common/format/json.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 
 #include <stdlib.h>
 

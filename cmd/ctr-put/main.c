@@ -3,7 +3,6 @@
 #include "common/base/options.h"
 #include "common/base/text.h"
 #include "common/spawn/child.h"
-#include "common/spawn/signals.h"
 #include "ctr-put/lines.h"
 
 #include <stdlib.h>

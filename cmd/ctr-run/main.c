@@ -5,8 +5,8 @@
 #include "common/print/listing.h"
 #include "common/print/report.h"
 #include "common/request/options.h"
+#include "common/spawn/child.h"
 #include "common/spawn/measure/collector.h"
-#include "common/spawn/signals.h"
 
 #include <errno.h>
 #include <string.h>
@@ -47,7 +47,10 @@ static int report(struct ctr_snapshot *totals)
     }
     if (!printing)
         return 0;
-    print_selected(&output, totals, &request.filter.selectors);
+    struct answer answer = {.present = *totals};
+
+    print_answer(&output, &answer, &request.filter.selectors);
+    *totals = answer.present;
     if ((fflush(output.file) != 0 || ferror(output.file)) && errno != EPIPE)
         die("cannot write the report: %s", strerror(errno));
     return 0;

@@ -2,8 +2,6 @@
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/spawn/child.h"
-#include "common/spawn/directory.h"
-#include "common/spawn/signals.h"
 #include "ctr-trace/follow.h"
 #include "ctr-trace/print.h"
 #include "read/find.h"

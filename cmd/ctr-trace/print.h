@@ -2,7 +2,7 @@
 #ifndef CTR_TRACE_PRINT_H
 #define CTR_TRACE_PRINT_H
 
-#include "common/print/table.h"
+#include "common/print/output.h"
 #include "ctr-trace/event.h"
 
 extern const struct column event_columns[];

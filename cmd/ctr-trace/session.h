@@ -4,7 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/list.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 #include "ctr-trace/traced_arena.h"
 
 /* How long to wait when there is nothing to read: a small part of what the ring holds. */

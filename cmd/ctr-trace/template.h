@@ -5,7 +5,7 @@
 #ifndef CTR_TRACE_TEMPLATE_H
 #define CTR_TRACE_TEMPLATE_H
 
-#include "common/print/table.h"
+#include "common/print/output.h"
 #include "ctr-trace/event.h"
 
 typedef void blank_filler(struct text *text, const struct trace_event *event);

@@ -179,11 +179,6 @@ enum trace_progress traced_read(struct traced_arena *traced, struct event_batch 
     return TRACE_IDLE;
 }
 
-static void leave_to_pool(void *timer)
-{
-    (void)timer;
-}
-
 void traced_close(struct traced_arena *traced)
 {
     traced_stop(traced);

@@ -3,7 +3,7 @@
 #define CTR_WATCH_COLUMNS_H
 
 #include "common/ask/row.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 
 extern const struct column watch_columns[];
 

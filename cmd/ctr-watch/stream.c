@@ -10,12 +10,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-static void json_add_number(struct text *text, const char *key, struct number number)
-{
-    json_add_key(text, key);
-    text_add_json_number(text, number_cell(number));
-}
-
 static void json_add_row(struct text *text, const struct row *row)
 {
     char time[NUMBER_SIZE];
@@ -24,9 +18,9 @@ static void json_add_row(struct text *text, const struct row *row)
     json_add_subject(text, row->series, row->statistic);
     if (row->series->is_derived)
         json_add_bool(text, "derived", true);
-    json_add_number(text, "value", row_value(row));
-    json_add_number(text, "rate", row_rate(row));
-    json_add_number(text, "delta", row_change(row));
+    json_add_cell(text, "value", number_cell(row_value(row)));
+    json_add_cell(text, "rate", number_cell(row_rate(row)));
+    json_add_cell(text, "delta", number_cell(row_change(row)));
     text_add(text, "}\n");
 }
 

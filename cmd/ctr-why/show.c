@@ -9,7 +9,7 @@
 #include "common/format/json.h"
 #include "common/format/names.h"
 #include "common/print/bars.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -201,11 +201,6 @@ void groups_select_terms(struct groups *groups, const struct request *request)
             APPEND(&groups->selectors, &term->selector);
 }
 
-static void leave_to_pool(void *group)
-{
-    (void)group;
-}
-
 static int add_up_answer(struct groups *groups, struct answer *answer,
                          const struct request *request, struct ctr_error *error)
 {

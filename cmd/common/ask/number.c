@@ -98,3 +98,9 @@ long double number_as_real(struct number number)
         return (long double)number.integer;
     }
 }
+
+bool describes_observations(struct ctr_statistic statistic)
+{
+    return ctr_statistic_is_extreme(statistic) || statistic.type == CTR_STAT_MEAN ||
+           statistic.type == CTR_STAT_QUANTILE;
+}

@@ -32,4 +32,7 @@ ctr_value derived_value(struct number number);
 /* A timer's times are nanoseconds. For the rest, the last word of the name says: ns, or bytes. */
 enum unit statistic_unit(struct ctr_statistic statistic, const struct ctr_series *series);
 
+/* Whether it is a quantile, a mean or an extreme, which a long lifetime would hardly let move. */
+bool describes_observations(struct ctr_statistic statistic);
+
 #endif

@@ -16,4 +16,14 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 /* What printf() would print, to free(). */
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+struct ctr_pool;
+
+/* A copy of a string, and what printf() would print. Both last as long as the pool. */
+char *pool_strdup(struct ctr_pool *pool, const char *string) __attribute__((returns_nonnull));
+char *pool_printf(struct ctr_pool *pool, const char *format, ...)
+    __attribute__((format(printf, 2, 3), returns_nonnull));
+
+/* For tdestroy(), where the tree's items are in a pool. */
+void leave_to_pool(void *item);
+
 #endif

@@ -1,8 +1,28 @@
-/* Chooses the characters of bars. */
+/* Chooses characters by the locale, which it asks only once. */
 #include "common/print/bars.h"
 
+#include <langinfo.h>
+#include <locale.h>
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
+
+bool locale_is_utf8(void)
+{
+    static bool known, unicode;
+
+    if (!known) {
+        setlocale(LC_CTYPE, "");
+        unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
+        known = true;
+    }
+    return unicode;
+}
+
+const char *glyph(const char *in_unicode, const char *in_ascii)
+{
+    return locale_is_utf8() ? in_unicode : in_ascii;
+}
 
 const char *bar_glyph(int steps)
 {

@@ -1,10 +1,14 @@
-/* Bars made of characters, for charts and sparklines. Outside a UTF-8 locale they are ASCII. */
+/* Drawing with characters: bars, for charts and sparklines. Outside a UTF-8 locale it is ASCII. */
 #ifndef COMMON_PRINT_BARS_H
 #define COMMON_PRINT_BARS_H
 
-#include "common/print/glyph.h"
-
+#include <stdbool.h>
 #include <stddef.h>
+
+bool locale_is_utf8(void);
+
+/* The first in a UTF-8 locale, and the second in any other. */
+const char *glyph(const char *in_unicode, const char *in_ascii);
 
 /* How many heights a bar has within one line. */
 #define BAR_STEPS 8

@@ -2,8 +2,9 @@
 #include "common/print/cell.h"
 
 #include "common/base/numbers.h"
+#include "common/format/json.h"
 #include "common/format/names.h"
-#include "snapshot/merge.h"
+#include "snapshot/sort.h"
 
 #include <math.h>
 #include <string.h>
@@ -113,6 +114,12 @@ void text_add_json_number(struct text *text, struct cell cell)
         text_add(text, "null");
     else
         text_add_cell(text, &cell, false, true);
+}
+
+void json_add_cell(struct text *text, const char *key, struct cell cell)
+{
+    json_add_key(text, key);
+    text_add_json_number(text, cell);
 }
 
 int compare_cells(const struct cell *a, const struct cell *b)

@@ -56,6 +56,7 @@ void text_add_cell(struct text *text, const struct cell *cell, bool terminal, bo
 
 /* A cell's number as a JSON value, which is null if it has none. */
 void text_add_json_number(struct text *text, struct cell cell);
+void json_add_cell(struct text *text, const char *key, struct cell cell); /* after its key */
 
 /* Numbers by value, text by bytes; empty cells come first. */
 int compare_cells(const struct cell *a, const struct cell *b);

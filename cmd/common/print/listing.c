@@ -88,25 +88,25 @@ static ROW_GETTER(user, origin_user(row->series->origin, column))
 static ROW_GETTER(arena, origin_arena(row->series->origin, column))
 static ROW_GETTER(category, TEXT_CELL(row->series->category))
 static ROW_GETTER(title, TEXT_CELL(row->series->title))
-    /* clang-format on */
 
-    const struct column origin_columns[] = {
-        {"PROGRAM", "the program's name", origin_program},
-        {"PID", "the process that made the arena", origin_pid},
-        {"STATE", "live, exited or dead", origin_state},
-        {"USER", "the arena's owner", origin_user},
-        {"SERIES", "how many series it has", origin_series},
-        {"UNPUBLISHED", "how many could not be published", origin_unpublished, .spare = 3},
-        {"SIZE", "bytes in use", origin_size},
-        {"STRIPES", "how many CPUs it has cells for", origin_stripes},
-        {"STARTED", "when it was made", origin_started, .spare = 2},
-        {"WRITER", "a process that writes to it now", origin_writer},
-        {"KEPT", "whether it stays after exit", origin_kept},
-        {"SOURCE", "the library that wrote it", origin_source},
-        {"ARENA", "the file's name", origin_arena},
-        {"PATH", "the file's path", origin_path, .spare = 1},
-        {0},
+const struct column origin_columns[] = {
+    {"PROGRAM", "the program's name", origin_program},
+    {"PID", "the process that made the arena", origin_pid},
+    {"STATE", "live, exited or dead", origin_state},
+    {"USER", "the arena's owner", origin_user},
+    {"SERIES", "how many series it has", origin_series},
+    {"UNPUBLISHED", "how many could not be published", origin_unpublished, .spare = 3},
+    {"SIZE", "bytes in use", origin_size},
+    {"STRIPES", "how many CPUs it has cells for", origin_stripes},
+    {"STARTED", "when it was made", origin_started, .spare = 2},
+    {"WRITER", "a process that writes to it now", origin_writer},
+    {"KEPT", "whether it stays after exit", origin_kept},
+    {"SOURCE", "the library that wrote it", origin_source},
+    {"ARENA", "the file's name", origin_arena},
+    {"PATH", "the file's path", origin_path, .spare = 1},
+    {0},
 };
+/* clang-format on */
 
 const struct column series_columns[] = {
     {"PROGRAM", "the program's name", get_row_program},
@@ -164,10 +164,8 @@ static void add_row_keys(struct text *text, const struct ctr_series *series, voi
 
     if (series->is_derived)
         json_add_bool(text, "derived", true);
-    if (listing->with_rates) {
-        json_add_key(text, "rate");
-        text_add_json_number(text, number_cell(row_rate(row)));
-    }
+    if (listing->with_rates)
+        json_add_cell(text, "rate", number_cell(row_rate(row)));
 }
 
 static void print_json_rows(const struct output *output, const struct ctr_snapshot *snapshot,
@@ -216,13 +214,4 @@ void print_answer(struct output *output, const struct answer *answer,
     else
         print_rows(output, rows.items, rows.count, sizeof(*rows.items));
     free(rows.items);
-}
-
-void print_selected(struct output *output, struct ctr_snapshot *snapshot,
-                    const struct ctr_selectors *selectors)
-{
-    struct answer answer = {.present = *snapshot};
-
-    print_answer(output, &answer, selectors);
-    *snapshot = answer.present;
 }

@@ -3,7 +3,7 @@
 #define COMMON_PRINT_LISTING_H
 
 #include "common/ask/row.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 
 /* A row is a struct row. */
 extern const struct column series_columns[];
@@ -28,9 +28,5 @@ extern const struct column origin_columns[];
  */
 void print_answer(struct output *output, const struct answer *answer,
                   const struct ctr_selectors *selectors);
-
-/* The same for a snapshot that is no request's answer. */
-void print_selected(struct output *output, struct ctr_snapshot *snapshot,
-                    const struct ctr_selectors *selectors);
 
 #endif

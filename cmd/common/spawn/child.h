@@ -61,4 +61,32 @@ pid_t fork_with_channel(int *channel);
 /* Returns the exit status in a wait() status; or, if that is a signal, dies of the same. */
 int pass_on_status(int status);
 
+#define WAIT_FOREVER 0
+
+/*
+ * Blocks nearly all signals. They are then taken one at a time and passed on, so no handler is
+ * involved, and none is lost while there is no command yet.
+ */
+void signals_hold(void);
+
+/* Puts back the signal mask, and the action for SIGCHLD, that signals_hold() found. */
+void signals_restore(void);
+
+/* Waits up to timeout nanoseconds for one signal, SIGCHLD included, and passes it on. */
+void signals_wait(pid_t command, int64_t timeout);
+
+/* The latest signal taken that was a request to end, such as SIGINT or SIGTERM; or 0. */
+int signals_interrupted(void);
+
+/* Ends this process by a signal, leaving no core. */
+_Noreturn void die_by_signal(int number);
+
+/*
+ * Makes a $CTR_DIR for one run alone, so that every arena in it is that run's; or dies. It is
+ * removed at exit, if not before. There is one at a time.
+ */
+const char *directory_make(void);
+
+void directory_remove(void);
+
 #endif

@@ -2,7 +2,7 @@
  * Makes and removes a run's directory. Anyone may write to it, for descendants that change user;
  * but only they know its name, since the directory above cannot be listed.
  */
-#include "common/spawn/directory.h"
+#include "common/spawn/child.h"
 
 #include "common/base/message.h"
 #include "read/find.h"

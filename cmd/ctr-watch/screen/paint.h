@@ -3,7 +3,7 @@
 #define WATCH_PAINT_H
 
 #include "common/print/bars.h"
-#include "common/print/table.h"
+#include "common/print/output.h"
 
 enum style {
     STYLE_PLAIN,

@@ -6,7 +6,7 @@
 
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "common/print/glyph.h"
+#include "common/print/bars.h"
 
 #include <stdlib.h>
 #include <string.h>

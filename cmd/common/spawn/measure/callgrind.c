@@ -249,10 +249,6 @@ bool graph_add_profile(struct call_graph *graph, char *profile)
     return is_sound;
 }
 
-static void leave_to_pool(void *item)
-{
-}
-
 void graph_release(struct call_graph *graph)
 {
     each_item(function, graph->functions) {

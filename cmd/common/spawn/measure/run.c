@@ -3,7 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/message.h"
-#include "common/spawn/signals.h"
+#include "common/spawn/child.h"
 
 #include <inttypes.h>
 #include <signal.h>
