@@ -148,6 +148,7 @@ static void on_sample(evutil_socket_t fd, short what, void *context)
         find_the_beat(daemon);
         return;
     }
+    due = daemon->sampler.read_at.due;
     /* A slow sample that overran waits for the next beat, or clients would never get a turn. */
     daemon->passed_over = took > interval / 2 && wall > due ? (wall - due) / interval : 0;
     schedule_sample(daemon, due + (daemon->passed_over + 1) * interval, wall);

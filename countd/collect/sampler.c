@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -188,21 +189,32 @@ static void count_forgetting(struct ledger *ledger)
     ledger->forgotten_programs = 0;
 }
 
+/*
+ * A sample's time is when its reading ended. With an earlier one it could hold counts that were
+ * made after that time, and a range that starts between the two would miss them.
+ */
 void sampler_sample(struct sampler *sampler, int64_t due, int64_t missed)
 {
     CTR_SCOPE(sample);
     struct store *store = &sampler->ledger.store;
-    struct moment moment = timeline_now(&store->timeline);
+    struct moment began = timeline_now(&store->timeline);
     struct sampling_pass pass = {usual_turn(sampler), LISTED_AT_A_SAMPLE};
 
-    if (due)
-        moment.due = due;
     if (!sampler->samples)
         pass = (struct sampling_pass){FIRST_TURN, LISTED_ON_DEMAND};
-    CTR_ADD(missed, missed);
     count_forgetting(&sampler->ledger);
     run_pass(sampler, &pass);
     ledger_store_spans(&sampler->ledger);
+
+    struct moment moment = timeline_now(&store->timeline);
+    int64_t late = MAX(0, moment.clock - began.clock + (due ? began.wall - due : 0));
+    /* Samples that fell due during the reading are missed too, and this one is the last of them. */
+    int64_t overrun = sampler->samples ? late / sampler->interval : 0;
+
+    if (due)
+        moment.due = due + overrun * sampler->interval;
+    missed += overrun;
+    CTR_ADD(missed, missed);
     store_sample(store, moment, sampler->interval, missed > 0 || !sampler->samples);
     store_commit(store);
     sampler->read_at = moment;
@@ -321,9 +333,9 @@ int sampler_tend(struct sampler *sampler, struct ctr_error *error)
 void sampler_refresh(struct sampler *sampler, source_test *wanted, const void *context)
 {
     timeline_watch(&sampler->ledger.store.timeline);
-    sampler->read_at = timeline_now(&sampler->ledger.store.timeline);
     run_pass(sampler,
              &(struct sampling_pass){LONGEST_TURN, LISTED_ON_DEMAND, false, wanted, context});
+    sampler->read_at = timeline_now(&sampler->ledger.store.timeline);
 }
 
 void sampler_finish(struct sampler *sampler)

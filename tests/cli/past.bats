@@ -117,3 +117,21 @@ make_history() {
     eventually prints 2 ctr-get --total 'jobs.failed{code=500}'
     eventually eval 'refuses 1 "only processes that have ended had it: ctr-get --total" ctr-get "jobs.failed{code=500}"'
 }
+
+@test "what follows a mark is in the range since it, though countd was held up within a sample" {
+    needs strace
+    strace -o calls true || skip "processes cannot be traced here"
+    # A sample asks for countd's resource limits just before it reads the arenas.
+    spawn strace -o calls -e trace=prlimit64 -e inject=prlimit64:delay_exit=60000 countd -i 20ms
+    eventually ask /v1/status
+    local began=@${EPOCHREALTIME/,/.}
+    for _ in 1 2 3; do
+        sampled
+        printf 'mark deploy\nadd http.errors 1\n' | ctr-put -
+        sampled
+        prints 1 ctr-get --since mark:deploy http.errors
+    done
+    # Each of those samples took three intervals, so a gauge may have peaked unseen.
+    run -2 ctr-check --since "$began" 'countd.arenas:max < 100'
+    contains "$output" 'took no samples'
+}
