@@ -47,10 +47,16 @@ common_setup() {
 common_teardown() {
     local each
     for each in "${started[@]}"; do
-        stop "$each" KILL
+        ! is_child "$each" || stop "$each" KILL
     done
     kill_descendants
     rm -rf "$own_directory"
+}
+
+# The suite uses up all pids in seconds, so that of a process that has ended may be another test's.
+is_child() {
+    local stat
+    read -r stat 2>/dev/null <"/proc/$1/stat" && [[ ${stat##*) } == ?" $$ "* ]]
 }
 
 # Those that a test started indirectly, known by their $CTR_DIR. bats would wait for them for ever.
@@ -79,12 +85,14 @@ stop() {
     started=("${running[@]}")
 }
 
-# eventually COMMAND...: repeats it until it succeeds, for 30 seconds at most.
+# eventually COMMAND...: repeats it until it succeeds, for 30 seconds at most. The pauses grow, so
+# that a short wait ends soon and a long one leaves the processors to other tests.
 eventually() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + 30)) milliseconds=4
     while ((SECONDS < deadline)); do
         "$@" >/dev/null 2>&1 && return
-        sleep 0.02
+        sleep "${milliseconds}e-3"
+        milliseconds=$((milliseconds < 128 ? 2 * milliseconds : 200))
     done
     "$@"
 }
@@ -111,9 +119,31 @@ waited() {
 start_countd() {
     local pid
     spawn countd "$@" 2>>countd.log
-    # shellcheck disable=SC2034
     countd_pid=$pid
-    eventually curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/status
+    await-countd "$(socket)"
+}
+
+# socket [UID]: the path of that user's countd's.
+socket() {
+    echo "$CTR_DIR/countd.${1:-$EUID}.sock"
+}
+
+# sampled [COUNT]: returns once countd has taken a sample that began after the call; or that many.
+sampled() {
+    await-countd "$(socket)" "${1:-1}"
+}
+
+# Returns once the store's file has all the samples so far. A thread of countd's writes them there
+# a moment later, and then sleeps.
+stored() {
+    eventually threads_sleep "$countd_pid"
+}
+
+threads_sleep() {
+    local file state
+    for file in /proc/"$1"/task/*/stat; do
+        read -r _ _ state _ <"$file" && [ "$state" = S ] || return
+    done
 }
 
 # same ACTUAL EXPECTED
@@ -170,11 +200,46 @@ needs_root() {
     [ "$EUID" -eq 0 ] || skip "only root can $1"
 }
 
+needs_tracing() {
+    needs strace
+    strace -o /dev/null true || skip "processes cannot be traced here"
+}
+
+needs_little_endian() {
+    [ "$(printf '\1\0' | od -An -tu2)" -eq 1 ] || skip "the fixtures are little-endian"
+}
+
+needs_shared_library() {
+    [ -e "$CTR_BUILD/.libs/libcounter.so" ] || skip "the shared library was not built"
+    skip_if_sanitized "a plain program cannot load the library"
+}
+
+# let_others_in COMMAND...: sets $alice, $bob and $carol to prefixes that run a command as another
+# user. Carol is in Alice's group. They may not be able to reach the build, so they get copies of
+# those commands, and $CTR_DIR becomes like /dev/shm.
+# shellcheck disable=SC2034 # the tests use them
+let_others_in() {
+    local copied
+    needs_root "act as other users"
+    needs setpriv
+    chmod 1777 "$CTR_DIR"
+    mapfile -t copied < <(command -v "$@")
+    install -D -t "$CTR_DIR/bin" "${copied[@]}"
+    PATH=$CTR_DIR/bin:$PATH
+    alice=(setpriv --reuid 61001 --regid 61001 --clear-groups)
+    bob=(setpriv --reuid 61002 --regid 61002 --clear-groups)
+    carol=(setpriv --reuid 61003 --regid 61003 --groups 61001)
+}
+
 # Not so in a tarball, even one that is unpacked inside a checkout.
 is_git_checkout() {
     [ "$(git -C "$SOURCE" rev-parse --show-toplevel 2>/dev/null)" = "$(realpath "$SOURCE")" ]
 }
 
+is_sanitized() {
+    grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile"
+}
+
 skip_if_sanitized() {
-    ! grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile" || skip "under sanitizers, $1"
+    ! is_sanitized || skip "under sanitizers, $1"
 }

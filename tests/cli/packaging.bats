@@ -93,7 +93,7 @@ END
 
 # The tools under PREFIX, and no others, read both programs.
 tools_read_programs() {
-    PATH=$1/bin:$1/sbin:/usr/bin:/bin
+    PATH=$1/bin:$1/sbin:/usr/bin:/bin:$CTR_BUILD/tests/programs
     start_countd --interval 100ms
     CTR_KEEP=1 ./shared
     CTR_KEEP=1 ./static

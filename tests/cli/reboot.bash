@@ -15,7 +15,7 @@ on_own_machine() {
     [ "$EUID" -eq 0 ] || unshare+=(-r)
     "${unshare[@]}" true 2>/dev/null || skip "namespaces are not allowed"
     {
-        declare -f spawn stop eventually start resume waited start_countd same contains prints \
+        declare -f spawn stop eventually start resume waited start_countd socket same contains prints \
             boot_own_machine reboot
         echo boot_own_machine
         cat

@@ -4,10 +4,7 @@
 # shellcheck disable=SC2016 # jq and eval expand these
 
 load helpers
-
-has_line() {
-    grep -q "$1" "$2"
-}
+load http
 
 # Each span of slowpoke's that is not a planted one has its own thread's note, whole.
 notes_match_threads() {
@@ -20,7 +17,7 @@ notes_match_threads() {
 
 @test "three slow spans among ten million on four threads are listed with their notes after kill -9" {
     spawn slowpoke plant >said
-    eventually has_line '^done' said
+    eventually grep '^done' said
     stop "$pid" KILL
     prints 10000003 ctr-get -a web.request
     ctr-ls --slowest web.request -o tid,duration,note >listed
@@ -116,18 +113,6 @@ $first web.parse 30" eval 'ctr-ls --slowest -o pid,name,duration | tr "\t" " "'
     refuses 2 "a moment has no spans" ctr-ls --slowest --at '1m ago'
 }
 
-samples() {
-    curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/v1/status | jq .samples
-}
-
-has_samples() {
-    (($(samples) >= $1))
-}
-
-let_samples_pass() {
-    eventually has_samples $(($(samples) + $1))
-}
-
 notes() {
     ctr-ls --slowest -o note "$@" web.parse 2>/dev/null | sort | xargs
 }
@@ -136,13 +121,13 @@ notes() {
     start timer web parse noted 1 'before-history' wait noted 1 old-process
     old=$pid
     start_countd -i 20ms --store store
-    let_samples_pass 2
+    sampled 2
     first=@$(date +%s.%N)
     resume "$old"
     play timer web parse noted 1 exited
-    let_samples_pass 2
+    sampled 2
     second=@$(date +%s.%N)
-    let_samples_pass 2
+    sampled 2
     play timer web parse noted 1 crashed crash || true
     eventually prints "crashed exited old-process" notes -w 1h
     prints "exited old-process" notes --since "$first" --until "$second"
@@ -151,7 +136,7 @@ notes() {
 
     stop "$countd_pid"
     start_countd -i 20ms --store store
-    let_samples_pass 2
+    sampled 2
     prints "crashed exited old-process" notes -w 1h
     prints "before-history crashed old-process" notes --daemon
 }
@@ -161,8 +146,7 @@ notes() {
     play timer web parse noted 1 gone
     start timer web parse noted 1 here
     increase() {
-        curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" \
-            "http://localhost/v1/increase?select=web.parse&since=1h+ago$1"
+        ask "/v1/increase?select=web.parse&since=1h+ago$1"
     }
     eventually prints "gone here" notes -w 1h
     increase '&slowest=true' | holds --argjson pid "$pid" \
@@ -174,9 +158,9 @@ notes() {
     start_countd -i 20ms
     start label route /a timer web parse noted 50 earlier wait mark deploy \
         noted 20 $'huge.c\e[2J' tick 1 1000
-    let_samples_pass 110
+    sampled 110
     resume "$pid"
-    let_samples_pass 30
+    sampled 30
     range=(--since mark:deploy -w 500ms 'web.*')
     run -0 --separate-stderr ctr-why "${range[@]}"
     contains "$stderr" 'web.parse{route="/a"} took '

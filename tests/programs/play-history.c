@@ -7,6 +7,7 @@
  *     TIME PROCESS set SERIES NUMBER        a value
  *     TIME PROCESS spans SERIES MS COUNT    so many spans of a timer start and end
  *     TIME PROCESS open SERIES COUNT        so many start, and do not end
+ *     TIME PROCESS mark WORD                half a second before that time
  *     TIME PROCESS exit | die
  *     TIME countd stop | start
  *
@@ -183,6 +184,9 @@ static void play_line(char *line, const char *store)
         end_second();
     if (!strcmp(words[1], "countd"))
         is_stopped = !strcmp(words[2], "stop");
+    else if (!strcmp(words[2], "mark"))
+        instance_add_mark(find_process(words[1])->claim->instance,
+                          &(struct ctr_mark_entry){.text = words[3], .time = time - SECOND / 2});
     else if (!strcmp(words[2], "exit"))
         end_process(find_process(words[1]), CTR_STATE_EXITED);
     else if (!strcmp(words[2], "die"))
