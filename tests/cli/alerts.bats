@@ -67,8 +67,7 @@ load history
     done
     wait "${runs[@]}" || true
     same "$(<mails)" "play: 'queue.length < 10' fails: 20 against 10"
-    needs strace
-    strace -o /dev/null true || skip "strace is not allowed here"
+    needs_tracing
     resume "$pid"
     cp state failing
     for call in flock write write:when=2 fsync /^rename; do

@@ -21,10 +21,6 @@ needs_namespaces() {
     unshare "$@" true 2>/dev/null || skip "cannot make a namespace here"
 }
 
-needs_little_endian() {
-    [ "$(printf '\1\0' | od -An -tu2 | xargs)" = 1 ] || skip "the fixture is little-endian"
-}
-
 # Sets $nobody to a prefix that runs programs as another user, from copies that it can reach.
 prepare_nobody() {
     needs_root "be two users"

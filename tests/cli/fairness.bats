@@ -5,24 +5,13 @@
 load helpers
 load countd
 
-two_users() {
-    needs_root "act as other users"
-    needs setpriv
-    chmod 1777 "$CTR_DIR"
-    # The build may lie where other users cannot reach.
-    install -D -t "$CTR_DIR/bin" "$(command -v play)" "$(command -v ctr-get)" "$(command -v ctr-put)"
-    PATH=$CTR_DIR/bin:$PATH
-    alice=(setpriv --reuid 61001 --regid 61001 --clear-groups)
-    bob=(setpriv --reuid 61002 --regid 61002 --clear-groups)
-}
-
 # Kibibytes that countd has allocated, without the arenas that it maps.
 anonymous_memory() {
     awk '$1 == "RssAnon:" { print $2 }' "/proc/$countd_pid/status"
 }
 
 @test "a user who has filled --memory with series gives way to another" {
-    two_users
+    let_others_in play ctr-get
     start_countd --memory 16M -i 50ms
     "${alice[@]}" play program old many 1000
     spawn "${bob[@]}" play program flood many 20000 wait
@@ -37,7 +26,7 @@ anonymous_memory() {
 }
 
 @test "a user who fills --memory with programs costs another no total and no series" {
-    two_users
+    let_others_in play ctr-get
     start_countd --memory 16M -i 50ms
     "${alice[@]}" play program old many 1000
     for program in {1..40}; do
@@ -51,7 +40,7 @@ anonymous_memory() {
 }
 
 @test "a user whose many programs have stale series costs another none of theirs" {
-    two_users
+    let_others_in play ctr-get
     start_countd --size 64K -i 50ms
     "${alice[@]}" play many 60
     "${alice[@]}" play many 1

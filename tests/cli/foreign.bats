@@ -262,7 +262,7 @@ ctr-ls: /dev/shm/mongoc-5000006: its contents are not what its name says'
 @test "a rate needs no countd --foreign, and a window says that it does" {
     start_dazzle
     start_countd -i 50ms
-    eventually eval 'ctr-get --history countd.arenas | awk "END { exit NR <= 12 }"'
+    sampled 12
     prints 0 ctr-get --rate -p "$pid" misc.negative
     refuses 1 'start it with --foreign' ctr-get -w 200ms -p "$pid" misc.negative
 }

@@ -82,6 +82,7 @@ HEALTH=(health.live_processes health.started_processes health.dead_processes)
     prints 0 arenas_of old
     quietly "" ctr-check --total 'job.work < 5'
     sampled 2
+    stored
     restart_countd KILL --store store
     quietly 1 ctr-get --total job.work
     [[ $(ask /v1/totals) != *'"old"'* ]]
@@ -116,11 +117,7 @@ HEALTH=(health.live_processes health.started_processes health.dead_processes)
 }
 
 @test "a user can forget only their own, even of what they may read" {
-    needs_root "act as other users"
-    needs setpriv
-    chmod 1777 "$CTR_DIR"
-    install -D -t "$CTR_DIR/bin" "$(command -v play)" "$(command -v ctr-rm)"
-    local alice=(setpriv --reuid 61001 --regid 61001 --clear-groups env PATH="$CTR_DIR/bin")
+    let_others_in play ctr-rm
     start_countd
     CTR_MODE=0644 play counter job work add 1
     refuses 1 "no such program of yours" "${alice[@]}" ctr-rm --forget -P play

@@ -15,7 +15,8 @@ setup() {
 start_host() {
     spawn "$@" ctr-host -i 20ms 2>>host.log
     host=$pid
-    eventually ctr-get host.memory_total_bytes
+    eventually ctr-get host.load
+    is_set_again host.load
 }
 
 # start_host_after SCRIPT: on a machine of its own, with mounts, processes and a network.

@@ -164,9 +164,8 @@ heartbeat() {
 }
 
 @test "a start opens few files, however many arenas its program has" {
-    needs strace
+    needs_tracing
     skip_if_sanitized "the leak checker cannot be traced"
-    strace -o calls true || skip "processes cannot be traced here"
     CTR_KEEP=1 CTR_SIZE=4K play mark kept
     tee "$CTR_DIR"/ctr.play.{1..600}.copy <"$(echo "$CTR_DIR"/ctr.play.*)" >/dev/null
     # One start in 256 does look at them all.

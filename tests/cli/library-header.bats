@@ -26,11 +26,6 @@ void step(void) { $1; }
 END
 }
 
-needs_shared_library() {
-    [ -e "$CTR_BUILD/.libs/libcounter.so" ] || skip "the shared library was not built"
-    skip_if_sanitized "a program cannot link the library without their run-time"
-}
-
 @test "an increment has no call and no atomic instruction, in a PIE or a library, from C or C++" {
     case $(uname -m) in
     x86_64) add='addq +[$]0x1,' banned='call|jmp|lock|xchg|fence' ;;

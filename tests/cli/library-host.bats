@@ -19,10 +19,9 @@ on_tmpfs() {
     run -0 --separate-stderr unshare -rm sh -ec 'mount -t tmpfs -o "$0" none "$CTR_DIR"; '"$2" "$1"
 }
 
-needs_tracing() {
-    needs strace
+needs_tracing_of_library() {
+    needs_tracing
     skip_if_sanitized "the leak checker cannot be traced"
-    strace -o calls true || skip "processes cannot be traced here"
 }
 
 @test "no count is lost by 16 threads under signals and migration, and a racy add is caught" {
@@ -55,7 +54,7 @@ needs_tracing() {
 }
 
 @test "an update makes no system call, with rseq or without" {
-    needs_tracing
+    needs_tracing_of_library
     for rseq in 0 1; do
         GLIBC_TUNABLES=glibc.pthread.rseq=$rseq prints 100001 strace -o calls hostile update
         [ "$(wc -l <calls)" -lt 200 ]
@@ -111,7 +110,7 @@ needs_tracing() {
 }
 
 @test "a full file system raises no signal on a kernel that cannot populate a mapping" {
-    needs_tracing
+    needs_tracing_of_library
     on_tmpfs size=128k 'CTR_STRIPES=2 CTR_KEEP=1 strace -o calls --seccomp-bpf -fe trace=madvise \
         -e inject=madvise:error=EINVAL hostile grow; ctr-get -a host.many'
     grep -q INJECTED calls
@@ -127,7 +126,7 @@ needs_tracing() {
 }
 
 @test "with no open-file-description locks, as under gVisor, an arena is live and then dead" {
-    needs_tracing
+    needs_tracing_of_library
     local old_kernel=(strace -o /dev/null -fe trace=fcntl -e inject=fcntl:error=EINVAL)
     PLAY_NOTICES=$PWD spawn "${old_kernel[@]}" play counter a b add 3 process-gauge a held add 4 wait
     eventually compgen -G '.waiting.*'
@@ -151,7 +150,7 @@ needs_tracing() {
 }
 
 @test "the arena is published where an unnamed file cannot be linked" {
-    needs_tracing
+    needs_tracing_of_library
     CTR_KEEP=1 prints 0 strace -o calls -e trace=linkat -e inject=linkat:error=EPERM hostile detach
     grep -q INJECTED calls
     prints $'exited\nexited' arenas STATE
@@ -219,12 +218,10 @@ needs_tracing() {
 @test "a daemon stays live, is found by its new pid, and cleans up" {
     hostile daemon grow wait >host.out 3>&-
     eventually test -s ready
-    started+=("$(<ready)")
     prints live arenas STATE
     prints 5000 ctr-get -p "$(<ready)" host.many
     kill "$(<ready)"
     eventually prints "" ls -A "$CTR_DIR"
-    started=()
 }
 
 @test "a relative CTR_DIR outlasts chdir and clearenv" {

@@ -2,6 +2,7 @@
 # shellcheck disable=SC2154,SC2016 # the helpers set $pid, and bats $stderr; inner shells expand
 
 load helpers
+load http
 
 # A server whose parent holds 5 connections and whose worker, $worker, holds 42.
 start_server() {
@@ -13,7 +14,7 @@ start_server() {
 }
 
 metrics() {
-    curl -sf --unix-socket "$CTR_DIR/countd.$EUID.sock" http://localhost/metrics | sed 's/,user="[^"]*"//'
+    ask /metrics | sed 's/,user="[^"]*"//'
 }
 
 @test "each kind is listed, and reads back from every format" {
@@ -85,7 +86,7 @@ http.unused{route="_other"} timer 0'
 }
 
 @test "a lasting arena reads as it did when it was made, and keeps its name" {
-    [ "$(printf '\1\0' | od -An -tu2 | xargs)" = 1 ] || skip "the fixture is little-endian"
+    needs_little_endian
     prints $'3\n-0.25\n1766632200\n12000000' \
         ctr-get -f "$SOURCE/tests/fixtures/arena-v1-lasting" job.{runs,load,last_success,time:sum}
     needs_root "have the uid that the name depends on"

@@ -10,7 +10,7 @@ KEPT=$CTR_BUILD/packaging
 reason_to_skip() {
     if ! is_git_checkout; then
         echo "this is not a git checkout"
-    elif grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile"; then
+    elif is_sanitized; then
         echo "under sanitizers, this would repeat the same builds"
     fi
 }

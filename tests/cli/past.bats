@@ -2,7 +2,6 @@
 # --since, --until, --at and --step through the commands, from a real countd.
 # shellcheck disable=SC2154,SC2016 # the helpers set $pid; jq expands later
 load helpers
-load http
 
 # Adds to $times a moment that has a sample on either side, and no counting between those.
 note_time() {
@@ -119,11 +118,10 @@ make_history() {
 }
 
 @test "what follows a mark is in the range since it, though countd was held up within a sample" {
-    needs strace
-    strace -o calls true || skip "processes cannot be traced here"
+    needs_tracing
     # A sample asks for countd's resource limits just before it reads the arenas.
     spawn strace -o calls -e trace=prlimit64 -e inject=prlimit64:delay_exit=60000 countd -i 20ms
-    eventually ask /v1/status
+    sampled
     local began=@${EPOCHREALTIME/,/.}
     for _ in 1 2 3; do
         sampled

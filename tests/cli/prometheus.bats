@@ -57,8 +57,20 @@ own_countd() {
 }
 
 promql() {
-    curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" --data-urlencode "query=$1" |
+    curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" --data-urlencode "query=$1" -d "time=${at-}" |
         jq -r '.data.result[].value[1]'
+}
+
+# scraped EXPECTED QUERY: waits for that answer, and sets $at, so that later queries are of the same
+# time. On a busy machine a later scrape may take too long, and Prometheus then has no series.
+scraped() {
+    eventually was_scraped "$@"
+}
+
+was_scraped() {
+    # A scrape that began before this has ended, well or not.
+    at=$((EPOCHSECONDS - 3))
+    prints "$1" promql "$2"
 }
 
 @test "each kind has its Prometheus name and type, and a program's processes are added up" {
@@ -277,18 +289,17 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     local web=$pid
     start_awkward
     start_prometheus "${targets[@]}"
-    eventually prints 2000 promql 'sum(http_requests_total{program="web",code="200"})'
+    scraped 2000 'sum(http_requests_total{program="web",code="200"})'
 
     stop "$web"
     start program web label code 200 counter http requests add 234 timer clang parse observe 5
-    eventually prints 2234 promql 'sum(http_requests_total)'
+    scraped 2234 'sum(http_requests_total)'
     prints 0 promql 'sum(resets(http_requests_total[1m]))'
-    eventually prints 3 promql 'sum(clang_parse_seconds_count)'
-    eventually prints 1 promql 'sum(clang_parse_seconds_bucket{le="0.000000255"})'
+    prints 3 promql 'sum(clang_parse_seconds_count)'
+    prints 1 promql 'sum(clang_parse_seconds_bucket{le="0.000000255"})'
     near 0.001 "$(promql 'histogram_quantile(0.99, sum by (le) (clang_parse_seconds_bucket))')"
-    eventually prints 6 promql 'sum(a_x_y_total)'
-    eventually prints "$(ask /metrics | grep -cv '^#')" \
-        promql "count({job=\"${targets[1]}\", program=~\".+\"})"
+    prints 6 promql 'sum(a_x_y_total)'
+    scraped "$(ask /metrics | grep -cv '^#')" "count({job=\"${targets[1]}\", program=~\".+\"})"
 }
 
 # timer_steps [NANOSECONDS...]: steps for play. Each timer has 1,501 times that spread over two
@@ -315,7 +326,7 @@ quantiles_within() {
         ctr-ls -o name,value "*.time:p${rank%:*}" | sed 's/\.time{ns="/ /; s/"}[^\t]*//' >ours
         for name in "${@:3}"; do
             curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" \
-                --data-urlencode "query=histogram_quantile(${rank#*:}, $name)" |
+                --data-urlencode "query=histogram_quantile(${rank#*:}, $name)" -d "time=$at" |
                 grep -oP '"ns":"\K[^"]*|,"\K[^"]*(?="\])' | paste - - |
                 sed "s/^/${name%%_*} /; s/$/ $name $rank/"
         done >theirs
@@ -334,7 +345,7 @@ quantiles_within() {
     own_countd plain
     start program web "${steps[@]}" label ns 3.6e12 timer steady time observe 3600000000000
     start_prometheus "${targets[@]}"
-    eventually prints 11 promql 'count(steady_time_seconds_count)'
+    scraped 11 'count(steady_time_seconds_count)'
     quantiles_within 25 21 {spread,steady}_time_seconds_bucket
 }
 
@@ -347,8 +358,7 @@ quantiles_within() {
     own_countd fine --buckets 16
     start program web "${steps[@]}"
     start_prometheus "${targets[@]}"
-    eventually prints 8 promql 'count(spread_time_seconds)'
-    eventually prints 8 promql 'count(spread_time_seconds_count)'
+    scraped 16 'count(spread_time_seconds) + count(spread_time_seconds_count)'
     quantiles_within 6 32 {spread,steady}_time_seconds{,_bucket}
 }
 
@@ -364,11 +374,11 @@ quantiles_within() {
     start_prometheus "${targets[@]}"
     local text="job=\"${targets[0]}\"" native="job=\"${targets[1]}\""
     plain_series() {
-        curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" --data-urlencode \
+        curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" -d "time=$at" --data-urlencode \
             "query={$1, program=~'we.*', __name__!~'.*_(bucket|sum|count)'}" |
             jq -c '.data.result[] | select(.value) | [(.metric | del(.job, .instance)), .value[1]]' | sort
     }
-    eventually prints 2 promql 'count(a_level)'
+    scraped 2 'count(a_level)'
     plain_series "$text" >from-text
     (($(wc -l <from-text) > 20))
     plain_series "$native" | diff from-text -

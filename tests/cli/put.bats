@@ -125,7 +125,7 @@ shell room.temperature gauge -3.25' listing PROGRAM,NAME,KIND,VALUE
 
 @test "of 10,000 calls, some killed, with countd started halfway, each that returned 0 counts once" {
     local calls=10000
-    ! grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile" || calls=400 # each is ten times slower
+    ! is_sanitized || calls=400 # each is ten times slower
     putters 0 $((calls / 2)) >succeeded
     start_countd -i 50ms
     putters $((calls / 2)) $calls >>succeeded

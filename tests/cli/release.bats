@@ -23,11 +23,6 @@ needs_release() {
     "$SOURCE/tests/release/build" "$RELEASE" "$OLD" 3>&-
 }
 
-needs_shared_library() {
-    skip_if_sanitized "a plain program cannot load the library"
-    [ -e "$CTR_BUILD/.libs/libcounter.so" ] || skip "the shared library was not built"
-}
-
 # old COMMAND...: runs it with the release's commands and programs in place of today's.
 old() {
     PATH=$OLD/bin:$PATH "$@"
@@ -62,7 +57,7 @@ release_answers_as_recorded() {
 }
 
 copy_files() {
-    [ "$(printf '\1\0' | od -An -tu2 | xargs)" = 1 ] || skip "the arenas are little-endian"
+    needs_little_endian
     cp -R "$FIXTURES"/{arenas,snapshots} .
     chmod -R u+w .
 }

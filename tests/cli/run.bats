@@ -150,7 +150,6 @@ is_empty() {
     PLAY_NOTICES=$PWD ctr-run --save out.json -- sh -c '
         play counter A B add 5 wait add 1 counter A C wait >/dev/null 2>&1 3>&- &
         echo $! >pid; until rm .waiting.$! 2>/dev/null; do sleep 0.02; done' 2>errors
-    started+=("$(<pid)")
     prints 5 saved a.b
     contains "$(<errors)" '1 of the arenas outlived the command'
     resume "$(<pid)"

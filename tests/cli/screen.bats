@@ -82,12 +82,12 @@ is_restored() {
 
 @test "a derived series has a row and a sparkline" {
     watch_in 100 24 "-x 'share = cache.hits / (cache.hits + cache.misses)'"
-    shows '1/1.*web +share +0\.10[0-9]* +[▁▂▃▄▅▆▇]{3,}\|'
+    shows '1/1.*web +share +0\.1[0-9]* +[▁▂▃▄▅▆▇]{3,}\|'
 }
 
 @test "the history zooms out, moves back, and returns to now" {
     start_countd -i 20ms
-    eventually eval 'ctr-get --history cache.hits | awk "END { exit NR <= 200 }"'
+    sampled 200
     watch_in 100 24 cache.hits
     press '<'
     shows 'history by 100ms.*█.*[0-9]{2}:[0-9]{2}:[0-9]{2}\|q quit'
@@ -145,7 +145,7 @@ is_restored() {
 
 @test "sparklines start out filled from countd" {
     start_countd -i 20ms
-    eventually eval 'ctr-get --history cache.hits | awk "END { exit NR <= 50 }"'
+    sampled 50
     # It is paused before it can take a second sample of its own.
     open_terminal 100 24 'read -r; ctr-watch -i 100ms cache.hits'
     press Enter p

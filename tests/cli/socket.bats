@@ -15,19 +15,6 @@ start_pester() {
     taken=$(<taken)
 }
 
-# Other users may not be able to reach the build, so they get copies, in a directory like /dev/shm.
-let_others_in() {
-    needs_root "act as other users"
-    needs setpriv
-    chmod 1777 "$CTR_DIR"
-    mkdir -m 755 "$CTR_DIR/bin"
-    install -m 755 "$(command -v countd)" "$(command -v ctr-get)" "$(command -v play)" \
-        "$(command -v pester)" "$CTR_DIR/bin"
-    PATH=$CTR_DIR/bin:$PATH
-    alice=(setpriv --reuid 60001 --regid 60001 --clear-groups)
-    bob=(setpriv --reuid 60002 --regid 60002 --clear-groups)
-}
-
 descriptors() {
     find "/proc/$countd_pid/fd" -mindepth 1 | wc -l
 }
@@ -116,8 +103,8 @@ exposed_by() {
     "$@" --listen 127.0.0.1:0 2>log &
     local countd=$! owner=$EUID address
     [[ $1 == countd ]] || owner=$3
-    eventually test -S "$CTR_DIR/countd.$owner.sock"
-    address=$(curl -sSf --unix-socket "$CTR_DIR/countd.$owner.sock" localhost/v1/status | jq -r .listen)
+    await-countd "$(socket "$owner")"
+    address=$(curl -sSf --unix-socket "$(socket "$owner")" localhost/v1/status | jq -r .listen)
     curl -sSi --noproxy '*' "http://$address/metrics" >scrape
     kill "$countd"
     wait "$countd"
@@ -125,7 +112,7 @@ exposed_by() {
 }
 
 @test "TCP is served only the series that countd was told to expose" {
-    let_others_in
+    let_others_in countd ctr-get play pester
     spawn play program roots counter cache hits add 1 wait
     spawn "${alice[@]}" play program alices counter cache hits add 1 wait
     spawn "${bob[@]}" play program bobs counter cache hits add 1 wait
@@ -136,8 +123,8 @@ exposed_by() {
     contains "$(sed -n 1p scrape)" '403 say whose series TCP may serve: start countd with --expose'
     contains "$(<log)" 'will fail: say whose series'
     prints open exposed_by countd --expose public
-    prints 'alices open' exposed_by countd --expose 60001
-    prints 'alices open roots' exposed_by countd --expose root,60001
+    prints 'alices open' exposed_by countd --expose 61001
+    prints 'alices open roots' exposed_by countd --expose root,61001
     prints 'alices bobs open roots team' exposed_by countd --expose all
     prints 'alices open' exposed_by "${alice[@]}" countd
     prints open exposed_by "${alice[@]}" countd --expose public
@@ -145,7 +132,7 @@ exposed_by() {
 }
 
 @test "root's countd shows each user their own, and what an arena's mode allows" {
-    let_others_in
+    let_others_in countd ctr-get play pester
     start_countd -i 50ms
     spawn "${alice[@]}" play program web counter cache hits add 1 mark private wait
     spawn "${bob[@]}" play program web counter cache hits add 20 wait
@@ -157,38 +144,38 @@ exposed_by() {
     for option in --daemon --total; do
         prints 4001 "${alice[@]}" ctr-get "$option" cache.hits
         prints 4320 "${bob[@]}" ctr-get "$option" cache.hits
-        prints 4300 setpriv --reuid 60003 --regid 60003 --groups 7,60002 ctr-get "$option" cache.hits
+        prints 4300 setpriv --reuid 61003 --regid 61003 --groups 7,61002 ctr-get "$option" cache.hits
     done
     "${alice[@]}" ctr-get --history cache.hits | tail -n 1 | prints 4001 cut -f2
     for route in /v1/{snapshot,increase,totals,history} /metrics; do
         "${bob[@]}" curl -qsSf --unix-socket "$(socket)" "http://localhost$route" >answer
         grep -q 'cache.hits' answer
-        run -1 grep -E 'uid": 60001|user="60001|private' answer
+        run -1 grep -E 'uid": 61001|user="61001|private' answer
     done
 }
 
 @test "a user's own countd comes before root's, and is closed to others" {
-    let_others_in
+    let_others_in countd ctr-get play pester
     start_countd
     spawn "${alice[@]}" play counter cache hits add 1 wait
     spawn "${alice[@]}" countd
-    eventually test -S "$CTR_DIR/countd.60001.sock"
-    prints 600 stat -c %a "$CTR_DIR/countd.60001.sock"
+    await-countd "$(socket 61001)"
+    prints 600 stat -c %a "$CTR_DIR/countd.61001.sock"
     kill -STOP "$countd_pid"
     eventually prints 1 "${alice[@]}" ctr-get --total cache.hits
 }
 
 @test "another user's socket in root's place is not believed, and does not keep root out" {
-    let_others_in
+    let_others_in countd ctr-get play pester
     start counter cache hits add 7
     CTR_SOCKET=$(socket) spawn "${bob[@]}" countd
     eventually ask /v1/status
     run -2 --separate-stderr "${alice[@]}" ctr-get --total cache.hits
-    contains "$stderr" 'ignored, as it belongs to user 60002'
+    contains "$stderr" 'ignored, as it belongs to user 61002'
     chown 0 "$(socket)"
     run -2 --separate-stderr ctr-get --total cache.hits
-    contains "$stderr" 'ignored, as it belongs to user 60002'
-    chown 60002 "$(socket)"
+    contains "$stderr" 'ignored, as it belongs to user 61002'
+    chown 61002 "$(socket)"
     start_countd
     eventually prints 7 ctr-get --total cache.hits
 }
@@ -302,7 +289,7 @@ exposed_by() {
 }
 
 @test "one user's crowd of clients does not displace another's" {
-    let_others_in
+    let_others_in countd ctr-get play pester
     start many 5000
     start_countd
     mkfifo pipe

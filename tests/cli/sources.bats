@@ -58,6 +58,7 @@ play_lives() {
 }
 
 save_all() {
+    stored
     # A snapshot would repeat its plain warnings, whatever it was asked. Its losses stay.
     ctr-ls --json 2>/dev/null | jq '.warnings = []' >snapshot
     ctr-save saved 2>/dev/null
@@ -207,6 +208,7 @@ all_agree() {
 
 @test "countd and its files agree on an arena that was gone when countd came back" {
     play_lives 8
+    stored
     stop "$countd_pid" KILL
     stop "${lives[2]}" KILL
     rm "$CTR_DIR"/ctr.web."${lives[2]}".*
@@ -219,7 +221,7 @@ all_agree() {
 }
 
 @test "a question makes one connection" {
-    needs strace
+    needs_tracing
     skip_if_sanitized "strace stops the leak checker"
     play_lives 9
     local line words

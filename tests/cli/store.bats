@@ -69,6 +69,7 @@ start_on_fixture() {
         counter job rare tick 7 9000000000
     sampled 40
     ctr-get --history job.{work,bytes,idle,rare} >before
+    stored
     restart_countd KILL -i 1h --size 128K
     ctr-get --history job.{work,bytes,idle,rare} | sed -n "1,$(wc -l <before)p" | cmp - before
     ask '/v1/history?select=job.work' | tail -n 1 | holds .gap
@@ -76,11 +77,13 @@ start_on_fixture() {
 
 @test "a store remembers its size and interval, even after a kill, until an option changes one" {
     start_countd --size 200M -i 1h
+    stored
     restart_countd KILL
     ask /v1/status | holds '.size == 200 * 1048576 and .interval == 3600e9'
     restart_countd TERM --size 1M
     ask /v1/status | holds '.size == 1048576 and .interval == 3600e9'
     restart_countd KILL -i 5s
+    stored
     restart_countd KILL
     ask /v1/status | holds '.size == 1048576 and .interval == 5e9'
 }
@@ -171,6 +174,7 @@ word_at() {
         truncate -s "$length" "$CTR_DIR/countd.$EUID.store"
         rm "$CTR_DIR/countd.$EUID.alive"
         start_countd
+        stored
         restart_countd KILL
         play counter job work add 1
         run -2 ctr-check --total 'job.work < 100'
@@ -185,6 +189,7 @@ word_at() {
     eventually prints 0 arenas_of play
     : >store
     eventually test -s store
+    stored
     restart_countd KILL --store store
     prints 5 ctr-get --total job.work
 }
@@ -220,8 +225,7 @@ migrated() {
 }
 
 @test "a migration that is killed at any write, sync or rename loses nothing" {
-    needs strace
-    strace -o /dev/null true || skip "strace cannot trace here"
+    needs_tracing
     local call
     cp "$SOURCE/tests/fixtures/version-1.store" store
     for call in pwrite64:{1..3} fdatasync:{1,2} ftruncate:1 rename:1 fsync:1; do
@@ -236,8 +240,7 @@ migrated() {
 }
 
 @test "a kill at any step of a checkpoint leaves a whole store" {
-    needs strace
-    strace -o /dev/null true || skip "strace cannot trace here"
+    needs_tracing
     local call total=0
     start_countd --size 64K
     stop "$countd_pid"

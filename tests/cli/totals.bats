@@ -7,7 +7,7 @@ load countd
 
 @test "10,000 short processes give their exact total and a clean directory, with countd killed 20 times" {
     local batch=500 count workers
-    ! grep -q '^CFLAGS.*-fsanitize' "$CTR_BUILD/Makefile" || batch=25
+    ! is_sanitized || batch=25
     start_countd -i 20ms
     RANDOM=4
     for ((count = 0; count < 20 * batch; count += batch)); do
@@ -27,8 +27,7 @@ load countd
 }
 
 @test "countd killed at any write, rename or removal counts each process once" {
-    needs strace
-    strace -o /dev/null true || skip "strace cannot trace here"
+    needs_tracing
     local call when total=0
     start_countd
     start counter job work
@@ -334,6 +333,7 @@ END
     play help Second counter job work add 1
     prints Second help_text
     play counter job work add 1
+    eventually prints 1 arenas_of play
     restart_countd KILL
     prints Second help_text
     play help Third counter job work add 1

@@ -157,6 +157,7 @@ holds_arena() {
     CTR_PROGRAM=other start counter other work add 3
     start_countd -i 20ms
     sampled 3
+    stored
     stop "$countd_pid" KILL
     rm "$CTR_DIR"/ctr.play.*
     start_countd -i 20ms
@@ -185,6 +186,7 @@ holds_arena() {
     sampled 2
     ctr-put -P job set job.load 2.5
     sampled 2
+    stored
     restart_countd KILL -i 20ms
     prints 2.5 ctr-get --total job.load
     same "$(history_of job.load | uniq | xargs)" "0.75 2.5"

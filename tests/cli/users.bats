@@ -7,17 +7,7 @@ load countd
 
 setup() {
     common_setup
-    needs_root "act as other users"
-    needs setpriv
-    chmod 1777 "$CTR_DIR"
-    # The build may lie where other users cannot reach.
-    mkdir "$CTR_DIR/bin"
-    cp "$(command -v play)" "$(command -v ctr-get)" "$(command -v countd)" "$CTR_DIR/bin"
-    chmod -R a+rX "$CTR_DIR/bin"
-    PATH=$CTR_DIR/bin:$PATH
-    alice=(setpriv --reuid 61001 --regid 61001 --clear-groups)
-    bob=(setpriv --reuid 61002 --regid 61002 --clear-groups)
-    carol=(setpriv --reuid 61003 --regid 61003 --groups 61001)
+    let_others_in play ctr-get ctr-ls countd
 }
 
 @test "two users with the same program and series neither see nor inflate each other's" {
@@ -39,8 +29,6 @@ setup() {
 }
 
 @test "a slow span's note is seen only by those who may see its timer" {
-    cp "$(command -v ctr-ls)" "$CTR_DIR/bin"
-    chmod a+rx "$CTR_DIR/bin/ctr-ls"
     start_countd -i 20ms
     "${alice[@]}" play timer job work noted 0 private
     CTR_MODE=0640 "${alice[@]}" play timer job work noted 0 group
@@ -96,7 +84,7 @@ setup() {
 @test "root's countd and a user's own both count that user's short processes" {
     start_countd
     spawn "${alice[@]}" countd 2>>countd.log
-    eventually test -S "$CTR_DIR/countd.61001.sock"
+    await-countd "$(socket 61001)"
     "${alice[@]}" play counter job work add 5
     eventually prints 0 arenas_of play
     prints 5 ctr-get --total job.work
@@ -108,7 +96,7 @@ setup() {
     start_countd -i 20ms
     spawn "${alice[@]}" countd -i 20ms 2>>countd.log
     local alices=$pid
-    eventually test -S "$CTR_DIR/countd.61001.sock"
+    await-countd "$(socket 61001)"
     kill -STOP "$alices"
     "${alice[@]}" play counter job work add 5
     prints 5 ctr-get --total job.work
@@ -122,13 +110,13 @@ setup() {
 @test "one countd hides an arena for another that is down for hours" {
     start_countd -i 20ms
     spawn "${alice[@]}" countd -i 20ms 2>>countd.log
-    eventually test -S "$CTR_DIR/countd.61001.sock"
+    await-countd "$(socket 61001)"
     stop "$pid"
     touch -d '-5 hours' "$CTR_DIR/countd.61001.alive"
     "${alice[@]}" play counter job work add 5
     eventually prints 0 arenas_of play
     spawn "${alice[@]}" countd -i 20ms 2>>countd.log
-    eventually test -S "$CTR_DIR/countd.61001.sock"
+    await-countd "$(socket 61001)"
     quietly 5 "${alice[@]}" ctr-get --total job.work
     eventually prints "" find "$CTR_DIR" -name '.ctr-removed.*'
     quietly 5 ctr-get --total job.work

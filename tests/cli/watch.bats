@@ -160,7 +160,7 @@ web\tcache.hits\t12\t0\nweb\tpool.size\t-2\t0'
     for options in '' '-w 600ms'; do
         # shellcheck disable=SC2086
         spawn ctr-watch --direct -i 10ms -o value $options >lines
-        eventually awk 'END { exit NR < 25 * 20000 }' lines
+        eventually eval '(($(wc -l <lines) >= 25 * 20000))'
         peaks+=("$(awk '/^VmHWM/ { print $2 }' "/proc/$pid/status")")
         stop "$pid"
     done

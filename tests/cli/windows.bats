@@ -57,7 +57,7 @@ start_with_history() {
 # catch_worker PID: stops the process's forked child, if it has one just now, and sets $worker.
 catch_worker() {
     worker=$(pgrep -P "$1") && kill -STOP "$worker" &&
-        grep -q '^State:.T' "/proc/$worker/status" && started+=("$worker")
+        grep -q '^State:.T' "/proc/$worker/status"
 }
 
 @test "-p takes a worker's pid to countd" {
