@@ -77,14 +77,25 @@ END
     prints 1 ctr-get -a jobs.done
 }
 
-@test "the examples of process gauges, values and a C++ class run as printed" {
+@test "the examples of gauges, values and a C++ class run as printed" {
     local flags page
     read -ra flags < <(pkg-config --cflags --libs libcounter)
-    for page in ctr_process_gauge_define ctr_value_define; do
+    for page in ctr_gauge_define ctr_value_define; do
         example $page | $CC -Wall -Werror -xc - -o app "${flags[@]}"
         CTR_KEEP=1 ./app
     done
     example libcounter | $CXX -Wall -Werror -xc++ - -o app "${flags[@]}"
     CTR_KEEP=1 ./app
-    prints $'0\n0.75\n1\n1' ctr-get -a http.connections pool.load 'cache.'{hits,lookup}'{cache="pages"}'
+    prints $'0\n1\n0.75\n1\n1' ctr-get -a http.connections threadpool.queued_tasks pool.load \
+        'cache.'{hits,lookup}'{cache="pages"}'
+}
+
+@test "the examples of counters, histograms and timers compile as printed" {
+    local flags kind
+    read -ra flags < <(pkg-config --cflags libcounter)
+    for kind in counter histogram timer; do
+        example "ctr_${kind}_define" >example.c
+        grep -q CTR_DEFINE example.c
+        $CC -Wall -Werror -c example.c "${flags[@]}"
+    done
 }

@@ -35,10 +35,13 @@ write_app() {
 }
 
 # Where a page's examples are not commands for a shell, which test runs them, or why none does.
-# Of those that are, only the lines for ./configure are left out, since they need a package to build.
+# Of those that are, these are left out: the lines for ./configure, which need a package to build;
+# countd(8)'s first three, which would make the machine's real store; ctr-foreign(5)'s for a JVM and
+# for GHC's reports, and countd-http(7)'s PromQL, whose like foreign.bats, ticky.bats and
+# prometheus.bats run; and the tutorial's ctr-gate, which is one of ctr-gate(1)'s.
 declare -gA otherwise=(
     [ctr_family_limit.3]='library-build.bats builds it'
-    [ctr_process_gauge_define.3]='library-build.bats builds it'
+    [ctr_gauge_define.3]='library-build.bats builds it'
     [ctr_value_define.3]='library-build.bats builds it'
     [libcounter.3]='library-build.bats builds it'
     [ctr_reader_open.3]='arena.bats builds it'
@@ -92,7 +95,6 @@ declare -gA otherwise=(
 @test "the examples of ctr-trace(1)" { run_examples ctr-trace.1; }
 @test "the examples of ctr-watch(1)" { run_examples ctr-watch.1; }
 @test "the examples of ctr_counter_define(3)" { run_examples ctr_counter_define.3; }
-@test "the examples of ctr_gauge_define(3)" { run_examples ctr_gauge_define.3; }
 @test "the examples of ctr_histogram_define(3)" { run_examples ctr_histogram_define.3; }
 @test "the examples of ctr_mark(3)" { run_examples ctr_mark.3; }
 @test "the examples of ctr_timer_define(3)" { run_examples ctr_timer_define.3; }
