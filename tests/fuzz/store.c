@@ -2,7 +2,7 @@
  * Reads a store as -f does, and asks it every kind of query. Then loads it as countd does, samples
  * on, asks again, and loads what that writes. Checksums would stop a fuzzer, so the input is the
  * file's parts, each a type, a size and bytes, and they are sealed here. With a block or an entry
- * of version 1, that is the version.
+ * of version 1, that is the version. Any other input is tried as each later version.
  */
 #include "fuzz.h"
 
@@ -71,7 +71,8 @@ static void add_version_1(struct buffer *file, const struct fuzz_parts *parts, u
 }
 
 /* A block's part starts with its stream's index and its last sample. */
-static void add_version_2(struct buffer *file, const struct fuzz_parts *parts, uint64_t *header)
+static void add_later_version(struct buffer *file, const struct fuzz_parts *parts, uint64_t version,
+                              uint64_t *header)
 {
     struct buffer list = {0};
 
@@ -94,7 +95,7 @@ static void add_version_2(struct buffer *file, const struct fuzz_parts *parts, u
     put_plain(file, parts->counts[CHECKPOINT] ? parts->of[CHECKPOINT][0] : cursor_over(NULL, 0));
     seal(file->items + start, file->count - start);
     memcpy(header + HEADER_VERSION,
-           (uint64_t[]){2, 0, 0, start, start, file->count - start, file->count},
+           (uint64_t[]){version, 0, 0, start, start, file->count - start, file->count},
            7 * sizeof(*header));
     for (size_t i = 0; i < parts->counts[ENTRY]; i++) {
         start = file->count;
@@ -106,7 +107,7 @@ static void add_version_2(struct buffer *file, const struct fuzz_parts *parts, u
     free(list.items);
 }
 
-static struct buffer make_file(struct cursor input)
+static struct buffer make_file(struct cursor input, uint64_t version)
 {
     static struct fuzz_parts parts;
     struct buffer file = {0};
@@ -124,7 +125,10 @@ static struct buffer make_file(struct cursor input)
     size_t size = 8 * (HEADER_WORDS - is_old);
 
     put_bytes(&file, (uint8_t[PAGE]){STORE_MAGIC}, PAGE);
-    (is_old ? add_version_1 : add_version_2)(&file, &parts, header);
+    if (is_old)
+        add_version_1(&file, &parts, header);
+    else
+        add_later_version(&file, &parts, version, header);
     for (unsigned word = HEADER_VERSION; word < HEADER_WORDS; word++)
         store_word(file.items + 8 * word, header[word]);
     for (size_t i = 0; parts.counts[HEADER] && i < size && has_more(&parts.of[HEADER][0]); i++)
@@ -171,7 +175,7 @@ static void read_as_a_command_does(const char *path)
     struct ctr_error error;
     struct ledger ledger;
     struct store *store = &ledger.store;
-    int loaded = ledger_open_to_read(&ledger, path, &error);
+    int loaded = ledger_open_to_read(&ledger, path, BLOCKS_ON_DEMAND, &error);
 
     if (loaded >= 0 && loaded != LOADED_INCOMPLETE && archive_newest(&store->archive)) {
         store_sample_pending(store,
@@ -218,9 +222,9 @@ static void ignore_message(const char *text)
 {
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+/* Frees the file. */
+static void try_file(struct buffer file)
 {
-    struct buffer file = make_file(cursor_over(data, size));
     struct simulated_countd simulation = {0};
     char path[] = "/dev/shm/store-fuzz.XXXXXX";
     struct ctr_error error;
@@ -238,5 +242,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (result >= 0)
         use(&simulation);
     ledger_close(&simulation.sampler.ledger);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    for (uint64_t version = 2; version <= STORE_VERSION; version++)
+        try_file(make_file(cursor_over(data, size), version));
     return 0;
 }

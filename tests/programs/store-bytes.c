@@ -30,7 +30,7 @@ static void expand(const char *path)
     struct ctr_error error;
     struct store store;
 
-    if (store_open_to_read(&store, path, &error))
+    if (store_open_to_read(&store, path, BLOCKS_AT_ONCE, &error))
         errx(2, "%s: %s", path, error.text);
     struct buffer records = journal_checkpoint(&store.archive, (struct commit){0});
 

@@ -373,6 +373,46 @@ START_TEST(the_blocks_of_a_quiet_stream_are_packed_together)
 }
 END_TEST
 
+static ctr_value work_at(const struct store *store, uint64_t id, int64_t sample)
+{
+    const struct archive *archive = &store->archive;
+    struct past_reader *past = past_open(archive);
+    struct numbers numbers;
+
+    past_read(past, archive->tallies.items[archive_find(archive, id)], sample, &numbers);
+    past_close(past);
+    return numbers_get(&numbers, 0);
+}
+
+START_TEST(a_reader_takes_blocks_from_the_file_on_demand_and_knows_if_they_have_changed)
+{
+    struct store *written = &the_ledger()->store, early, late;
+    struct ctr_error error;
+
+    run_noisily(scene.claim, 16, 100);
+    int64_t sample = archive_newest(&written->archive);
+    uint64_t id =
+        simulation_define(scene.claim->instance, CTR_KIND_COUNTER, "work", NULL)->total->id;
+    ctr_value work = scene.work;
+
+    run_noisily(scene.claim, 16, 200);
+    /* A file that has gone is written again with a checkpoint, which has all the blocks. */
+    saver_wait(written->saver);
+    unlink(scene.path);
+    store_finish(written);
+    ck_assert_int_eq(store_open_to_read(&early, scene.path, BLOCKS_ON_DEMAND, &error), 0);
+    ck_assert_int_eq(store_open_to_read(&late, scene.path, BLOCKS_ON_DEMAND, &error), 0);
+    ck_assert(work_at(&early, id, sample) == work);
+    ck_assert_int_eq(truncate(scene.path, HEADER_ROOM), 0);
+    ck_assert_int_eq(truncate(scene.path, 1 << 20), 0);
+    ck_assert(work_at(&early, id, sample) == work && !early.on_demand.has_changed);
+    work_at(&late, id, sample);
+    ck_assert(late.on_demand.has_changed);
+    store_close(&early);
+    store_close(&late);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, begin, end);
@@ -386,4 +426,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, past_its_limit_a_user_loses_the_programs_that_ended_longest_ago);
     tcase_add_test(tests,
                    the_file_keeps_to_its_size_and_a_busy_user_takes_no_history_from_a_quiet_one);
+    tcase_add_test(tests,
+                   a_reader_takes_blocks_from_the_file_on_demand_and_knows_if_they_have_changed);
 }

@@ -103,35 +103,26 @@ static void check_pages(const struct archive *archive)
 
     each_item(stream, archive->streams) {
         each_item(block, stream->blocks) {
-            uint64_t largest = 0;
-
-            each_pointer(page, block->pages) {
-                struct cursor stored = cursor_over(block->bytes.items + page->offset,
-                                                   block->bytes.count - page->offset);
-                uint64_t size = get_plain_size(&stored);
-
-                largest = MAX(largest, size);
-            }
-            if (largest > room)
+            if (block->largest_page > room)
                 give_up();
-            room -= largest;
+            room -= block->largest_page;
         }
     }
 }
 
 /* Returns an enum load_result, or a failure. Close the ledger whatever the result. */
-static int read_ledger(struct ledger *ledger, const char *path, struct ctr_error *error)
+static int read_ledger(struct ledger *ledger, const struct request *request,
+                       struct ctr_error *error)
 {
-    int result = -EAGAIN;
+    /* What is given out piece by piece could not be taken back, if the file changed meanwhile. */
+    bool comes_in_pieces = request->type == REQUEST_HISTORY || request->as_store;
 
-    for (int tries = 0; result == -EAGAIN && tries < MOST_TRIES; tries++) {
-        if (tries)
-            ledger_close(ledger);
-        start_guard(path);
-        result = ledger_open_to_read(ledger, path, error);
-        check_pages(&ledger->store.archive);
-        stop_guard();
-    }
+    start_guard(request->store);
+    int result = ledger_open_to_read(ledger, request->store,
+                                     comes_in_pieces ? BLOCKS_AT_ONCE : BLOCKS_ON_DEMAND, error);
+
+    check_pages(&ledger->store.archive);
+    stop_guard();
     return result;
 }
 
@@ -141,7 +132,7 @@ static int check_ledger(const struct ledger *ledger, int loaded, const char *pat
                         struct ctr_error *error)
 {
     if (loaded < 0)
-        return ctr_fail(error, EIO, "%s: %s", path, cause->text);
+        return ctr_fail(error, loaded == -EAGAIN ? EAGAIN : EIO, "%s: %s", path, cause->text);
     if (loaded == LOADED_INCOMPLETE)
         return ctr_fail(error, EIO, "%s: %s; countd --store salvages the rest from a copy", path,
                         cause->text);
@@ -185,17 +176,20 @@ static int report_from(struct ledger *ledger, struct request *request, struct an
     struct store *store = &ledger->store;
     struct query query = {.request = *request};
     struct report_steps *steps = NULL;
-    bool shows_increase =
-        answer->windowed; /* the asker's choice, which a report knows nothing of */
+    /* The asker's choice, which a report knows nothing of. */
+    bool shows_increase = answer->windowed;
 
     store_sample_pending(store, timeline_true_time(&store->timeline, store->loaded.commit.time));
     struct ledger_view view = {ledger, timeline_newest(&store->timeline),
                                store->archive.settings.interval, .is_saved = true};
     int result = report_answer(&view, &query, answer, &steps, error);
 
+    answer->windowed = shows_increase;
+    if (store->on_demand.has_changed)
+        return ctr_fail(error, EAGAIN, "%s: it keeps changing faster than it can be read",
+                        request->store);
     if (result)
         return -EINVAL;
-    answer->windowed = shows_increase;
     request->period = query.request.period;
     if (request->as_store)
         result = give_store(&view, &query, request->store_file, error);
@@ -208,15 +202,23 @@ static int report_from(struct ledger *ledger, struct request *request, struct an
 int ask_saved_store(struct request *request, struct answer *answer, sample_taker *take,
                     void *context, struct ctr_error *error)
 {
-    struct ctr_error cause;
-    struct ledger ledger;
-    int loaded = read_ledger(&ledger, request->store, &cause);
-    int result =
-        check_ledger(&ledger, loaded, request->store, &cause, answer_values(answer), error);
+    bool shows_increase = answer->windowed;
+    int result = -EAGAIN;
 
-    answer->source = FROM_STORE;
-    if (!result)
-        result = report_from(&ledger, request, answer, take, context, error);
-    ledger_close(&ledger);
+    for (int tries = 0; result == -EAGAIN && tries < MOST_TRIES; tries++) {
+        struct ctr_error cause;
+        struct ledger ledger;
+        int loaded = read_ledger(&ledger, request, &cause);
+
+        if (tries)
+            answer_release(answer);
+        answer->source = FROM_STORE;
+        answer->windowed = shows_increase;
+        result =
+            check_ledger(&ledger, loaded, request->store, &cause, answer_values(answer), error);
+        if (!result)
+            result = report_from(&ledger, request, answer, take, context, error);
+        ledger_close(&ledger);
+    }
     return result;
 }

@@ -199,10 +199,11 @@ int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t in
     return rebuild(ledger, store_open(&ledger->store, path, settings, error), error);
 }
 
-int ledger_open_to_read(struct ledger *ledger, const char *path, struct ctr_error *error)
+int ledger_open_to_read(struct ledger *ledger, const char *path, enum block_loading loading,
+                        struct ctr_error *error)
 {
     *ledger = (struct ledger){.memory_limit = SIZE_MAX};
-    return rebuild(ledger, store_open_to_read(&ledger->store, path, error), error);
+    return rebuild(ledger, store_open_to_read(&ledger->store, path, loading, error), error);
 }
 
 static void free_program(struct program *program)

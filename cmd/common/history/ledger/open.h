@@ -13,7 +13,8 @@ int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t in
                 struct ctr_error *error);
 
 /* The same for a reader, who never writes to the file: see store_open_to_read(). */
-int ledger_open_to_read(struct ledger *ledger, const char *path, struct ctr_error *error);
+int ledger_open_to_read(struct ledger *ledger, const char *path, enum block_loading loading,
+                        struct ctr_error *error);
 
 void ledger_close(struct ledger *ledger);
 

@@ -51,10 +51,13 @@ ssize_t archive_find(const struct archive *archive, uint64_t id)
     return found && !(*found)->deleted ? found - all->items : -1;
 }
 
-static void sweep_deleted(struct archive *archive)
+/* No tally may be on the list of the unsaved. */
+static void sweep_if_many_deleted(struct archive *archive)
 {
     size_t kept;
 
+    if (archive->deleted <= archive->tallies.count / 8)
+        return;
     each_item(stream, archive->streams) {
         kept = 0;
         each_item(tally, stream->tallies)
@@ -112,8 +115,16 @@ void archive_record_changes(struct archive *archive)
     if (archive->unsaved.count)
         record_unsaved(archive);
     archive->unsaved.count = 0;
-    if (archive->deleted > archive->tallies.count / 8)
-        sweep_deleted(archive);
+    sweep_if_many_deleted(archive);
+}
+
+void archive_forget_changes(struct archive *archive)
+{
+    each_item(tally, archive->unsaved)
+        tally->unsaved = false;
+    archive->unsaved.count = 0;
+    archive->records.count = 0;
+    sweep_if_many_deleted(archive);
 }
 
 void archive_end_sample(struct archive *archive, int64_t sample, int64_t weight)

@@ -168,6 +168,9 @@ void archive_end_sample(struct archive *archive, int64_t sample, int64_t weight)
 /* Completes archive->records, with the numbers that have changed. */
 void archive_record_changes(struct archive *archive);
 
+/* Drops the records and the changes that wait for one, where the file has those or needs none. */
+void archive_forget_changes(struct archive *archive);
+
 void archive_release(struct archive *archive);
 
 void put_settings_record(struct buffer *out, const struct store_settings *settings);
@@ -231,9 +234,5 @@ void tally_set_stamp(struct archive *archive, struct tally *tally, uint64_t stam
 /* The tally must be in a stream. The note belongs to the next sample. */
 void tally_add_note(struct archive *archive, struct tally *tally, uint64_t rank,
                     struct cursor content);
-
-/* All that a checkpoint holds of a tally besides its description. The tally must be new. */
-void put_tally_state(struct buffer *out, const struct tally *tally);
-void get_tally_state(struct cursor *in, struct archive *archive, struct tally *tally);
 
 #endif

@@ -19,8 +19,10 @@ static void list_pages(struct block *block, struct cursor *in)
 
         page.last = page.first + get_number(in, MAX_ID);
         page.offset = in->next - block->bytes.items;
-        get_magnitude(in); /* how it is compressed */
-        get_sized(in);
+        uint64_t size = get_plain_size(in);
+
+        if (size > block->largest_page)
+            block->largest_page = size;
         APPEND(&block->pages, page);
     }
 }
@@ -28,11 +30,17 @@ static void list_pages(struct block *block, struct cursor *in)
 struct block *block_from_bytes(struct buffer bytes)
 {
     static uint64_t serial;
+
+    if (!bytes.count) {
+        free(bytes.items);
+        return NULL;
+    }
     struct block *block = allocate(1, sizeof(*block));
     struct cursor in = cursor_over(bytes.items, bytes.count);
     struct sample_list samples;
 
     block->bytes = bytes;
+    block->size = bytes.count;
     block->checksum = checksum(bytes.items, bytes.count);
     block->serial = ++serial;
     block->holders = 1;
@@ -49,12 +57,41 @@ struct block *block_from_bytes(struct buffer bytes)
     return block;
 }
 
+void block_leave_in_file(struct block *block, struct block_file *file)
+{
+    struct buffer start = {0};
+
+    if (!block->pages.count)
+        return;
+    put_bytes(&start, block->bytes.items, block->pages.items[0].offset);
+    free(block->bytes.items);
+    block->bytes = start;
+    block->file = file;
+}
+
+/* False if a countd has written something else in the block's place. */
+static bool fetch_pages(struct block *block)
+{
+    struct buffer bytes = read_extents(block->file->fd, &block->place);
+
+    if (bytes.count != block->size || checksum(bytes.items, bytes.count) != block->checksum) {
+        block->file->has_changed = true;
+        free(bytes.items);
+        return false;
+    }
+    free(block->bytes.items);
+    block->bytes = bytes;
+    block->file = NULL;
+    return true;
+}
+
 struct block *block_with_samples(const struct block *block, const struct sample_list *samples)
 {
     struct cursor in = cursor_over(block->bytes.items, block->bytes.count);
     struct buffer bytes = {0};
     struct sample_list former;
 
+    assert(!block->file);
     put_number(&bytes, get_magnitude(&in)); /* the tier */
     get_samples(&in, &former);
     put_samples(&bytes, samples);
@@ -120,7 +157,7 @@ struct block *block_finish(struct block_builder *builder, unsigned tier,
     free(builder->pages.items);
     free(builder->page.items);
     free(builder->chunk.items);
-    return bytes.count ? block_from_bytes(bytes) : NULL;
+    return block_from_bytes(bytes);
 }
 
 void block_reader_open(struct block_reader *reader, const struct block *block)
@@ -196,7 +233,7 @@ static void open_page(struct block_reader *reader, const struct block *block,
     }
 }
 
-bool block_find_chunk(struct block_reader *reader, const struct block *block, uint64_t id,
+bool block_find_chunk(struct block_reader *reader, struct block *block, uint64_t id,
                       struct cursor *chunk)
 {
     struct block_page *page = reader->page;
@@ -205,7 +242,7 @@ bool block_find_chunk(struct block_reader *reader, const struct block *block, ui
     assert(reader->serial == block->serial);
     if (!page || !is_in_page(page, id))
         page = find_page(block, id);
-    if (!page)
+    if (!page || (block->file && !fetch_pages(block)))
         return false;
     if (page != reader->page)
         open_page(reader, block, page);

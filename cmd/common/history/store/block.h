@@ -26,23 +26,22 @@ struct block_page {
     uint64_t absent[4];
 };
 
-/* A run of bytes in the store's file. */
-struct extent {
-    uint64_t offset, size;
-};
-
-struct extents {
-    struct extent *items;
-    size_t count, capacity;
+/* The file from which a reader's blocks are read again, when their pages are first needed. */
+struct block_file {
+    int fd;
+    bool has_changed; /* some block was no longer there, and its pages were taken to be empty */
 };
 
 struct block {
     struct buffer bytes;
+    size_t size;             /* of all its bytes */
+    struct block_file *file; /* if only those before the first page are in memory; or NULL */
     uint64_t checksum;
     uint64_t serial; /* no other block in this process has had it */
     unsigned tier, sample_count;
     int64_t before, last; /* samples */
     LIST(struct block_page) pages;
+    uint64_t largest_page; /* the bytes that it claims to take when decompressed */
     atomic_uint holders;
 
     struct extents place; /* in the file, or none; only the writing thread uses this */
@@ -54,6 +53,12 @@ struct block {
 
 /* Takes the bytes over. NULL if they are no block. */
 struct block *block_from_bytes(struct buffer bytes);
+
+/*
+ * Frees its pages, to be read from its place when they are needed. Most questions need a few blocks
+ * of hundreds, and finding memory for the rest would take longer than checking them does.
+ */
+void block_leave_in_file(struct block *block, struct block_file *file);
 
 /* A new block with the same chunks, and another list of the same samples. */
 struct block *block_with_samples(const struct block *block, const struct sample_list *samples);
@@ -99,7 +104,7 @@ size_t block_page_index(const struct block *block, uint64_t id);
 bool block_may_have(const struct block *block, uint64_t id);
 
 /* Finds a tally's chunk in the block that is open. It lasts until the reader's next use. */
-bool block_find_chunk(struct block_reader *reader, const struct block *block, uint64_t id,
+bool block_find_chunk(struct block_reader *reader, struct block *block, uint64_t id,
                       struct cursor *chunk);
 
 void block_reader_release(struct block_reader *reader);

@@ -1,11 +1,12 @@
-/* Writes and reads numbers, text, compressed bytes and checksums. */
+/* Writes and reads numbers, text, compressed bytes, checksums and parts of a file. */
 #include "common/history/store/bytes.h"
 
-#include "common/base/memory.h"
+#include "common/base/list.h"
 
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zstd.h>
 
 enum {
@@ -227,6 +228,41 @@ uint64_t get_plain_size(struct cursor *cursor)
     if (method == STORED_PLAIN)
         return bytes_left(&stored);
     return ZSTD_getFrameContentSize(stored.next, bytes_left(&stored));
+}
+
+struct buffer read_extents(int fd, const struct extents *extents)
+{
+    struct buffer bytes = {0};
+    size_t size = 0;
+
+    each_item(extent, *extents)
+        size += extent.size;
+    buffer_grow(&bytes, size);
+    each_item(extent, *extents) {
+        for (uint64_t done = 0; done < extent.size;) {
+            ssize_t got = pread(fd, bytes.items + bytes.count, extent.size - done,
+                                (off_t)(extent.offset + done));
+
+            if (got <= 0)
+                return bytes;
+            bytes.count += got;
+            done += got;
+        }
+    }
+    return bytes;
+}
+
+bool write_extent(int fd, struct extent extent, const uint8_t *bytes)
+{
+    for (uint64_t done = 0; done < extent.size;) {
+        ssize_t written =
+            pwrite(fd, bytes + done, extent.size - done, (off_t)(extent.offset + done));
+
+        if (written < 0)
+            return false;
+        done += written;
+    }
+    return true;
 }
 
 uint64_t load_word(const uint8_t *bytes)

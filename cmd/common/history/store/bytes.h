@@ -136,6 +136,22 @@ struct cursor get_compressed(struct cursor *cursor, struct buffer *room);
 /* How much room that would take, by its own word. */
 uint64_t get_plain_size(struct cursor *cursor);
 
+/* A run of bytes in the store's file. */
+struct extent {
+    uint64_t offset, size;
+};
+
+struct extents {
+    struct extent *items;
+    size_t count, capacity;
+};
+
+/* Parts of a file, one after another, up to the first byte that cannot be read. Free the result. */
+struct buffer read_extents(int fd, const struct extents *extents);
+
+/* Gives false with errno. */
+bool write_extent(int fd, struct extent extent, const uint8_t *bytes);
+
 /* A word is eight bytes, low byte first, at any alignment. */
 uint64_t load_word(const uint8_t *bytes);
 void store_word(uint8_t *bytes, uint64_t word);

@@ -1,8 +1,7 @@
-/* Writes to the store's file, in an order that is safe against any crash. */
+/* Opens the store's file, adds to its journal, and replaces it. checkpoint.c has the rest. */
 #include "common/history/store/file.h"
 
 #include "common/base/clock.h"
-#include "common/history/store/free_space.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,12 +14,6 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-
-/* A block is not cut into pieces smaller than a sector. */
-enum { LEAST_PIECE = 512 };
-
-/* Zeros after the journal, lest the start of an unfinished checkpoint be read as an entry. */
-enum { JOURNAL_GAP = 2 * ENTRY_SEAL };
 
 /* Seconds since the epoch. Some archivers give every file the time 0, or 1. */
 enum { BEHIND_TIME = 2 };
@@ -69,38 +62,13 @@ void file_move(struct store_file *file, const char *path)
 
 struct buffer file_read(const struct store_file *file, struct extent extent)
 {
-    struct buffer part = {0};
     struct stat status;
 
     if (fstat(file->fd, &status) < 0 || extent.offset >= (uint64_t)status.st_size)
-        return part;
+        return (struct buffer){0};
     if (extent.size > status.st_size - extent.offset)
         extent.size = status.st_size - extent.offset;
-    part.capacity = extent.size;
-    part.items = allocate(extent.size, 1);
-    while (part.count < extent.size) {
-        ssize_t got = pread(file->fd, part.items + part.count, extent.size - part.count,
-                            (off_t)(extent.offset + part.count));
-
-        if (got <= 0)
-            break;
-        part.count += got;
-    }
-    return part;
-}
-
-/* Like the other steps of writing, gives false with errno. */
-static bool write_at(int fd, const uint8_t *bytes, struct extent extent)
-{
-    for (uint64_t done = 0; done < extent.size;) {
-        ssize_t written =
-            pwrite(fd, bytes + done, extent.size - done, (off_t)(extent.offset + done));
-
-        if (written < 0)
-            return false;
-        done += written;
-    }
-    return true;
+    return read_extents(file->fd, &(struct extents){&extent, 1});
 }
 
 uint64_t entry_seal(uint64_t salt, uint64_t offset, const void *bytes, size_t size)
@@ -108,8 +76,7 @@ uint64_t entry_seal(uint64_t salt, uint64_t offset, const void *bytes, size_t si
     return checksum(bytes, size) ^ (salt + offset);
 }
 
-/* Gives back the room that a failed write took, and returns its negative errno. */
-static int abandon_write(struct store_file *file)
+int file_abandon_write(struct store_file *file)
 {
     int result = -errno;
 
@@ -128,212 +95,12 @@ int file_append(struct store_file *file, const struct buffer *records, bool sync
     put_compressed(&entry, records);
     store_word(entry.items,
                entry_seal(file->salt, offset, entry.items + ENTRY_SEAL, entry.count - ENTRY_SEAL));
-    if (!write_at(file->fd, entry.items, (struct extent){offset, entry.count}) ||
+    if (!write_extent(file->fd, (struct extent){offset, entry.count}, entry.items) ||
         (sync && fdatasync(file->fd) < 0))
-        result = abandon_write(file);
+        result = file_abandon_write(file);
     else
         file->journal.size += entry.count;
     free(entry.items);
-    return result;
-}
-
-/* A checkpoint on its way into a file. */
-struct placement {
-    int fd;
-    struct extents gaps;    /* the free space that is left */
-    struct extents used;    /* by what the new checkpoint names */
-    struct extents *places; /* for each block */
-};
-
-/* All that the present checkpoint and its journal leave. */
-static struct extents find_free_space(const struct store_file *file)
-{
-    struct extents taken = {0};
-
-    if (file->is_current) {
-        each_item(extent, file->used)
-            APPEND(&taken, extent);
-        APPEND(&taken, (struct extent){file->journal.offset, file->journal.size + JOURNAL_GAP});
-    }
-    struct extents gaps = free_space_around(&taken, HEADER_ROOM);
-
-    free(taken.items);
-    return gaps;
-}
-
-static struct extent take_space(struct placement *placement, uint64_t least, uint64_t size)
-{
-    struct extent taken = free_space_take(&placement->gaps, least, size);
-
-    APPEND(&placement->used, taken);
-    return taken;
-}
-
-/* A block may be in several pieces, so that gaps in the file are used up. */
-static bool write_block(struct placement *placement, const struct block *block,
-                        struct extents *place)
-{
-    for (size_t done = 0; done < block->bytes.count;) {
-        size_t left = block->bytes.count - done;
-        struct extent piece = take_space(placement, left < LEAST_PIECE ? left : LEAST_PIECE, left);
-
-        APPEND(place, piece);
-        if (!write_at(placement->fd, block->bytes.items + done, piece))
-            return false;
-        done += piece.size;
-    }
-    return true;
-}
-
-static bool lies_below(const struct extents *place, uint64_t limit)
-{
-    each_item(piece, *place)
-        if (piece.offset >= limit)
-            return false;
-    return place->count > 0;
-}
-
-/* A block far beyond what the file needs is written again lower down, so that the file shrinks. */
-static bool write_blocks(struct placement *placement, const struct store_file *file,
-                         const struct stream_blocks *blocks)
-{
-    uint64_t needed = HEADER_ROOM + 4 * file->checkpoint_size + file->journal.size;
-
-    each_item(each, *blocks)
-        needed += space_taken_by(each.block->bytes.count);
-    for (size_t i = 0; i < blocks->count; i++) {
-        const struct block *block = blocks->items[i].block;
-
-        if (!file->is_current || !lies_below(&block->place, needed + needed / 8)) {
-            if (!write_block(placement, block, &placement->places[i]))
-                return false;
-            continue;
-        }
-        each_item(piece, block->place) {
-            APPEND(&placement->places[i], piece);
-            APPEND(&placement->used, piece);
-        }
-    }
-    return true;
-}
-
-/* A seal, the list of blocks and the records. The caller frees it. */
-static struct buffer pack_checkpoint(const struct placement *placement,
-                                     const struct buffer *records,
-                                     const struct stream_blocks *blocks)
-{
-    struct buffer list = {0}, checkpoint = {0};
-
-    for (size_t i = 0; i < blocks->count; i++) {
-        const struct block *block = blocks->items[i].block;
-        uint8_t sum[8];
-
-        store_word(sum, block->checksum);
-        put_number(&list, blocks->items[i].stream);
-        put_number(&list, block->last);
-        put_sized(&list, sum, sizeof(sum));
-        put_number(&list, placement->places[i].count);
-        each_item(piece, placement->places[i]) {
-            put_number(&list, piece.offset);
-            put_number(&list, piece.size);
-        }
-    }
-    put_bytes(&checkpoint, (uint8_t[8]){0}, 8);
-    put_compressed(&checkpoint, &list);
-    put_compressed(&checkpoint, records);
-    seal(checkpoint.items, checkpoint.count);
-    free(list.items);
-    return checkpoint;
-}
-
-static bool write_header(int fd, const uint64_t words[HEADER_WORDS])
-{
-    uint8_t header[HEADER_COPY + 8 * HEADER_WORDS] = STORE_MAGIC;
-
-    for (unsigned word = HEADER_VERSION; word < HEADER_WORDS; word++)
-        store_word(header + 8 * word, words[word]);
-    seal(header + 8 * HEADER_SEAL, 8 * (HEADER_WORDS - HEADER_SEAL));
-    memcpy(header + HEADER_COPY, header, 8 * HEADER_WORDS);
-    return write_at(fd, header, (struct extent){0, sizeof(header)});
-}
-
-/* Every total rests on the checkpoint, so it is written twice. The journal starts after it all. */
-static bool write_checkpoint(struct placement *placement, const struct buffer *checkpoint,
-                             uint64_t header[HEADER_WORDS])
-{
-    struct extent first = take_space(placement, checkpoint->count, checkpoint->count);
-    struct extent spare = take_space(placement, checkpoint->count, checkpoint->count);
-
-    header[HEADER_CHECKPOINT] = first.offset;
-    header[HEADER_SPARE] = spare.offset;
-    header[HEADER_CHECKPOINT_SIZE] = checkpoint->count;
-    each_item(extent, placement->used) {
-        uint64_t end = space_taken_by(extent.offset + extent.size);
-
-        if (end > header[HEADER_JOURNAL])
-            header[HEADER_JOURNAL] = end;
-    }
-    return write_at(placement->fd, checkpoint->items, first) &&
-           write_at(placement->fd, checkpoint->items, spare) && fdatasync(placement->fd) == 0;
-}
-
-static void swap_extents(struct extents *a, struct extents *b)
-{
-    struct extents held = *a;
-
-    *a = *b;
-    *b = held;
-}
-
-/* Makes the file at fd hold the checkpoint. */
-static int commit_checkpoint(struct store_file *file, int fd, const struct buffer *records,
-                             const struct stream_blocks *blocks)
-{
-    struct placement placement = {fd};
-    uint64_t header[HEADER_WORDS] = {[HEADER_VERSION] = STORE_VERSION};
-    struct buffer checkpoint = {0};
-
-    placement.places = allocate(blocks->count, sizeof(*placement.places));
-    placement.gaps = find_free_space(file);
-    bool done = write_blocks(&placement, file, blocks);
-
-    if (done) {
-        checkpoint = pack_checkpoint(&placement, records, blocks);
-        header[HEADER_SALT] = load_word(checkpoint.items);
-        done = write_checkpoint(&placement, &checkpoint, header);
-    }
-    if (done) {
-        done = write_header(fd, header) && fdatasync(fd) == 0 &&
-               ftruncate(fd, (off_t)header[HEADER_JOURNAL]) == 0;
-        /* After a failure here, nobody knows which checkpoint the file has. */
-        file->is_current = done;
-    }
-    int result = done ? 0 : abandon_write(file);
-
-    if (done) {
-        file->salt = header[HEADER_SALT];
-        file->checkpoint_size = checkpoint.count;
-        file->journal = (struct extent){header[HEADER_JOURNAL]};
-        swap_extents(&file->used, &placement.used);
-    }
-    for (size_t i = 0; i < blocks->count; i++) {
-        if (done)
-            swap_extents(&blocks->items[i].block->place, &placement.places[i]);
-        free(placement.places[i].items);
-    }
-    free(placement.places);
-    free(placement.gaps.items);
-    free(placement.used.items);
-    free(checkpoint.items);
-    return result;
-}
-
-int file_write_new(int fd, const struct buffer *records, const struct stream_blocks *blocks)
-{
-    struct store_file file = {.fd = fd};
-    int result = commit_checkpoint(&file, fd, records, blocks);
-
-    free(file.used.items);
     return result;
 }
 
@@ -399,7 +166,7 @@ static int replace_file(struct store_file *file, const struct buffer *records,
     int result = fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 ? -errno : 0;
 
     if (!result)
-        result = commit_checkpoint(file, fd, records, blocks);
+        result = checkpoint_write(file, fd, records, blocks);
     if (!result)
         result = rename_draft(file, draft);
     file->is_current = result == 0;
@@ -420,7 +187,7 @@ int file_checkpoint(struct store_file *file, const struct buffer *records,
 {
     if (!file_check(file))
         return replace_file(file, records, blocks);
-    return commit_checkpoint(file, file->fd, records, blocks);
+    return checkpoint_write(file, file->fd, records, blocks);
 }
 
 bool file_check(struct store_file *file)

@@ -80,6 +80,13 @@ int file_checkpoint(struct store_file *file, const struct buffer *records,
 /* Makes an empty file, which has no path and will have no journal, hold a checkpoint. */
 int file_write_new(int fd, const struct buffer *records, const struct stream_blocks *blocks);
 
+/* For the two above: makes the file at fd hold the checkpoint, and has file describe that. */
+int checkpoint_write(struct store_file *file, int fd, const struct buffer *records,
+                     const struct stream_blocks *blocks);
+
+/* Gives back the room that a failed write took, and returns its negative errno. */
+int file_abandon_write(struct store_file *file);
+
 /* False, and the file is no longer current, if it has been removed or cut short. */
 bool file_check(struct store_file *file);
 

@@ -3,6 +3,8 @@
 
 #include "common/history/store/tiers.h"
 
+#include <stdlib.h>
+
 static void put_commit_record(struct buffer *out, struct commit commit)
 {
     put_number(out, RECORD_COMMIT);
@@ -20,12 +22,28 @@ struct buffer journal_entry(struct archive *archive, struct commit commit)
     return entry;
 }
 
+/* All that a checkpoint holds of a tally besides its description. */
+static void put_tally_state(struct buffer *out, const struct tally *tally)
+{
+    static const struct tally_extras none;
+    const struct tally_extras *extras = tally->extras ? tally->extras : &none;
+
+    put_number(out, tally->stamp);
+    put_number(out, tally->changed_after);
+    put_number(out, tally->in_blocks);
+    put_signed(out, tally->first_field);
+    put_sized(out, tally->other_fields.items, tally->other_fields.count);
+    put_sized(out, tally->head.items, tally->head.count);
+    put_sized(out, extras->notes.items, extras->notes.count);
+    put_sized(out, extras->backdated.items, extras->backdated.count);
+}
+
 struct buffer journal_checkpoint(struct archive *archive, struct commit commit)
 {
-    struct buffer out = journal_entry(archive, commit);
+    struct buffer out = {0};
     uint64_t previous_id = 0;
 
-    out.count = 0;
+    archive_forget_changes(archive);
     put_number(&out, RECORD_ARCHIVE);
     put_number(&out, archive->size);
     put_number(&out, archive->last_id);
@@ -55,19 +73,28 @@ struct replay {
     struct cursor in;
     struct replayed *result;
     enum record_type type, previous_type;
-    uint64_t
-        last_id; /* as a checkpoint gives it; later tallies than its last may have been deleted */
+    /* As a checkpoint gives it. Later tallies than its last may have been deleted. */
+    uint64_t last_id;
+    size_t next_position; /* after that of the tally that was last found */
+    LIST(struct tally_rise) rises;
 };
 
 /* NULL, and the records are rejected, if there is none with that id. */
 static struct tally *find_tally(struct replay *replay, uint64_t id)
 {
-    ssize_t position = archive_find(replay->archive, id);
+    const struct tallies *all = &replay->archive->tallies;
+    ssize_t position = (ssize_t)replay->next_position;
 
-    if (position >= 0)
-        return replay->archive->tallies.items[position];
-    reject(&replay->in);
-    return NULL;
+    /* Records mostly name tallies in the order of their ids. */
+    if (replay->next_position >= all->count || all->items[position]->id != id ||
+        all->items[position]->deleted)
+        position = archive_find(replay->archive, id);
+    if (position < 0) {
+        reject(&replay->in);
+        return NULL;
+    }
+    replay->next_position = position + 1;
+    return all->items[position];
 }
 
 static struct tally *get_tally(struct replay *replay)
@@ -118,6 +145,23 @@ static void replay_stamp(struct replay *replay)
         tally_set_stamp(replay->archive, tally, get_number(&replay->in, UINT64_MAX));
 }
 
+/* Leaves a plain rise for raise_all(), which is several times quicker. */
+static void apply_change(struct replay *replay, struct tally *tally, const struct numbers *change)
+{
+    ctr_value first = numbers_get(change, 0);
+
+    if (tally->stream && change->count == 1 && first > 0 && first <= UINT64_MAX)
+        APPEND(&replay->rises, (struct tally_rise){tally, (uint64_t)first});
+    else
+        tally_add(replay->archive, tally, change);
+}
+
+static void raise_all(struct replay *replay)
+{
+    tallies_raise(replay->archive, replay->rises.items, replay->rises.count);
+    replay->rises.count = 0;
+}
+
 static void replay_changes(struct replay *replay)
 {
     struct cursor tags = get_sized(&replay->in);
@@ -134,15 +178,16 @@ static void replay_changes(struct replay *replay)
         add_packed_apart(&change, &tags, &amounts);
         if (!tally || tags.bad || amounts.bad) {
             reject(&replay->in);
-            return;
+            break;
         }
         if (tally->stream)
             tally_read_pending(replay->archive, tally, &before);
         else
             tally_read(tally, &before);
         numbers_subtract_all(&change, &before);
-        tally_add(replay->archive, tally, &change);
+        apply_change(replay, tally, &change);
     }
+    raise_all(replay);
 }
 
 static void replay_rises(struct replay *replay)
@@ -151,19 +196,20 @@ static void replay_rises(struct replay *replay)
     struct cursor amounts = get_sized(&replay->in);
     uint64_t id = 0;
 
-    while (has_more(&runs)) {
+    while (has_more(&runs) && !replay->in.bad) {
         id += (uint64_t)get_signed(&runs);
         for (uint64_t left = get_number(&runs, bytes_left(&amounts)); left; left--) {
             struct tally *tally = find_tally(replay, id++);
             struct numbers change;
 
             if (!tally)
-                return;
+                break;
             numbers_clear(&change);
             numbers_set(&change, 0, get_number(&amounts, UINT64_MAX));
-            tally_add(replay->archive, tally, &change);
+            apply_change(replay, tally, &change);
         }
     }
+    raise_all(replay);
     if (runs.bad || amounts.bad)
         reject(&replay->in);
 }
@@ -202,6 +248,7 @@ static void replay_sample(struct replay *replay)
         reject(&replay->in);
         return;
     }
+    archive_forget_changes(replay->archive);
     archive_end_sample(replay->archive, newest + distance, weight);
     tiers_seal(replay->archive);
 }
@@ -239,6 +286,59 @@ static void replay_settings(struct replay *replay)
         replay->archive->settings = settings;
 }
 
+/* Takes the head only if its samples are the archive's, each once and in order. */
+static void get_head(struct cursor *in, struct archive *archive, struct tally *tally)
+{
+    struct cursor head = get_sized(in), rest = head;
+    int previous = -1;
+
+    while (has_more(&rest)) {
+        int index = *rest.next;
+        ctr_value amount;
+
+        tally->last_in_head = rest.next++ - head.next;
+        for (int field = -1; get_field(&rest, &rest, &field, &amount);)
+            continue;
+        if (rest.bad || index <= previous || index > (int)archive->head.count) {
+            reject(in);
+            return;
+        }
+        previous = index;
+    }
+    put_bytes(&tally->head, head.next, bytes_left(&head));
+    archive->head_bytes += tally->head.count;
+    if (previous == (int)archive->head.count)
+        tally->changed_after = archive_newest(archive);
+}
+
+/* The tally must be new. */
+static void get_tally_state(struct cursor *in, struct archive *archive, struct tally *tally)
+{
+    struct numbers numbers;
+
+    tally->stamp = get_number(in, UINT64_MAX);
+    tally->changed_after = (int64_t)get_number(in, archive_newest(archive));
+    bool in_blocks = get_number(in, 1);
+
+    numbers_clear(&numbers);
+    numbers_set(&numbers, 0, get_signed(in));
+    struct cursor other_fields = get_sized(in);
+
+    add_packed_apart(&numbers, &other_fields, &other_fields);
+    tally_backdate(archive, tally, &numbers);
+    tally->in_blocks = in_blocks;
+    get_head(in, archive, tally);
+    struct cursor notes = get_sized(in);
+    struct cursor backdated = get_sized(in);
+
+    if (!has_more(&notes) && !has_more(&backdated))
+        return;
+    tally->extras = allocate(1, sizeof(*tally->extras));
+    put_bytes(&tally->extras->notes, notes.next, bytes_left(&notes));
+    put_bytes(&tally->extras->backdated, backdated.next, bytes_left(&backdated));
+    archive->head_bytes += bytes_left(&notes);
+}
+
 static void replay_state(struct replay *replay)
 {
     const struct tallies *all = &replay->archive->tallies;
@@ -272,9 +372,9 @@ bool journal_replay(struct archive *archive, struct cursor records, struct repla
         /* Each change wrote its record again. */
         archive->records.count = 0;
     }
-    archive_record_changes(archive);
-    archive->records.count = 0;
+    archive_forget_changes(archive);
     if (replay.last_id > archive->last_id)
         archive->last_id = replay.last_id;
+    free(replay.rises.items);
     return !replay.in.bad;
 }

@@ -79,6 +79,7 @@ int load_header(const struct store_file *file, uint64_t words[HEADER_WORDS],
 struct load {
     struct archive *archive;
     struct store_file *file;
+    struct block_file *on_demand; /* or NULL */
     struct replayed *replayed;
     uint64_t unread; /* bytes of the file that no block has claimed */
     size_t damaged_blocks;
@@ -90,8 +91,6 @@ static struct block *read_block(struct load *load, struct cursor *list)
 {
     struct cursor sum = get_sized(list);
     struct extents place = {0};
-    struct buffer bytes = {0};
-    struct block *block = NULL;
 
     for (uint64_t pieces = get_number(list, bytes_left(list)); pieces; pieces--) {
         struct extent piece = {.offset = get_number(list, MAX_OFFSET)};
@@ -99,23 +98,21 @@ static struct block *read_block(struct load *load, struct cursor *list)
         piece.size = get_number(list, MAX_OFFSET);
         if (piece.size > load->unread)
             continue;
-        struct buffer part = file_read(load->file, piece);
-
         load->unread -= piece.size;
-        put_bytes(&bytes, part.items, part.count);
-        free(part.items);
         APPEND(&place, piece);
         APPEND(&load->file->used, piece);
     }
-    if (bytes.count && bytes_left(&sum) == 8 &&
-        load_word(sum.next) == checksum(bytes.items, bytes.count))
-        block = block_from_bytes(bytes);
-    else
-        free(bytes.items);
-    if (block)
-        block->place = place;
-    else
+    struct buffer bytes = read_extents(load->file->fd, &place);
+    struct block *block = block_from_bytes(bytes);
+
+    if (!block || bytes_left(&sum) != 8 || load_word(sum.next) != block->checksum) {
+        block_release(block);
         free(place.items);
+        return NULL;
+    }
+    block->place = place;
+    if (load->on_demand)
+        block_leave_in_file(block, load->on_demand);
     return block;
 }
 
@@ -239,11 +236,11 @@ static bool read_journal(struct load *load)
     return sound;
 }
 
-int load_archive(struct archive *archive, struct store_file *file, struct replayed *replayed,
-                 struct ctr_error *error)
+int load_archive(struct archive *archive, struct store_file *file, struct block_file *on_demand,
+                 struct replayed *replayed, struct ctr_error *error)
 {
     off_t file_size = file->fd < 0 ? 0 : lseek(file->fd, 0, SEEK_END);
-    struct load load = {archive, file, replayed, file_size};
+    struct load load = {archive, file, NULL, replayed, file_size};
     uint64_t header[HEADER_WORDS];
     char time[NUMBER_SIZE];
 
@@ -261,6 +258,9 @@ int load_archive(struct archive *archive, struct store_file *file, struct replay
         archive->size = header[VERSION_1_RING_END] - HEADER_ROOM;
         return LOADED_NOTHING_OF_VERSION_1;
     }
+    /* An upgrade rewrites every block. */
+    if (version == STORE_VERSION)
+        load.on_demand = on_demand;
     file->salt = header[HEADER_SALT];
     file->checkpoint_size = header[HEADER_CHECKPOINT_SIZE];
     file->journal.offset = header[HEADER_JOURNAL];

@@ -29,9 +29,10 @@ int load_header(const struct store_file *file, uint64_t words[HEADER_WORDS],
 
 /*
  * Fills an empty archive, and gives it the size that the file was written with, which may be any
- * number. The file becomes current if it is whole and of this version.
+ * number. The file becomes current if it is whole, of this version and open for writing. Every
+ * block is checked; with on_demand, its pages are then left in the file.
  */
-int load_archive(struct archive *archive, struct store_file *file, struct replayed *replayed,
-                 struct ctr_error *error);
+int load_archive(struct archive *archive, struct store_file *file, struct block_file *on_demand,
+                 struct replayed *replayed, struct ctr_error *error);
 
 #endif

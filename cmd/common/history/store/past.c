@@ -70,7 +70,7 @@ const struct sample_list *past_samples(struct past_reader *past, const struct st
 static const struct block_reader *find_chunk(struct past_reader *past, const struct tally *tally,
                                              size_t position, struct cursor *encoded)
 {
-    const struct block *block = tally->stream->blocks.items[position];
+    struct block *block = tally->stream->blocks.items[position];
     struct block_reader *reader =
         reader_of(past, tally->stream, position, block_page_index(block, tally->id));
 

@@ -63,10 +63,13 @@ static void apply_settings(struct archive *archive, struct store_settings asked)
 
 /* result is that of opening the file. */
 static int load_store(struct store *store, int result, struct store_settings asked,
-                      struct ctr_error *error)
+                      enum block_loading loading, struct ctr_error *error)
 {
+    struct block_file *on_demand = loading == BLOCKS_ON_DEMAND ? &store->on_demand : NULL;
+
+    store->on_demand.fd = store->file.fd;
     if (result == 0)
-        result = load_archive(&store->archive, &store->file, &store->loaded, error);
+        result = load_archive(&store->archive, &store->file, on_demand, &store->loaded, error);
     timeline_open(&store->timeline, &store->archive);
     if (store->loaded.version == 2)
         upgrade_version_2(&store->timeline);
@@ -78,11 +81,12 @@ int store_open(struct store *store, const char *path, struct store_settings aske
                struct ctr_error *error)
 {
     *store = (struct store){0};
-    return load_store(store, file_open(&store->file, path, error), asked, error);
+    return load_store(store, file_open(&store->file, path, error), asked, BLOCKS_AT_ONCE, error);
 }
 
 /* Nothing that a header names is written over until another header has taken its place. */
-int store_open_to_read(struct store *store, const char *path, struct ctr_error *error)
+int store_open_to_read(struct store *store, const char *path, enum block_loading loading,
+                       struct ctr_error *error)
 {
     uint64_t before[HEADER_WORDS] = {0}, after[HEADER_WORDS] = {0};
     struct ctr_error ignored; /* loading reads the header too, and says what is wrong with it */
@@ -91,7 +95,7 @@ int store_open_to_read(struct store *store, const char *path, struct ctr_error *
     int result = file_open_to_read(&store->file, path, error);
 
     load_header(&store->file, before, &ignored);
-    result = load_store(store, result, (struct store_settings){0}, error);
+    result = load_store(store, result, (struct store_settings){0}, loading, error);
     load_header(&store->file, after, &ignored);
     if (memcmp(before, after, sizeof(before)) != 0)
         return ctr_fail(error, EAGAIN, "it keeps changing faster than it can be read");

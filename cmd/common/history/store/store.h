@@ -43,6 +43,7 @@ struct store {
     struct archive archive;
     struct timeline timeline;
     struct store_file file;
+    struct block_file on_demand;
     struct saver *saver;
     struct replayed loaded;
     size_t reserved; /* bytes of the archive's size that history must leave unused */
@@ -64,11 +65,15 @@ struct store {
 int store_open(struct store *store, const char *path, struct store_settings asked,
                struct ctr_error *error);
 
+enum block_loading { BLOCKS_AT_ONCE, BLOCKS_ON_DEMAND };
+
 /*
  * The same for a reader, who takes no lock and never starts the store. A countd may be writing the
- * file meanwhile: if that made the load fail, the result is -EAGAIN.
+ * file meanwhile: if that made the load fail, the result is -EAGAIN. With blocks on demand it may
+ * also spoil what is read later, so trust nothing of that if store->on_demand.has_changed.
  */
-int store_open_to_read(struct store *store, const char *path, struct ctr_error *error);
+int store_open_to_read(struct store *store, const char *path, enum block_loading loading,
+                       struct ctr_error *error);
 
 /*
  * Makes the first commit, and starts the saver. A new file is written before this returns. Lack of

@@ -151,7 +151,8 @@ void tally_read_pending(const struct archive *archive, const struct tally *tally
     struct cursor packed = tally_pending(archive, tally);
 
     numbers_clear(change);
-    add_packed_apart(change, &packed, &packed);
+    if (has_more(&packed))
+        add_packed_apart(change, &packed, &packed);
 }
 
 static void add_to_head(struct archive *archive, struct tally *tally, const struct numbers *change)
@@ -413,68 +414,4 @@ void tally_clear_head(struct archive *archive, struct tally *tally)
     archive->head_bytes -= tally->extras->notes.count;
     free(tally->extras->notes.items);
     tally->extras->notes = (struct buffer){0};
-}
-
-void put_tally_state(struct buffer *out, const struct tally *tally)
-{
-    static const struct tally_extras none;
-    const struct tally_extras *extras = tally->extras ? tally->extras : &none;
-
-    put_number(out, tally->stamp);
-    put_number(out, tally->changed_after);
-    put_number(out, tally->in_blocks);
-    put_signed(out, tally->first_field);
-    put_sized(out, tally->other_fields.items, tally->other_fields.count);
-    put_sized(out, tally->head.items, tally->head.count);
-    put_sized(out, extras->notes.items, extras->notes.count);
-    put_sized(out, extras->backdated.items, extras->backdated.count);
-}
-
-/* Takes the head only if its samples are the archive's, each once and in order. */
-static void get_head(struct cursor *in, struct archive *archive, struct tally *tally)
-{
-    struct cursor head = get_sized(in), rest = head;
-    int previous = -1;
-
-    while (has_more(&rest)) {
-        int index = *rest.next;
-        ctr_value amount;
-
-        tally->last_in_head = rest.next++ - head.next;
-        for (int field = -1; get_field(&rest, &rest, &field, &amount);)
-            continue;
-        if (rest.bad || index <= previous || index > (int)archive->head.count) {
-            reject(in);
-            return;
-        }
-        previous = index;
-    }
-    put_bytes(&tally->head, head.next, bytes_left(&head));
-    archive->head_bytes += tally->head.count;
-    if (previous == (int)archive->head.count)
-        tally->changed_after = archive_newest(archive);
-}
-
-void get_tally_state(struct cursor *in, struct archive *archive, struct tally *tally)
-{
-    struct numbers numbers;
-
-    tally->stamp = get_number(in, UINT64_MAX);
-    tally->changed_after = (int64_t)get_number(in, archive_newest(archive));
-    tally->in_blocks = get_number(in, 1);
-    numbers_clear(&numbers);
-    numbers_set(&numbers, 0, get_signed(in));
-    struct cursor other_fields = get_sized(in);
-
-    add_packed_apart(&numbers, &other_fields, &other_fields);
-    add_to_present(archive, tally, &numbers);
-    get_head(in, archive, tally);
-    struct cursor notes = get_sized(in);
-    struct cursor backdated = get_sized(in);
-
-    if (!has_more(&notes) && !has_more(&backdated))
-        return;
-    put_bytes(&extras_of(tally)->notes, notes.next, bytes_left(&notes));
-    put_bytes(&extras_of(tally)->backdated, backdated.next, bytes_left(&backdated));
-    archive->head_bytes += bytes_left(&notes);
 }

@@ -30,7 +30,7 @@ enum {
 /* A quiet stream's blocks are tiny, so their padding and their entries in checkpoints count too. */
 static size_t cost_of(const struct block *block)
 {
-    return block->bytes.count + 128;
+    return block->size + 128;
 }
 
 /* How many of a tally's ranked notes a merged sample keeps. */
@@ -159,7 +159,7 @@ static void rewrite_tally(struct rewrite *rewrite, const struct tally *tally,
 
     chunk_clear(chunk);
     for (size_t i = 0; i < rewrite->block_count; i++) {
-        const struct block *block = rewrite->blocks[i];
+        struct block *block = rewrite->blocks[i];
         struct cursor encoded;
 
         if (block_find_chunk(&rewrite->readers[i], block, tally->id, &encoded)) {
@@ -208,7 +208,7 @@ static bool should_join(const struct archive *archive, const struct block *older
     if (older->tier != newer->tier || older->sample_count > 2 * newer->sample_count ||
         older->sample_count + newer->sample_count >= MAX_BLOCK_SAMPLES)
         return false;
-    return older->bytes.count + newer->bytes.count <= archive->size / BLOCK_PART ||
+    return older->size + newer->size <= archive->size / BLOCK_PART ||
            (older->tier > 0 && older->sample_count < TINY_BLOCK);
 }
 
