@@ -39,6 +39,9 @@ write_app() {
 # countd(8)'s first three, which would make the machine's real store; ctr-foreign(5)'s for a JVM and
 # for GHC's reports, and countd-http(7)'s PromQL, whose like foreign.bats, ticky.bats and
 # prometheus.bats run; and the tutorial's ctr-gate, which is one of ctr-gate(1)'s.
+# Also left out are those that never end: ctr-watch(1)'s first and ctr-poll(1)'s first three, whose
+# like screen.bats and poll.bats run; and those of libcounter-machine(7) for systemctl and Docker,
+# which would change the machine. healthy.bats runs the checks of the crontab lines.
 declare -gA otherwise=(
     [ctr_family_limit.3]='library-build.bats builds it'
     [ctr_gauge_define.3]='library-build.bats builds it'
@@ -88,11 +91,9 @@ declare -gA otherwise=(
 @test "the examples of ctr-get(1)" { run_examples ctr-get.1; }
 @test "the examples of ctr-ls(1)" { run_examples ctr-ls.1; }
 @test "the examples of ctr-put(1)" { run_examples ctr-put.1; }
-@test "the examples of ctr-rm(1)" { run_examples ctr-rm.1; }
 @test "the examples of ctr-run(1)" { run_examples ctr-run.1; }
 @test "the examples of ctr-save(1)" { run_examples ctr-save.1; }
 @test "the examples of ctr-snapshot(5)" { run_examples ctr-snapshot.5; }
-@test "the examples of ctr-trace(1)" { run_examples ctr-trace.1; }
 @test "the examples of ctr-watch(1)" { run_examples ctr-watch.1; }
 @test "the examples of ctr_counter_define(3)" { run_examples ctr_counter_define.3; }
 @test "the examples of ctr_histogram_define(3)" { run_examples ctr_histogram_define.3; }
@@ -104,6 +105,25 @@ declare -gA otherwise=(
 @test "the examples of ctr-diff(1)" {
     last-night "$CTR_DIR/countd.$EUID.store" 26
     run_examples ctr-diff.1
+}
+
+@test "the examples of ctr-rm(1)" {
+    ctr-put -P import add rows.read 5
+    ctr-put -P old add rows.read 5
+    run_examples ctr-rm.1
+    run -1 ctr-get rows.read
+}
+
+# The spans of start_web are only observed, and so are not traced.
+@test "the examples of ctr-trace(1)" {
+    # shellcheck disable=SC2046 # each is two steps
+    spawn play program web timer Clang Parse $(printf 'span 5 %.0s' {1..20000})
+    printf 'check:\n\t@play timer Test Case span 1\n' >Makefile
+    eventually ctr-get clang.parse
+    examples "$SOURCE/man/ctr-trace.1" >examples.sh
+    pid=$pid timeout 120 bash -exo pipefail examples.sh 3>&- </dev/null >output
+    same "$(awk '{ print $NF }' output | uniq -c | xargs)" '4 clang.parse 1 test.case'
+    holds 'any(.name == "clang.parse")' <web.json
 }
 
 @test "the examples of libcounter-blocks(7)" {
