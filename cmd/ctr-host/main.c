@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A round takes milliseconds, but a machine that is short of memory may hold it up. */
+#define TIMEOUT (10 * SECOND)
+
 static int64_t interval = SECOND;
 
 static const struct command_option options[] = {
@@ -40,7 +43,8 @@ static void read_boot(void)
 static void open_relay(struct host_view *view)
 {
     if (!view->relay)
-        view->relay = relay_open((struct relay_settings){"host", boot, view->is_public});
+        view->relay =
+            relay_open((struct relay_settings){"host", boot, view->is_public, interval, TIMEOUT});
 }
 
 /* The draft has the reading. */

@@ -173,7 +173,8 @@ int main(int argc, char **argv)
     if (source.url)
         url_prepare(&source);
     char *name = name_source(), *identity = identify_source(name);
-    struct relay *relay = relay_open((struct relay_settings){program, identity});
+    struct relay *relay = relay_open((struct relay_settings){
+        program, identity, .interval = interval, .timeout = source.timeout});
     struct poll_reply reply = {0};
     bool was_up = true;
 

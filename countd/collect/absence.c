@@ -115,6 +115,9 @@ bool find_losses_at_start(struct ledger *ledger, const struct heartbeat *heartbe
     ledger->was_emptied = heartbeat->is_new;
     if (stored > 0 && ledger->was_emptied)
         note_emptying(ledger, heartbeat);
+    /* A relay that stopped with the machine is given time to start with it. */
+    if (ledger->was_emptied || ledger->store.timeline.rebooted)
+        ledger_put_off_stops(ledger, stored - REBOOT_GRACE, wall_clock() + REBOOT_GRACE);
     tally_delete(&ledger->store.archive, ledger->shutdown);
     ledger->shutdown = NULL;
     if (!ledger->lacks_counts && !has_gone_back(ledger, heartbeat))

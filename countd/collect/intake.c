@@ -283,6 +283,7 @@ int intake_read_losses(struct intake *intake, struct instance *instance, enum ct
     struct ctr_snapshot losses = {0};
     int result = ctr_arena_losses(intake->arena, state, take_loss, &losses, error);
 
+    instance_set_patience(instance, ctr_arena_patience(intake->arena));
     if (result == 0)
         instance_set_arena_losses(instance, &losses);
     ctr_snapshot_release(&losses);

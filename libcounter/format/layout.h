@@ -63,6 +63,7 @@ enum ctr_layout_flag {
         1 << 4,                  /* its last writer would have removed it, but for a heartbeat */
     CTR_LAYOUT_SLOWEST = 1 << 5, /* each timer has a link to a table: see format/slowest.h */
     CTR_LAYOUT_RELAY = 1 << 6,   /* its gauges and values can be absent: see write/relay.h */
+    CTR_LAYOUT_SOURCE_DOWN = 1 << 7, /* a relay's, for as long as it cannot read its source */
 };
 
 /* What a relay's gauge holds while it is absent. A value that is absent has a stamp of 0. */
@@ -103,7 +104,7 @@ struct ctr_layout_header {
     /* Fixed before the file has a name, except as noted. Writers read these often. */
     char magic[8];
     uint32_t version;
-    uint32_t flags;     /* EXITED is set later */
+    uint32_t flags;     /* EXITED and SOURCE_DOWN change later */
     uint64_t id;        /* random: tells arenas apart, whatever their file is called */
     int64_t start_time; /* nanoseconds since the epoch */
     int64_t end_time;   /* the same; stored before EXITED, and 0 until then */
@@ -121,7 +122,10 @@ struct ctr_layout_header {
     uint64_t inode;          /* if LASTING: its file's, which tells it from a copy */
     uint32_t series_room;    /* writers only: the most that all but extras may take; 0 for size */
     uint32_t thread_stripes; /* the most thread cells that a slot may have */
-    uint32_t reserved_fixed[6];
+    /* If RELAY. All are nanoseconds, and the last two change with each round. */
+    int64_t relay_patience; /* how long readers are to wait for a round, or for the next relay */
+    int64_t relay_time;     /* since the epoch: its last round, or the first of those that failed */
+    int64_t relay_due;      /* by CLOCK_MONOTONIC: when the patience with it runs out */
 
     /* To allocate: back the file past the new end, raise committed, compare-and-swap used. */
     uint32_t used;
@@ -330,6 +334,7 @@ _Static_assert(offsetof(struct ctr_layout_header, unnamed_when) == 224, "frozen"
 _Static_assert(offsetof(struct ctr_layout_loss, name) == 32, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, trace_until) == 64, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, inode) == 88, "frozen");
+_Static_assert(offsetof(struct ctr_layout_header, relay_patience) == 104, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, first_holder) == 204, "frozen");
 _Static_assert(sizeof(struct ctr_layout_holder) == CTR_LAYOUT_LINE, "frozen");
 _Static_assert(offsetof(struct ctr_layout_header, used) == CTR_LAYOUT_LINE, "frozen");

@@ -2,6 +2,10 @@
 #include "read/opened.h"
 
 #include <string.h>
+#include <time.h>
+
+/* Years, and yet it can be added to any true time. */
+#define MOST_PATIENCE (INT64_MAX / 16)
 
 static const enum ctr_loss_cause causes[CTR_LAYOUT_LOSS_REASONS] = {
     [CTR_LAYOUT_NO_ROOM] = CTR_LOSS_ROOM,         [CTR_LAYOUT_KIND_CLASH] = CTR_LOSS_CLASH,
@@ -201,6 +205,45 @@ static bool has_losses(const struct ctr_layout_header *header)
            ctr_load64(&header->dropped);
 }
 
+int64_t ctr_arena_patience(const struct ctr_arena *arena)
+{
+    int64_t patience = arena->map.fixed.relay_patience;
+
+    if (!(arena->map.fixed.flags & CTR_LAYOUT_RELAY) || patience < 0)
+        return 0;
+    return patience < MOST_PATIENCE ? patience : MOST_PATIENCE;
+}
+
+static bool is_past(int64_t due)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * (int64_t)CTR_BILLION + now.tv_nsec > due;
+}
+
+/* The stall of a relay that has ended begins when its successor is overdue, which may lie ahead. */
+static int offer_stall(const struct ctr_arena *arena, enum ctr_state state, ctr_loss_visitor *visit,
+                       void *context)
+{
+    const struct ctr_layout_header *header = ctr_map_header(&arena->map);
+    bool is_down = ctr_load32(&header->flags) & CTR_LAYOUT_SOURCE_DOWN;
+    struct ctr_loss stall = {.name = "", .since = load_positive(&header->relay_time)};
+
+    if (state != CTR_STATE_LIVE) {
+        stall.cause = CTR_LOSS_RELAY_STOPPED;
+        if (!is_down && stall.since < INT64_MAX - MOST_PATIENCE)
+            stall.since += ctr_arena_patience(arena);
+    } else if (is_past(load_positive(&header->relay_due))) {
+        stall.cause = CTR_LOSS_RELAY_BLOCKED;
+    } else if (is_down) {
+        stall.cause = CTR_LOSS_SOURCE_DOWN;
+    } else {
+        return 0;
+    }
+    return visit(context, &stall);
+}
+
 int ctr_arena_losses(struct ctr_arena *arena, enum ctr_state state, ctr_loss_visitor *visit,
                      void *context, struct ctr_error *error)
 {
@@ -209,5 +252,7 @@ int ctr_arena_losses(struct ctr_arena *arena, enum ctr_state state, ctr_loss_vis
 
     if (has_losses(ctr_map_header(&arena->map)))
         result = list_losses(arena, state, visit, context, error);
+    if (!result && ctr_arena_patience(arena))
+        result = offer_stall(arena, state, visit, context);
     return ctr_map_leave(outer, result, error);
 }

@@ -84,6 +84,9 @@ typedef int ctr_loss_visitor(void *context, const struct ctr_loss *draft);
 int ctr_arena_losses(struct ctr_arena *arena, enum ctr_state state, ctr_loss_visitor *visit,
                      void *context, struct ctr_error *error);
 
+/* How long a relay may be silent before that is a loss, in nanoseconds; 0 for any other arena. */
+int64_t ctr_arena_patience(const struct ctr_arena *arena);
+
 /*
  * Its state now, in one system call, or a negative errno. Ask before sampling: what is read after
  * an arena has ended is final.

@@ -116,9 +116,7 @@ static bool any_has_name(const struct ctr_selectors *list, const char *name)
 
 bool ctr_filter_wants_name(const struct ctr_filter *filter, const char *name)
 {
-    if (!filter || (filter->up && !strcmp(name, CTR_UP)))
-        return true;
-    return wants_any_name(filter) || any_has_name(&filter->selectors, name) ||
+    return !filter || wants_any_name(filter) || any_has_name(&filter->selectors, name) ||
            any_has_name(&filter->needed, name);
 }
 
@@ -150,7 +148,7 @@ bool ctr_is_overflow(const struct ctr_series *series)
 
 bool ctr_filter_wants(const struct ctr_filter *filter, const struct ctr_series *series)
 {
-    if (!filter || (filter->up && !strcmp(series->name, CTR_UP) && !*series->labels))
+    if (!filter)
         return true;
     if (filter->kinds && !(filter->kinds & 1U << series->kind))
         return false;

@@ -14,9 +14,6 @@ struct ctr_words {
     size_t count, capacity;
 };
 
-/* The value by which a program that relays another source says whether it could read that. */
-#define CTR_UP "up"
-
 struct ctr_filter {
     struct ctr_selectors selectors; /* one must match, if there are any */
     struct ctr_selectors
@@ -28,7 +25,6 @@ struct ctr_filter {
     unsigned kinds;                /* a bit for each that is wanted; 0 for all */
     bool slowest;                  /* timers are to come with their slowest spans */
     bool overflows; /* a wanted name's overflow series is wanted, whatever labels are tested */
-    bool up;        /* CTR_UP is wanted, whatever else is */
     struct ctr_pool pool;
 };
 

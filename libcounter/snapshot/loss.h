@@ -42,8 +42,12 @@ enum ctr_loss_cause {
     CTR_LOSS_SLOWEST_GONE,
     CTR_LOSS_SLOWEST_MERGED,
 
-    /* In reading or measuring. */
+    /* Of a relay: see ctr_loss_is_stall(). */
     CTR_LOSS_SOURCE_DOWN,
+    CTR_LOSS_RELAY_BLOCKED,
+    CTR_LOSS_RELAY_STOPPED,
+
+    /* In reading or measuring. */
     CTR_LOSS_UNREADABLE,
     CTR_LOSS_UNKNOWN_KIND,
     CTR_LOSS_MISSED_PROCESS,
@@ -55,6 +59,18 @@ enum ctr_loss_cause {
     CTR_LOSS_OTHER, /* a saved snapshot has only its sentence, which is the detail */
     CTR_LOSS_CAUSES,
 };
+
+/* The value by which ctr-poll says whether it could read its source. */
+#define CTR_UP "up"
+
+/*
+ * In a stall, the series that ctr-poll or ctr-host relays are not being brought up to date. The
+ * counts catch up when it is over, so it spoils only a range that ends during it.
+ */
+static inline bool ctr_loss_is_stall(enum ctr_loss_cause cause)
+{
+    return cause >= CTR_LOSS_SOURCE_DOWN && cause <= CTR_LOSS_RELAY_STOPPED;
+}
 
 /* In a draft, any text may be NULL for "". */
 struct ctr_loss {

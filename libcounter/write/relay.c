@@ -8,21 +8,38 @@
 #include "write/histogram.h"
 #include "write/loss.h"
 #include "write/prune.h"
+#include "write/system.h"
 
-static int make_file(struct ctr_writer *writer, const char *program)
+void ctr_relay_note_round(struct ctr_writer *writer, bool is_up)
+{
+    struct ctr_layout_header *header = writer->file.header;
+    uint32_t flags = header->flags & ~(uint32_t)CTR_LAYOUT_SOURCE_DOWN;
+    bool was_up = flags == header->flags;
+
+    if (is_up || was_up)
+        store_relaxed(&header->relay_time, ctr_system_time(CLOCK_REALTIME));
+    store_relaxed(&header->relay_due, ctr_system_time(CLOCK_MONOTONIC) + header->relay_patience);
+    publish(&header->flags, is_up ? flags : flags | CTR_LAYOUT_SOURCE_DOWN);
+}
+
+static int make_file(struct ctr_writer *writer, const char *program, int64_t patience)
 {
     struct ctr_file *file = &writer->file;
     int error =
         ctr_file_create(file, &writer->settings, program, sizeof *file->header, ctr_view_size(0));
 
-    if (!error)
+    if (!error) {
+        file->header->relay_patience = patience;
+        ctr_relay_note_round(writer, true);
         error = ctr_file_publish(file);
+    }
     if (error)
         ctr_file_discard(file);
     return error;
 }
 
-int ctr_relay_open(struct ctr_writer *writer, const char *program, mode_t more_rights)
+int ctr_relay_open(struct ctr_writer *writer, const char *program, mode_t more_rights,
+                   int64_t patience)
 {
     struct ctr_settings *settings = &writer->settings;
 
@@ -34,11 +51,11 @@ int ctr_relay_open(struct ctr_writer *writer, const char *program, mode_t more_r
     settings->stripes = 1;
     settings->flags = (settings->flags & CTR_LAYOUT_KEPT) | CTR_LAYOUT_RELAY;
 
-    int error = make_file(writer, program);
+    int error = make_file(writer, program, patience);
 
     if (error) {
         settings->by_rename = true;
-        error = make_file(writer, program);
+        error = make_file(writer, program, patience);
     }
     if (error)
         return error;

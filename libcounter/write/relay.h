@@ -8,8 +8,15 @@
 
 #include "write/trie.h"
 
-/* Makes one where the environment says, with more rights if given. 0 or a negative errno. */
-int ctr_relay_open(struct ctr_writer *writer, const char *program, mode_t more_rights);
+/*
+ * Makes one where the environment says, with more rights if given. Its series count as stalled once
+ * there has been no round for patience nanoseconds. Returns 0 or a negative errno.
+ */
+int ctr_relay_open(struct ctr_writer *writer, const char *program, mode_t more_rights,
+                   int64_t patience);
+
+/* Tells readers that there has just been a round, and whether the source could be read in it. */
+void ctr_relay_note_round(struct ctr_writer *writer, bool is_up);
 
 /* Ends it as the exit of a process would. */
 void ctr_relay_close(struct ctr_writer *writer);

@@ -6,6 +6,7 @@
 load helpers
 load countd
 load history
+load relay
 
 CHECK_WAYS=(--verbose --json --nagios --state=state --wait=1ms)
 DIFF_FORMATS=(table tsv json markdown junit)
@@ -164,6 +165,91 @@ start_sampled_programs() {
     check_source=(-f "$CTR_DIR/countd.$EUID.store" --since "$since") diff_source=("${check_source[@]}")
     cross_programs
     cross_lost_counts
+}
+
+# Sets $poll. Readers give it a third of a second for a round, so these tests never count on one.
+start_impatient_poll() {
+    spawn ctr-poll -P app -i 20ms --timeout 300ms source.prom 2>>poll.log
+    poll=$pid
+    eventually ctr-check --total 'up == 1'
+}
+
+# cross_stall CAUSE SOURCE...: each source is the options that ask it, and a store's file is added.
+cross_stall() {
+    local source
+    eventually is_blind "$1" ctr-check --total 'errors == 0'
+    sampled
+    ctr-save saved.store 2>/dev/null
+    for source in "${@:2}" '-f saved.store -w 20ms' '-w 100ms'; do
+        read -ra check_source <<<"$source"
+        cross <<<"check||errors == 0|$1"
+        run -0 --separate-stderr ctr-get "${check_source[@]}" errors
+        contains "$stderr" "$1"
+        quietly '' ctr-check "${check_source[@]}" 'job.errors == 0'
+    done
+    diff_source=(-a -w 100ms)
+    cross <<<"diff||errors == 0|$1"
+    warns "$1" ctr-get --history -w 100ms errors
+}
+
+@test "from a relay that is blocked, and in the past from just that time" {
+    start_countd -i 20ms
+    start program web counter Job Errors
+    printf 'errors_total 0\nheat 20\n' >source.prom
+    start_impatient_poll
+    kill -STOP "$poll"
+    cross_stall 'is blocked' --direct '--direct -w 1ms' --total
+    check_source=()
+    cross <<<$'check||up == 1|is blocked\ncheck||heat < 30|is blocked'
+    local during=@$EPOCHREALTIME
+    sampled
+    kill -CONT "$poll"
+    eventually quietly '' ctr-check --since "$during" 'errors == 0'
+    refuses 2 'is blocked' ctr-check -w 100ms --until "$during" 'errors == 0'
+    warns 'is blocked' ctr-get --history --since "$during" errors
+}
+
+@test "from a relay that was stopped or killed, until it is back or forgotten" {
+    start_countd -i 20ms
+    start program web counter Job Errors
+    echo 'errors_total 0' >source.prom
+    start_impatient_poll
+    stop "$poll" KILL
+    cross_stall 'has stopped' --total
+    refuses 2 'has stopped' ctr-check -f "$(echo "$CTR_DIR"/ctr.app.*)" 'errors == 0'
+    CTR_MODE=644 start_impatient_poll
+    eventually quietly '' ctr-check -w 100ms 'errors == 0'
+    stop "$poll"
+    restart_countd TERM -i 20ms
+    eventually is_blind 'has stopped' ctr-check -w 100ms 'errors == 0'
+    ctr-rm --forget -P app
+    run -0 --separate-stderr ctr-ls --total
+    same "$stderr" ''
+}
+
+@test "from a relay that was not started again after a power cut" {
+    start_countd -i 20ms --store store
+    echo 'errors_total 0' >source.prom
+    start_impatient_poll
+    stop "$countd_pid"
+    stop "$poll" KILL
+    find "$CTR_DIR" -mindepth 1 -delete
+    start_countd -i 20ms --store store
+    eventually is_blind 'has stopped' ctr-check -w 100ms 'errors == 0'
+}
+
+@test "from a relay whose source is down" {
+    start_countd -i 20ms
+    start program web counter Job Errors
+    echo 'errors_total 0' >source.prom
+    spawn ctr-poll -P app -i 20ms source.prom 2>poll.log
+    eventually ctr-check -w 100ms 'errors == 0'
+    rm source.prom
+    cross_stall 'its source cannot be read' --direct '--direct -w 1ms' --total
+    run -1 ctr-check 'up == 1'
+    echo 'errors_total 0' >source.prom
+    eventually quietly '' ctr-check -w 100ms 'errors == 0'
+    stop "$pid"
 }
 
 @test "from files that are of a failed run, partial, overflowed or of another release" {

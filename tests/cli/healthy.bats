@@ -6,6 +6,7 @@ load countd
 load history
 load manual
 load reboot
+load relay
 
 # A week of a service that is well. It is idle at night, is deployed each noon, has a worker killed
 # each afternoon, and its machine is rebooted on two nights. countd is restarted each morning.
@@ -69,5 +70,23 @@ healthy_week() {
     eventually "${check[@]}"
     reboot_countd "${options[@]}"
     start program web counter HTTP Errors
+    quietly '' "${check[@]}"
+}
+
+@test "nor is a restart of ctr-poll, or a reboot after which it starts later than countd" {
+    local options=(--store store -i 20ms) check=(ctr-check -w 200ms 'errors == 0')
+    start_countd "${options[@]}"
+    echo 'errors_total 0' >source.prom
+    spawn ctr-poll -P app -i 20ms --timeout 1m source.prom
+    eventually "${check[@]}"
+    stop "$pid"
+    sampled
+    quietly '' "${check[@]}"
+    # Readers will have lost patience with this one long before the machine is back.
+    spawn ctr-poll -P app -i 20ms --timeout 100ms source.prom
+    eventually ctr-check --total 'up == 1'
+    stop "$pid"
+    eventually is_blind 'has stopped' "${check[@]}"
+    reboot_countd "${options[@]}"
     quietly '' "${check[@]}"
 }

@@ -28,27 +28,6 @@ turn() {
     eventually prints "$turns" ctr-get --direct zz_turn
 }
 
-@test "no check on a count passes while the source is down, and others are not held up" {
-    local way words
-    start_countd -i 20ms
-    start program web counter job errors add 0
-    says '# TYPE errors_total counter' 'errors_total 0'
-    start_poll
-    eventually ctr-check -w 100ms 'errors == 0'
-    says 'not a metric at all'
-    eventually ctr-check --total 'up == 0'
-    for way in --direct --total --window=100ms '--direct --window=100ms'; do
-        read -ra words <<<"$way"
-        run -2 ctr-check "${words[@]}" 'errors == 0'
-        contains "$output" 'app: its source cannot be read'
-        run -1 ctr-check "${words[@]}" 'up == 1'
-        prints '' ctr-check "${words[@]}" 'job.errors == 0'
-    done
-    run -2 ctr-diff -w 100ms --limit 'errors <= +0'
-    says '# TYPE errors_total counter' 'errors_total 0'
-    eventually ctr-check -w 100ms 'errors == 0'
-}
-
 # fails_with CAUSE ARGUMENT...: up is 0, and the log has one line, however many rounds there are.
 fails_with() {
     rm -f poll.log

@@ -421,7 +421,6 @@ int ask(struct request *request, struct answer *answer, struct ctr_error *error)
         request->store = request->paths.items[0];
         request->paths.count = 0;
     }
-    request->filter.up = request->for_verdict;
     request->with_present = request->follower && only_history_answers(request);
     int result = fetch_and_finish(&asking);
 

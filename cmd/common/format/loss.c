@@ -9,6 +9,7 @@
 
 #define FIELD_SIZE (CTR_MAX_NAME + NUMBER_SIZE)
 #define REFUSED "%w: %c series not published%f: "
+#define STALLED "%p: not updated[ since %s][ until %u], as "
 
 /*
  * In a sentence, %w is who: the arena, or else the program. %p is the program, %n the name (%f with
@@ -70,9 +71,13 @@ static const struct {
                                  "%p: only the slowest spans of longer steps are left that far "
                                  "back, so some may be missing: a wider range has them"},
 
-    [CTR_LOSS_SOURCE_DOWN] =
-        {"source_down",
-         "%p: its source cannot be read, so its counts stand still: see ctr-poll's log"},
+    [CTR_LOSS_SOURCE_DOWN] = {"source_down",
+                              STALLED "its source cannot be read: see ctr-poll's log"},
+    [CTR_LOSS_RELAY_BLOCKED] = {"relay_blocked", STALLED "its ctr-poll or ctr-host is blocked"},
+    [CTR_LOSS_RELAY_STOPPED] = {"relay_stopped",
+                                STALLED "its ctr-poll or ctr-host has stopped: start it, or retire "
+                                        "the program with ctr-rm --forget"},
+
     [CTR_LOSS_UNREADABLE] = {"unreadable", "[%w: ]%d"},
     [CTR_LOSS_UNKNOWN_KIND] = {"unknown_kind",
                                "%w: left out %c series of an unknown kind, such as %d"},

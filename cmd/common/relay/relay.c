@@ -7,7 +7,6 @@
 #include "common/format/input/load.h"
 #include "common/format/json.h"
 #include "read/find.h"
-#include "snapshot/filter.h"
 #include "snapshot/merge.h"
 #include "snapshot/sort.h"
 #include "write/relay.h"
@@ -19,6 +18,9 @@
 #include <sys/file.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+/* Readers wait for a round so many intervals, and the time that a reading may take. */
+#define ROUNDS_OF_PATIENCE 3
 
 /* So few series that have passed are not worth a new arena, which looks like a restart. */
 #define PASSED_SERIES_KEPT 1000
@@ -48,8 +50,11 @@ struct relay {
 
 static void open_arena(struct relay *relay)
 {
-    int result = ctr_relay_open(&relay->writer, relay->settings.program,
-                                relay->settings.is_public ? S_IRGRP | S_IROTH : 0);
+    const struct relay_settings *settings = &relay->settings;
+    mode_t more_rights = settings->is_public ? S_IRGRP | S_IROTH : 0;
+    int64_t patience =
+        MIN((ctr_value)settings->interval * ROUNDS_OF_PATIENCE + settings->timeout, INT64_MAX / 2);
+    int result = ctr_relay_open(&relay->writer, settings->program, more_rights, patience);
 
     if (result)
         die("cannot make an arena in '%s': %s", ctr_directory(), strerror(-result));
@@ -391,6 +396,7 @@ void relay_publish(struct relay *relay, struct ctr_snapshot *reading, bool is_wh
         relay->has_read = true;
         save(relay);
     }
+    ctr_relay_note_round(&relay->writer, is_whole);
     ctr_each_loss(loss, reading)
         ctr_relay_refuse(&relay->writer, loss->name, (enum ctr_layout_reason)loss->cause);
     for (size_t i = 0; i < relay->relayed.count; i++) {

@@ -6,6 +6,8 @@
  * - Each reading is saved before it is published. So the next relay of the same source goes on from
  *   there, with what was counted in between, and counts nothing twice.
  * - A gauge that the last reading lacks is absent, as all are once the relay has ended.
+ * - Readers are told of a stall (snapshot/loss.h) while the source is down, and once the relay has
+ *   been blocked or stopped for longer than a restart takes.
  * - Series that have passed do not pile up. When they outnumber the rest, the relay moves to a new
  *   arena without them, and countd treats them as it does any that a program no longer has.
  */
@@ -21,6 +23,8 @@ struct relay_settings {
     const char *program;
     const char *source; /* counts are only compared with those of a source of the same text */
     bool is_public;     /* every user may read the arena */
+    int64_t interval;   /* between rounds */
+    int64_t timeout;    /* the longest that a reading may take */
 };
 
 /* Dies if there can be no arena, or if this user has such a relay running already. */

@@ -168,14 +168,37 @@ static bool may_want_unknown_name(const struct ctr_snapshot *snapshot, const cha
     return false;
 }
 
-/* A source's gauges are absent while it is down, and its program's health is not from it. */
-static bool wants_counts_of(const struct ctr_snapshot *snapshot, const char *program,
-                            const struct ctr_filter *filter)
+/* A program's health is not from its source, and "up" is right while only the source is down. */
+static bool is_stalled(const struct ctr_series *series, const struct ctr_loss *stall)
 {
+    if (strcmp(series->origin->program, stall->program) != 0 ||
+        health_named(series->name) != HEALTH_SERIES)
+        return false;
+    return stall->cause != CTR_LOSS_SOURCE_DOWN || strcmp(series->name, CTR_UP) != 0;
+}
+
+/* An ended arena cannot know that its relay has been started again. */
+static bool has_successor(const struct ctr_snapshot *snapshot, const struct ctr_loss *stop)
+{
+    ctr_each_origin(origin, snapshot)
+        if (*stop->arena && origin->state == CTR_STATE_LIVE &&
+            !strcmp(origin->program, stop->program))
+            return true;
+    return false;
+}
+
+static bool stall_bears_on(const struct ctr_loss *stall, const struct request *request,
+                           const struct ctr_snapshot *snapshot)
+{
+    /* A history has its series in its steps, and each of those is judged by itself. */
+    if (request->type == REQUEST_HISTORY && !snapshot->series_count)
+        return true;
+    if (stall->until && stall->until < snapshot->time)
+        return false;
+    if (stall->cause == CTR_LOSS_RELAY_STOPPED && has_successor(snapshot, stall))
+        return false;
     ctr_each_series(series, snapshot)
-        if (series->kind != CTR_KIND_GAUGE && !strcmp(series->origin->program, program) &&
-            health_named(series->name) == HEALTH_SERIES &&
-            ctr_filter_wants_name(filter, series->name))
+        if (is_stalled(series, stall) && ctr_filter_wants_name(&request->filter, series->name))
             return true;
     return false;
 }
@@ -192,8 +215,8 @@ static bool bears_on(const struct ctr_loss *loss, const struct request *request,
         return false;
     if (!overlaps(loss, snapshot))
         return false;
-    if (loss->cause == CTR_LOSS_SOURCE_DOWN)
-        return wants_counts_of(snapshot, loss->program, filter);
+    if (ctr_loss_is_stall(loss->cause))
+        return stall_bears_on(loss, request, snapshot);
     if (loss->cause == CTR_LOSS_FULL_FAMILY)
         return tells_labels_apart(request, loss->name);
     if (*loss->name && wants_name(filter, loss->name))
@@ -234,30 +257,11 @@ static void note_full_family(struct ctr_snapshot *snapshot, const struct request
     }
 }
 
-/* Each "up" is dropped afterwards, unless it was asked for. */
-static void note_sources_down(struct ctr_snapshot *snapshot, const struct ctr_filter *strict)
-{
-    ctr_each_series(series, snapshot) {
-        if (strcmp(series->name, CTR_UP) != 0 || *series->labels)
-            continue;
-        struct ctr_loss loss = {CTR_LOSS_SOURCE_DOWN, series->origin->program};
-
-        if (series->is_value && !series->reading.value)
-            must_succeed(ctr_snapshot_add_loss(snapshot, &loss));
-        if (!ctr_filter_wants(strict, series))
-            series->origin = NULL;
-    }
-    ctr_snapshot_drop(snapshot);
-}
-
 void settle_losses(struct ctr_snapshot *snapshot, const struct request *request)
 {
     struct ctr_filter strict = request->filter;
 
     strict.overflows = false;
-    strict.up = false;
-    if (request->filter.up)
-        note_sources_down(snapshot, &strict);
     drop_unrelated_losses(snapshot, request);
     ctr_each_series(series, snapshot)
         if (series->reading.value && ctr_is_overflow(series))

@@ -5,8 +5,6 @@
  * A family's overflow series, whose label values are all "_other", is a loss too. It is there from
  * the family's start, and counts the combinations of labels that came after the family was full.
  * That leaves a name's sum exact, but not the sum for a label.
- *
- * So is an "up" of 0, for a verdict: that program's counts are not being brought up to date.
  */
 #ifndef COMMON_REQUEST_LOSSES_H
 #define COMMON_REQUEST_LOSSES_H

@@ -21,7 +21,8 @@ static void add_program(struct ctr_snapshot *snapshot, const struct ctr_origin *
     add(snapshot, origin, CTR_KIND_GAUGE, HEALTH_PREFIX "live_processes",
         "Processes of the program that are running", origin->live_processes);
     add(snapshot, origin, CTR_KIND_COUNTER, HEALTH_PREFIX "dead_processes",
-        "Processes of the program that died without exiting", origin->dead_processes);
+        "Processes of the program that have ended without exit(), as by a signal",
+        origin->dead_processes);
     add(snapshot, origin, CTR_KIND_COUNTER, HEALTH_PREFIX "unpublished_series",
         "Series that the program could not publish", unpublished);
     add(snapshot, origin, CTR_KIND_COUNTER, HEALTH_PREFIX "uncounted_series",

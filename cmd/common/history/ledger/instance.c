@@ -19,6 +19,7 @@ enum {
     INSTANCE_ENDED_AFTER,
     INSTANCE_INHERITING,
     INSTANCE_MARKS_SEEN,
+    INSTANCE_PATIENCE,
 };
 
 bool is_same_arena(const struct arena_identity *a, const struct arena_identity *b)
@@ -51,6 +52,7 @@ static void save_fields(const struct instance *instance)
     numbers_set(&numbers, INSTANCE_ENDED_AFTER, instance->ended_after);
     numbers_set(&numbers, INSTANCE_INHERITING, instance->inheriting);
     numbers_set(&numbers, INSTANCE_MARKS_SEEN, instance->marks_seen);
+    numbers_set(&numbers, INSTANCE_PATIENCE, instance->patience);
     tally_set(archive_of(instance->program), instance->tally, &numbers);
 }
 
@@ -63,6 +65,7 @@ static void restore_fields(struct instance *instance)
     instance->ended_after = numbers_get_within(&numbers, INSTANCE_ENDED_AFTER, 0, MAX_SAMPLE);
     instance->inheriting = numbers_get(&numbers, INSTANCE_INHERITING) != 0;
     instance->marks_seen = (uint64_t)numbers_get(&numbers, INSTANCE_MARKS_SEEN);
+    instance->patience = numbers_get_within(&numbers, INSTANCE_PATIENCE, 0, INT64_MAX / 2);
 }
 
 struct instance *instance_restore(struct program *program, struct tally *tally, struct cursor *in)
@@ -308,6 +311,14 @@ void instance_set_marks_seen(struct instance *instance, uint64_t seen)
     if (instance->marks_seen == seen)
         return;
     instance->marks_seen = seen;
+    save_fields(instance);
+}
+
+void instance_set_patience(struct instance *instance, int64_t patience)
+{
+    if (instance->patience == patience)
+        return;
+    instance->patience = patience;
     save_fields(instance);
 }
 

@@ -37,6 +37,9 @@ struct instance *instance_move(struct instance *instance, struct program *progra
 void instance_add_mark(struct instance *instance, const struct ctr_mark_entry *mark);
 void instance_set_marks_seen(struct instance *instance, uint64_t seen);
 
+/* See ctr_arena_patience(). It is kept, since the arena may be lost with a reboot. */
+void instance_set_patience(struct instance *instance, int64_t patience);
+
 /* Whether it was live at a sample or NOW. */
 bool instance_was_live(const struct instance *instance, int64_t sample);
 

@@ -116,6 +116,7 @@ struct instance {
     int64_t ended_after; /* a sample */
     bool inheriting;     /* what is being read was counted before history, so is no increase */
     uint64_t marks_seen;
+    int64_t patience; /* see ctr_arena_patience() */
 
     struct series_list series;
     void *shares; /* a tree, by series; the primary's are in the series themselves */

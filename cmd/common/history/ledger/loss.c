@@ -222,28 +222,65 @@ static void update_record(struct instance *instance, const struct ctr_loss *draf
     save(owner, record);
 }
 
+static bool is_open_stall(const struct loss_record *record)
+{
+    return ctr_loss_is_stall(record->cause) && record->state == LOSS_MAY_GROW;
+}
+
+/* A relay that stops has not come out of its stall. */
 static bool is_still_told_of(const struct loss_record *record, const struct ctr_snapshot *snapshot)
 {
     ctr_each_loss(loss, snapshot)
-        if (is_like(record, loss))
+        if (is_like(record, loss) ||
+            (is_open_stall(record) && loss->cause == CTR_LOSS_RELAY_STOPPED))
             return true;
     return false;
+}
+
+/* It lasted through the newest sample. If it began after that, no range can end during it. */
+static void end_stall(struct program *program, struct loss_record *record)
+{
+    record->state = LOSS_IS_MADE_GOOD;
+    record->until = timeline_newest(&program->account->ledger->store.timeline).wall;
+    if (record->since < record->until)
+        save(owner_of(program), record);
+    else
+        delete_record(owner_of(program), record);
+}
+
+struct loss_record *program_stop(const struct program *program)
+{
+    each_pointer(record, program->losses)
+        if (record->cause == CTR_LOSS_RELAY_STOPPED && record->state == LOSS_MAY_GROW)
+            return record;
+    return NULL;
 }
 
 /* An arena that has lost too many names to list tells of them all as one loss from then on. */
 void instance_set_arena_losses(struct instance *instance, const struct ctr_snapshot *snapshot)
 {
-    struct loss_records *records = &instance->program->losses;
+    struct program *program = instance->program;
+    struct loss_records *records = &program->losses;
 
     for (size_t i = records->count; i-- > 0;) {
         struct loss_record *record = &records->items[i];
-        bool is_arenas = record->cause < CTR_LOSS_NOT_COUNTED;
 
-        if (is_arenas && is_of(record, instance) && !is_still_told_of(record, snapshot))
-            delete_record(owner_of(instance->program), record);
+        if (!is_of(record, instance) || is_still_told_of(record, snapshot))
+            continue;
+        if (record->cause < CTR_LOSS_NOT_COUNTED)
+            delete_record(owner_of(program), record);
+        else if (is_open_stall(record))
+            end_stall(program, record);
     }
     ctr_each_loss(loss, snapshot)
-        update_record(instance, loss);
+        if (loss->cause != CTR_LOSS_RELAY_STOPPED) /* that is for instance_end_losses() */
+            update_record(instance, loss);
+
+    /* A relay has no series before its first round, and one that never gets so far is no help. */
+    struct loss_record *stop = program_stop(program);
+
+    if (stop && instance->series.count)
+        end_stall(program, stop);
 }
 
 void instance_set_loss(struct instance *instance, struct ctr_loss draft)
@@ -260,16 +297,45 @@ void instance_set_loss(struct instance *instance, struct ctr_loss draft)
         update_record(instance, &draft);
 }
 
+static void add_stop(struct program *program, int64_t since)
+{
+    struct loss_record *stop =
+        add_record(owner_of(program), &(struct ctr_loss){CTR_LOSS_RELAY_STOPPED}, 0);
+
+    stop->since = since;
+    stop->state = LOSS_MAY_GROW;
+    save(owner_of(program), stop);
+}
+
+void ledger_put_off_stops(struct ledger *ledger, int64_t later_than, int64_t to)
+{
+    each_item(account, ledger->accounts) {
+        each_item(program, account->programs) {
+            struct loss_record *stop = program_stop(program);
+
+            if (!stop || stop->since <= later_than || stop->since >= to)
+                continue;
+            stop->since = to;
+            save(owner_of(program), stop);
+        }
+    }
+}
+
 void instance_end_losses(struct instance *instance, int64_t time)
 {
+    bool was_stalled = false;
+
     each_pointer(record, instance->program->losses) {
         if (!is_of(record, instance))
             continue;
+        was_stalled |= is_open_stall(record);
         record->state = LOSS_IS_OVER;
         if (!record->until)
             record->until = time;
         save(owner_of(instance->program), record);
     }
+    if (instance->patience && !program_stop(instance->program))
+        add_stop(instance->program, was_stalled ? time : time + instance->patience);
 }
 
 bool loss_describe(const struct ledger *ledger, const struct loss_record *record,

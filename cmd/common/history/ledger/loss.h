@@ -28,8 +28,17 @@ void instance_set_arena_losses(struct instance *instance, const struct ctr_snaps
  */
 void instance_set_loss(struct instance *instance, struct ctr_loss draft);
 
-/* Ends the losses that were going on. */
+/*
+ * Ends the losses that were going on. A relay leaves its program with a stop: a loss that begins
+ * once its patience has run out, and lasts until another instance has series.
+ */
 void instance_end_losses(struct instance *instance, int64_t time);
+
+/* The stop that is going on, or is yet to begin; or NULL. */
+struct loss_record *program_stop(const struct program *program);
+
+/* Has the stops that begin between two times begin at the second. */
+void ledger_put_off_stops(struct ledger *ledger, int64_t later_than, int64_t to);
 
 /* A record as answers give it, with its times corrected. False if no time is then left of it. */
 bool loss_describe(const struct ledger *ledger, const struct loss_record *record,

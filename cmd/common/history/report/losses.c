@@ -11,9 +11,10 @@
 #include "common/history/store/tiers.h"
 
 #include <stdio.h>
+#include <string.h>
 
 struct loss_search {
-    const struct ledger *ledger;
+    const struct selection *selection;
     const struct query *query;
     const struct sample_range *range;
     bool is_totals;
@@ -42,7 +43,7 @@ static void add_record(const struct loss_search *search, const struct loss_recor
 
     if ((is_present && record->state == LOSS_IS_MADE_GOOD) ||
         (record->cause == CTR_LOSS_MARKS && !uses_marks(search->query)) ||
-        !loss_describe(search->ledger, record, &loss))
+        !loss_describe(search->selection->ledger, record, &loss))
         return;
     loss.program = program;
     loss.detail = user;
@@ -86,6 +87,26 @@ static void list_forgotten_processes(const struct loss_search *search,
                                            .count = unknown});
 }
 
+/*
+ * A relay may have come back as another user, or with another mode. The ledger keeps those apart,
+ * but to a request they are one program.
+ */
+static bool has_later_relay(const struct selection *selection, const struct program *program)
+{
+    each_pointer(other, selection->programs) {
+        if (strcmp(other->program->key.name, program->key.name) != 0 || other->program == program)
+            continue;
+        const struct loss_record *stop = program_stop(other->program);
+
+        if (stop && stop->since > program_stop(program)->since)
+            return true;
+        each_item(instance, other->instances)
+            if (!stop && instance->patience && instance->state == CTR_STATE_LIVE)
+                return true;
+    }
+    return false;
+}
+
 static void list_program_losses(const struct loss_search *search,
                                 const struct selected_program *selected)
 {
@@ -95,7 +116,11 @@ static void list_program_losses(const struct loss_search *search,
     list_forgetting(search, selected);
     if (search->query->request.type == REQUEST_PRESENT)
         list_forgotten_processes(search, program);
+    const struct loss_record *stop = program_stop(program);
+
     each_pointer(record, program->losses) {
+        if (record == stop && has_later_relay(search->selection, program))
+            continue;
         if (selection_has_run(search->query, selected, record->run))
             add_record(search, record, program->key.name, NULL);
     }
@@ -169,7 +194,7 @@ static void list_aged_spans(const struct loss_search *search,
 void list_ledger_losses(const struct selection *selection, const struct sample_range *range,
                         struct ctr_snapshot *snapshot)
 {
-    struct loss_search search = {selection->ledger, selection->query, range,
+    struct loss_search search = {selection, selection->query, range,
                                  range->start.sample == range->end.sample, snapshot};
 
     if (selection->query->request.only_unseen) {
