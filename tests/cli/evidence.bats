@@ -223,7 +223,7 @@ cross_stall() {
     restart_countd TERM -i 20ms
     eventually is_blind 'has stopped' ctr-check -w 100ms 'errors == 0'
     ctr-rm --forget -P app
-    run -0 --separate-stderr ctr-ls --total
+    run -0 --separate-stderr ctr-ls -a -w 100ms
     same "$stderr" ''
 }
 
