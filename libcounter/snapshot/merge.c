@@ -16,21 +16,25 @@ static struct ctr_level level_of(const struct ctr_reading *reading)
 
 /*
  * The mean of the sum, if one of the two was there whenever the other was; the other then counts as
- * 0 while it was not. That holds for the labels of one process, and for any gauge that was always
- * there.
+ * 0 while it was not. That is sure if one was always there, or if both were for just as long, as
+ * the labels of one process are. Otherwise they may have taken turns.
  */
 static void add_means(struct ctr_level *sum, const struct ctr_level *a, const struct ctr_level *b)
 {
     const struct ctr_level *longer = a->presence > b->presence ? a : b;
     const struct ctr_level *shorter = longer == a ? b : a;
     ctr_value share = shorter->mean;
+    int64_t turns = a->turns + b->turns;
 
     if (!shorter->presence)
         return;
-    if (shorter->presence < longer->presence)
+    if (shorter->presence < longer->presence) {
         share = share / longer->presence * shorter->presence +
                 share % longer->presence * shorter->presence / longer->presence;
+        turns += shorter->presence;
+    }
     sum->presence = longer->presence;
+    sum->turns = turns < CTR_BILLION - sum->presence ? turns : CTR_BILLION - sum->presence;
     sum->mean = ctr_value_add(longer->mean, share);
 }
 

@@ -78,7 +78,16 @@ struct ctr_level {
      */
     int64_t presence;
     ctr_value mean;
+    int64_t
+        turns; /* in a sum: for how much more of the span some of its gauges may have been there */
 };
+
+/* A sum's mean is not known if its gauges may have taken turns, and so spread it over a longer
+ * time. */
+static inline bool ctr_level_has_mean(const struct ctr_level *level)
+{
+    return level && level->presence && level->turns <= level->presence / 10;
+}
 
 /* What one series held at some moment, or how much it rose over some span of time. */
 struct ctr_reading {

@@ -131,7 +131,7 @@ bool ctr_statistic_get(struct ctr_statistic statistic, const struct ctr_reading 
         *value = statistic.type == CTR_STAT_MIN ? reading->level->min : reading->level->max;
         return true;
     }
-    if (statistic.type == CTR_STAT_MEAN && reading->level && reading->level->presence) {
+    if (statistic.type == CTR_STAT_MEAN && ctr_level_has_mean(reading->level)) {
         *value = reading->level->mean;
         return true;
     }

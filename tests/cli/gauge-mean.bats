@@ -105,6 +105,23 @@ play_levels() {
     prints 900 ctr-get "${range[@]}" 'pool.queued{shard=b}:mean'
 }
 
+@test "gauges that took turns have no mean as a sum, and no check on it passes" {
+    start_countd -i 20ms
+    sampled 3
+    local began=@$EPOCHREALTIME
+    start label release 1 gauge pool queued set 100
+    sampled 5
+    stop "$pid"
+    start label release 2 gauge pool queued set 100
+    sampled 15
+    stop "$pid"
+    sampled 25
+    prints $'100\n100' ctr-get -w 1h 'pool.queued{release='{1,2}'}:mean'
+    run -1 ctr-get --since "$began" pool.queued:mean
+    refuses 2 "each there for a part of the range" ctr-check --since "$began" 'pool.queued:mean > 0'
+    ctr-ls --since "$began" --by none --json pool.queued | holds '.series[0].stats | keys == ["max", "min"]'
+}
+
 @test "a process that has ended still has its peak and its mean, whether or not it ran alone" {
     local other mean
     start_countd -i 20ms

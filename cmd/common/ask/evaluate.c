@@ -131,15 +131,6 @@ static struct row row_or_zero(const struct groups *groups, const struct group *g
     return row;
 }
 
-/* What tells that a statistic has no value only because nothing was observed. */
-static bool is_idle(const struct row *row)
-{
-    const struct ctr_reading *reading = row_reading(row);
-
-    return reading && reading->distribution && !reading->value &&
-           row->statistic.type != CTR_STAT_PREEMPTED;
-}
-
 /* Over a range that was given by its times, countd shows a gauge that has gone as 0. */
 static bool has_gone(const struct groups *groups, const struct row *row)
 {
@@ -152,19 +143,6 @@ static bool has_gone(const struct groups *groups, const struct row *row)
     return is_gauge(row->series) && !row->series->is_value &&
            !row->series->origin->live_processes &&
            strcmp(row->series->name, "health.live_processes") != 0;
-}
-
-static const char *why_no_value(const struct row *row)
-{
-    if (!row_reading(row))
-        return "has never been set, or its program is not running";
-    if (row->statistic.type == CTR_STAT_SET)
-        return "is not known: only a value has the time when it was set";
-    if (row->statistic.type == CTR_STAT_PREEMPTED)
-        return "is known only with CTR_PREEMPT";
-    if (is_gauge(row->series))
-        return "is known only over a range of countd's history, such as -w 5m";
-    return "is not known: the source has only a count, or no size for its largest observations";
 }
 
 /* A span that is hung has lasted at least so long, which may be enough to break a condition. */
@@ -206,8 +184,8 @@ static struct quantity read_row(const struct groups *groups, struct row row,
     struct quantity quantity = {.is_hung = count_hung_spans(&pool, &row, &with_hung)};
 
     quantity.value = number_as_real(term->type == NODE_RATE ? row_rate(&row) : row_value(&row));
-    if (isnan(quantity.value) && !is_idle(&row))
-        quantity = lacking(term, why_no_value(&row));
+    if (isnan(quantity.value) && !row_is_idle(&row))
+        quantity = lacking(term, row_why_unknown(&row));
     else if (has_gone(groups, &row))
         quantity = lacking(term, "has no level: its program was not running");
     ctr_pool_release(&pool);

@@ -120,12 +120,6 @@ static bool concerns_group(const struct ctr_selector *selector, const struct ctr
     return true;
 }
 
-static bool may_have_taken_turns(const struct ctr_level *a, const struct ctr_level *b)
-{
-    return a && b && a->presence != b->presence && a->presence < CTR_BILLION &&
-           b->presence < CTR_BILLION;
-}
-
 static int add_series(struct grouping *grouping, size_t index, enum answer_part part,
                       const struct ctr_series *series, struct ctr_error *error)
 {
@@ -161,12 +155,6 @@ static int add_series(struct grouping *grouping, size_t index, enum answer_part 
         must_succeed(ctr_snapshot_warn(
             answer_values(grouping->answer),
             "'%s' adds up several gauges' extremes, which may have come at different times",
-            selector->text));
-    if (selector->statistic.type == CTR_STAT_MEAN &&
-        may_have_taken_turns(sum->parts[part].reading.level, series->reading.level))
-        must_succeed(ctr_snapshot_warn(
-            answer_values(grouping->answer),
-            "'%s' adds up gauges that each were there for a part of the range, as if together",
             selector->text));
     int result = ctr_total_add(&grouping->groups->pool, &sum->parts[part], series,
                                request->several_names, &cause);

@@ -71,6 +71,34 @@ struct number row_value(const struct row *row)
     return statistic_number(row->statistic, row->series, row_reading(row));
 }
 
+bool row_is_idle(const struct row *row)
+{
+    const struct ctr_reading *reading = row_reading(row);
+
+    return reading && reading->distribution && !reading->value &&
+           row->statistic.type != CTR_STAT_PREEMPTED;
+}
+
+const char *row_why_unknown(const struct row *row)
+{
+    const struct ctr_reading *reading = row_reading(row);
+
+    if (!reading)
+        return "has never been set, or its program is not running";
+    if (row->statistic.type == CTR_STAT_SET)
+        return "is not known: only a value has the time when it was set";
+    if (row->statistic.type == CTR_STAT_PREEMPTED)
+        return "is not known: the program needs CTR_PREEMPT=1";
+    if (row_is_idle(row))
+        return "is not known: nothing was observed";
+    if (reading->level && reading->level->turns)
+        return "is not known: its gauges were each there for a part of the range, so name one, or "
+               "use --by";
+    if (is_gauge(row->series))
+        return "is known only over a range of countd's history, such as -w 5m";
+    return "is not known: the source has only a count, or no size for its largest observations";
+}
+
 struct number row_during(const struct row *row)
 {
     return statistic_number(row->statistic, row->series, row->increase);

@@ -32,6 +32,12 @@ const struct ctr_reading *row_reading(const struct row *row);
 
 struct number row_value(const struct row *row);
 
+/* Whether nothing was observed, which alone leaves a quantile or a mean with no value. */
+bool row_is_idle(const struct row *row);
+
+/* For a row that has no value: the rest of a sentence that starts with its selector. */
+const char *row_why_unknown(const struct row *row);
+
 /* The statistic of what was observed during the answer's span alone, such as its p99. */
 struct number row_during(const struct row *row);
 

@@ -269,9 +269,9 @@ static void add_extremes(struct text *text, const struct ctr_level *level, bool 
     text_add(text, ", \"stats\": {");
     add_number(text, "min", level->min);
     add_number(text, "max", level->max);
-    if (level->presence)
+    if (ctr_level_has_mean(level))
         json_add_billionths(text, "mean", level->mean);
-    if (level->presence && level->presence < CTR_BILLION)
+    if (ctr_level_has_mean(level) && level->presence < CTR_BILLION)
         json_add_billionths(text, "presence", level->presence);
     text_add_char(text, '}');
 }

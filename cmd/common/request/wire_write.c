@@ -115,7 +115,7 @@ static bool describe_change(struct change_numbers *numbers, const struct ctr_rea
         add_difference(numbers, after->value, after->level->min);
         add_difference(numbers, after->level->max, after->value);
     }
-    if (after->level && after->level->presence) {
+    if (ctr_level_has_mean(after->level)) {
         ctr_value least = after->level->min;
 
         if (!is_value && __builtin_mul_overflow(least, CTR_BILLION, &least))
