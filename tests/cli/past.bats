@@ -63,6 +63,7 @@ make_history() {
     prints $'5\n90\n7' ctr-get --since "${times[0]}" --until "${times[1]}" pool.size:min pool.size:max pool.size
     prints 90 ctr-ls --since "${times[0]}" --sum --kind gauge -P web -o value '*:max'
     prints 'http.time:max' ctr-ls --since "${times[0]}" --sum -P web -o name '*:max'
+    refuses 1 'name it in full, or add --kind gauge' ctr-get --since "${times[0]}" 'pool.*:max'
     ctr-get -j --rate --since "${times[0]}" --until "${times[1]}" pool.size | holds '(.rate * .window / 1e9 - 2 | fabs) < 0.01'
     refuses 1 'a gauge has extremes only over a range' ctr-get pool.size:max
 }

@@ -158,7 +158,11 @@ static void explain_namesake(struct text *hint, const struct request *request,
 {
     char name[CTR_STATISTIC_SIZE];
 
-    if (selector && !ctr_selector_applies(selector, series->kind)) {
+    if (selector && !ctr_selector_applies(selector, series->kind) && is_gauge(series) &&
+        ctr_statistic_describes_level(selector->statistic)) {
+        text_printf(hint, "%s is a gauge: for its %s, name it in full, or add --kind gauge",
+                    series->name, ctr_statistic_name(selector->statistic, name));
+    } else if (selector && !ctr_selector_applies(selector, series->kind)) {
         text_printf(hint, "%s is a %s, and has no %s", series->name, ctr_kind_name(series->kind),
                     ctr_statistic_name(selector->statistic, name));
     } else if (!ctr_filter_wants(&(struct ctr_filter){.excluded = request->filter.excluded},
