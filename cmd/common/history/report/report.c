@@ -23,6 +23,11 @@ enum { TREND_MOMENTS = 240, MOST_TREND_MOMENTS = 960 };
 struct report_steps {
     struct range_search search;
     struct selection selection;
+
+    /* A deploy is often marked by a program of its own, so marks are not only the selection's. */
+    struct query marks_query;
+    struct selection every_program;
+
     struct sample_range range;
     int64_t step;           /* or 0, for every sample */
     struct range_edges cut; /* those that are left, if the range is cut evenly */
@@ -88,38 +93,22 @@ static void note_scripts(const struct selection *selection, struct ctr_snapshot 
     }
 }
 
-/* A deploy is often marked by a program of its own, so these are not only the selection's. */
-static void list_every_programs_marks(const struct range_search *search, bool with_processes,
+static void list_every_programs_marks(struct report_steps *report, bool with_processes,
                                       struct report_span span, struct ctr_snapshot *marks)
 {
-    struct query query = {search->query->viewer,
-                          {.type = REQUEST_MARKS, .processes = with_processes}};
-    struct selection selection;
-
-    selection_open(&selection, search->view.ledger, &query);
-    report_marks(&selection, search->past, span, marks);
-    note_scripts(&selection, marks);
-    selection_close(&selection);
+    report->marks_query.request.processes = with_processes;
+    report_marks(&report->every_program, report->search.past, span, marks);
+    note_scripts(&report->every_program, marks);
 }
 
-static void check_marks_are_whole(const struct report_steps *report, struct answer *answer)
-{
-    struct query query = {report->search.query->viewer, {.type = REQUEST_MARKS}};
-    struct selection selection;
-
-    selection_open(&selection, report->search.view.ledger, &query);
-    list_lost_marks(&selection, &report->range, answer_values(answer));
-    selection_close(&selection);
-}
-
-static int resolve_times(const struct range_search *search, struct period *period,
+static int resolve_times(struct report_steps *report, struct period *period,
                          struct ctr_error *error)
 {
     struct ctr_snapshot marks = {0};
 
     if (period_needs_marks(period))
-        list_every_programs_marks(search, false, (struct report_span){0, NOW}, &marks);
-    int result = period_resolve(period, search->view.now.wall, &marks, error);
+        list_every_programs_marks(report, false, (struct report_span){0, NOW}, &marks);
+    int result = period_resolve(period, report->search.view.now.wall, &marks, error);
 
     ctr_snapshot_release(&marks);
     return result;
@@ -216,7 +205,7 @@ static int answer_range(const struct range_search *search, const struct selectio
     range_warn_of_edges(search, range, values);
     list_ledger_losses(selection, range, values);
     drop_unrelated_losses(values, request);
-    report_absent(selection, values, &answer->absent);
+    selection_list_absent(selection, values, &answer->absent);
     answer->absent.time = answer->absent.series_count ? values->time : 0;
     return 0;
 }
@@ -322,7 +311,7 @@ static int answer_selection(struct report_steps *report, struct answer *answer,
     if (request->marks) {
         struct report_span span = {range->start.sample, range->end.sample};
 
-        list_every_programs_marks(search, request->processes, span, &answer->marks);
+        list_every_programs_marks(report, request->processes, span, &answer->marks);
         answer->marks.time = answer->coverage.until;
     }
     if (request->type == REQUEST_HISTORY)
@@ -341,13 +330,17 @@ int report_answer(const struct ledger_view *view, struct query *query, struct an
     report->search = (struct range_search){*view, query, past_open(&view->ledger->store.archive)};
     selection_open(&report->selection, view->ledger, query);
     bool goes_by_mark = period_needs_marks(&query->request.period);
-    int result = resolve_times(&report->search, &query->request.period, error);
+
+    report->marks_query = (struct query){query->viewer, {.type = REQUEST_MARKS}};
+    if (goes_by_mark || query->request.marks)
+        selection_open(&report->every_program, view->ledger, &report->marks_query);
+    int result = resolve_times(report, &query->request.period, error);
 
     report->search.period = query->request.period;
     if (!result)
         result = answer_selection(report, answer, error);
     if (!result && goes_by_mark && query->request.type != REQUEST_MARKS)
-        check_marks_are_whole(report, answer);
+        list_lost_marks(&report->every_program, &report->range, answer_values(answer));
     if (result || query->request.type != REQUEST_HISTORY) {
         report_steps_close(report);
         return result;
@@ -425,6 +418,7 @@ void report_steps_close(struct report_steps *steps)
     if (!steps)
         return;
     selection_close(&steps->selection);
+    selection_close(&steps->every_program);
     past_close(steps->search.past);
     free(steps->cut.items);
     free(steps->order.items);

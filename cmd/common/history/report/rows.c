@@ -435,42 +435,6 @@ void report_present(const struct selection *selection, struct past_reader *past,
     ctr_snapshot_sort(snapshot);
 }
 
-/* A NULL selector matches any series. */
-static void add_first_match(const struct selection *selection, const struct ctr_selector *selector,
-                            struct ctr_snapshot *absent)
-{
-    each_pointer(selected, selection->programs) {
-        each_item(series, selected->series) {
-            if (selector && !ctr_selector_matches(selector, &series->definition))
-                continue;
-            struct ctr_origin origin = {.program = selected->program->key.name};
-            struct ctr_distribution none = {0};
-            struct ctr_series match = series->definition;
-
-            match.origin = must(ctr_snapshot_add_origin(absent, &origin));
-            if (ctr_has_distribution(match.kind))
-                match.reading.distribution = &none;
-            must(ctr_snapshot_add_series(absent, &match));
-            return;
-        }
-    }
-}
-
-void report_absent(const struct selection *selection, const struct ctr_snapshot *values,
-                   struct ctr_snapshot *absent)
-{
-    const struct ctr_filter *filter = &selection->query->request.filter;
-
-    if (!filter->selectors.count && !filter->needed.count && !values->series_count)
-        add_first_match(selection, NULL, absent);
-    each_pointer(selector, filter->selectors)
-        if (!ctr_snapshot_has_match(values, selector))
-            add_first_match(selection, selector, absent);
-    each_pointer(name, filter->needed)
-        if (!ctr_snapshot_has_match(values, name))
-            add_first_match(selection, name, absent);
-}
-
 void report_marks(const struct selection *selection, struct past_reader *past,
                   struct report_span span, struct ctr_snapshot *snapshot)
 {

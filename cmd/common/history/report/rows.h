@@ -34,10 +34,6 @@ void report_totals(const struct selection *selection, struct past_reader *past,
 void report_present(const struct selection *selection, struct past_reader *past,
                     struct ctr_snapshot *snapshot);
 
-/* For each selector that has no match among some values: a selected series that it matches. */
-void report_absent(const struct selection *selection, const struct ctr_snapshot *values,
-                   struct ctr_snapshot *absent);
-
 /* Every mark of the span, and no series. */
 void report_marks(const struct selection *selection, struct past_reader *past,
                   struct report_span span, struct ctr_snapshot *snapshot);

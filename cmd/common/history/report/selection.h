@@ -42,4 +42,8 @@ void selection_close(struct selection *selection);
 /* Fails if the request names an ended process that the selection does not have. */
 int selection_check_pids(const struct selection *selection, struct ctr_error *error);
 
+/* For each selector that has no match among some values: a selected series that it matches. */
+void selection_list_absent(const struct selection *selection, const struct ctr_snapshot *values,
+                           struct ctr_snapshot *absent);
+
 #endif
