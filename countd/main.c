@@ -8,8 +8,8 @@
 #include "common/base/numbers.h"
 #include "common/base/options.h"
 #include "common/history/ledger/open.h"
-#include "http/notify.h"
 #include "http/server.h"
+#include "notify.h"
 #include "place.h"
 #include "read/find.h"
 

@@ -252,7 +252,6 @@ int main(int argc, char **argv)
 
     take_ranges();
     request_complete(&request, NULL);
-    request.merges_alike = false; /* each series is a row */
     if (request.rates || request.trends || request.earlier.count > (against != 0))
         die("-x: the two sides have no rate(), past() or time_to()");
     if (diff.sides.allow_failure && diff.sides.require_success)

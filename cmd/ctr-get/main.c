@@ -6,7 +6,10 @@
 #include "ctr-get/numbers.h"
 
 static struct get_options get = {
-    .request = {.by_program = true, .adds_labels = true, .across_programs = true},
+    .request = {.by_program = true,
+                .adds_labels = true,
+                .across_programs = true,
+                .merges_alike = true},
     .output.formats = FORMATS_USUAL | 1U << FORMAT_SVG,
 };
 

@@ -118,7 +118,7 @@ struct reply *reply_open(const struct backend *backend, struct evhttp_request *r
     reply->has_body = evhttp_request_get_command(request) != EVHTTP_REQ_HEAD;
     reply->status = question_read(&question, request, viewer, &error);
     reply->content_type = question.content_type;
-    if (reply->status == HTTP_OK && question_is_small(&question, request))
+    if (reply->status == HTTP_OK && question_is_small(&question))
         reply->status = question_answer(&question, &error);
     else if (reply->status == HTTP_OK)
         reply->status = start_worker(reply, &question, &error);

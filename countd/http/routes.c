@@ -23,7 +23,7 @@
 
 /*
  * Going through this many bytes of series takes a few milliseconds, which is all that a sample may
- * be kept waiting. Each PASS_LENGTH bytes of parameters count as going through them again.
+ * be kept waiting. Each PASS_LENGTH bytes to match count as going through them again.
  */
 #define SMALL_WORK (2 << 20)
 #define PASS_LENGTH 64
@@ -201,13 +201,6 @@ static int take_pair(struct question *question, char *pair, struct ctr_error *er
     return result;
 }
 
-static const char *parameters_of(struct evhttp_request *request)
-{
-    const char *parameters = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
-
-    return parameters ? parameters : "";
-}
-
 /* evhttp_parse_query_str() would refuse the whole string for a bare key, which /metrics ignores. */
 static int take_parameters(struct question *question, const char *parameters,
                            struct ctr_error *error)
@@ -283,9 +276,10 @@ static void prepare_scrape(struct question *question, struct evhttp_request *req
 int question_read(struct question *question, struct evhttp_request *request,
                   const struct viewer *viewer, struct ctr_error *error)
 {
-    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
+    const char *parameters = evhttp_uri_get_query(uri);
     enum evhttp_cmd_type method = evhttp_request_get_command(request);
-    const struct route *route = find_route(path, !viewer, error);
+    const struct route *route = find_route(evhttp_uri_get_path(uri), !viewer, error);
 
     if (!route)
         return HTTP_NOTFOUND;
@@ -306,7 +300,7 @@ int question_read(struct question *question, struct evhttp_request *request,
     question->query.request.type = route->type;
     if (route->audience == FOR_SCRAPERS)
         prepare_scrape(question, request);
-    if (take_parameters(question, parameters_of(request), error))
+    if (parameters && take_parameters(question, parameters, error))
         return HTTP_BADREQUEST;
     if (route->audience != FOR_STATUS)
         live_refresh(question->backend->sampler, &question->query);
@@ -316,10 +310,10 @@ int question_read(struct question *question, struct evhttp_request *request,
     return HTTP_OK;
 }
 
-bool question_is_small(const struct question *question, struct evhttp_request *request)
+bool question_is_small(const struct question *question)
 {
     const struct query *query = &question->query;
-    size_t passes = 1 + strlen(parameters_of(request)) / PASS_LENGTH;
+    size_t passes = 1 + request_bytes_to_match(&query->request) / PASS_LENGTH;
 
     if (needs_no_answer(question->route))
         return true;

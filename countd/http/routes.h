@@ -52,7 +52,7 @@ int question_read(struct question *question, struct evhttp_request *request,
 int question_answer(struct question *question, struct ctr_error *error);
 
 /* Whether answering it and writing the body take only a few milliseconds. */
-bool question_is_small(const struct question *question, struct evhttp_request *request);
+bool question_is_small(const struct question *question);
 
 /* How many series are held while the body is written. */
 size_t question_weight(const struct question *question);

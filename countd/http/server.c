@@ -149,10 +149,6 @@ static int open_tcp(struct server *server, const char *address, struct ctr_error
     return 0;
 }
 
-static void on_first_turn(int fd, short events, void *context)
-{
-}
-
 int server_open(struct event_base *base, struct sampler *sampler,
                 const struct server_settings *settings, struct server **started,
                 struct ctr_error *error)
@@ -172,7 +168,6 @@ int server_open(struct event_base *base, struct sampler *sampler,
         server_stop(server);
         return result;
     }
-    must_succeed(event_base_once(base, -1, EV_TIMEOUT, on_first_turn, NULL, NULL));
     running = server;
     *started = server;
     return 0;

@@ -12,8 +12,7 @@ struct server;
  * Starts to serve on $CTR_SOCKET, or else on $CTR_DIR/countd.UID.sock, and on TCP if the settings
  * say so. A stale socket is replaced; one that a countd answers on is refused. The error names
  * the path or the address. The caller must ignore SIGPIPE, and should give the base two
- * priorities or more and sampling the first: serving takes the default one. When the loop first
- * turns, systemd is told that countd is ready, so by then every process must be sure to be counted.
+ * priorities or more and sampling the first: serving takes the default one.
  */
 int server_open(struct event_base *base, struct sampler *sampler,
                 const struct server_settings *settings, struct server **started,

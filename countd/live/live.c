@@ -40,7 +40,7 @@ void live_refresh(struct sampler *sampler, const struct query *query)
     bool reads_all_marks = request->marks || period_needs_marks(&request->period);
 
     /* The asker reads the live arenas, so only those that have come or gone matter. */
-    if (request->only_unseen)
+    if (request->only_unseen && request->type == REQUEST_PRESENT)
         sampler_collect(sampler);
     else
         sampler_refresh(sampler, concerns, reads_all_marks ? &every_arena : query);
@@ -88,10 +88,22 @@ static size_t work_of_reading(const struct source *source)
     return source->bytes + source->intake.listing.series.count * BYTES_A_READING;
 }
 
+/* The part of a query that the ledger answers, once the arenas have given the present. */
+static void leave_out_present(struct query *query)
+{
+    if (query->request.type == REQUEST_PRESENT)
+        return;
+    query->request.with_present = false;
+    query->request.only_unseen = false;
+}
+
 bool live_fits(const struct sampler *sampler, const struct query *query, size_t bytes)
 {
     struct ledger_view view = live_view(sampler);
-    size_t work = report_work(&view, query, bytes);
+    struct query past = *query;
+
+    leave_out_present(&past);
+    size_t work = report_work(&view, &past, bytes);
 
     if (!wants_present(&query->request))
         return work <= bytes;
@@ -223,7 +235,7 @@ int live_answer(const struct sampler *sampler, struct query *query, struct answe
     }
     if (request->type == REQUEST_PRESENT)
         return 0;
-    request->with_present = false;
+    leave_out_present(query);
     int result = report_answer(&view, query, answer, steps, error);
 
     if (!result && answer->coverage.until == view.now.wall)

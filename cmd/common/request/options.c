@@ -117,16 +117,8 @@ static void add_tested_keys(struct request *request, const struct ctr_selector *
         APPEND(&request->telling_keys, selector->tests[i].key);
 }
 
-/*
- * A timer may have hundreds of buckets, so countd adds up what would only be added up here. Not so
- * for a verdict, which looks at each series for signs that it cannot be trusted.
- */
-static void allow_merging(struct request *request)
+static void list_telling_keys(struct request *request)
 {
-    request->merges_alike =
-        request->adds_labels && !request->for_verdict && !request->filter.labels.count;
-    if (!request->merges_alike)
-        return;
     each_item(key, request->by)
         APPEND(&request->telling_keys, key);
     each_pointer(selector, request->filter.selectors)
@@ -163,7 +155,10 @@ void request_complete(struct request *request, char **selectors)
         each_term(term, expression)
             prepare_term(request, term, selectors != NULL);
     request->filter.overflows = tells_labels_apart(request, NULL);
-    allow_merging(request);
+    if (request->filter.labels.count)
+        request->merges_alike = false;
+    if (request->merges_alike)
+        list_telling_keys(request);
     check_sources(request);
     bool is_moment = period_is_moment(&request->period);
 

@@ -50,7 +50,7 @@ option_taker take_program, take_label, take_selector, take_needed, take_exclude,
 #define KIND_OPTION(request) \
     {0, "kind", "KINDS", "only counter, gauge, histogram or timer", take_kinds, request}
 #define BY_OPTION(request) \
-    {0, "by", "KEYS", "add series up, but for the labels of these keys", take_keys, request}
+    {0, "by", "KEYS", "keep these labels apart, and add up the rest", take_keys, request}
 #define EXPR_OPTION(request) \
     {'x', "expr", "EXPR", "a derived series, such as 'ratio = a / b'", take_expression, request}
 /* clang-format on */

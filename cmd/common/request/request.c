@@ -37,6 +37,24 @@ bool request_finds_alike(const struct request *request, const struct ctr_series 
     return true;
 }
 
+size_t request_bytes_to_match(const struct request *request)
+{
+    const struct ctr_filter *filter = &request->filter;
+    const struct ctr_selectors selectors[] = {filter->selectors, filter->needed, filter->narrowed,
+                                              filter->excluded};
+    const struct ctr_words words[] = {filter->programs, filter->labels, request->arenas,
+                                      request->telling_keys};
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < LENGTH(selectors); i++)
+        each_pointer(selector, selectors[i])
+            bytes += strlen(selector->text) + 1;
+    for (size_t i = 0; i < LENGTH(words); i++)
+        each_item(word, words[i])
+            bytes += strlen(word) + 1;
+    return bytes;
+}
+
 bool request_wants_pid(const struct request *request, int64_t pid)
 {
     each_item(wanted, request->pids)

@@ -60,12 +60,16 @@ struct request {
     bool adds_labels;     /* each selector is added up to one number, not listed */
     bool across_programs; /* that sum takes in all programs, not each apart */
     bool several_names;   /* and may take in several names */
-    struct ctr_words by;  /* series are added up, but for the labels of these keys */
+    struct ctr_words by;  /* labels of these keys stay apart, and the rest are added up */
     LIST(struct expression *) expressions;
-    /* The source may add up series that differ only in labels of keys other than these. */
+    bool keeps_unknown; /* a derived series is listed even where it has no value */
+
+    /*
+     * A timer may have hundreds of buckets. So a command that only wants sums lets the source add
+     * up series that differ in none of the telling keys, which request_complete() lists.
+     */
     bool merges_alike;
     struct ctr_words telling_keys;
-    bool keeps_unknown; /* a derived series is listed even where it has no value */
 
     /* For a history. The taker may change a step, but not keep it. The first step has no range. */
     void (*take_step)(void *context, struct answer *step);
@@ -96,6 +100,9 @@ bool request_allows_history(const struct request *request);
 /* Whether two series will be added up, whichever of its selectors and groups they come in. */
 bool request_finds_alike(const struct request *request, const struct ctr_series *a,
                          const struct ctr_series *b);
+
+/* The length of all the selectors, globs and names that each series will be compared with. */
+size_t request_bytes_to_match(const struct request *request);
 
 /* Whether -p allows the process. With no -p it allows all. */
 bool request_wants_pid(const struct request *request, int64_t pid);

@@ -2,8 +2,8 @@
  * Tells systemd how countd's start is going. Each function does nothing unless $NOTIFY_SOCKET is
  * set.
  */
-#ifndef COUNTD_HTTP_NOTIFY_H
-#define COUNTD_HTTP_NOTIFY_H
+#ifndef COUNTD_NOTIFY_H
+#define COUNTD_NOTIFY_H
 
 /*
  * Keeps putting off the start's time-out, by SIGALRM. A migration that was killed for taking too

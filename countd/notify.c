@@ -1,5 +1,5 @@
 /* The two datagrams of sd_notify(3) that countd needs, which spares it libsystemd. */
-#include "http/notify.h"
+#include "notify.h"
 
 #include "common/base/message.h"
 #include "common/base/socket.h"
