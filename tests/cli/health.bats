@@ -38,6 +38,19 @@ HEALTH=(health.live_processes health.started_processes health.dead_processes)
     prints '1 2 3' eval 'ctr-ls -P web -w 1h -o VALUE "${HEALTH[@]}" | xargs'
 }
 
+@test "a watch of a window has what only countd knows of the present, by one connection a round" {
+    needs_tracing
+    skip_if_sanitized "strace stops the leak checker"
+    start_countd -i 20ms
+    start program web counter job work
+    run play program web counter job work crash
+    sampled 2
+    strace -f -e trace=connect -o calls ctr-watch -i 10ms -c 1 -w 1h -P web -o value \
+        health.dead_processes >values
+    same "$(<values)" 1
+    same "$(grep -c 'countd.*sock' calls)" 1
+}
+
 @test "a service that is down breaks a check, and one that was down shows in its range" {
     start_countd -i 20ms
     start program web counter job work

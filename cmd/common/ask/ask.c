@@ -1,4 +1,4 @@
-/* Picks the source of an answer, and finishes what that gives. */
+/* Picks the source of an answer, and has what that gives finished. */
 #include "common/ask/ask.h"
 
 #include "common/ask/exchange.h"
@@ -34,57 +34,6 @@ struct asking {
     int failure; /* in finishing a step; no more are given after it */
 };
 
-static void list_unmatched(struct answer *answer, const struct request *request)
-{
-    each_pointer(selector, request->filter.selectors)
-        if (!ctr_snapshot_has_match(&answer->present, selector) &&
-            !ctr_snapshot_has_match(&answer->increase, selector))
-            APPEND(&answer->unmatched, selector);
-}
-
-/* A selector that is added up to one number is left to group.h, which needs its series apart. */
-static int group_and_shape(struct answer *answer, const struct request *request,
-                           struct ctr_error *error)
-{
-    answer_group(answer, request);
-    return request->adds_labels ? 0 : answer_shape(answer, request, error);
-}
-
-static void settle_answer(struct answer *answer, const struct request *request)
-{
-    answer_filter(answer, request);
-    settle_losses(&answer->present, request);
-    settle_losses(&answer->increase, request);
-    list_unmatched(answer, request);
-}
-
-/* The earlier answers of a request with expressions are only there to be read by those. */
-static int finish_answer(struct answer *answer, const struct request *request,
-                         struct ctr_error *error)
-{
-    settle_answer(answer, request);
-    for (size_t i = 0; i < answer->earlier.count; i++) {
-        struct answer *earlier = &answer->earlier.items[i];
-        bool is_range = i < request->earlier.count;
-
-        earlier->source = answer->source;
-        earlier->windowed = answer->windowed && is_range;
-        settle_answer(earlier, request);
-        if (request->expressions.count) {
-            answer_group(earlier, request);
-            if (!request->for_verdict)
-                must_succeed(
-                    ctr_snapshot_copy_warnings(answer_values(answer), answer_values(earlier)));
-            continue;
-        }
-        int result = group_and_shape(earlier, request, error);
-
-        if (result)
-            return result;
-    }
-    return group_and_shape(answer, request, error);
-}
-
 /* The whole range is left with the losses that bear on some step; with no step, it keeps all. */
 static void finish_step(void *context, struct ctr_snapshot *previous,
                         const struct history_sample *sample)
@@ -109,7 +58,7 @@ static void finish_step(void *context, struct ctr_snapshot *previous,
         settle_losses(&step.increase, request);
         must_succeed(ctr_snapshot_copy_warnings(whole, &step.increase));
     }
-    asking->failure = group_and_shape(&step, request, asking->error);
+    asking->failure = answer_group_and_shape(&step, request, asking->error);
     if (!asking->failure)
         request->take_step(request->step_context, &step);
     answer_release(&step);
@@ -194,11 +143,30 @@ static bool is_any_series(const struct ctr_series *series)
     return true;
 }
 
-/* Adds to what the arenas gave. One of those may have been deleted since, or be held open. */
-static void add_unseen(struct asking *asking)
+/*
+ * Adds what countd gave, or that it failed, to what the arenas gave. One of those may have been
+ * deleted since, or be held open.
+ */
+static void add_unseen(struct asking *asking, int result, struct ctr_snapshot *unseen)
+{
+    struct ctr_snapshot *present = &asking->answer->present;
+
+    if (!result) {
+        ctr_each_origin(origin, unseen)
+            origin->dropped = has_arena(present, origin->arena);
+        ctr_snapshot_drop(unseen);
+        must_succeed(ctr_snapshot_copy(present, unseen, is_any_series));
+        must_succeed(ctr_snapshot_copy_warnings(present, unseen));
+    } else if (result != -ESRCH) {
+        struct ctr_loss loss = {CTR_LOSS_UNREADABLE, .detail = asking->error->text};
+
+        must_succeed(ctr_snapshot_add_loss(present, &loss));
+    }
+}
+
+static void ask_for_unseen(struct asking *asking)
 {
     struct request *request = asking->request, asked = *request;
-    struct ctr_snapshot *present = &asking->answer->present;
     struct answer unseen = {0};
 
     if (!countd_can_add_to_present(request))
@@ -210,18 +178,25 @@ static void add_unseen(struct asking *asking)
     int result = ask_countd(asking, &unseen);
 
     asking->request = request;
-    if (!result) {
-        ctr_each_origin(origin, &unseen.present)
-            origin->dropped = has_arena(present, origin->arena);
-        ctr_snapshot_drop(&unseen.present);
-        must_succeed(ctr_snapshot_copy(present, &unseen.present, is_any_series));
-        must_succeed(ctr_snapshot_copy_warnings(present, &unseen.present));
-    } else if (result != -ESRCH) {
-        struct ctr_loss loss = {CTR_LOSS_UNREADABLE, .detail = asking->error->text};
-
-        must_succeed(ctr_snapshot_add_loss(present, &loss));
-    }
+    add_unseen(asking, result, &unseen.present);
     answer_release(&unseen);
+}
+
+/* What is unseen of the present comes by the same connection. */
+static int ask_for_range_and_unseen(struct asking *asking, struct answer *range)
+{
+    struct request *request = asking->request;
+
+    if (!countd_can_add_to_present(request))
+        return ask_countd(asking, range);
+    request->with_present = true;
+    request->only_unseen = true;
+    int result = ask_countd(asking, range);
+
+    request->with_present = false;
+    request->only_unseen = false;
+    add_unseen(asking, result, &range->present);
+    return result;
 }
 
 static int read_present(struct asking *asking)
@@ -230,7 +205,7 @@ static int read_present(struct asking *asking)
         gather(&(struct gathering){asking->request, &asking->answer->present}, asking->error);
 
     if (!result)
-        add_unseen(asking);
+        ask_for_unseen(asking);
     return result;
 }
 
@@ -318,11 +293,12 @@ static int ask_again(struct asking *asking)
 
     if (result)
         return result;
-    add_unseen(asking);
-    if (!period_is_span(&request->period))
+    if (!period_is_span(&request->period)) {
+        ask_for_unseen(asking);
         return 0;
+    }
     if (request_allows_countd(request)) {
-        result = ask_countd(asking, &range);
+        result = ask_for_range_and_unseen(asking, &range);
         if (!result) {
             answer_take_range(answer, &range);
             return 0;
@@ -402,7 +378,7 @@ static int fetch_and_finish(struct asking *asking)
     if (!is_repeated)
         warn_of_coverage(answer, request);
     if (request->type != REQUEST_HISTORY)
-        return finish_answer(answer, request, asking->error);
+        return answer_finish(answer, request, asking->error);
     answer_group(answer, request);
     if (request->by.count)
         merge_by_labels(&answer->increase, &request->by);

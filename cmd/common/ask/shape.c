@@ -1,9 +1,10 @@
-/* Turns expressions into series, and applies --by to a whole answer. */
+/* Filters an answer, turns expressions into series, and applies --by. */
 #include "common/ask/shape.h"
 
 #include "common/ask/evaluate.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
+#include "common/request/losses.h"
 #include "snapshot/copy.h"
 #include "snapshot/merge.h"
 
@@ -116,4 +117,53 @@ int answer_shape(struct answer *answer, const struct request *request, struct ct
     }
     ctr_snapshot_release(&derived);
     return result;
+}
+
+static void list_unmatched(struct answer *answer, const struct request *request)
+{
+    each_pointer(selector, request->filter.selectors)
+        if (!ctr_snapshot_has_match(&answer->present, selector) &&
+            !ctr_snapshot_has_match(&answer->increase, selector))
+            APPEND(&answer->unmatched, selector);
+}
+
+int answer_group_and_shape(struct answer *answer, const struct request *request,
+                           struct ctr_error *error)
+{
+    answer_group(answer, request);
+    return request->adds_labels ? 0 : answer_shape(answer, request, error);
+}
+
+static void settle_answer(struct answer *answer, const struct request *request)
+{
+    answer_filter(answer, request);
+    settle_losses(&answer->present, request);
+    settle_losses(&answer->increase, request);
+    list_unmatched(answer, request);
+}
+
+/* The earlier answers of a request with expressions are only there to be read by those. */
+int answer_finish(struct answer *answer, const struct request *request, struct ctr_error *error)
+{
+    settle_answer(answer, request);
+    for (size_t i = 0; i < answer->earlier.count; i++) {
+        struct answer *earlier = &answer->earlier.items[i];
+        bool is_range = i < request->earlier.count;
+
+        earlier->source = answer->source;
+        earlier->windowed = answer->windowed && is_range;
+        settle_answer(earlier, request);
+        if (request->expressions.count) {
+            answer_group(earlier, request);
+            if (!request->for_verdict)
+                must_succeed(
+                    ctr_snapshot_copy_warnings(answer_values(answer), answer_values(earlier)));
+            continue;
+        }
+        int result = answer_group_and_shape(earlier, request, error);
+
+        if (result)
+            return result;
+    }
+    return answer_group_and_shape(answer, request, error);
 }
