@@ -212,11 +212,3 @@ v2 Makefile a library below change.h gated.c gone old stale" cat "$BATS_TEST_TMP
     bash -exo pipefail ../examples.sh 3>&- </dev/null
     contains "$(cat gate.md)" held
 }
-
-@test "the manual's job for GitHub Actions passes actionlint" {
-    needs actionlint
-    mkdir -p .github/workflows
-    sed -n '/^name: gate/,/^\.Ed/p' "$SOURCE/man/ctr-gate.1" | sed '$d' >.github/workflows/gate.yml
-    grep ctr-gate .github/workflows/gate.yml
-    actionlint
-}

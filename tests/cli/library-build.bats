@@ -5,8 +5,7 @@ load helpers
 # Makes the build look like an installation, to pkg-config and to CMake.
 setup() {
     common_setup
-    [ -e "$CTR_BUILD/.libs/libcounter.so" ] || skip "the shared library was not built"
-    skip_if_sanitized "a program cannot link the library without their run-time"
+    needs_shared_library
     unset MAKEFLAGS MAKELEVEL MFLAGS
     local file
     mkdir package

@@ -35,18 +35,32 @@ setup_file() {
     (
         cd clone || exit
         autoreconf -i
+        ! is_built_as_committed || pack_objects "$CTR_BUILD" | tar -xm
         build . --prefix="$KEPT/prefix"
         make -s install
         make -s dist
-        # Each object depends on its folder's .dirstamp.
-        find libcounter -name '*.o' -o -name '*.lo' -o -name .dirstamp |
-            tar --format=posix -cf ../objects.tar -T -
+        pack_objects . >../objects.tar
     )
     tar -xf clone/libcounter-*.tar.gz --one-top-level=tarball --strip-components=1
     git -C clone ls-files >committed
     rm -rf clone
     echo "$stamp" >stamp
 }
+
+# Whether the build under test has every object that a build of the clone would make.
+is_built_as_committed() {
+    [[ ! $(git -C "$SOURCE" status --porcelain) && -e $CTR_BUILD/.libs/libcounter.a &&
+        -e $CTR_BUILD/.libs/libcounter.so ]]
+}
+
+# pack_objects BUILD: prints an archive of those that no option of configure changes, to save
+# compiling them again. Each depends on its folder's .dirstamp, so those come first.
+pack_objects() (
+    cd "$1" || exit
+    { find libcounter cmd countd -name .dirstamp && find libcounter cmd countd -name '*.o' -o -name '*.lo'; } |
+        grep -vE '^(cmd/ctr-poll|cmd/ctr-watch|cmd/common/spawn|countd/http)/' |
+        tar --format=posix -c -T -
+)
 
 # build SOURCE OPTION...
 build() {
@@ -61,8 +75,7 @@ build() {
 build_tarball() {
     local package known=$PWD/known
     mkdir known build
-    # No option changes the library's objects, so those of the clone will do. They are linked anew.
-    tar -xf "$KEPT/objects.tar" -C build
+    tar -xmf "$KEPT/objects.tar" -C build
     for package in "${only[@]}"; do
         cp "$(pkg-config --path "$package")" known/
     done

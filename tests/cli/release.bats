@@ -12,6 +12,7 @@
 
 load helpers
 load countd
+load transcript
 
 RELEASE=${CTR_RELEASE:-1.1.0}
 FIXTURES=$SOURCE/tests/fixtures/release-$RELEASE
@@ -37,13 +38,6 @@ on_new_library() {
 old_cc() {
     $CC -I"$OLD/src/libcounter/include" "$@" -L"$OLD/lib" -lcounter -pthread \
         -Wl,--enable-new-dtags,-rpath,"$OLD/lib"
-}
-
-# transcript [--release] [--record] FILE
-transcript() {
-    needs python3
-    export -f ask socket
-    LC_ALL=C.UTF-8 TZ=UTC python3 -IS "$SOURCE/tests/release/transcript.py" "$@" 3>&-
 }
 
 # answers_as_recorded NAME
@@ -374,37 +368,6 @@ END
     needs_release
     start_scene old old
     release_answers_as_recorded live
-}
-
-# changed OLD NEW [COMMENT]: the comparison of transcripts objects to NEW, where OLD was printed.
-changed() {
-    printf '$ printf %%s\\\\n %q %s\n| %s\n? 0\n' "$2" "${3-}" "$1" >case
-    ! transcript case
-}
-
-@test "a transcript allows an added key, and no other change" {
-    run ! changed '{"a": [{"b": 1}]}' '{"z": 0, "a": [{"b": 1, "c": 2}]}'
-    run ! changed $'a\t1' $'a\t2' '# varies: 2'
-    changed '{"a": 1, "b": 2}' '{"a": 1}'
-    changed '{"a": 18446744073709551615}' '{"a": 18446744073709551614}'
-    changed '{"a": [1]}' '{"a": [1, 2]}'
-    changed '{"a": 1}' '{"a": true}'
-    changed '{"a": 1}' '{"a": "1"}' '# varies: a'
-    changed '{"a": [1]}' '{"a": [2]}' '# varies: a'
-    changed '{"a": 1}' $'{"a":\n1}'
-    changed $'a\t1' $'a\t1\t2'
-    changed $'a\t1' $'b\t2' '# varies: 2'
-}
-
-@test "a transcript takes a new answer only for a break that NEWS has" {
-    printf '%s\n' '$ echo new' '| old' '? 0' '! how to upgrade' >case
-    run ! transcript case
-    transcript --record case
-    transcript case
-    prints '$ echo new | old ? 0 ! how to upgrade | new ? 0' xargs <case
-    run ! transcript --release case
-    sed -i 's/how to upgrade/on a whim/' case
-    refuses 1 'NEWS does not have these words' transcript case
 }
 
 @test "a lasting arena that its countd has seen goes on being counted, and only once" {

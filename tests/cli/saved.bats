@@ -14,6 +14,7 @@ make_store() {
     sampled
     resume "$pid"
     sampled 2
+    stored
 }
 
 # Everything that a store's file holds, with what is compressed in it expanded.
@@ -77,6 +78,7 @@ contents() {
     refuses 1 'did you mean cache.hits?' ctr-get -f store --since "$between" cache.hit
     stop "$pid"
     sampled 2
+    stored
     refuses 1 '--total' ctr-get -f store cache.hits
 }
 
@@ -168,19 +170,14 @@ contents() {
 }
 
 @test "ctr-save gives a user nothing of another's" {
-    needs_root "act as other users"
-    needs setpriv
-    chmod 1777 "$CTR_DIR"
-    install -D -m 755 -t "$CTR_DIR/bin" "$(command -v ctr-save)" "$(command -v play)"
-    local alice=(setpriv --reuid 60001 --regid 60001 --clear-groups)
-    local bob=(setpriv --reuid 60002 --regid 60002 --clear-groups)
+    let_others_in play ctr-save
     start_countd -i 20ms --store store
-    "${bob[@]}" "$CTR_DIR/bin/play" program bobs label key "$(printf %0399d 0)" counter bobs refused \
+    "${bob[@]}" play program bobs label key "$(printf %0399d 0)" counter bobs refused \
         timer bobs time noted 1 bobs-note mark bobs-mark
-    CTR_MODE=644 "${bob[@]}" "$CTR_DIR/bin/play" program open counter cache hits add 20
-    "${alice[@]}" "$CTR_DIR/bin/play" program hers counter cache hits add 1
+    CTR_MODE=644 "${bob[@]}" play program open counter cache hits add 20
+    "${alice[@]}" play program hers counter cache hits add 1
     eventually prints 21 ctr-get --total cache.hits
-    "${alice[@]}" "$CTR_DIR/bin/ctr-save" - >saved
+    "${alice[@]}" ctr-save - >saved
     prints 21 ctr-get -f saved --total cache.hits
     contents saved >text
     run -1 grep bobs text

@@ -71,6 +71,7 @@ outcome() {
     local status=0
     "$@" 2>errors || status=$?
     echo "status $status"
+    [ -s errors ] || return 0
     grep -oE 'not published|lost|negative|titles|too many comb|was not running|found gone|may lack' errors |
         sort -u || true
 }
