@@ -3,7 +3,6 @@
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/options.h"
-#include "common/relay/rounds.h"
 #include "ctr-host/host.h"
 
 #include <stdio.h>

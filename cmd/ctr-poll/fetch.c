@@ -5,7 +5,6 @@
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/format/input/lines.h"
-#include "ctr-poll/url.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -19,10 +19,14 @@ struct poll_reply {
     int64_t written; /* when a regular file was, by the wall clock; else 0 */
 };
 
+/* For a URL, call this once, first. Dies if it could never be fetched. */
+void url_prepare(const struct poll_source *source);
+
 /* Replaces the reply. Fails with -EINTR if it is time to stop. */
 int fetch(const struct poll_source *source, struct poll_reply *reply, struct ctr_error *error);
 
-/* For each kind of source. The first fails once the reply is too large. */
+/* Between fetch.c and url.c. reply_add() fails once the reply is too large. */
+int fetch_url(const struct poll_source *source, struct poll_reply *reply, struct ctr_error *error);
 int reply_add(struct poll_reply *reply, const char *bytes, size_t size, struct ctr_error *error);
 int fail_as_slow(const struct poll_source *source, struct ctr_error *error);
 

@@ -5,8 +5,7 @@
 #include "common/base/options.h"
 #include "common/format/input/input.h"
 #include "common/relay/relay.h"
-#include "common/relay/rounds.h"
-#include "ctr-poll/url.h"
+#include "ctr-poll/fetch.h"
 #include "format/name.h"
 
 #include <assert.h>
@@ -114,7 +113,27 @@ static int check_whole(const struct text *text, struct ctr_error *error)
     return 0;
 }
 
-static void keep_selected(struct ctr_snapshot *reading, int64_t written)
+static bool has_name(const struct ctr_snapshot *reading, const char *name)
+{
+    ctr_each_series(series, reading)
+        if (!strcmp(series->name, name))
+            return true;
+    return false;
+}
+
+/* The source's own "up" gives way to ours, as it does in Prometheus. */
+static void rename_up(struct ctr_snapshot *reading)
+{
+    const char *name = CTR_UP;
+
+    while (has_name(reading, name))
+        name = pool_printf(&reading->pool, "exported_%s", name);
+    ctr_each_series(series, reading)
+        if (!strcmp(series->name, CTR_UP))
+            series->name = name;
+}
+
+static void keep_selected(struct ctr_snapshot *reading)
 {
     size_t kept = 0;
 
@@ -123,11 +142,14 @@ static void keep_selected(struct ctr_snapshot *reading, int64_t written)
         if (!*loss->name || ctr_filter_wants_name(&filter, loss->name))
             reading->losses[kept++] = *loss;
     reading->loss_count = kept;
+}
+
+/* A gauge from a file is no newer than the file. */
+static void backdate_gauges(struct ctr_snapshot *reading, int64_t written)
+{
     ctr_each_series(series, reading) {
         struct ctr_level *level = (struct ctr_level *)series->reading.level;
 
-        if (!strcmp(series->name, CTR_UP))
-            series->name = "exported_" CTR_UP;
         if (level && written && level->set_at > written)
             level->set_at = written;
     }
@@ -143,9 +165,12 @@ static int read_source(struct poll_reply *reply, struct ctr_snapshot *reading,
     if (!result)
         result = exposition_format.read(
             &(struct input){"", reply->text.data, reply->text.length, -1}, reading, error);
-    if (!result)
-        keep_selected(reading, reply->written);
-    return result;
+    if (result)
+        return result;
+    keep_selected(reading);
+    rename_up(reading);
+    backdate_gauges(reading, reply->written);
+    return 0;
 }
 
 static void add_up(struct ctr_snapshot *reading, bool is_up)

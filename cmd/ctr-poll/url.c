@@ -1,5 +1,5 @@
-/* The one user of libcurl, which is optional. */
-#include "ctr-poll/url.h"
+/* The one user of libcurl, which is optional. It keeps the connection for the next time. */
+#include "ctr-poll/fetch.h"
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"

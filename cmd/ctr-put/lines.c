@@ -1,7 +1,8 @@
 /* Splits standard input into lines, and each line into the words of an update. */
-#include "ctr-put/lines.h"
+#include "ctr-put/put.h"
 
 #include "common/base/message.h"
+#include "common/base/text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -108,8 +109,7 @@ static char *take_word(char **text, bool with_braces)
     return word;
 }
 
-/* Text that is pasted from a page has no-break spaces. Those in labels and marks stay as they are.
- */
+/* Text that is pasted from a page has no-break spaces. Those in labels and marks are kept. */
 static void make_spaces_plain(char *text, size_t length)
 {
     for (char *at = text; (at = memmem(at, text + length - at, NO_BREAK_SPACE, 2));)
@@ -142,7 +142,7 @@ static int put_line(struct put_target *target, char *line, struct ctr_error *err
 {
     enum put_verb verb;
 
-    if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+    if (starts_with(line, BYTE_ORDER_MARK))
         line += strlen(BYTE_ORDER_MARK);
     size_t verb_end = strspn(line, BLANKS NO_BREAK_SPACE);
 

@@ -3,7 +3,7 @@
 #include "common/base/options.h"
 #include "common/base/text.h"
 #include "common/spawn/child.h"
-#include "ctr-put/lines.h"
+#include "ctr-put/put.h"
 
 #include <stdlib.h>
 #include <string.h>

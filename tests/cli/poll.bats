@@ -85,7 +85,8 @@ fails_with() {
         until holds 'has("series")' <"$(echo "$CTR_DIR"/.ctr-relay.*)" 2>/dev/null; do
             kill -CONT "$poll" && kill -STOP "$poll"
         done
-        kill "-$signal" "$poll" && kill -CONT "$poll"
+        kill "-$signal" "$poll"
+        [ "$signal" = KILL ] || kill -CONT "$poll"
         stop "$poll"
         says "jobs_total $((count += 5))" "$(histogram "$count")"
         start_poll
@@ -212,6 +213,12 @@ END
     eventually quietly $'30\n5' ctr-get --total jobs level
     prints 12000 ctr-get --total work
     eventually eval '(($(pick /v1/status .stale) < 6000))'
+}
+
+@test "the source's own up gives way, and not to another of its names" {
+    says 'up 7' 'exported_up 8'
+    start_poll
+    prints $'1\n8\n7' ctr-get up exported_up exported_exported_up
 }
 
 @test "a name may change its kind" {

@@ -42,4 +42,13 @@ void relay_publish(struct relay *relay, struct ctr_snapshot *reading, bool is_wh
 /* What the source's counter was when it was last read, or 0. */
 ctr_value relay_last_count(const struct relay *relay, const struct ctr_series *counter);
 
+/*
+ * Blocks SIGTERM and SIGINT, so that they never cut a round in two. Returns a descriptor that is
+ * readable once either has come.
+ */
+int rounds_begin(void);
+
+/* Sleeps until the next round is due. False if it is time to stop. */
+bool rounds_wait(int stop, int64_t interval);
+
 #endif

@@ -1,5 +1,5 @@
 /* Rounds keep to the wall clock, as countd's samples do, and fall between those. */
-#include "common/relay/rounds.h"
+#include "common/relay/relay.h"
 
 #include "common/base/clock.h"
 #include "common/base/message.h"

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-int import_begin(struct import *import, struct ctr_origin draft)
+void import_begin(struct import *import, struct ctr_origin draft)
 {
     const struct input *input = import->input;
     struct stat status;
@@ -21,7 +21,6 @@ int import_begin(struct import *import, struct ctr_origin draft)
     draft.uid = fstat(input->fd, &status) ? CTR_UNKNOWN : (int64_t)status.st_uid;
     import->first_series = import->snapshot->series_count;
     import->origin = must(ctr_snapshot_add_origin(import->snapshot, &draft));
-    return 0;
 }
 
 int import_series(struct import *import, struct ctr_series draft)

@@ -4,8 +4,6 @@
 
 #include "common/format/input/input.h"
 
-#include <string.h>
-
 /* One file on its way into a snapshot. */
 struct import {
     const struct input *input;
@@ -16,7 +14,7 @@ struct import {
 };
 
 /* Adds the file's origin. The draft has all but what the file's name, owner and size say. */
-int import_begin(struct import *import, struct ctr_origin draft);
+void import_begin(struct import *import, struct ctr_origin draft);
 
 /* Names a series by its category and title. One that cannot be named counts as unpublished. */
 int import_series(struct import *import, struct ctr_series draft);

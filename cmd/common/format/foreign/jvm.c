@@ -144,7 +144,7 @@ static void name_program(const struct jvm_entry *command, const struct jvm_entry
         snprintf(program, PROGRAM_SIZE, "%.*s", (int)(end - start), start);
 }
 
-static int begin(struct import *import)
+static void begin(struct import *import)
 {
     struct ctr_origin origin = process_origin(import->input, "jvm");
     char program[PROGRAM_SIZE] = "java";
@@ -161,7 +161,7 @@ static int begin(struct import *import)
     }
     name_program(&command, &class_path, program);
     origin.program = program;
-    return import_begin(import, origin);
+    import_begin(import, origin);
 }
 
 static int add_number(struct import *import, const struct jvm_entry *entry)
@@ -210,11 +210,10 @@ static int read_jvm(const struct input *input, struct ctr_snapshot *snapshot,
     struct import import = {input, snapshot, error};
     int result = check_header(input, error);
 
-    if (!result)
-        result = begin(&import);
-    if (!result)
-        result = read_numbers(&import);
-    return import_end(&import, result);
+    if (result)
+        return result;
+    begin(&import);
+    return import_end(&import, read_numbers(&import));
 }
 
 const struct input_format jvm_format = {recognise, read_jvm};

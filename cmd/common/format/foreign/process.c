@@ -1,6 +1,7 @@
 /* Asks /proc who writes a file. To probe a JVM's lock instead could keep a starting JVM from it. */
 #include "common/format/foreign/process.h"
 
+#include "common/base/text.h"
 #include "read/mappings.h"
 
 #include <errno.h>
@@ -25,15 +26,13 @@ static pid_t pid_before(const char *text, char end)
 
 pid_t pid_after(const char *name, const char *prefix)
 {
-    size_t length = strlen(prefix);
-
-    return strncmp(name, prefix, length) ? 0 : pid_before(name + length, '\0');
+    return starts_with(name, prefix) ? pid_before(name + strlen(prefix), '\0') : 0;
 }
 
 /* The pid in a path that starts with /proc/PID/; or 0. */
 static pid_t pid_of_proc_path(const char *path)
 {
-    return strncmp(path, "/proc/", 6) ? 0 : pid_before(path + 6, '/');
+    return starts_with(path, "/proc/") ? pid_before(path + strlen("/proc/"), '/') : 0;
 }
 
 static char *proc_path(char path[PROC_PATH_SIZE], pid_t pid, const char *entry)

@@ -14,7 +14,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define BLANKS " \t"
 #define ENTRIES_WIDTH 11
 
 /* The numbers that start a closure's row. Those before ARGUMENTS become series. */
@@ -99,7 +98,8 @@ static int read_summary(struct ticky_reader *reader)
     };
 
     reader->bytes_width = alloc_end - entries_end;
-    return import_begin(&reader->import, origin);
+    import_begin(&reader->import, origin);
+    return 0;
 }
 
 /*

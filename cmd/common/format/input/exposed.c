@@ -2,10 +2,12 @@
 #include "common/format/input/exposed.h"
 
 #include "common/base/text.h"
-#include "common/format/input/spread.h"
+#include "format/buckets.h"
 #include "format/name.h"
 
+#include <assert.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define SPREAD_HELP "(spread evenly within the source's buckets)"
 
@@ -75,8 +77,7 @@ static void describe_metric(struct series_maker *maker, struct exposed_metric *m
     text_add_bytes(&maker->text, help, ctr_fitting_length(help, CTR_MAX_HELP - sizeof SPREAD_HELP));
     if (ctr_has_distribution(metric->kind))
         text_add(&maker->text, *help ? " " SPREAD_HELP : SPREAD_HELP);
-    metric->help =
-        must(ctr_pool_copy(&maker->snapshot->pool, maker->text.data, maker->text.length + 1));
+    metric->help = pool_strdup(&maker->snapshot->pool, maker->text.data);
 }
 
 /* Gauges go first, since they have no other name to fall back on. */
@@ -96,6 +97,77 @@ static void name_metrics(struct series_maker *maker)
 static ctr_value in_unit(const struct exposed_metric *metric, ctr_value billionths)
 {
     return metric->in_billionths ? billionths : billionths / CTR_BILLION;
+}
+
+/*
+ * The observations of a source's wide bucket are spread evenly over our narrow ones, as
+ * Prometheus's histogram_quantile() assumes them to lie. Where the nth goes depends on n alone. So
+ * a count that rises never makes one of ours fall, and what was observed between any two readings
+ * is evenly spread too.
+ *
+ * A wide bucket has PLACES evenly spaced places. Observation n takes the one whose number is n with
+ * its bits reversed (van der Corput's sequence): the middle, a quarter, three quarters, and so on.
+ */
+#define PLACE_BITS 12
+#define PLACES (1U << PLACE_BITS)
+
+struct spread {
+    struct ctr_distribution distribution; /* points into the buckets */
+    struct ctr_bucket buckets[CTR_BUCKETS];
+};
+
+/* How many of the observations from 1 to count take a place before end, which is above 0. */
+static int64_t count_before(int64_t count, unsigned end)
+{
+    uint64_t before = 0, residue = 0;
+
+    if (end == PLACES)
+        return count;
+    /*
+     * Each bit of end stands for a run of places: a half of them, a quarter, and so on. The run of
+     * one in 2^n is taken by the numbers that have one residue modulo 2^n.
+     */
+    while (end) {
+        unsigned n = __builtin_clz(end) - (31 - PLACE_BITS);
+
+        before += ((uint64_t)count + (1U << n) - residue) >> n;
+        residue |= 1U << (n - 1);
+        end -= PLACES >> n;
+    }
+    return (int64_t)before - 1; /* for the number 0, which is no observation */
+}
+
+static void add_to_bucket(struct spread *spread, unsigned index, int64_t count)
+{
+    size_t *used = &spread->distribution.bucket_count;
+
+    if (!*used || spread->buckets[*used - 1].index != index)
+        spread->buckets[(*used)++] = (struct ctr_bucket){index};
+    spread->buckets[*used - 1].count += count;
+}
+
+/* Adds observations from least to most, inclusive. No earlier call had a most above this least. */
+static void spread_add(struct spread *spread, int64_t least, int64_t most, int64_t count)
+{
+    struct ctr_distribution *distribution = &spread->distribution;
+    double places_per_unit = PLACES / ((double)(most - least) + 1);
+    int64_t first_place = least + (most - least) / (2 * PLACES), placed = 0;
+
+    assert(least >= 0 && least <= most);
+    distribution->buckets = spread->buckets;
+    for (unsigned bucket = ctr_bucket_of(first_place); placed < count; bucket++) {
+        int64_t top = MIN(ctr_bucket_max(bucket), most);
+        unsigned end = (unsigned)(((double)(top - least) + 1) * places_per_unit + 0.5);
+        int64_t here = end ? count_before(count, end) - placed : 0;
+
+        if (!here)
+            continue;
+        if (!distribution->bucket_count)
+            distribution->min = MAX(ctr_bucket_min(bucket), least);
+        distribution->max = top;
+        add_to_bucket(spread, bucket, here);
+        placed += here;
+    }
 }
 
 static int compare_bounds(const void *left, const void *right)

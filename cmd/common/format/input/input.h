@@ -35,7 +35,7 @@ extern const struct input_format dazzle_format, mongoc_format, jvm_format, ticky
 /*
  * Adds an arena, a file of any known format, stdin or a directory of them to the snapshot: at
  * least what the filter wants, and on failure nothing. A bad file among good ones in a directory
- * is a warning on the snapshot; where strict, as when limits hang on the result, it is a failure.
+ * is a loss on the snapshot; where strict, as when limits hang on the result, it is a failure.
  */
 int input_read(const char *path, const struct ctr_filter *filter, bool strict,
                struct ctr_snapshot *snapshot, struct ctr_error *error);

@@ -1,7 +1,6 @@
 /* Reads a snapshot's JSON, with its keys in any order. See ctr-snapshot(5). */
 #include "common/format/json.h"
 #include "common/base/memory.h"
-#include "common/format/input/json_field.h"
 #include "common/format/input/json_record.h"
 #include "common/format/input/lines.h"
 
@@ -145,7 +144,7 @@ static int check_identity(const struct json_document *document, struct ctr_error
 static int infer_losses(struct json_document *document)
 {
     struct json_reader *reader = &document->reader;
-    struct ctr_snapshot *snapshot = reader->origins.snapshot;
+    struct ctr_snapshot *snapshot = reader->records.snapshot;
     const struct ctr_origin *origin =
         document->previous ? document->previous->next : snapshot->origins;
     size_t known = snapshot->loss_count;
@@ -192,7 +191,7 @@ static int read_document(struct json_document *document, struct ctr_error *error
 static int read_json(const struct input *input, struct ctr_snapshot *snapshot,
                      struct ctr_error *error)
 {
-    struct json_document document = {.reader.origins.snapshot = snapshot,
+    struct json_document document = {.reader.records.snapshot = snapshot,
                                      .previous = snapshot->last_origin};
 
     stream_open(&document.reader.stream, input, error);
@@ -204,10 +203,9 @@ static int read_json(const struct input *input, struct ctr_snapshot *snapshot,
             snapshot->window = document.window;
         if (document.since)
             snapshot->since = document.since;
-        unknown_kinds_warn(&document.reader.unknown_kinds, input->path, snapshot);
     }
     stream_close(&document.reader.stream);
-    origins_release(&document.reader.origins);
+    records_end(&document.reader.records, input->path);
     return result;
 }
 

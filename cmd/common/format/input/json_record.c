@@ -2,7 +2,6 @@
 #include "common/format/input/json_record.h"
 
 #include "common/base/memory.h"
-#include "common/format/input/json_field.h"
 #include "common/format/json.h"
 #include "common/format/loss.h"
 #include "format/buckets.h"
@@ -20,25 +19,19 @@ static struct ctr_origin named_origin(struct json_stream *stream, const json_t *
     };
 }
 
-static const char *keep_text(struct json_reader *reader, const json_t *record, const char *key)
-{
-    const char *text = get_string(&reader->stream, record, key);
-
-    return must(ctr_pool_copy(&reader->origins.snapshot->pool, text, strlen(text) + 1));
-}
-
 /* The origin may be there already, if its series came first. */
 void read_arena_record(struct json_reader *reader, const json_t *record)
 {
     struct json_stream *stream = &reader->stream;
     struct ctr_origin draft = named_origin(stream, record);
-    struct ctr_origin *origin = origins_find(&reader->origins, &draft);
+    struct ctr_origin *origin = records_origin(&reader->records, &draft);
+    struct ctr_pool *pool = &reader->records.snapshot->pool;
     const json_t *unpublished = json_object_get(record, "unpublished");
     const json_t *ending = json_object_get(record, "ending");
 
     origin->state = ctr_state_named(get_string(stream, record, "state"));
-    origin->source = keep_text(reader, record, "source");
-    origin->path = keep_text(reader, record, "path");
+    origin->source = pool_strdup(pool, get_string(stream, record, "source"));
+    origin->path = pool_strdup(pool, get_string(stream, record, "path"));
     origin->started = get_time(stream, record, "started");
     origin->size = get_count(stream, record, "size", 0);
     origin->stripes = get_count(stream, record, "stripes", 0);
@@ -60,14 +53,14 @@ void read_mark_record(struct json_reader *reader, const json_t *record)
     struct json_stream *stream = &reader->stream;
     struct ctr_origin draft = named_origin(stream, record);
     struct ctr_mark_entry mark = {
-        .origin = origins_find_any_pid(&reader->origins, &draft),
+        .origin = records_origin_of_any_pid(&reader->records, &draft),
         .text = get_string(stream, record, "text"),
         .time = get_time(stream, record, "time"),
         .pid = draft.pid,
         .type = get_choice(stream, record, "event", json_mark_events),
     };
 
-    must(ctr_snapshot_add_mark(reader->origins.snapshot, &mark));
+    must(ctr_snapshot_add_mark(reader->records.snapshot, &mark));
 }
 
 void read_warning_record(struct json_reader *reader, const json_t *record)
@@ -75,7 +68,7 @@ void read_warning_record(struct json_reader *reader, const json_t *record)
     const char *text = get_string(&reader->stream, record, "text");
 
     if (!get_flag(record, "incomplete"))
-        must_succeed(ctr_snapshot_warn(reader->origins.snapshot, "%s", text));
+        must_succeed(ctr_snapshot_warn(reader->records.snapshot, "%s", text));
 }
 
 void read_warning_as_loss(struct json_reader *reader, const json_t *record)
@@ -83,7 +76,7 @@ void read_warning_as_loss(struct json_reader *reader, const json_t *record)
     struct ctr_loss loss = {CTR_LOSS_OTHER, .detail = get_string(&reader->stream, record, "text")};
 
     if (get_flag(record, "incomplete"))
-        must_succeed(ctr_snapshot_add_loss(reader->origins.snapshot, &loss));
+        must_succeed(ctr_snapshot_add_loss(reader->records.snapshot, &loss));
 }
 
 void read_loss_record(struct json_reader *reader, const json_t *record)
@@ -106,7 +99,7 @@ void read_loss_record(struct json_reader *reader, const json_t *record)
     /* A cause that a later release adds is a loss all the same. */
     if (loss.cause == CTR_LOSS_OTHER)
         loss.detail = has_field(record, "text") ? get_string(stream, record, "text") : "a loss";
-    must_succeed(ctr_snapshot_add_loss(reader->origins.snapshot, &loss));
+    must_succeed(ctr_snapshot_add_loss(reader->records.snapshot, &loss));
 }
 
 static void *scratch(struct json_reader *reader, size_t count, size_t size)
@@ -277,7 +270,7 @@ void read_series_record(struct json_reader *reader, const json_t *record)
     const char *labels[2 * CTR_MAX_LABELS + 1] = {NULL};
     struct ctr_origin draft = named_origin(stream, record);
     struct ctr_series series = {
-        .origin = origins_find(&reader->origins, &draft),
+        .origin = records_origin(&reader->records, &draft),
         .name = name,
         .labels = labels,
         .category = get_string(stream, record, "category"),
@@ -291,7 +284,7 @@ void read_series_record(struct json_reader *reader, const json_t *record)
     if (!*kind)
         note_mistake(stream, "kind", "counter, gauge, histogram or timer");
     if (!series.kind) {
-        unknown_kinds_add(&reader->unknown_kinds, name, kind);
+        records_leave_out(&reader->records, name, kind);
         return;
     }
     read_labels(stream, json_object_get(record, "labels"), labels);
@@ -306,6 +299,6 @@ void read_series_record(struct json_reader *reader, const json_t *record)
     }
     read_runs(reader, get_array(stream, record, "runs"), &series);
     if (!stream->mistaken)
-        must(ctr_snapshot_add_series(reader->origins.snapshot, &series));
+        must(ctr_snapshot_add_series(reader->records.snapshot, &series));
     ctr_pool_release(&reader->scratch);
 }

@@ -3,13 +3,11 @@
 #define COMMON_FORMAT_INPUT_JSON_RECORD_H
 
 #include "common/format/input/json_stream.h"
-#include "common/format/input/origins.h"
-#include "common/format/input/unknown_kinds.h"
+#include "common/format/input/records.h"
 
 struct json_reader {
     struct json_stream stream;
-    struct origins origins;
-    struct unknown_kinds unknown_kinds;
+    struct file_records records;
     struct ctr_pool scratch; /* for one record */
 };
 

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define BLANKS " \t"
-
 const char *input_text(const struct input *input)
 {
     return input->bytes + (strncmp(input->bytes, "\xef\xbb\xbf", 3) ? 0 : 3);

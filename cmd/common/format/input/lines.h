@@ -5,6 +5,8 @@
 #include "common/base/text.h"
 #include "common/format/input/input.h"
 
+#define BLANKS " \t"
+
 struct lines {
     const char *next, *end;
     size_t number; /* of the line last returned, from 1 */

@@ -1,5 +1,4 @@
-/* Open addressing, in a table whose size is a power of two and that is at most three quarters full.
- */
+/* Open addressing. The size is a power of two, and at most three quarters of it are in use. */
 #include "common/format/input/name_table.h"
 
 #include "common/base/memory.h"

@@ -1,10 +1,11 @@
-/* Reads what ctr-ls prints into a pipe: its usual columns, or those that a heading names. */
+/*
+ * Reads what ctr-ls prints into a pipe, as it is or as an editor or a spreadsheet has saved it: its
+ * usual columns, or those that a heading names.
+ */
 #include "common/base/memory.h"
 #include "common/base/values.h"
-#include "common/format/input/fields.h"
 #include "common/format/input/lines.h"
-#include "common/format/input/origins.h"
-#include "common/format/input/unknown_kinds.h"
+#include "common/format/input/records.h"
 #include "snapshot/selector.h"
 
 #include <errno.h>
@@ -30,12 +31,95 @@ static const struct text_layout usual_layout = {{PROGRAM, PID, NAME, KIND, VALUE
 
 struct text_reader {
     const struct input *input;
-    struct origins origins;
+    struct file_records records;
     struct text_layout layout;
-    struct unknown_kinds unknown_kinds;
     struct ctr_pool pool; /* for one row's name */
     const char *culprit;  /* the field that an error is about */
 };
+
+/* What follows the closing quote of a field that is wholly in quotes; NULL for any other field. */
+static char *pass_quoted(char *field, const char *separators)
+{
+    if (*field != '"')
+        return NULL;
+    char *quote = strchr(field + 1, '"');
+
+    while (quote && quote[1] == '"')
+        quote = strchr(quote + 2, '"');
+    if (!quote)
+        return NULL;
+    char *after = quote + 1;
+
+    return strchr(separators, *after) || strchr(separators, after[strspn(after, " ")]) ? after
+                                                                                       : NULL;
+}
+
+/* Takes off the quotes, and makes one of each pair between them. */
+static void unquote(char *field)
+{
+    char *to = field;
+
+    for (const char *from = field + 1; from[1]; from++) {
+        *to++ = *from;
+        if (*from == '"')
+            from++;
+    }
+    *to = '\0';
+}
+
+static char *cut_at(char **rest, const char *separators)
+{
+    char *start = *rest + strspn(*rest, BLANKS);
+    char *after_quotes = pass_quoted(start, separators);
+    char *stop = after_quotes ? after_quotes : start;
+
+    stop += strcspn(stop, separators);
+    *rest = *stop ? stop + 1 : stop;
+    while (stop > start && strchr(BLANKS, stop[-1]))
+        stop--;
+    *stop = '\0';
+    if (after_quotes)
+        unquote(start);
+    return start;
+}
+
+/*
+ * Cuts the first field off *rest, in place, and returns it without the spaces or the quotes around
+ * it. The separator is a comma, a semicolon, a tab, or a space, which stands for tabs as well. A
+ * run of blanks is one separator. Past the end of the row every field is "".
+ */
+static char *cut_field(char **rest, char separator)
+{
+    return cut_at(rest, separator == ' ' ? BLANKS : (char[]){separator, '\0'});
+}
+
+/* The same for a last field, in which blanks part nothing. */
+static char *cut_last_field(char **rest, char separator)
+{
+    return strchr(BLANKS, separator) ? cut_at(rest, "") : cut_field(rest, separator);
+}
+
+/* How many fields tabs alone would part the row into. */
+static size_t count_tabbed_fields(const char *row)
+{
+    size_t count = 1;
+
+    for (row = strchr(row, '\t'); row; row = strchr(row + strspn(row, BLANKS), '\t'))
+        count++;
+    return count;
+}
+
+/* Whether the row has that many fields only if some between two tabs are empty. */
+static bool has_empty_tabbed_field(const char *row, size_t count)
+{
+    size_t tabs = 0;
+
+    if (!strstr(row, "\t\t"))
+        return false;
+    for (const char *tab = strchr(row, '\t'); tab; tab = strchr(tab + 1, '\t'))
+        tabs++;
+    return tabs + 1 == count && count_tabbed_fields(row) < count;
+}
 
 /* A field that is empty, or is -, is NULL. Returns what the row has after its last column. */
 static const char *split_row(char *row, const struct text_layout *layout, char *fields[OTHER + 1])
@@ -199,16 +283,16 @@ static int read_row(struct text_reader *reader, char *line, struct ctr_error *er
     if (result)
         return result;
     if (!series.kind) {
-        unknown_kinds_add(&reader->unknown_kinds, series.name, fields[KIND]);
+        records_leave_out(&reader->records, series.name, fields[KIND]);
         return 0;
     }
     origin.arena = plain(fields[ARENA]);
     origin.program = plain(fields[PROGRAM]);
-    struct ctr_origin *found = origins_find(&reader->origins, &origin);
+    struct ctr_origin *found = records_origin(&reader->records, &origin);
 
     found->series_count++;
     series.origin = found;
-    must(ctr_snapshot_add_series(reader->origins.snapshot, &series));
+    must(ctr_snapshot_add_series(reader->records.snapshot, &series));
     return 0;
 }
 
@@ -245,12 +329,10 @@ static int read_text(const struct input *input, struct ctr_snapshot *snapshot,
     if (!headed)
         lines_rewind(&lines, input);
     result = read_rows(&reader, &lines, error);
-    if (!result) {
+    if (!result)
         snapshot->time = MAX(snapshot->time, input_time(input));
-        unknown_kinds_warn(&reader.unknown_kinds, input->path, snapshot);
-    }
     lines_close(&lines);
-    origins_release(&reader.origins);
+    records_end(&reader.records, input->path);
     return result;
 }
 

@@ -5,9 +5,10 @@
 #include "common/base/memory.h"
 #include "common/base/users.h"
 #include "common/format/names.h"
-#include "common/format/prometheus/health.h"
+#include "format/buckets.h"
 #include "format/name.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -158,7 +159,7 @@ static bool is_among(const char *const *words, const char *word)
 /* A classic histogram cannot clash with a scraper's series, since each of its own has a suffix. */
 static bool name_is_taken(const struct metric *metric, bool native)
 {
-    if (!strncmp(metric->family, HEALTH_PREFIX, strlen(HEALTH_PREFIX)))
+    if (starts_with(metric->family, HEALTH_PREFIX))
         return true;
     if (ctr_has_distribution(metric->series->kind) && !native)
         return false;
@@ -172,7 +173,7 @@ static bool key_is_taken(const struct metric_namer *namer, const char *key)
     for (size_t i = 0; i < namer->labels.count; i++)
         if (!strcmp(key, namer->labels.items[i].key))
             return true;
-    return !strncmp(key, "__", 2);
+    return starts_with(key, "__");
 }
 
 static int compare_labels(const void *a, const void *b)
@@ -299,4 +300,42 @@ struct metric *name_metrics(struct ctr_snapshot *snapshot, size_t first_health, 
     text_release(&namer.text);
     free(namer.labels.items);
     return metrics;
+}
+
+#define DEFAULT_PER_DOUBLING 4
+
+/* One more than the first boundary, and than the last. A timer's are nanoseconds. */
+#define HISTOGRAM_START 1
+#define TIMER_START 256
+#define END (INT64_C(1) << 42) /* 73 minutes */
+
+static int64_t step_above(int64_t above, unsigned per_doubling)
+{
+    int64_t power_of_two = INT64_C(1) << (63 - __builtin_clzll(above));
+    int64_t step = power_of_two / per_doubling;
+
+    return above + (step ? step : 1);
+}
+
+bool next_boundary(struct boundary_walk *walk)
+{
+    const struct ctr_distribution *distribution = walk->series->reading.distribution;
+    bool timer = walk->series->kind == CTR_KIND_TIMER;
+    unsigned per_doubling = walk->per_doubling ? walk->per_doubling : DEFAULT_PER_DOUBLING;
+
+    if (walk->above == END)
+        return false;
+    if (walk->above)
+        walk->above = step_above(walk->above, per_doubling);
+    else
+        walk->above = timer ? TIMER_START : HISTOGRAM_START;
+    unsigned bucket_above = ctr_bucket_of(walk->above);
+
+    assert(ctr_bucket_min(bucket_above) == walk->above);
+    while (walk->next_bucket < distribution->bucket_count &&
+           distribution->buckets[walk->next_bucket].index < bucket_above) {
+        walk->count += distribution->buckets[walk->next_bucket].count;
+        walk->next_bucket++;
+    }
+    return true;
 }

@@ -1,13 +1,17 @@
-/* Writes metrics as protobuf messages, and our buckets as those of a native histogram. */
+/*
+ * Writes Prometheus's protobuf format, io.prometheus.client, which alone carries native histograms.
+ * Its messages need only four kinds of field, which is less code than a library's generated structs
+ * would take to fill.
+ */
 #include "common/format/prometheus/protobuf.h"
 
 #include "common/base/clock.h"
-#include "common/format/prometheus/boundaries.h"
-#include "common/format/prometheus/wire.h"
 #include "format/buckets.h"
 
 #include <assert.h>
+#include <endian.h>
 #include <math.h>
+#include <string.h>
 
 /* The numbers of each message's fields, and the values of MetricType. */
 enum { FAMILY_NAME = 1, FAMILY_HELP, FAMILY_TYPE, FAMILY_METRIC };
@@ -37,6 +41,89 @@ enum { TYPE_COUNTER, TYPE_GAUGE, TYPE_HISTOGRAM = 4 };
 
 /* It is above 0 because Prometheus would otherwise take an empty histogram for a classic one. */
 #define ZERO_THRESHOLD 0x1p-128
+
+#define MAX_VARINT 10
+
+enum wire_type { WIRE_VARINT, WIRE_64_BITS, WIRE_WITH_LENGTH };
+
+/* Seven bits to a byte, the lowest first; the top bit says that more follow. Returns the size. */
+static size_t encode_varint(char encoded[MAX_VARINT], uint64_t value)
+{
+    size_t size = 0;
+
+    for (; value > 0x7f; value >>= 7)
+        encoded[size++] = (char)(value | 0x80);
+    encoded[size] = (char)value;
+    return size + 1;
+}
+
+static void add_varint(struct text *bytes, uint64_t value)
+{
+    char encoded[MAX_VARINT];
+
+    text_add_bytes(bytes, encoded, encode_varint(encoded, value));
+}
+
+/* A field is a varint of its number and type, and then its value. */
+static void add_tag(struct text *bytes, unsigned field, enum wire_type type)
+{
+    add_varint(bytes, field << 3 | type);
+}
+
+static void wire_add_unsigned(struct text *bytes, unsigned field, uint64_t value)
+{
+    add_tag(bytes, field, WIRE_VARINT);
+    add_varint(bytes, value);
+}
+
+/* 0, -1, 1, -2 and so on become 0, 1, 2, 3. */
+static void wire_add_signed(struct text *bytes, unsigned field, int64_t value)
+{
+    uint64_t doubled = (uint64_t)value << 1;
+
+    wire_add_unsigned(bytes, field, value < 0 ? ~doubled : doubled);
+}
+
+static void wire_add_double(struct text *bytes, unsigned field, double value)
+{
+    uint64_t bits;
+
+    memcpy(&bits, &value, sizeof(bits));
+    bits = htole64(bits);
+    add_tag(bytes, field, WIRE_64_BITS);
+    text_add_bytes(bytes, (const char *)&bits, sizeof(bits));
+}
+
+/*
+ * A message is what is added between these two. wire_begin() returns the start to give to
+ * wire_end(). With field 0 the message is no field, and has only its length before it.
+ */
+static size_t wire_begin(struct text *bytes, unsigned field)
+{
+    if (field)
+        add_tag(bytes, field, WIRE_WITH_LENGTH);
+    return bytes->length;
+}
+
+/* The length goes before the message, but its own size is known only now. */
+static void wire_end(struct text *bytes, size_t start)
+{
+    char encoded[MAX_VARINT];
+    size_t length = bytes->length - start;
+    size_t size = encode_varint(encoded, length);
+
+    text_add_bytes(bytes, encoded, size);
+    memmove(bytes->data + start + size, bytes->data + start, length);
+    memcpy(bytes->data + start, encoded, size);
+}
+
+static void wire_add_string(struct text *bytes, unsigned field, const char *string)
+{
+    size_t start = wire_begin(bytes, field);
+
+    text_add(bytes, string);
+    wire_end(bytes, start);
+}
 
 /* A timer's nanoseconds become seconds. */
 static double in_base_unit(const struct ctr_series *series, double amount)

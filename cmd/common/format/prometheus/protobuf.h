@@ -6,7 +6,7 @@
 
 /*
  * Adds one MetricFamily, after its length. A histogram has its classic boundaries too, for a
- * scraper that is told to keep both; buckets is as per_doubling in boundaries.h.
+ * scraper that is told to keep both; buckets is as per_doubling in struct boundary_walk.
  */
 void protobuf_add_family(struct text *bytes, const struct metric *metrics, size_t count,
                          unsigned buckets);
