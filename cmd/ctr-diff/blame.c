@@ -12,8 +12,7 @@
 /* Two counts that are this close, as a part of either, may be of the same code under two names. */
 #define SAME_CODE_TOLERANCE 0.05
 
-/* It is not worth looking for the other name of a function that moved less than this part of all.
- */
+/* No other name is sought for a function that moved by less than this share of all movement. */
 #define NEGLIGIBLE_SHARE 0.001
 
 static int compare_suspects(const void *left, const void *right)

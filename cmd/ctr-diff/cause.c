@@ -22,9 +22,8 @@ struct cause_search {
     int direction; /* 1 if the total is too high, and -1 if it is too low */
 
     struct suspect_functions suspects;
-    const struct suspect_function
-        *wrapper;                  /* the function that allocated what leaks, once that is known */
-    LIST(struct cause) candidates; /* those that moved in that direction */
+    LIST(struct cause) candidates;          /* those that moved in that direction */
+    const struct suspect_function *wrapper; /* what allocated a leak, once that is known */
 };
 
 /* The label "function" of a series that has no other; or NULL. */
@@ -39,7 +38,12 @@ static const char *source_name(struct ctr_pool *pool, const struct suspect_funct
 {
     char *name = demangle(suspect->label, false);
 
-    return name ? keep_text(pool, name) : suspect->label;
+    if (!name)
+        return suspect->label;
+    const char *kept = pool_strdup(pool, name);
+
+    free(name);
+    return kept;
 }
 
 /* _Znw and _Zna are how operator new and new[] are mangled. */
@@ -109,7 +113,7 @@ static const char *file_of(const struct cause_search *search,
     const char *place = place_in_series(search, "work.instructions", suspect);
     const char *colon = place ? strrchr(place, ':') : NULL;
 
-    return colon ? keep_text(search->pool, format_text("%.*s", (int)(colon - place), place)) : NULL;
+    return colon ? pool_printf(search->pool, "%.*s", (int)(colon - place), place) : NULL;
 }
 
 static const char *place_of_blame(const struct cause_search *search,
@@ -203,7 +207,10 @@ static void charge_series(struct cause_search *search, const char *name)
                 continue;
             struct blame *blame = &suspect_named(&search->suspects, function_of(series))->blame;
 
-            *(i == 0 ? &blame->before : &blame->after) += (long double)series->reading.value;
+            if (sides[i] == &search->sides->before)
+                blame->before += (long double)series->reading.value;
+            else
+                blame->after += (long double)series->reading.value;
         }
     }
 }
@@ -257,8 +264,7 @@ static struct suspect_function *find_leaker(struct cause_search *search)
     return leaker;
 }
 
-/* The first cause is where most of what is unfreed was allocated. This puts the leaker before it.
- */
+/* The first cause is where most of what is unfreed was allocated. The leaker goes before it. */
 static void name_leaker(struct cause_search *search, struct cause *first)
 {
     const struct suspect_function *leaker = find_leaker(search);

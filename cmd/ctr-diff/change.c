@@ -250,14 +250,6 @@ struct cell change_name_cell(const struct change *change)
     return (struct cell){CELL_NAME, .series = change->series, .statistic = change->statistic};
 }
 
-const char *keep_text(struct ctr_pool *pool, char *text)
-{
-    const char *kept = must(ctr_pool_copy(pool, text, strlen(text) + 1));
-
-    free(text);
-    return kept;
-}
-
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"", "new", "held", "noise", "unsure", "broken", "trouble"};

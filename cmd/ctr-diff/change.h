@@ -104,9 +104,6 @@ void text_add_amount(struct text *text, const char *words, const struct change *
 
 struct cell change_name_cell(const struct change *change);
 
-/* Moves text from malloc() into the pool. */
-const char *keep_text(struct ctr_pool *pool, char *text);
-
 const char *verdict_name(enum verdict verdict);
 
 #endif

@@ -1,9 +1,11 @@
 /* The arithmetic of limits, which is exact, and their wording. */
 #include "ctr-diff/check.h"
 
+#include "common/base/list.h"
 #include "ctr-diff/noise.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* Of the test that rules out a large breach. */
@@ -24,6 +26,36 @@
 /* A percentage is worked with in millionths. */
 #define PERCENT 1000000
 #define WHOLE (100 * PERCENT)
+
+int add_limit(void *context, const char *text, const char *place, struct ctr_error *error)
+{
+    struct limits *limits = context;
+    struct limit limit;
+    int result = parse_limit(&limits->pool, text, &limit, error);
+
+    if (result)
+        return result;
+    limit.place = pool_strdup(&limits->pool, place);
+    APPEND(limits, limit);
+    return 0;
+}
+
+void limits_release(struct limits *limits)
+{
+    free(limits->items);
+    ctr_pool_release(&limits->pool);
+    *limits = (struct limits){0};
+}
+
+int take_limit(void *target, const char *value, struct ctr_error *error)
+{
+    return add_limit(target, value, "", error);
+}
+
+int take_limits_file(void *target, const char *value, struct ctr_error *error)
+{
+    return read_rules_file(value, "limit", add_limit, target, error);
+}
 
 /*
  * A share of a value's magnitude, exactly, even where their product would overflow. It is the same

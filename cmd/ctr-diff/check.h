@@ -1,9 +1,14 @@
-/* Holds one change against one limit, and puts the outcome in words. */
+/*
+ * The limits that were given, whose grammar is in request/expression.h. This holds one change
+ * against one of them, and puts the outcome in words.
+ */
 #ifndef CTR_DIFF_CHECK_H
 #define CTR_DIFF_CHECK_H
 
+#include "common/base/options.h"
+#include "common/request/expression.h"
+#include "common/request/rules.h"
 #include "ctr-diff/cause.h"
-#include "ctr-diff/limit.h"
 
 #define ADVICE_IF_UNSURE "make more runs with -r, or use a quieter machine"
 
@@ -12,6 +17,18 @@
 
 /* A count that flips between two values can agree with itself twice. So a breach takes more. */
 #define RUNS_FOR_A_BREACH 3
+
+struct limits {
+    struct limit *items;
+    size_t count, capacity;
+    struct ctr_pool pool;
+};
+
+/* The target of each is a struct limits. */
+rule_taker add_limit;
+option_taker take_limit, take_limits_file;
+
+void limits_release(struct limits *limits);
 
 struct limit_check {
     struct change change; /* its verdict is this limit's */

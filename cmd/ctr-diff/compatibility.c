@@ -1,5 +1,8 @@
-/* Compares the processes behind the two sides. */
-#include "ctr-diff/compatibility.h"
+/*
+ * Notices what makes a program's two sides unfit to compare: that it restarted, that one side has
+ * fewer of its processes, or that they were not built alike. Each could hide any rise.
+ */
+#include "ctr-diff/sides.h"
 
 #include "common/base/clock.h"
 #include "snapshot/sort.h"
@@ -9,6 +12,10 @@
 
 /* A listing's time is that of its file, and the clock that dates files runs a tick behind. */
 #define CLOCK_SLACK (50 * MILLISECOND)
+
+/* libcounter-blocks publishes these, with one label: a file, and a compiler or an option. */
+#define UNCOUNTED "calls.blocks_uncounted"
+#define BUILT "calls.blocks_built"
 
 /* One program's origins, in a sorted snapshot. */
 struct origin_range {
@@ -72,34 +79,33 @@ static enum mismatch program_mismatch(struct origin_range before, struct origin_
     return after.count && after.count < before.count ? MISMATCH_FEWER : MISMATCH_NONE;
 }
 
-bool has_uneven_runs(const struct compatibility *compatibility, const char *program)
+bool has_uneven_runs(const struct sides *sides, const char *program)
 {
-    each_item(uneven, compatibility->uneven)
+    each_item(uneven, sides->uneven)
         if (!strcmp(uneven, program))
             return true;
     return false;
 }
 
 /* The side is sorted. */
-static void find_uneven_runs(struct compatibility *compatibility, const struct ctr_snapshot *side)
+static void find_uneven_runs(struct sides *sides, const struct ctr_snapshot *side)
 {
     for (size_t i = 1; i < side->series_count; i++) {
         const struct ctr_series *series = &side->series[i], *previous = series - 1;
         const char *program = series->origin->program;
 
         if (series->run_count != previous->run_count && series->origin != previous->origin &&
-            !strcmp(program, previous->origin->program) && !has_uneven_runs(compatibility, program))
-            APPEND(&compatibility->uneven, program);
+            !strcmp(program, previous->origin->program) && !has_uneven_runs(sides, program))
+            APPEND(&sides->uneven, program);
     }
 }
 
-void find_mismatches(struct compatibility *compatibility, struct ctr_snapshot *before,
-                     struct ctr_snapshot *after)
+void find_mismatches(struct sides *sides)
 {
-    ctr_snapshot_sort(before);
-    ctr_snapshot_sort(after);
-    find_uneven_runs(compatibility, before);
-    find_uneven_runs(compatibility, after);
+    const struct ctr_snapshot *before = &sides->before, *after = &sides->after;
+
+    find_uneven_runs(sides, before);
+    find_uneven_runs(sides, after);
     struct origin_range earlier = {.end = before->origins}, later = {.end = after->origins};
 
     while (earlier.end) {
@@ -108,10 +114,10 @@ void find_mismatches(struct compatibility *compatibility, struct ctr_snapshot *b
         earlier = next_range(earlier.end, program);
         later = next_range(later.end, program);
         enum mismatch mismatch =
-            program_mismatch(earlier, later, compatibility->against_now, before->time);
+            program_mismatch(earlier, later, sides->kind == SIDES_AGAINST_NOW, before->time);
 
         if (mismatch)
-            APPEND(&compatibility->mismatches, (struct program_mismatch){program, mismatch});
+            APPEND(&sides->mismatches, (struct program_mismatch){program, mismatch});
     }
 }
 
@@ -120,27 +126,21 @@ static int compare_to_mismatch(const void *program, const void *mismatch)
     return strcmp(program, ((const struct program_mismatch *)mismatch)->program);
 }
 
-enum mismatch series_mismatch(const struct compatibility *compatibility,
-                              const struct ctr_series *before, const struct ctr_series *after)
+enum mismatch series_mismatch(const struct sides *sides, const struct ctr_series *before,
+                              const struct ctr_series *after)
 {
     const char *program = (after ? after : before)->origin->program;
 
-    if (compatibility->against_now && before && after && after->kind != CTR_KIND_GAUGE &&
+    if (sides->kind == SIDES_AGAINST_NOW && before && after && after->kind != CTR_KIND_GAUGE &&
         after->reading.value < before->reading.value)
         return MISMATCH_RESTARTED;
-    if (!compatibility->mismatches.count)
+    if (!sides->mismatches.count)
         return MISMATCH_NONE;
     const struct program_mismatch *found =
-        bsearch(program, compatibility->mismatches.items, compatibility->mismatches.count,
-                sizeof(*found), compare_to_mismatch);
+        bsearch(program, sides->mismatches.items, sides->mismatches.count, sizeof(*found),
+                compare_to_mismatch);
 
     return found ? found->mismatch : MISMATCH_NONE;
-}
-
-void compatibility_release(struct compatibility *compatibility)
-{
-    free(compatibility->mismatches.items);
-    free(compatibility->uneven.items);
 }
 
 const char *mismatch_phrase(enum mismatch mismatch)
@@ -152,4 +152,39 @@ const char *mismatch_phrase(enum mismatch mismatch)
     };
 
     return phrases[mismatch];
+}
+
+/* The first of a program's series of this name that the other side, if any is given, lacks. */
+static const struct ctr_series *find_named(const struct ctr_snapshot *side, const char *program,
+                                           const char *name, const struct ctr_snapshot *other)
+{
+    ctr_each_series(series, side)
+        if (strcmp(series->name, name) == 0 && strcmp(series->origin->program, program) == 0 &&
+            series->labels[0] && !(other && ctr_snapshot_find(other, series)))
+            return series;
+    return NULL;
+}
+
+char *fault_in_builds(const struct sides *sides, const char *program, bool on_change)
+{
+    const struct ctr_snapshot *before = &sides->before, *after = &sides->after;
+    const struct ctr_series *found = find_named(after, program, UNCOUNTED, NULL);
+    const char *side = "AFTER";
+
+    if (found)
+        return format_text("%s was not built with libcounter-blocks: rebuild it so, or use "
+                           "--instructions",
+                           found->labels[1]);
+    /* A side may have been saved without these series. */
+    if (!on_change || !find_named(before, program, BUILT, NULL) ||
+        !find_named(after, program, BUILT, NULL))
+        return NULL;
+    found = find_named(after, program, BUILT, before);
+    if (!found) {
+        found = find_named(before, program, BUILT, after);
+        side = "BEFORE";
+    }
+    if (!found)
+        return NULL;
+    return format_text("only %s was built with %s: build both alike", side, found->labels[1]);
 }

@@ -2,8 +2,6 @@
 #include "ctr-diff/diff.h"
 
 #include "common/base/clock.h"
-#include "ctr-diff/rank.h"
-#include "snapshot/join.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +28,7 @@ static void show(struct diff *diff, const struct ctr_join *join, struct ctr_stat
 /* Two ranges are compared to learn whether things got slower, which a count does not show. */
 static void show_usual(struct diff *diff, const struct ctr_join *join)
 {
-    const struct ctr_series *series = join->right ? join->right : join->left;
+    const struct ctr_series *series = paired_series(join);
 
     show(diff, join, (struct ctr_statistic){CTR_STAT_VALUE});
     if (diff->sides.kind == SIDES_RANGES && ctr_has_distribution(series->kind)) {
@@ -42,8 +40,8 @@ static void show_usual(struct diff *diff, const struct ctr_join *join)
 /* Fewer processes than before is ordinary. Under a limit it has a message of its own. */
 static void warn_of_mismatch(struct diff *diff, const struct ctr_join *join)
 {
-    const struct ctr_series *series = join->right ? join->right : join->left;
-    enum mismatch mismatch = series_mismatch(&diff->sides.compatibility, join->left, join->right);
+    const struct ctr_series *series = paired_series(join);
+    enum mismatch mismatch = series_mismatch(&diff->sides, join->left, join->right);
 
     if (mismatch && (mismatch != MISMATCH_FEWER || diff->limits.count))
         must_succeed(ctr_snapshot_warn(&diff->sides.after, "%s %s", series->origin->program,
@@ -56,7 +54,7 @@ static void show_selected(struct diff *diff)
     struct ctr_join join = {&diff->sides.before, &diff->sides.after, ctr_program_row_compare};
 
     while (ctr_join_next(&join)) {
-        const struct ctr_series *series = join.right ? join.right : join.left;
+        const struct ctr_series *series = paired_series(&join);
 
         if (!selectors->count)
             show_usual(diff, &join);
@@ -114,7 +112,9 @@ static int compare_subjects(const struct change *a, const struct change *b)
         order = strcmp(a->series->name, b->series->name);
     if (!order)
         order = a->is_total - b->is_total;
-    return order || a->is_total ? order : ctr_series_compare(a->series, b->series);
+    if (!order && !a->is_total)
+        order = ctr_series_compare(a->series, b->series);
+    return order;
 }
 
 /* For an array of pointers into one list, whose order breaks ties. */
@@ -135,8 +135,9 @@ static struct change *find_same_row(struct diff *diff, const struct change *chan
 
         if (compare_subjects(row, change) != 0)
             break;
-        if (row->is_total ? strcmp(row->name, change->name) == 0
-                          : ctr_statistic_equal(row->statistic, change->statistic))
+        if (row->is_total && strcmp(row->name, change->name) == 0)
+            return row;
+        if (!row->is_total && ctr_statistic_equal(row->statistic, change->statistic))
             return row;
     }
     return NULL;

@@ -29,6 +29,12 @@ void diff_compare(struct diff *diff);
 /* Whether more runs are unlikely to change the exit status. */
 bool diff_is_settled(const struct diff *diff);
 
+/*
+ * Orders the rows of two ranges of time, where nearly every series differs a little, by the least
+ * change that chance cannot account for. Rows that rank alike keep their order.
+ */
+void rank_changes(struct change *changes, size_t count);
+
 void diff_release(struct diff *diff);
 
 #endif

@@ -7,7 +7,7 @@
 #include "common/base/values.h"
 #include "common/request/evidence.h"
 #include "common/spawn/child.h"
-#include "common/spawn/measure/run_series.h"
+#include "common/spawn/measure/totals.h"
 #include "snapshot/merge.h"
 
 #include <errno.h>
@@ -40,7 +40,7 @@ int take_directory(void *target, const char *value, struct ctr_error *error)
         return ctr_fail(error, EINVAL, "there is one for BEFORE and one for AFTER, and no more");
     if (!realpath(value, path))
         return ctr_fail_system(error, errno);
-    const char *kept = must(ctr_pool_copy(&plan->pool, path, strlen(path) + 1));
+    const char *kept = pool_strdup(&plan->pool, path);
 
     /* The first serves both, unless there is a second. */
     for (int side = plan->directory_count; side < MAX_GROUPS; side++)
@@ -65,7 +65,7 @@ static bool needs_shell(const char *line)
 /* The arguments for execvp(), with memory from the pool. */
 static char **split_command(struct ctr_pool *pool, const char *line)
 {
-    char *copy = must(ctr_pool_copy(pool, line, strlen(line) + 1));
+    char *copy = pool_strdup(pool, line);
     char *through_shell[] = {(char *)"/bin/" SHELL, (char *)"-c", copy, NULL};
 
     if (needs_shell(line))
@@ -235,11 +235,10 @@ void sides_from_runs(struct sides *sides, const struct exec_plan *plan,
     sides->before = totals[BEFORE];
     sides->after = totals[AFTER];
     memset(totals, 0, MAX_GROUPS * sizeof(*totals));
-    struct ctr_snapshot *const both[] = {&sides->before, &sides->after};
-
-    if (needs_shell(plan->lines[BEFORE]) || needs_shell(plan->lines[AFTER]))
-        for (size_t i = 0; i < LENGTH(both); i++)
-            drop_shell_series(both[i]);
+    if (needs_shell(plan->lines[BEFORE]) || needs_shell(plan->lines[AFTER])) {
+        drop_shell_series(&sides->before);
+        drop_shell_series(&sides->after);
+    }
     match_programs(sides, plan->measurement.commands);
     sides_filter(sides);
 }

@@ -3,8 +3,6 @@
 
 #include "common/base/numbers.h"
 #include "common/request/evidence.h"
-#include "ctr-diff/builds.h"
-#include "snapshot/join.h"
 #include "snapshot/merge.h"
 
 #include <assert.h>
@@ -36,9 +34,8 @@ __attribute__((format(printf, 2, 3))) static void cannot_check(struct judge *jud
     va_start(arguments, format);
     must_succeed(vasprintf(&cause, format, arguments) < 0);
     va_end(arguments);
-    judge->result.trouble =
-        keep_text(judge->pool, format_text("%scannot check '%s': %s", judge->limit->place,
-                                           judge->limit->text, cause));
+    judge->result.trouble = pool_printf(judge->pool, "%scannot check '%s': %s", judge->limit->place,
+                                        judge->limit->text, cause);
     free(cause);
 }
 
@@ -102,7 +99,7 @@ static void require_comparable(struct judge *judge, const struct change *change)
 {
     const char *program = change->series->origin->program;
     enum mismatch mismatch =
-        series_mismatch(&judge->sides->compatibility, change->before.series, change->after.series);
+        series_mismatch(judge->sides, change->before.series, change->after.series);
 
     /* What a missing benchmark would have counted could hide any rise in the others. */
     if (mismatch == MISMATCH_FEWER && !judge->sides->ignore_missing)
@@ -110,7 +107,7 @@ static void require_comparable(struct judge *judge, const struct change *change)
                      mismatch_phrase(mismatch));
     if (mismatch && mismatch != MISMATCH_FEWER)
         cannot_check(judge, "%s %s", program, mismatch_phrase(mismatch));
-    if (is_on_every_run(judge->limit) && has_uneven_runs(&judge->sides->compatibility, program))
+    if (is_on_every_run(judge->limit) && has_uneven_runs(judge->sides, program))
         cannot_check(judge,
                      "it must hold in every run, but the files of %s have different numbers of "
                      "runs: save them all with the same -r",
@@ -200,7 +197,7 @@ static const char *name_total(struct ctr_pool *pool, const struct limit *limit, 
 {
     const char *selector = limit->selector.text;
 
-    return keep_text(pool, format_text("sum(%s%s)", name, selector + strcspn(selector, "{:")));
+    return pool_printf(pool, "sum(%s%s)", name, selector + strcspn(selector, "{:"));
 }
 
 static bool is_value(const struct side_values *side)
@@ -249,7 +246,7 @@ static void check_matches(struct judge *judge)
     struct ctr_join join = {&judge->sides->before, &judge->sides->after, ctr_program_row_compare};
 
     while (!judge->result.trouble && ctr_join_next(&join)) {
-        const struct ctr_series *series = join.right ? join.right : join.left;
+        const struct ctr_series *series = paired_series(&join);
 
         if (!ctr_selector_matches(&limit->selector, series))
             continue;
@@ -345,7 +342,8 @@ static void require_checks(struct judge *judge)
         text_add(&text, "checks nothing: what it matches is missing, or has no such value");
     else
         text_add_no_match(&text, judge->sides, &limit->selector);
-    result->trouble = keep_text(judge->pool, text.data);
+    result->trouble = pool_strdup(judge->pool, text.data);
+    text_release(&text);
 }
 
 static int worst_first(const void *left, const void *right)

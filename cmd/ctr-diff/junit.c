@@ -1,64 +1,51 @@
 /* A diff as JUnit XML: a suite for each limit, and in it a case for each series. */
-#include "common/format/names.h"
 #include "ctr-diff/report.h"
 
-/* Prints text between two pieces of markup, and clears it. */
-static void print_xml(const char *opening, struct text *text, const char *closing)
+#include "common/format/names.h"
+
+/* Prints a user's text between two pieces of markup. */
+static void print_xml(const char *opening, const char *text, const char *closing)
 {
     struct text xml = {0};
 
     text_add(&xml, opening);
-    text_add_xml(&xml, text->length ? text->data : "");
+    text_add_xml(&xml, text);
     text_add(&xml, closing);
     text_write(&xml, stdout);
     text_release(&xml);
-    text_clear(text);
 }
 
-/* Closes a test case with what went wrong, if its verdict fails a job. */
-static void print_outcome(enum verdict verdict, struct text *text)
+/* The outcome is a failure or an error if the verdict fails a job, and otherwise only output. */
+static void print_case(const char *class, const char *name, enum verdict verdict,
+                       const char *outcome)
 {
-    const char *element = verdict == VERDICT_BROKEN ? "failure" : "error";
-
-    if (verdict < VERDICT_UNSURE) {
-        print_xml("      <system-out>", text, "</system-out>\n");
+    print_xml("    <testcase classname=\"", class, "\"");
+    print_xml(" name=\"", name, "\">\n");
+    if (verdict == VERDICT_BROKEN) {
+        print_xml("      <failure type=\"limit\" message=\"", outcome, "\">");
+        print_xml("", outcome, "</failure>\n");
+    } else if (verdict >= VERDICT_UNSURE) {
+        printf("      <error type=\"%s\"", verdict_name(verdict));
+        print_xml(" message=\"", outcome, "\">");
+        print_xml("", outcome, "</error>\n");
     } else {
-        struct text copy = {0};
-
-        text_add(&copy, text->data);
-        printf("      <%s type=\"%s\"", element,
-               verdict == VERDICT_BROKEN ? "limit" : verdict_name(verdict));
-        print_xml(" message=\"", text, "\">");
-        print_xml("", &copy, "");
-        printf("</%s>\n", element);
-        text_release(&copy);
+        print_xml("      <system-out>", outcome, "</system-out>\n");
     }
     puts("    </testcase>");
 }
 
-static void print_case(const struct limit *limit, const struct limit_check *check,
-                       struct text *text)
+static void print_check(const struct limit *limit, const struct limit_check *check)
 {
     const struct change *change = &check->change;
-    struct cell name = change_name_cell(change);
+    struct cell subject = change_name_cell(change);
+    struct text name = {0}, outcome = {0};
 
-    text_add_printable(text, change->series->origin->program);
-    print_xml("    <testcase classname=\"", text, "\"");
-    text_add_cell(text, &name, true, true);
-    text_add(text, ": ");
-    text_add_printable(text, limit->text);
-    print_xml(" name=\"", text, "\">\n");
-    text_add_check(text, check);
-    print_outcome(change->verdict, text);
-}
-
-/* A limit that cannot be checked is one case, so that the report has something to fail. */
-static void print_trouble(const struct limit_result *result, struct text *text)
-{
-    text_add_printable(text, result->limit->text);
-    print_xml("    <testcase classname=\"ctr-diff\" name=\"", text, "\">\n");
-    text_add_printable(text, result->trouble);
-    print_outcome(VERDICT_TROUBLE, text);
+    text_add_cell(&name, &subject, true, true);
+    text_printf(&name, ": %s", limit->text);
+    text_add_check(&outcome, check);
+    print_case(change->series->origin->program, name.data, change->verdict, outcome.data);
+    text_release(&name);
+    text_release(&outcome);
 }
 
 /* Ends the opening tag of a suite, or of them all. */
@@ -76,37 +63,41 @@ static void print_counts(const struct limit_result *results, size_t count)
     printf(" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n", tests, failures, errors);
 }
 
-static void print_suite(const struct diff *diff, const struct limit_result *result,
-                        struct text *text)
+static void print_marks(const struct diff *diff)
 {
-    text_add_printable(text, result->limit->text);
-    print_xml("  <testsuite name=\"", text, "\"");
-    print_counts(result, 1);
-    if (result->trouble)
-        print_trouble(result, text);
-    each_pointer(check, result->checks)
-        print_case(result->limit, check, text);
-    /* The format has no place for text outside a suite, so the marks go in the first. */
-    if (result == diff->results.items && diff->marks.count) {
-        fputs("    <system-out>", stdout);
-        each_pointer(mark, diff->marks) {
-            text_add_mark(text, mark);
-            print_xml("mark: ", text, "\n");
-        }
-        puts("</system-out>");
+    struct text line = {0};
+
+    fputs("    <system-out>", stdout);
+    each_pointer(mark, diff->marks) {
+        text_clear(&line);
+        text_add_mark(&line, mark);
+        print_xml("mark: ", line.data, "\n");
     }
+    puts("</system-out>");
+    text_release(&line);
+}
+
+static void print_suite(const struct diff *diff, const struct limit_result *result)
+{
+    print_xml("  <testsuite name=\"", result->limit->text, "\"");
+    print_counts(result, 1);
+    /* A limit that cannot be checked is one case, so that the report has something to fail. */
+    if (result->trouble)
+        print_case("ctr-diff", result->limit->text, VERDICT_TROUBLE, result->trouble);
+    each_pointer(check, result->checks)
+        print_check(result->limit, check);
+    /* The format has no place for text outside a suite, so the marks go in the first. */
+    if (result == diff->results.items && diff->marks.count)
+        print_marks(diff);
     puts("  </testsuite>");
 }
 
 void print_junit(const struct diff *diff)
 {
-    struct text text = {0};
-
     puts("<?xml version=\"1.0\" encoding=\"UTF-8\"?>");
     fputs("<testsuites name=\"ctr-diff\"", stdout);
     print_counts(diff->results.items, diff->results.count);
     each_pointer(result, diff->results)
-        print_suite(diff, result, &text);
+        print_suite(diff, result);
     puts("</testsuites>");
-    text_release(&text);
 }

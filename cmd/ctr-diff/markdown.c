@@ -9,8 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In bytes. It leaves room for the lines that count what was cut, and for a heading of the user's.
- */
+/* In bytes. It leaves room for the lines that count what was cut, and for a user's heading. */
 #define MAX_LENGTH 60000
 
 /* For one limit. The table has them all. */

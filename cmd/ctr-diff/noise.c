@@ -134,8 +134,7 @@ double sign_test(size_t above, size_t below)
     return p;
 }
 
-/* The level that a margin allows. Half a unit at least keeps a run that is at the bound inside it.
- */
+/* The level that a margin allows. Widening adds half a unit at least, for a run at the bound. */
 static long double allowed_after(ctr_value before, struct margin margin)
 {
     long double start = (long double)before;

@@ -1,5 +1,5 @@
 /* Gives each side of a row the band that chance allows it, and ranks by the gap between the two. */
-#include "ctr-diff/rank.h"
+#include "ctr-diff/diff.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -7,6 +7,12 @@
 /* Their rows are struct change. */
 extern const struct column change_columns[];
 
+/*
+ * Gives C++ functions their names in the source, in the labels of all that is about to be printed.
+ * It comes after the comparison, so that selectors and limits mean the same with it and without.
+ */
+void demangle_diff(struct diff *diff);
+
 void print_text(struct output *output, const struct diff *diff); /* a table, or tsv */
 void print_json(const struct diff *diff);
 void print_markdown(const struct output *output, const struct diff *diff);

@@ -192,7 +192,7 @@ struct change sides_measure_sum(struct ctr_pool *pool, const struct sides *sides
     return change;
 }
 
-static bool has_program(const struct ctr_snapshot *side, const char *program)
+bool has_program(const struct ctr_snapshot *side, const char *program)
 {
     ctr_each_origin(origin, side)
         if (!strcmp(origin->program, program))
@@ -218,8 +218,10 @@ struct change sides_measure(struct ctr_pool *pool, const struct sides *sides,
     if (after && is_of_range_alone(sides, after, statistic)) {
         const struct ctr_series *in_range = ctr_snapshot_find(&sides->increase, after);
 
-        if (in_range || after->kind != CTR_KIND_GAUGE)
-            after = in_range ? in_range : idle_like(pool, after);
+        if (in_range)
+            after = in_range;
+        else if (after->kind != CTR_KIND_GAUGE)
+            after = idle_like(pool, after);
         else if (before)
             after = NULL;
     } else if (!after && sides->before.window && sides->after.window &&
@@ -270,5 +272,6 @@ void sides_release(struct sides *sides)
     ctr_snapshot_release(&sides->before);
     ctr_snapshot_release(&sides->after);
     ctr_snapshot_release(&sides->increase);
-    compatibility_release(&sides->compatibility);
+    free(sides->mismatches.items);
+    free(sides->uneven.items);
 }

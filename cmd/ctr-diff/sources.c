@@ -70,14 +70,14 @@ static struct ctr_snapshot take_part(struct ctr_snapshot *part)
     return taken;
 }
 
-static void ask_or_explain(struct request *request, struct answer *answer)
+/* Warnings wait for the report, which leaves them out if it has trouble to tell of. */
+static void ask_quietly(struct request *request, struct answer *answer)
 {
     struct ctr_error error;
+    int result = ask(request, answer, &error);
 
-    if (ask(request, answer, &error)) {
-        report_warnings(answer_values(answer));
-        die("%s", error.text);
-    }
+    if (result)
+        report_outcome(answer, result, &error);
 }
 
 static bool is_one_store(const struct ctr_words *paths)
@@ -93,7 +93,7 @@ static void read_store(struct request *request, const char *path, enum request_t
 
     request->paths = (struct ctr_words){&path, 1};
     request->type = type;
-    ask_or_explain(request, &answer);
+    ask_quietly(request, &answer);
     *side = take_part(&answer.present);
     answer_release(&answer);
     request->paths = paths;
@@ -124,11 +124,10 @@ static void read_paths(const struct sides *sides, const struct ctr_words *paths,
     }
 }
 
-/* A pid of -1 is any. */
-static bool has_origin(const struct ctr_snapshot *snapshot, const char *program, int64_t pid)
+static bool has_process(const struct ctr_snapshot *side, const struct ctr_origin *like)
 {
-    ctr_each_origin(origin, snapshot)
-        if (!strcmp(origin->program, program) && (pid < 0 || origin->pid == pid))
+    ctr_each_origin(origin, side)
+        if (!strcmp(origin->program, like->program) && origin->pid == like->pid)
             return true;
     return false;
 }
@@ -136,7 +135,7 @@ static bool has_origin(const struct ctr_snapshot *snapshot, const char *program,
 static bool shares_process(const struct sides *sides, const char *program)
 {
     ctr_each_origin(origin, &sides->after)
-        if (!strcmp(origin->program, program) && has_origin(&sides->before, program, origin->pid))
+        if (!strcmp(origin->program, program) && has_process(&sides->before, origin))
             return true;
     return false;
 }
@@ -151,8 +150,8 @@ static void keep_pids(struct sides *sides)
         return;
     ctr_each_origin(origin, &sides->before)
         origin->dropped = !request_wants_pid(sides->request, origin->pid) &&
-                          !has_origin(&sides->after, origin->program, origin->pid) &&
-                          (!has_origin(&sides->after, origin->program, -1) ||
+                          !has_process(&sides->after, origin) &&
+                          (!has_program(&sides->after, origin->program) ||
                            shares_process(sides, origin->program));
     ctr_snapshot_drop(&sides->before);
 }
@@ -213,7 +212,7 @@ static void ask_for_sides(struct sides *sides)
         must_succeed(ctr_filter_select(&request->filter, "*", &error));
         must_succeed(ctr_filter_select(&request->filter, "*:mean", &error));
     }
-    ask_or_explain(request, &answer);
+    ask_quietly(request, &answer);
     sides->after_coverage = answer.coverage;
     if (sides->kind == SIDES_ENDS) {
         take_ends(sides, &answer);
@@ -264,9 +263,8 @@ void sides_read(struct sides *sides, const struct ctr_words *before)
     if (!sides->before.window != !sides->after.window && !sides->has_limits)
         warning(RANGE_AGAINST_TOTALS);
     sides_filter(sides);
-    sides->compatibility.against_now = sides->kind == SIDES_AGAINST_NOW;
     if (sides->kind != SIDES_RANGES)
-        find_mismatches(&sides->compatibility, &sides->before, &sides->after);
+        find_mismatches(sides);
     must_succeed(ctr_snapshot_merge(&sides->before, CTR_BY_PROGRAM));
     must_succeed(ctr_snapshot_merge(&sides->after, CTR_BY_PROGRAM));
 }

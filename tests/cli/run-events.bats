@@ -162,6 +162,13 @@ pretend() {
     FAKE_SHARE=0 refuses 125 'no counter free' ctr-run-fake --stop-after cycles=9 -- sleep 60
 }
 
+@test "an event that never got a counter is a loss of its own series, and of no other" {
+    FAKE_SHARE=0 run -0 ctr-run-fake -e stalled-cycles-frontend --save out.json -- true
+    contains "$output" 'the processor had no counter free'
+    refuses 2 'not counted' ctr-diff --limit 'perf.*<=+5%' out.json out.json
+    ctr-diff --limit 'run.*<=+5%' out.json out.json
+}
+
 @test "raw codes and libpfm4's names reach the kernel" {
     pretend skl
     ctr-run-fake -e r5101c4,INST_RETIRED:ANY_P --save out.json -- true

@@ -3,7 +3,8 @@
 
 #include "common/base/list.h"
 #include "common/base/message.h"
-#include "common/spawn/measure/installed.h"
+#include "common/base/text.h"
+#include "common/spawn/measure/work.h"
 #include "heap/obstacle.h"
 #include "profile/label.h"
 
@@ -13,6 +14,12 @@
 
 /* What the loader splits LD_PRELOAD at. It has no way to escape them. */
 #define PRELOAD_SEPARATORS " :"
+
+/*
+ * Where the library is installed: as a whole path, and relative to the commands. make writes
+ * installed.c, which defines these.
+ */
+extern const char installed_libraries[], installed_libraries_from_commands[];
 
 /* Each follows "allocations of PROGRAM are ". */
 static const char *const explanations[CTR_OBSTACLES] = {
@@ -126,7 +133,7 @@ static bool is_starting_series(const struct ctr_series *series)
 {
     const char *function = ctr_label_value(series->labels, "function");
 
-    return strncmp(series->name, "heap.", strlen("heap.")) == 0 &&
+    return starts_with(series->name, "heap.") &&
            (!function || strcmp(function, CTR_LIBC_LABEL) == 0);
 }
 
@@ -151,6 +158,32 @@ void keep_highest_peaks(struct ctr_snapshot *run)
         series->reading.value = 0;
     }
     free(highest.items);
+}
+
+/* Its labels are function, and perhaps caller. */
+static void relabel(struct ctr_pool *pool, struct ctr_series *series)
+{
+    char values[2][CTR_LABEL_SIZE];
+    const char *labels[2 * LENGTH(values) + 1] = {NULL};
+
+    for (size_t i = 0; i < LENGTH(values) && series->labels[2 * i]; i++) {
+        label_function(values[i], series->labels[2 * i + 1], NULL);
+        labels[2 * i] = series->labels[2 * i];
+        labels[2 * i + 1] = values[i];
+    }
+    series->labels = must((void *)ctr_labels_copy(pool, labels));
+}
+
+/* The preloaded library may depend only on libc, so it cannot take Rust's hashes off by itself. */
+static void relabel_rust_functions(struct ctr_snapshot *run)
+{
+    ctr_each_series(series, run) {
+        bool is_heaps =
+            starts_with(series->name, "heap.") || strcmp(series->name, "callers.allocations") == 0;
+
+        if (is_heaps && ctr_label_value(series->labels, "function"))
+            relabel(&run->pool, series);
+    }
 }
 
 void allocations_review(struct ctr_snapshot *run, const char *program)
@@ -178,4 +211,5 @@ void allocations_review(struct ctr_snapshot *run, const char *program)
                       "not counted: it did not load " CTR_HEAP_LIBRARY ", or had no arena");
     }
     ctr_snapshot_drop(run);
+    relabel_rust_functions(run);
 }

@@ -20,7 +20,7 @@ void keep_highest_peaks(struct ctr_snapshot *run);
 /*
  * Adds a loss to a run's totals for each program that could not be counted, and removes the
  * series by which the library reported those. So call it before any filter. program is the
- * command's name, as it was given to execvp.
+ * command's name, as it was given to execvp. The totals need merging afterwards.
  */
 void allocations_review(struct ctr_snapshot *run, const char *program);
 

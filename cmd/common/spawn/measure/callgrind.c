@@ -2,14 +2,20 @@
  * Reads the format that valgrind's manual gives under "Callgrind Format Specification". After a
  * header, a profile is lines such as these:
  *
- *     ob=(1) /bin/app     fl=(1) app.c     fn=(1) main        the function that what follows is in
- *     12 340 1                                                line 12: 340 instructions, 1 system
- * call cob=(2) libc.so.6   cfn=(2) puts     calls=3 40         a function that it called 3 times 13
- * 900                                                  from line 13, for 900 instructions
+ *     ob=(1) /bin/app       the object, the file and the function that what follows is in
+ *     fl=(1) app.c
+ *     fn=(1) main
+ *     12 340 1              line 12 took 340 instructions and 1 system call
+ *     cob=(2) libc.so.6     it called this function
+ *     cfn=(2) puts
+ *     calls=3 40            3 times,
+ *     13 900                from line 13, for 900 instructions
  *
  * A name is given in full only the first time, and after that by its number alone.
  */
 #include "common/spawn/measure/callgrind.h"
+
+#include "common/base/text.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -65,11 +71,8 @@ static const char *intern(struct call_graph *graph, const char *text)
 {
     const char **found = tfind(text, &graph->text_tree, compare_texts);
 
-    if (!found) {
-        const char *copy = must(ctr_pool_copy(&graph->pool, text, strlen(text) + 1));
-
-        found = must(tsearch(copy, &graph->text_tree, compare_texts));
-    }
+    if (!found)
+        found = must(tsearch(pool_strdup(&graph->pool, text), &graph->text_tree, compare_texts));
     return *found;
 }
 
@@ -107,7 +110,7 @@ static struct graph_function *function_named(struct call_graph *graph, const cha
 
     if (strcmp(object, UNKNOWN_NAME) == 0)
         key.object = "unknown";
-    if (strncmp(name, "0x", 2) == 0) {
+    if (starts_with(name, "0x")) {
         key.symbol = NULL;
         key.address = name;
     }
@@ -227,7 +230,7 @@ static bool read_line(struct profile_reader *reader, char *line)
 
     if (*line >= '0' && *line <= '9')
         return read_costs(reader, line);
-    if (strncmp(line, TOTALS_KEY, strlen(TOTALS_KEY)) == 0)
+    if (starts_with(line, TOTALS_KEY))
         return strtoll(line + strlen(TOTALS_KEY), NULL, 10) == reader->instructions;
     if (!equals)
         return true;

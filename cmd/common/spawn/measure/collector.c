@@ -13,9 +13,7 @@
 #include "common/base/values.h"
 #include "common/spawn/child.h"
 #include "common/spawn/measure/allocations.h"
-#include "common/spawn/measure/function_label.h"
 #include "common/spawn/measure/instructions.h"
-#include "common/spawn/measure/run_series.h"
 #include "common/spawn/measure/totals.h"
 #include "read/arena.h"
 #include "snapshot/merge.h"
@@ -134,10 +132,8 @@ static void collect_native_pass(const struct measurement *measurement, int group
     const struct ctr_filter *filter = measurement->allocations ? NULL : measurement->filter;
 
     collect_arenas(filter, NULL, directory, run, outcome);
-    if (measurement->allocations) {
+    if (measurement->allocations)
         allocations_review(run, measurement->commands[group][0]);
-        relabel_rust_functions(run);
-    }
 }
 
 /* Under valgrind a program's own timers run many times slower. */

@@ -73,9 +73,7 @@ bool collector_has_enough(void);
 /* Restores signals, and returns the report's status once it is out. */
 int collector_finish(void);
 
-/*
- * Ends the collector with no report, and waits until the directory has gone. Exiting does so too.
- */
+/* Ends the collector with no report, and waits until the directory has gone. So does exit(). */
 void collector_dismiss(void);
 
 #endif

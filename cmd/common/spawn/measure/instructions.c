@@ -48,10 +48,12 @@ static char *file_option(struct ctr_pool *pool, const char *option, const char *
     struct text text = {0};
 
     text_printf(&text, "%s=", option);
-    for (const char *at = directory; *at; at++)
-        text_add_bytes(&text, *at == '%' ? "%%" : at, *at == '%' ? 2 : 1);
-    text_printf(&text, "/%s%%p", prefix);
-    char *kept = must(ctr_pool_copy(pool, text.data, text.length + 1));
+    for (const char *at = directory; *at; at++) {
+        if (*at == '%')
+            text_add_char(&text, '%');
+        text_add_char(&text, *at);
+    }
+    char *kept = pool_printf(pool, "%s/%s%%p", text.data, prefix);
 
     text_release(&text);
     return kept;
@@ -61,7 +63,6 @@ void run_under_valgrind(struct child *child, unsigned layout, struct ctr_pool *p
 {
     /* The factors are primes, so that the layouts of successive runs have little in common. */
     unsigned pages = layout * 1237 % MAX_PAGES_MOVED;
-    char *address = format_text("--aspace-minaddr=%#x", USUAL_ADDRESS + pages * PAGE_SIZE_AT_MOST);
     const char *const words[] = {
         "valgrind",
         "--tool=callgrind",
@@ -70,8 +71,7 @@ void run_under_valgrind(struct child *child, unsigned layout, struct ctr_pool *p
         "--vgdb=no",
         "--trace-children=yes",
         CALLGRIND_FORMAT_OPTIONS,
-        /* All of libc's ways to fork come through one of these. Before glibc 2.34, _Fork was fork.
-         */
+        /* All of libc's ways to fork come through these. Before glibc 2.34, _Fork was fork. */
         "--dump-before=fork",
         "--dump-before=_Fork",
         "--dump-before=vfork",
@@ -81,7 +81,7 @@ void run_under_valgrind(struct child *child, unsigned layout, struct ctr_pool *p
         "--dump-before=fexecve",
         file_option(pool, "--callgrind-out-file", child->directory, PROFILE_PREFIX),
         file_option(pool, "--log-file", child->directory, LOG_PREFIX),
-        must(ctr_pool_copy(pool, address, strlen(address) + 1)),
+        pool_printf(pool, "--aspace-minaddr=%#x", USUAL_ADDRESS + pages * PAGE_SIZE_AT_MOST),
         "--",
     };
     size_t count = 1; /* with the NULL that ends them */
@@ -94,7 +94,6 @@ void run_under_valgrind(struct child *child, unsigned layout, struct ctr_pool *p
     memcpy(command + LENGTH(words), child->command, count * sizeof(*command));
     child->command = command;
     child->padding = layout * 1523 % MAX_PADDING;
-    free(address);
 }
 
 void profiles_begin(struct profiles *profiles, const char *directory, const char *working_directory)
@@ -179,19 +178,21 @@ static bool take_profile(struct profiles *profiles, const char *name)
     return is_whole;
 }
 
-static void take_log(struct profiles *profiles, const char *path)
+static void take_log(struct profiles *profiles, const char *pid)
 {
+    char *path = format_text("%s/" LOG_PREFIX "%s", profiles->directory, pid);
     char *messages = read_text(path);
 
     if (messages)
         text_add(&profiles->messages, messages);
-    free(messages);
     unlink(path);
+    free(messages);
+    free(path);
 }
 
 static void file_was_written(struct profiles *profiles, const char *name)
 {
-    if (strncmp(name, PROFILE_PREFIX, strlen(PROFILE_PREFIX)) != 0)
+    if (!starts_with(name, PROFILE_PREFIX))
         return;
     const char *pid = name + strlen(PROFILE_PREFIX);
     bool is_part = strchr(pid, '.') != NULL;
@@ -199,12 +200,8 @@ static void file_was_written(struct profiles *profiles, const char *name)
 
     if (is_part && !was_taken)
         profiles->trouble = "a profile was cut short or overwritten";
-    if (!is_part && was_taken) {
-        char *log = format_text("%s/" LOG_PREFIX "%s", profiles->directory, pid);
-
-        take_log(profiles, log);
-        free(log);
-    }
+    if (!is_part && was_taken)
+        take_log(profiles, pid);
 }
 
 void profiles_gather(struct profiles *profiles)
@@ -233,12 +230,9 @@ static void find_unfinished(struct profiles *profiles)
     if (!entries)
         die("cannot read %s: %s", profiles->directory, strerror(errno));
     for (struct dirent *entry; (entry = readdir(entries));) {
-        if (strncmp(entry->d_name, LOG_PREFIX, strlen(LOG_PREFIX)) != 0)
+        if (!starts_with(entry->d_name, LOG_PREFIX))
             continue;
-        char *path = format_text("%s/%s", profiles->directory, entry->d_name);
-
-        take_log(profiles, path);
-        free(path);
+        take_log(profiles, entry->d_name + strlen(LOG_PREFIX));
         profiles->trouble = "a process was killed, outlived the command, or stopped valgrind";
     }
     closedir(entries);

@@ -4,13 +4,21 @@
 
 #include "common/spawn/measure/event.h"
 #include "common/spawn/measure/kernel.h"
-#include "common/spawn/measure/process_tree.h"
+
+#include <sys/types.h>
 
 struct meter {
     const struct kernel_event *event;
     size_t count;
     int counters[MAX_CORE_KINDS]; /* a descriptor for each of its codes */
     int checkpointed;             /* a descriptor, or negative */
+};
+
+/* Of the processes that have ended. */
+struct resource_usage {
+    int64_t user_time, system_time; /* nanoseconds */
+    int64_t peak_memory;            /* bytes, of the largest */
+    int64_t context_switches, minor_faults, major_faults;
 };
 
 struct event_count {

@@ -1,17 +1,151 @@
-/* Starts the command with its meters attached, and watches it to its end or to its limit. */
+/*
+ * Starts the command with its meters attached, and watches it to its end or to its limit. We are
+ * made a subreaper, so an orphan among its descendants becomes our own child: none can escape being
+ * timed or killed.
+ */
 #include "common/spawn/measure/run.h"
 
 #include "common/base/clock.h"
+#include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/spawn/child.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* The kernel holds each task against a limit by itself, so the total of several must be polled. */
 #define POLL_INTERVAL MILLISECOND
+
+typedef LIST(pid_t) pid_list;
+
+/* The command and its descendants. */
+struct process_tree {
+    struct child *root;
+    bool root_is_stopped; /* by SIGSTOP */
+    struct resource_usage usage;
+    pid_list unrelated; /* children of ours from before the command: never counted or killed */
+};
+
+static bool is_our_child(pid_t pid)
+{
+    siginfo_t info;
+
+    return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* Not every kernel has /proc/PID/task/TID/children, so ask about each process. */
+static pid_list list_children(void)
+{
+    pid_list children = {0};
+    DIR *processes = opendir("/proc");
+
+    if (!processes)
+        return children;
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+        if (pid > 0 && is_our_child(pid))
+            APPEND(&children, pid);
+    }
+    closedir(processes);
+    return children;
+}
+
+static pid_t *find_unrelated(const struct process_tree *tree, pid_t pid)
+{
+    each_pointer(each, tree->unrelated)
+        if (*each == pid)
+            return each;
+    return NULL;
+}
+
+static int64_t nanoseconds(struct timeval time)
+{
+    return time.tv_sec * SECOND + time.tv_usec * INT64_C(1000);
+}
+
+static void add_usage(struct resource_usage *usage, const struct rusage *more)
+{
+    int64_t peak_memory = more->ru_maxrss * INT64_C(1024);
+
+    usage->user_time += nanoseconds(more->ru_utime);
+    usage->system_time += nanoseconds(more->ru_stime);
+    usage->context_switches += more->ru_nvcsw + more->ru_nivcsw;
+    usage->minor_faults += more->ru_minflt;
+    usage->major_faults += more->ru_majflt;
+    if (peak_memory > usage->peak_memory)
+        usage->peak_memory = peak_memory;
+}
+
+/* Returns whether wait4() had anything to tell. */
+static bool wait_for(struct process_tree *tree, pid_t wanted, int flags)
+{
+    struct rusage usage;
+    int status;
+    pid_t pid = wait4(wanted, &status, flags, &usage);
+
+    if (pid <= 0)
+        return false;
+    if (WIFSTOPPED(status)) {
+        if (pid == tree->root->pid && WSTOPSIG(status) == SIGSTOP)
+            tree->root_is_stopped = true;
+        return true;
+    }
+    pid_t *unrelated = find_unrelated(tree, pid);
+
+    if (unrelated)
+        *unrelated = 0; /* the number may be used again */
+    else
+        add_usage(&tree->usage, &usage);
+    if (pid == tree->root->pid && !tree->root->ended) {
+        tree->root_is_stopped = false;
+        child_set_ended(tree->root, status);
+    }
+    return true;
+}
+
+static void kill_child(struct process_tree *tree, pid_t pid)
+{
+    if (find_unrelated(tree, pid) || kill(pid, SIGKILL) == 0)
+        return;
+    warning("cannot stop process %d: %s", pid, strerror(errno));
+    APPEND(&tree->unrelated, pid);
+}
+
+/*
+ * Kills our children, whose own children then become ours. Returns whether there were any. Only a
+ * child is safe to signal: its pid cannot be reused until we reap it.
+ */
+static bool kill_generation(struct process_tree *tree)
+{
+    pid_list children = list_children();
+    bool any = false;
+
+    if (!tree->root->ended)
+        APPEND(&children, tree->root->pid);
+    each_item(pid, children)
+        kill_child(tree, pid);
+    each_item(pid, children)
+        if (!find_unrelated(tree, pid) && wait_for(tree, pid, 0))
+            any = true;
+    free(children.items);
+    return any;
+}
+
+/* Kills all its processes, and waits for them. */
+static void tree_kill(struct process_tree *tree)
+{
+    while (kill_generation(tree))
+        continue;
+}
 
 static void open_meters(struct meter *meters, const struct kernel_events *events, pid_t pid)
 {
@@ -47,7 +181,8 @@ static bool reached_limit(struct process_tree *tree, const struct meter *meter)
 static bool supervise(struct process_tree *tree, const struct meter *limited)
 {
     for (;;) {
-        tree_reap(tree);
+        while (wait_for(tree, -1, WNOHANG | WUNTRACED))
+            continue;
         if (limited && reached_limit(tree, limited))
             return true;
         if (tree->root->ended)
@@ -72,9 +207,9 @@ void run_with_meters(struct child *child, const struct kernel_events *events,
 {
     const struct kernel_event *limited = limited_event(events);
     struct meter meters[MAX_EVENTS];
-    struct process_tree tree;
+    struct process_tree tree = {.root = child, .unrelated = list_children()};
 
-    tree_begin(&tree, child);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     child_fork(child);
     open_meters(meters, events, child->pid);
     child_start(child);
@@ -97,6 +232,6 @@ void run_with_meters(struct child *child, const struct kernel_events *events,
         if (events->items[i].from_rusage)
             outcome->counts[i] =
                 (struct event_count){count_in_usage(&events->items[i], &tree.usage), 1};
-    tree_release(&tree);
+    free(tree.unrelated.items);
     child_finish(child);
 }

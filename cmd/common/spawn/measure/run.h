@@ -2,8 +2,8 @@
 #ifndef COMMON_SPAWN_MEASURE_RUN_H
 #define COMMON_SPAWN_MEASURE_RUN_H
 
+#include "common/spawn/child.h"
 #include "common/spawn/measure/meter.h"
-#include "common/spawn/measure/process_tree.h"
 #include "snapshot/snapshot.h"
 
 /* What the kernel says of a run. It is sent to the collector, so it must hold no pointer. */

@@ -1,8 +1,8 @@
 /* Passes the work of libc's functions up to their callers, and makes series of what is left. */
 #include "common/spawn/measure/work.h"
 
+#include "common/base/demangle.h"
 #include "common/base/text.h"
-#include "common/spawn/measure/function_label.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -23,6 +23,17 @@ static const struct ctr_series work_drafts[WORK_KINDS] = {
 
 static const struct ctr_series calls_draft = {
     .name = "work.calls", .title = "Calls", .help = "Calls from the caller to the function"};
+
+void label_function(char label[CTR_LABEL_SIZE], const char *symbol, const char *object)
+{
+    /* A versioned symbol is such as memcpy@@GLIBC_2.14. */
+    char *bare = symbol ? must(strndup(symbol, strcspn(symbol, "@"))) : NULL;
+    char *path = bare ? demangle_rust(bare) : NULL;
+
+    ctr_label_whole_function(label, (struct ctr_location){path ? path : bare, object});
+    free(path);
+    free(bare);
+}
 
 /* valgrind preloads a library of its own, which does next to nothing. */
 static bool is_runtime(const struct graph_function *function)
@@ -116,8 +127,7 @@ static void settle(struct graph_function *function)
     function->settled = true;
 }
 
-/* A line that was inlined from the system's headers, or from Rust's library, is no place to look.
- */
+/* A line inlined from the system's headers, or from Rust's library, is no place to look. */
 static const struct source_line *busiest_line(const source_lines *lines, enum work_kind kind)
 {
     const struct source_line *busiest = NULL;

@@ -6,6 +6,7 @@
 #define COMMON_SPAWN_MEASURE_WORK_H
 
 #include "common/spawn/measure/callgrind.h"
+#include "profile/label.h"
 #include "snapshot/snapshot.h"
 
 /* With debugging information a series' help ends in this, and FILE:LINE. */
@@ -17,5 +18,12 @@
  */
 void add_work_series(struct ctr_snapshot *snapshot, struct call_graph *graph,
                      const char *directory);
+
+/*
+ * The label "function", which is the same in every build of a program. A Rust symbol holds hashes
+ * of how it was built, so its label is its path in the source. symbol may be NULL. object is the
+ * base name of the executable or library that it is in.
+ */
+void label_function(char label[CTR_LABEL_SIZE], const char *symbol, const char *object);
 
 #endif
