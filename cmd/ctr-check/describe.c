@@ -1,5 +1,5 @@
 /* Puts findings into words. */
-#include "ctr-check/describe.h"
+#include "ctr-check/report.h"
 
 #include "common/format/json.h"
 #include "common/format/names.h"

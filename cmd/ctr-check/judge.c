@@ -18,18 +18,12 @@
  */
 enum { MOST_MOMENTS = 600, FEWEST_MOMENTS = 30, MOST_READINGS = 100000 };
 
-static const char *keep_sentence(struct judgement *judgement, char *sentence)
+/* The sentence must last as long as the judgement. */
+static void add_trouble(struct judgement *judgement, const struct alert *alert,
+                        const char *sentence)
 {
-    const char *kept = must(ctr_pool_copy(&judgement->pool, sentence, strlen(sentence) + 1));
-
-    free(sentence);
-    return kept;
-}
-
-static void add_trouble(struct judgement *judgement, const struct alert *alert, char *sentence)
-{
-    APPEND(&judgement->findings, (struct finding){alert, .state = FINDING_TROUBLE,
-                                                  .missing = keep_sentence(judgement, sentence)});
+    APPEND(&judgement->findings,
+           (struct finding){alert, .state = FINDING_TROUBLE, .missing = sentence});
 }
 
 static bool compare(long double left, const struct condition *condition, long double right)
@@ -118,10 +112,11 @@ static bool has_evidence(const struct check *check, const struct groups *groups,
            side_has_evidence(check, groups, &alert->condition.right, missing);
 }
 
-static char *blame(const struct alert *alert, const char *cause)
+static const char *cannot_judge(struct judgement *judgement, const struct alert *alert,
+                                const char *cause)
 {
-    return format_text("%s'%.200s' cannot be judged: %s", alert->place, alert->condition.text,
-                       cause);
+    return pool_printf(&judgement->pool, "%s'%.200s' cannot be judged: %s", alert->place,
+                       alert->condition.text, cause);
 }
 
 /* Adds a finding for each group that the condition concerns. Returns false for a mistake in it. */
@@ -137,13 +132,13 @@ static bool judge_groups(struct judgement *judgement, const struct check *check,
         if (!concerns(&alert->condition, &judgement->groups, group))
             continue;
         if (evaluate_finding(check, &judgement->groups, &finding, &error)) {
-            add_trouble(judgement, alert, blame(alert, error.text));
+            add_trouble(judgement, alert, cannot_judge(judgement, alert, error.text));
             judgement->is_hopeless = true;
             return false;
         }
         if (finding.state == FINDING_TROUBLE) {
             text_add_lack(&lack, finding.left.lack.term ? finding.left.lack : finding.right.lack);
-            finding.missing = keep_sentence(judgement, blame(alert, lack.data));
+            finding.missing = cannot_judge(judgement, alert, lack.data);
             text_release(&lack);
         }
         APPEND(&judgement->findings, finding);
@@ -163,7 +158,7 @@ static void doubt_findings(struct judgement *judgement, size_t first, const stru
             judgement->findings.items[kept++] = judgement->findings.items[i];
     }
     judgement->findings.count = kept;
-    add_trouble(judgement, alert, blame(alert, cause));
+    add_trouble(judgement, alert, cannot_judge(judgement, alert, cause));
 }
 
 /*
@@ -219,13 +214,12 @@ static void look_back(struct judgement *judgement, const struct check *check, si
     }
     if (!is_broken || coverage->history_begins <= coverage->until - check->lasting)
         return;
-    char *cause =
-        format_text("it fails, but whether it has for %s is not known: history begins at %s",
-                    format_duration(lasting, (double)check->lasting),
-                    format_time(begins, coverage->history_begins));
+    const char *cause = pool_printf(
+        &judgement->pool, "it fails, but whether it has for %s is not known: history begins at %s",
+        format_duration(lasting, (double)check->lasting),
+        format_time(begins, coverage->history_begins));
 
     doubt_findings(judgement, first, judgement->findings.items[first].alert, cause);
-    free(cause);
 }
 
 static bool names_exist(struct judgement *judgement, const struct check *check, struct alert *alert)
@@ -238,7 +232,7 @@ static bool names_exist(struct judgement *judgement, const struct check *check, 
     request.expressions.count = LENGTH(sides);
     if (!check_terms_exist(&judgement->answer, &request, &error))
         return true;
-    add_trouble(judgement, alert, format_text("%s", error.text));
+    add_trouble(judgement, alert, pool_strdup(&judgement->pool, error.text));
     return false;
 }
 
@@ -284,11 +278,12 @@ static void judge_in_steps(struct judgement *judgement, struct check *check, int
     groups_select_terms(&judgement->groups, request);
     if (!result)
         result = groups_add_up(&judgement->groups, &judgement->answer, request, &error);
+    const char *advice = result == -ENOTUNIQ ? ": --sum adds them up" : "";
+
     each_item(alert, check->alerts) {
         if (result)
-            add_trouble(
-                judgement, alert,
-                format_text("%s%s", error.text, result == -ENOTUNIQ ? ": --sum adds them up" : ""));
+            add_trouble(judgement, alert,
+                        pool_printf(&judgement->pool, "%s%s", error.text, advice));
         else
             judge_alert(judgement, check, alert, step);
     }

@@ -4,9 +4,7 @@
 #include "common/base/message.h"
 #include "common/request/options.h"
 #include "common/request/rules.h"
-#include "ctr-check/describe.h"
-#include "ctr-check/nagios.h"
-#include "ctr-check/state.h"
+#include "ctr-check/report.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -6,12 +6,11 @@
  *     each further breach or trouble, on a line of its own
  *     | the rest of the performance data
  */
-#include "ctr-check/nagios.h"
+#include "ctr-check/report.h"
 
 #include "common/base/list.h"
 #include "common/base/message.h"
-#include "common/base/numbers.h"
-#include "ctr-check/describe.h"
+#include "common/print/cell.h"
 
 #include <math.h>
 #include <search.h>
@@ -103,17 +102,15 @@ static int compare_labels(const void *a, const void *b)
                   ((const struct performance_item *)b)->label);
 }
 
-static void free_measurement(void *measurement)
+static void free_item(void *item)
 {
-    free(((struct performance_item *)measurement)->label);
-    free(measurement);
+    free(((struct performance_item *)item)->label);
+    free(item);
 }
 
 /* A label may hold any character but ' and =. */
-static struct performance_item *find_measurement(struct performance_items *all,
-                                                 const struct group *group,
-                                                 const struct expression *side,
-                                                 struct quantity value)
+static struct performance_item *find_item(struct performance_items *all, const struct group *group,
+                                          const struct expression *side, struct quantity value)
 {
     const struct threshold none = {-INFINITY, INFINITY};
     struct performance_item *fresh = allocate(1, sizeof(*fresh));
@@ -131,7 +128,7 @@ static struct performance_item *find_measurement(struct performance_items *all,
     if (*found == fresh)
         APPEND(&all->list, fresh);
     else
-        free_measurement(fresh);
+        free_item(fresh);
     return *found;
 }
 
@@ -140,11 +137,10 @@ static void measure(struct performance_items *all, const struct finding *finding
 {
     const struct condition *condition = &finding->alert->condition;
     bool is_left = condition->left.terms != NULL;
-    struct performance_item *measurement =
-        find_measurement(all, finding->group, is_left ? &condition->left : &condition->right,
-                         is_left ? finding->left : finding->right);
-    struct threshold *threshold =
-        finding->alert->only_warns ? &measurement->warning : &measurement->critical;
+    struct performance_item *item =
+        find_item(all, finding->group, is_left ? &condition->left : &condition->right,
+                  is_left ? finding->left : finding->right);
+    struct threshold *threshold = finding->alert->only_warns ? &item->warning : &item->critical;
     long double bound = is_left ? finding->right.value : finding->left.value;
 
     if (!isfinite(bound) || threshold->is_inverted)
@@ -160,15 +156,10 @@ static void measure(struct performance_items *all, const struct finding *finding
 /* Times are in seconds. */
 static void add_number(struct text *text, long double value, bool is_time)
 {
-    struct number number = quantity_number((struct quantity){is_time ? value / SECOND : value});
-    char digits[NUMBER_SIZE];
+    struct cell cell =
+        number_cell(quantity_number((struct quantity){is_time ? value / SECOND : value}));
 
-    if (number.type == NUMBER_REAL)
-        text_add(text, format_real(digits, number.real));
-    else if (number.type == NUMBER_DECIMAL)
-        text_add(text, format_billionths(digits, number.integer));
-    else
-        text_add_value(text, number.integer);
+    text_add_cell(text, &cell, false, true);
 }
 
 static void add_threshold(struct text *text, struct threshold threshold, bool is_time)
@@ -188,41 +179,41 @@ static void add_threshold(struct text *text, struct threshold threshold, bool is
 }
 
 /* U is no value. */
-static void add_measurement(struct text *text, const struct performance_item *measurement)
+static void add_item(struct text *text, const struct performance_item *item)
 {
-    bool is_time = measurement->value.time_power == 1;
+    bool is_time = item->value.time_power == 1;
 
-    text_printf(text, " '%s'=", measurement->label);
-    if (isfinite(measurement->value.value)) {
-        add_number(text, measurement->value.value, is_time);
+    text_printf(text, " '%s'=", item->label);
+    if (isfinite(item->value.value)) {
+        add_number(text, item->value.value, is_time);
         text_add(text, is_time ? "s" : "");
     } else {
         text_add_char(text, 'U');
     }
-    add_threshold(text, measurement->warning, is_time);
-    add_threshold(text, measurement->critical, is_time);
+    add_threshold(text, item->warning, is_time);
+    add_threshold(text, item->critical, is_time);
     while (text->data[text->length - 1] == ';')
         text_erase_last(text);
 }
 
-static void add_measurements(struct text *status_line, struct text *further,
-                             const struct performance_items *all)
+static void add_items(struct text *status_line, struct text *further,
+                      const struct performance_items *all)
 {
-    struct text item = {0}, *target = status_line;
+    struct text piece = {0}, *target = status_line;
     const char *opening = " |";
 
-    each_item(measurement, all->list) {
-        text_clear(&item);
-        add_measurement(&item, measurement);
+    each_item(item, all->list) {
+        text_clear(&piece);
+        add_item(&piece, item);
         if (target == status_line &&
-            status_line->length + strlen(opening) + item.length >= LONGEST_STATUS_LINE) {
+            status_line->length + strlen(opening) + piece.length >= LONGEST_STATUS_LINE) {
             target = further;
             opening = "|";
         }
-        text_printf(target, "%s%s%s", opening, item.data, target == further ? "\n" : "");
+        text_printf(target, "%s%s%s", opening, piece.data, target == further ? "\n" : "");
         opening = "";
     }
-    text_release(&item);
+    text_release(&piece);
 }
 
 /* The first that is described is the status line's summary. */
@@ -245,7 +236,7 @@ int nagios_report(const struct judgement *judgement)
 {
     enum nagios_state state = NAGIOS_OK;
     struct text status_line = {0}, further = {0};
-    struct performance_items measurements = {0};
+    struct performance_items items = {0};
 
     for (size_t i = 0; i < LENGTH(worst_first); i++) {
         /* A condition's trouble comes before the breaches that it puts in doubt. */
@@ -258,7 +249,7 @@ int nagios_report(const struct judgement *judgement)
                 if (worst_first[i] != NAGIOS_OK && !repeats_trouble(judgement, finding))
                     describe(&status_line, &further, judgement, finding);
                 if (finding->group)
-                    measure(&measurements, finding);
+                    measure(&items, finding);
             }
         }
     }
@@ -267,13 +258,13 @@ int nagios_report(const struct judgement *judgement)
                           worst_state(judgement) == FINDING_PENDING
                               ? "no condition has failed for long enough"
                               : "every condition holds");
-    add_measurements(&status_line, &further, &measurements);
+    add_items(&status_line, &further, &items);
     text_add_char(&status_line, '\n');
     text_write(&status_line, stdout);
     text_write(&further, stdout);
     text_release(&status_line);
     text_release(&further);
-    tdestroy(measurements.index, free_measurement);
-    free(measurements.list.items);
+    tdestroy(items.index, free_item);
+    free(items.list.items);
     return state;
 }

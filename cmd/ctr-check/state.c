@@ -1,10 +1,16 @@
-/* The file has a heading, and then a line for each failure: its kind, condition and group. */
-#include "ctr-check/state.h"
+/*
+ * --state: a file of what was failing at the last run, so that only changes are printed. It has a
+ * heading, and then a line for each failure: its kind, condition and group.
+ *
+ * No change is ever lost. The file is locked from before the question is asked until it has been
+ * replaced, and it is replaced only once the changes have been written out. So a run that is killed
+ * leaves the next to print them, at worst for a second time.
+ */
+#include "ctr-check/report.h"
 
 #include "common/base/draft.h"
 #include "common/base/message.h"
 #include "common/format/json.h"
-#include "ctr-check/describe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +22,12 @@
 #include <unistd.h>
 
 #define HEADING "ctr-check state 1\n"
+
+struct failure {
+    enum finding_state state; /* a breach, or trouble */
+    char *condition, *group;  /* as they are printed */
+    bool is_over, is_judged;
+};
 
 static int compare_failures(const void *left, const void *right)
 {

@@ -207,7 +207,7 @@ static void check_noisy_runs(const struct limit *limit, struct limit_check *chec
     weigher *weigh = limit->on_change ? weigh_against_before : weigh_against_bound;
     enum direction outwards = limit->relation == AT_MOST ? UPWARDS : DOWNWARDS;
     struct margin margin = margin_of(limit, change, outwards);
-    struct evidence breach = weigh(change, margin, outwards);
+    struct significance breach = weigh(change, margin, outwards);
 
     check->p = breach.p;
     if (check->excess && (breach.p <= SIGNIFICANCE_LEVEL || breach.unanimous)) {
@@ -216,7 +216,7 @@ static void check_noisy_runs(const struct limit *limit, struct limit_check *chec
         return;
     }
     margin.widened = outwards;
-    struct evidence small = weigh(change, margin, -outwards);
+    struct significance small = weigh(change, margin, -outwards);
     double p_large = small.unanimous ? 0 : fmin(small.p, small.p_apart);
 
     if (p_large > RULING_OUT_LEVEL)

@@ -3,7 +3,6 @@
 #include "common/base/message.h"
 #include "common/print/report.h"
 #include "common/request/options.h"
-#include "ctr-diff/demangle.h"
 #include "ctr-diff/exec.h"
 #include "ctr-diff/report.h"
 

@@ -175,31 +175,31 @@ static double test_signs_of_pairs(const struct change *change, struct margin mar
     return sign_test(beyond, change->pair_count - beyond);
 }
 
-struct evidence weigh_against_before(const struct change *change, struct margin margin,
-                                     enum direction direction)
+struct significance weigh_against_before(const struct change *change, struct margin margin,
+                                         enum direction direction)
 {
     const struct side_values *before = &change->before, *after = &change->after;
     size_t allowed_count = before->run_count ? before->run_count : 1;
     long double *allowed = allocate(allowed_count, sizeof(*allowed));
     long double *runs = allocate(after->run_count, sizeof(*runs));
-    struct evidence evidence;
+    struct significance found;
 
     /* The tests ask whether runs are higher, so for a fall everything is turned over. */
     for (size_t i = 0; i < allowed_count; i++)
         allowed[i] = direction * allowed_after(before->run_count ? before->runs[i] : 0, margin);
     for (size_t i = 0; i < after->run_count; i++)
         runs[i] = direction * (long double)after->runs[i];
-    evidence.p_apart = rank_sum_test(runs, after->run_count, allowed, allowed_count);
-    evidence.p = change->pair_count ? test_pairs(change, margin, direction) : evidence.p_apart;
-    evidence.p_signs = test_signs_of_pairs(change, margin, direction);
-    evidence.unanimous = runs[0] >= allowed[allowed_count - 1];
+    found.p_apart = rank_sum_test(runs, after->run_count, allowed, allowed_count);
+    found.p = change->pair_count ? test_pairs(change, margin, direction) : found.p_apart;
+    found.p_signs = test_signs_of_pairs(change, margin, direction);
+    found.unanimous = runs[0] >= allowed[allowed_count - 1];
     free(allowed);
     free(runs);
-    return evidence;
+    return found;
 }
 
-struct evidence weigh_against_bound(const struct change *change, struct margin margin,
-                                    enum direction direction)
+struct significance weigh_against_bound(const struct change *change, struct margin margin,
+                                        enum direction direction)
 {
     long double bound = allowed_after(0, margin);
     size_t beyond = 0, within = 0;
@@ -212,7 +212,7 @@ struct evidence weigh_against_bound(const struct change *change, struct margin m
     }
     double p = sign_test(beyond, within);
 
-    return (struct evidence){p, p, p, .unanimous = within == 0};
+    return (struct significance){p, p, p, .unanimous = within == 0};
 }
 
 double change_p_value(const struct change *change)

@@ -24,7 +24,7 @@ struct margin {
 };
 
 /* What speaks for AFTER being beyond a margin, in one direction. */
-struct evidence {
+struct significance {
     double p;
     double p_apart; /* the same, with no regard to which runs were made in a pair */
     double p_signs; /* the same, by only how many pairs or runs are beyond it */
@@ -35,8 +35,8 @@ struct evidence {
  * AFTER must have a run. The first holds it against BEFORE's runs, or against 0 if there are none.
  * The second holds it against the margin's amount alone.
  */
-typedef struct evidence weigher(const struct change *change, struct margin margin,
-                                enum direction direction);
+typedef struct significance weigher(const struct change *change, struct margin margin,
+                                    enum direction direction);
 weigher weigh_against_before, weigh_against_bound;
 
 /* The two-sided p of there being any change; NAN unless the runs are noisy. */

@@ -1,3 +1,4 @@
+/* It calls nothing in libm, since loading that would be a tenth of ctr-get's usual time. */
 #include "ctr-get/axis.h"
 
 #include "common/base/clock.h"
@@ -33,21 +34,28 @@ static const struct multiple multiples[][8] = {
     [UNIT_BYTES] = {{1, "B"}, {0x1p10, "KiB"}, {0x1p20, "MiB"}, {0x1p30, "GiB"}, {0x1p40, "TiB"}},
 };
 
-/* The least of 1, 2 and 5 times a power of ten that is no less than a number. */
-static double round_up(double number)
+/* The least of 1, 2 and 5 times a power of ten that is no less than a positive number. */
+static double round_up(double number, int *decimals)
 {
-    double power = pow(10, floor(log10(number)));
+    double power = 1, divisor = 1; /* powers of ten above 1 are exact, and those below it are not */
 
-    if (number <= power)
-        return power;
-    if (number <= 2 * power)
-        return 2 * power;
-    return number <= 5 * power ? 5 * power : 10 * power;
+    *decimals = 0;
+    while (number > power)
+        power *= 10;
+    while (number <= power / divisor / 10) {
+        divisor *= 10;
+        ++*decimals;
+    }
+    if (number > power / divisor / 2)
+        return power / divisor;
+    if (power == 1)
+        ++*decimals;
+    return number > power / divisor / 5 ? power / divisor / 2 : power / divisor / 5;
 }
 
 void choose_value_axis(struct value_axis *axis, struct axis_unit unit, double low, double high)
 {
-    if (isnan(low)) {
+    if (low > high) {
         low = 0;
         high = 0;
     }
@@ -64,10 +72,13 @@ void choose_value_axis(struct value_axis *axis, struct axis_unit unit, double lo
     while (multiple[1].size && furthest >= 2 * multiple[1].size)
         multiple++;
     /* A double has no more digits than that to tell ticks apart by. */
-    double step = round_up(MAX(high - low, furthest * 1e-12) / MOST_VALUE_STEPS / multiple->size);
-    double first = floor(low / multiple->size / step);
-    int decimals = (int)MAX(0, ceil(-log10(step) - 1e-9));
+    double length = MAX(high - low, furthest * 1e-12);
+    int decimals;
+    double step = round_up(length / MOST_VALUE_STEPS / multiple->size, &decimals);
+    double steps_to_low = low / multiple->size / step, first = (double)(int64_t)steps_to_low;
 
+    if (first > steps_to_low)
+        first--;
     axis->count = 0;
     while (axis->count < 2 || (axis->ticks[axis->count - 1] < high && axis->count < MOST_TICKS)) {
         double tick = (first + (double)axis->count) * step;

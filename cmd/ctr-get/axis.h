@@ -26,7 +26,10 @@ struct time_axis {
     char labels[MOST_TICKS][NUMBER_SIZE]; /* in local time */
 };
 
-/* Takes in both numbers; and 0, unless that would leave them hard to tell apart. NAN is 0. */
+/*
+ * Takes in both numbers; and 0, unless that would leave them hard to tell apart. If low is above
+ * high, there are none.
+ */
 void choose_value_axis(struct value_axis *axis, struct axis_unit unit, double low, double high);
 
 /* The ticks lie between the two times. */

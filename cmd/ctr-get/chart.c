@@ -1,5 +1,5 @@
 /* Draws a series over time, in text. */
-#include "ctr-get/chart.h"
+#include "ctr-get/get.h"
 
 #include "common/base/list.h"
 #include "common/base/memory.h"

@@ -1,5 +1,5 @@
 /* Collects the steps of a history as lines, and prints them. */
-#include "ctr-get/history.h"
+#include "ctr-get/get.h"
 
 #include "common/ask/evaluate.h"
 #include "common/base/list.h"
@@ -7,11 +7,12 @@
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/format/json.h"
+#include "common/format/loss.h"
 #include "common/format/names.h"
 #include "common/print/report.h"
-#include "ctr-get/chart.h"
-#include "ctr-get/plot.h"
+#include "ctr-get/svg.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,7 +54,7 @@ static const char *keep_text(struct history_lines *history, struct text *text)
     const char *kept = NULL;
 
     if (text->length)
-        kept = must(ctr_pool_copy(&history->lines.pool, text->data, text->length + 1));
+        kept = pool_strdup(&history->lines.pool, text->data);
     text_release(text);
     return kept;
 }
@@ -114,12 +115,11 @@ static void add_gap(struct history_lines *history, const struct answer *step)
 {
     int64_t middle = history->last_time / 2 + step->present.time / 2;
     struct number_line *line = add_line(&history->lines, history->options, middle, NULL);
-    struct text note = {0};
     char length[NUMBER_SIZE];
 
-    text_printf(&note, "no samples for %s", format_duration(length, (double)step->increase.window));
     line->gap = true;
-    line->note = keep_text(history, &note);
+    line->note = pool_printf(&history->lines.pool, "no samples for %s",
+                             format_duration(length, (double)step->increase.window));
     APPEND(&history->plot.gaps, (struct plot_gap){history->last_time, step->present.time});
 }
 
@@ -174,6 +174,80 @@ static void print_json(const struct get_options *options, const struct number_li
         text_write(&text, options->output.file);
     }
     text_release(&text);
+}
+
+/* The step that has a gap gets no point, which would claim to know the time with no samples. */
+static void add_curve(struct plot *plot, const struct get_options *options,
+                      struct number_lines *lines, size_t item, const char *const *labels)
+{
+    struct curve curve = {.unit.per_second = options->rate && item_selector(options, item)};
+    struct text title = {0};
+    int64_t step_time = 0; /* of the latest line */
+    bool has_number = false, is_in_step = false, was_gap = false, ends_gap = false;
+
+    each_pointer(line, lines->list) {
+        /* A group that a step lacks is not joined across it. */
+        if (line->gap || (line->time != step_time && !is_in_step))
+            APPEND(&curve.points, (struct plot_point){step_time, NAN, NAN, NAN});
+        if (line->time != step_time) {
+            is_in_step = false;
+            ends_gap = was_gap;
+        }
+        step_time = line->time;
+        was_gap = line->gap;
+        if (line->gap || ends_gap || ctr_labels_compare(line->labels, labels))
+            continue;
+        const struct band *band = &line->bands[item];
+        double value = isnan(band->mean) ? cell_real(&line->numbers[item]) : band->mean;
+
+        APPEND(&curve.points, (struct plot_point){line->time, isfinite(value) ? value : NAN,
+                                                  band->low, band->high});
+        if (isfinite(value)) {
+            curve.unit.measure = line->numbers[item].unit;
+            has_number = true;
+        }
+        is_in_step = true;
+    }
+    text_add_title(&title, options, item, labels);
+    if (!has_number)
+        text_add(&title, " (no numbers)");
+    curve.title = pool_strdup(&lines->pool, title.data);
+    APPEND(&plot->curves, curve);
+    text_release(&title);
+}
+
+static void add_warnings(struct plot *plot, struct ctr_pool *pool, const struct ctr_snapshot *range)
+{
+    struct text sentence = {0};
+
+    ctr_each_loss(loss, range) {
+        text_clear(&sentence);
+        text_add_loss(&sentence, loss);
+        APPEND(&plot->warnings, pool_strdup(pool, sentence.data));
+    }
+    for (const struct ctr_warning *each = range->warnings; each; each = each->next)
+        APPEND(&plot->warnings, each->text);
+    text_release(&sentence);
+}
+
+/* The plot has its marks and gaps already. It gets the rest, whose text is the lines'. */
+static void print_svg(const struct get_options *options, struct number_lines *lines,
+                      struct plot *plot, const struct answer *whole)
+{
+    struct label_sets groups = {0};
+    struct text document = {0};
+
+    plot->since = whole->coverage.since;
+    plot->until = whole->coverage.until;
+    list_groups(&groups, lines);
+    for (size_t item = 0; item < item_count(options); item++)
+        each_item(labels, groups)
+            add_curve(plot, options, lines, item, labels);
+    add_warnings(plot, &lines->pool, answer_values(whole));
+    text_add_svg(&document, plot);
+    text_write(&document, options->output.file);
+    text_release(&document);
+    free(groups.items);
 }
 
 /* A series that is newer than the last sample is no mistake of the user's. */

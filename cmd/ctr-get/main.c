@@ -1,9 +1,7 @@
 /* ctr-get: one bare number for each selector. */
 #include "common/base/message.h"
 #include "common/request/options.h"
-#include "ctr-get/history.h"
-#include "ctr-get/lines.h"
-#include "ctr-get/numbers.h"
+#include "ctr-get/get.h"
 
 static struct get_options get = {
     .request = {.by_program = true,

@@ -1,12 +1,11 @@
 /* Asks once, checks that every item has an answer, and prints them. */
-#include "ctr-get/numbers.h"
+#include "ctr-get/get.h"
 
 #include "common/ask/evaluate.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
 #include "common/format/json.h"
 #include "common/print/report.h"
-#include "ctr-get/lines.h"
 
 #include <stdlib.h>
 

@@ -306,11 +306,18 @@ static void add_panel(struct drawing *drawing, const struct panel *panel)
     add_legend(drawing, panel);
 }
 
+/* Comparisons pass over NAN, as fmin() would. That is in libm, which ctr-get does not load. */
 static void widen(double *low, double *high, const struct curve *curve)
 {
     each_pointer(point, curve->points) {
-        *low = fmin(*low, fmin(point->value, point->low));
-        *high = fmax(*high, fmax(point->value, point->high));
+        const double values[] = {point->low, point->value, point->high};
+
+        for (size_t i = 0; i < LENGTH(values); i++) {
+            if (values[i] < *low)
+                *low = values[i];
+            if (values[i] > *high)
+                *high = values[i];
+        }
     }
 }
 
@@ -325,7 +332,7 @@ static size_t find_panels(struct panel *panels, const struct plot *plot)
         while (panel < panels + count && !is_in_panel(curve, panel))
             panel++;
         if (panel == panels + count)
-            panels[count++] = (struct panel){curve->unit, NAN, NAN};
+            panels[count++] = (struct panel){curve->unit, INFINITY, -INFINITY};
         widen(&panel->low, &panel->high, curve);
     }
     for (struct panel *panel = panels; panel < panels + count; panel++)
@@ -335,7 +342,7 @@ static size_t find_panels(struct panel *panels, const struct plot *plot)
 
 static int compare_heights(const void *left, const void *right)
 {
-    double low = NAN, a = -INFINITY, b = -INFINITY;
+    double low = INFINITY, a = -INFINITY, b = -INFINITY;
 
     widen(&low, &a, left);
     widen(&low, &b, right);

@@ -1,8 +1,8 @@
 /* Traces processes that are already running, until they end or we are told to. */
 #include "common/base/list.h"
 #include "common/base/message.h"
-#include "ctr-trace/follow.h"
 #include "ctr-trace/print.h"
+#include "ctr-trace/session.h"
 #include "read/find.h"
 #include "read/sampler.h"
 

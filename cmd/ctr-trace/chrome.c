@@ -5,12 +5,12 @@
  * lose digits. Perfetto drops events from before that moment, and a span may have started before we
  * did; so the moment is a day before our start.
  */
-#include "ctr-trace/chrome.h"
+#include "ctr-trace/print.h"
+
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
 #include "common/format/json.h"
-#include "ctr-trace/template.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -218,7 +218,7 @@ void chrome_add(struct text *text, const struct trace_event *event)
 
 void chrome_begin(struct text *text)
 {
-    time_zero = wall_clock() - 24 * 3600 * SECOND;
+    time_zero = wall_clock() - DAY;
     text_add(text,
              "[{\"ph\": \"M\", \"name\": \"ctr-trace\", \"pid\": 0, \"args\": {\"version\": 1");
     json_add_time(text, "time", time_zero);

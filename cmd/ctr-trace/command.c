@@ -2,8 +2,8 @@
 #include "common/base/message.h"
 #include "common/base/numbers.h"
 #include "common/spawn/child.h"
-#include "ctr-trace/follow.h"
 #include "ctr-trace/print.h"
+#include "ctr-trace/session.h"
 #include "read/find.h"
 
 #include <signal.h>

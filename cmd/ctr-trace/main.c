@@ -1,8 +1,8 @@
 /* ctr-trace: streams every span and mark of a process. */
 #include "common/base/message.h"
 #include "common/request/options.h"
-#include "ctr-trace/follow.h"
 #include "ctr-trace/print.h"
+#include "ctr-trace/session.h"
 
 static struct request request;
 

@@ -1,5 +1,6 @@
 /* Moves events from arenas to the output, a batch at a time. */
 #include "ctr-trace/session.h"
+
 #include "common/base/message.h"
 #include "ctr-trace/print.h"
 #include "read/sampler.h"
@@ -72,8 +73,7 @@ int session_add(struct trace_session *session, struct ctr_arena *arena, struct c
         APPEND(&session->arenas, traced);
         return 0;
     }
-    /* An ended arena is read at once, or a burst of short processes would use up our descriptors.
-     */
+    /* An ended arena is read at once, lest many short processes use up our descriptors. */
     while (print_batch(session, traced) == TRACE_BUSY)
         continue;
     drop(session, traced);

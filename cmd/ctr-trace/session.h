@@ -7,6 +7,8 @@
 #include "common/print/output.h"
 #include "ctr-trace/traced_arena.h"
 
+#include <sys/types.h>
+
 /* How long to wait when there is nothing to read: a small part of what the ring holds. */
 #define SESSION_PAUSE (10 * MILLISECOND)
 
@@ -29,5 +31,14 @@ bool session_print(struct trace_session *session);
 
 /* Switches recording off everywhere, and prints the rest. */
 void session_finish(struct trace_session *session);
+
+/* The two things that can be traced. Each returns the exit status. */
+int follow_processes(struct trace_session *session, const pid_t *pids, size_t count);
+int follow_command(struct trace_session *session, char **command);
+
+static inline bool narrows_timers(const struct ctr_filter *filter)
+{
+    return filter->selectors.count || filter->labels.count;
+}
 
 #endif

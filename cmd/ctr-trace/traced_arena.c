@@ -1,17 +1,85 @@
-/* Turns what an arena records into events with names. */
+/* Keeps an arena recording, and turns what it records into events with names. */
 #include "ctr-trace/traced_arena.h"
+
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/message.h"
 #include "common/base/text.h"
 #include "common/format/names.h"
-#include "ctr-trace/lease.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 
 #define LATEST (INT64_MAX / 2 - INT64_MAX / 64) /* in the year 2111 */
+
+/*
+ * An arena records only for CTR_TRACE_LEASE at a time, so that it stops if its tracer is killed. A
+ * thread renews these for as long as we run, even while our output is blocked.
+ */
+struct lease {
+    struct ctr_tracer *tracer;
+    bool lapsed; /* recording was off for a time, so events are missing; read it once ended */
+    struct lease *next;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lease *leases;
+
+static void extend(struct lease *lease, int64_t until)
+{
+    if (ctr_tracer_record_until(lease->tracer, until))
+        lease->lapsed = true;
+}
+
+static void *renew_forever(void *unused)
+{
+    for (;;) {
+        sleep_until(monotonic_clock() + CTR_TRACE_LEASE / 8);
+        pthread_mutex_lock(&lock);
+        for (struct lease *lease = leases; lease; lease = lease->next)
+            extend(lease, wall_clock() + CTR_TRACE_LEASE);
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+static void start_renewing(void)
+{
+    pthread_t thread;
+    int code = pthread_create(&thread, NULL, renew_forever, NULL);
+
+    if (code)
+        die("cannot start a thread: %s", strerror(code));
+    pthread_detach(thread);
+}
+
+/* Switches recording on. With from_start it should be on already, or else the lease has lapsed. */
+static void lease_begin(struct lease *lease, struct ctr_tracer *tracer, bool from_start)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    bool was_off = ctr_tracer_record_until(tracer, wall_clock() + CTR_TRACE_LEASE);
+
+    pthread_once(&once, start_renewing);
+    pthread_mutex_lock(&lock);
+    *lease = (struct lease){.tracer = tracer, .lapsed = was_off && from_start, .next = leases};
+    leases = lease;
+    pthread_mutex_unlock(&lock);
+}
+
+static void lease_end(struct lease *lease)
+{
+    struct lease **link = &leases;
+
+    pthread_mutex_lock(&lock);
+    while (*link != lease)
+        link = &(*link)->next;
+    *link = lease->next;
+    pthread_mutex_unlock(&lock);
+    extend(lease, 0);
+}
 
 struct traced_timer {
     uint32_t link; /* to its record in the arena */
@@ -26,9 +94,8 @@ struct traced_arena {
     const struct ctr_filter *filter;
     struct lease lease;
     bool stopped;
-    struct ctr_snapshot
-        known;    /* owns the timers, and an origin for each name the program has had */
-    void *timers; /* a tsearch() tree, by link */
+    struct ctr_snapshot known; /* owns the timers, and an origin for each name of the program */
+    void *timers;              /* a tsearch() tree, by link */
     struct event_batch *batch; /* the one being filled */
     uint64_t lost;
 };
@@ -98,7 +165,7 @@ static int add_timer(void *context, size_t link, const struct ctr_series *series
     timer->series = *(struct ctr_series *)must(ctr_snapshot_add_series(&traced->known, &draft));
     timer->wanted = ctr_filter_wants(traced->filter, &timer->series);
     text_add_name(&name, &timer->series, (struct ctr_statistic){CTR_STAT_VALUE});
-    timer->name = must(ctr_pool_copy(&traced->known.pool, name.data, name.length + 1));
+    timer->name = pool_strdup(&traced->known.pool, name.data);
     text_release(&name);
     must(tsearch(timer, &traced->timers, compare_timers));
     return 0;
@@ -137,7 +204,7 @@ static int add_event(void *context, const struct ctr_trace_entry *entry, struct 
                                   .pid = raw->pid,
                                   .tid = raw->tid};
     if (!raw->record) {
-        event->name = must(ctr_pool_copy(&batch->texts, entry->text, strlen(entry->text) + 1));
+        event->name = pool_strdup(&batch->texts, entry->text);
         batch->count++;
         return 0;
     }

@@ -2,7 +2,7 @@
 #ifndef CTR_TRACE_TRACED_ARENA_H
 #define CTR_TRACE_TRACED_ARENA_H
 
-#include "ctr-trace/event.h"
+#include "ctr-trace/print.h"
 #include "read/trace.h"
 
 #define BATCH_SIZE 1024

@@ -1,14 +1,73 @@
 /* ctr-watch: values and rates as they change, on a full screen or as lines. */
 #include "common/base/clock.h"
+#include "common/base/list.h"
 #include "common/base/message.h"
+#include "common/format/json.h"
 #include "common/request/options.h"
 #include "ctr-watch/screen/screen.h"
-#include "ctr-watch/stream.h"
 
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
-#define LONGEST_INTERVAL (SECOND * 24 * 3600)
+static void json_add_row(struct text *text, const struct row *row)
+{
+    text_add_char(text, '{');
+    json_add_time(text, "time", row->answer->present.time);
+    json_add_subject(text, row->series, row->statistic);
+    if (row->series->is_derived)
+        json_add_bool(text, "derived", true);
+    json_add_cell(text, "value", number_cell(row_value(row)));
+    json_add_cell(text, "rate", number_cell(row_rate(row)));
+    json_add_cell(text, "delta", number_cell(row_change(row)));
+    text_add(text, "}\n");
+}
+
+static void print_json(const struct rows *rows, FILE *file)
+{
+    struct text text = {0};
+
+    each_pointer(row, *rows) {
+        json_add_row(&text, row);
+        text_write(&text, file);
+    }
+    text_release(&text);
+}
+
+static void print_lines(struct output *output, struct rows *rows)
+{
+    sort_rows(output, rows->items, rows->count, sizeof(*rows->items));
+    if (output->format == FORMAT_JSON)
+        print_json(rows, output->file);
+    else if (rows->count)
+        print_rows(output, rows->items, rows->count, sizeof(*rows->items));
+    flush_stdout();
+}
+
+/* False as soon as nobody reads, so that `| head` ends at once, even with nothing to print. */
+static bool wait_for_step(struct watch *watch)
+{
+    struct pollfd events[] = {{STDOUT_FILENO}, {watch->follower.news, POLLIN}};
+
+    while (poll_until(events, LENGTH(events), watch->due)) {
+        if (events[0].revents)
+            return false;
+        follower_notice(&watch->follower);
+    }
+    return true;
+}
+
+/* Prints the latest rows and all that follow, until the count is reached or the reader goes. */
+static void stream_lines(struct watch *watch, struct output *output)
+{
+    for (;;) {
+        if (watch->answer.increase.window)
+            print_lines(output, &watch->rows);
+        if (watch_is_over(watch) || !wait_for_step(watch))
+            return;
+        watch_step(watch);
+    }
+}
 
 static void refuse_stdin(const struct ctr_words *paths)
 {
@@ -50,7 +109,7 @@ static void read_options(struct watch *watch, struct output *output, int argc, c
 
     request_complete(&watch->request, parse_options(&command, argc, argv));
     refuse_stdin(&watch->request.paths);
-    if (watch->interval < MILLISECOND || watch->interval > LONGEST_INTERVAL)
+    if (watch->interval < MILLISECOND || watch->interval > DAY)
         die("--interval must be from 1ms to 1d");
 }
 

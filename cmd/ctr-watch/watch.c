@@ -1,11 +1,14 @@
-/* Keeps time, and asks the same question again and again. */
+/* Keeps time, asks the same question again and again, and says what each column holds. */
 #include "ctr-watch/watch.h"
 
 #include "common/ask/ask.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
+#include "common/print/listing.h"
 #include "common/print/report.h"
+
+#include <string.h>
 
 static bool is_first_step(const struct watch *watch)
 {
@@ -75,4 +78,48 @@ void watch_step(struct watch *watch)
 bool watch_is_over(const struct watch *watch)
 {
     return watch->count && watch->shown >= watch->count;
+}
+
+static struct cell get_time(const void *row, const struct column *column)
+{
+    return INTEGER_CELL(CELL_TIME, ((const struct row *)row)->answer->present.time);
+}
+
+static struct cell get_change(const void *row, const struct column *column)
+{
+    struct cell change = number_cell(row_change(row));
+
+    change.signed_ = true;
+    return change;
+}
+
+const struct column watch_columns[] = {
+    {"TIME", "when the sample was taken", get_time},
+    {"PROGRAM", "the program, with its processes added up", get_row_program},
+    {"NAME", "the series, as a selector", get_row_name},
+    {"KIND", "counter, gauge, histogram or timer", get_row_kind},
+    {"VALUE", "the value, or the statistic that was selected", get_row_value},
+    {"RATE", "the increase, or a gauge's movement, per second", get_row_rate},
+    {"DELTA", "the increase, or how far a gauge moved", get_change},
+    {"P50", "the median", get_row_statistic, {CTR_STAT_QUANTILE, 500000}},
+    {"P99", "the 99th percentile", get_row_statistic, {CTR_STAT_QUANTILE, 990000}},
+    {"MAX", "the largest observation", get_row_statistic, {CTR_STAT_MAX}},
+    {"HELP", "what the series counts", get_row_help},
+    {0},
+};
+
+const struct column *watch_column(const char *name)
+{
+    const struct column *column = watch_columns;
+
+    while (strcmp(column->name, name) != 0)
+        column++;
+    return column;
+}
+
+struct cell watch_cell(const struct row *row, const char *name)
+{
+    const struct column *column = watch_column(name);
+
+    return column->get(row, column);
 }

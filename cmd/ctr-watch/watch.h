@@ -1,9 +1,10 @@
-/* Gets a new answer, and its rows, at each interval. */
+/* Gets a new answer at each interval, and gives its rows and their columns. */
 #ifndef CTR_WATCH_WATCH_H
 #define CTR_WATCH_WATCH_H
 
 #include "common/ask/follow.h"
 #include "common/ask/row.h"
+#include "common/print/output.h"
 
 struct watch {
     /* What was asked for. */
@@ -30,5 +31,14 @@ void watch_start(struct watch *watch);
 void watch_step(struct watch *watch);
 
 bool watch_is_over(const struct watch *watch);
+
+/* A row of theirs is a struct row, or a struct that starts with one. */
+extern const struct column watch_columns[];
+
+/* The column of that name, which must exist. */
+const struct column *watch_column(const char *name);
+
+/* The row's cell in the column of that name. */
+struct cell watch_cell(const struct row *row, const char *name);
 
 #endif

@@ -11,9 +11,7 @@
 #include <sys/param.h>
 
 #define USUAL_RANGE (5 * MINUTE)
-/*
- * A cause may come a little before its effect was seen, so --at starts this part of a range early.
- */
+/* A cause may come before its effect is seen, so --at starts early by this part of a range. */
 #define EARLY_PART 5
 /* A terminal gets no more rows than this, so that the first do not scroll away. */
 #define SCREENFUL 20
@@ -143,9 +141,7 @@ static int explain(struct evidence_of_change *evidence)
     if (series && !outstanding)
         warning("nothing stands out among %zu series%s", series,
                 unexcused && !top ? ": -n 5 shows the nearest" : "");
-    show_excused(&output, &findings);
-    show_slowest(&output, &findings);
-    show_marks(&output, &evidence->marks);
+    show_asides(&output, &findings);
     free(suspects.items);
     if (!series)
         return unmatched_status;

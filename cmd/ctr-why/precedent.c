@@ -7,7 +7,7 @@
  * could not be told from a long and gentle swell. So a coarse step counts only for what it shows.
  * The exception is a rise that comes on schedule, where the time says what the height cannot.
  */
-#include "ctr-why/precedent.h"
+#include "ctr-why/course.h"
 
 #include "common/base/list.h"
 

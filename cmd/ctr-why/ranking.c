@@ -4,8 +4,8 @@
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
+#include "ctr-why/course.h"
 #include "ctr-why/surprise.h"
-#include "ctr-why/trend.h"
 #include "snapshot/sort.h"
 
 #include <math.h>
@@ -83,14 +83,12 @@ static void judge_trend(struct survey *survey, struct suspect suspect, enum scal
 {
     struct scorer *scorer = &survey->scorer;
     const double *values = survey->values;
-    struct line trend = fit_line(values, scorer->baseline_steps);
     /* The climb may have begun within the baseline. */
     size_t half = scorer->steps / 2;
-    struct line whole = fit_line(values, scorer->steps);
-    struct line late = fit_line(values + half, scorer->steps - half);
-    double correlation = whole.correlation;
+    double late = correlation_with_time(values + half, scorer->steps - half);
+    double correlation = correlation_with_time(values, scorer->steps);
 
-    if (fabs(trend.correlation) >= TREND_CORRELATION) {
+    if (fabs(correlation_with_time(values, scorer->baseline_steps)) >= TREND_CORRELATION) {
         double *slopes = allocate(scorer->steps, sizeof(*slopes));
 
         slopes[0] = NAN;
@@ -100,8 +98,8 @@ static void judge_trend(struct survey *survey, struct suspect suspect, enum scal
         add_suspect(survey, suspect, scorer_judge(scorer, scale, slopes));
         free(slopes);
     }
-    if (fabs(late.correlation) > fabs(correlation))
-        correlation = late.correlation;
+    if (fabs(late) > fabs(correlation))
+        correlation = late;
     if (fabs(correlation) >= CLIMBING_CORRELATION) {
         suspect.behaviour = CLIMBED;
         suspect.side = correlation > 0 ? 1 : -1;

@@ -6,7 +6,7 @@
 #ifndef CTR_WHY_RANKING_H
 #define CTR_WHY_RANKING_H
 
-#include "ctr-why/precedent.h"
+#include "ctr-why/course.h"
 #include "ctr-why/recording.h"
 
 /* No more subjects than this have all their history read. */

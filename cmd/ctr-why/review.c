@@ -1,7 +1,7 @@
 /* The second pass: all of a suspect's history may excuse it, or show a small change to be news. */
 #include "common/base/clock.h"
+#include "ctr-why/course.h"
 #include "ctr-why/ranking.h"
-#include "ctr-why/trend.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -327,13 +327,13 @@ static void add_excuse(struct text *line, const struct recording *recording,
     row_release(&row);
 }
 
-void show_excused(const struct output *output, const struct findings *findings)
+static void show_excused(const struct output *output, const struct findings *findings)
 {
     size_t count = findings->suspects->count - findings->first_excused;
     const char *heading = output->format == FORMAT_TABLE ? "usual: " : "";
     struct text line = {0};
 
-    if (output->format == FORMAT_JSON || !count)
+    if (!count)
         return;
     if (output->format == FORMAT_TABLE)
         fputc('\n', output->file);
@@ -373,12 +373,12 @@ static bool is_first_of_subject(const struct suspect *suspects, size_t index)
     return true;
 }
 
-void show_slowest(const struct output *output, const struct findings *findings)
+static void show_slowest(const struct output *output, const struct findings *findings)
 {
     const struct suspect *suspects = findings->suspects->items;
     struct text line = {0};
 
-    for (size_t i = 0; i < findings->shown && output->format != FORMAT_JSON; i++) {
+    for (size_t i = 0; i < findings->shown; i++) {
         const struct ctr_series *series = &suspects[i].subject->series;
         struct ctr_slowest list = slowest_of(findings->evidence, series);
 
@@ -394,12 +394,12 @@ void show_slowest(const struct output *output, const struct findings *findings)
     text_release(&line);
 }
 
-void show_marks(const struct output *output, const struct ctr_snapshot *marks)
+static void show_marks(const struct output *output, const struct ctr_snapshot *marks)
 {
     size_t counts[CTR_MARK_DEATH + 1] = {0};
     struct text line = {0};
 
-    if (output->format == FORMAT_JSON || !marks->mark_count)
+    if (!marks->mark_count)
         return;
     if (output->format == FORMAT_TABLE)
         fputc('\n', output->file);
@@ -423,4 +423,13 @@ void show_marks(const struct output *output, const struct ctr_snapshot *marks)
         print_aside(output, "mark", &line);
     }
     text_release(&line);
+}
+
+void show_asides(const struct output *output, const struct findings *findings)
+{
+    if (output->format == FORMAT_JSON)
+        return;
+    show_excused(output, findings);
+    show_slowest(output, findings);
+    show_marks(output, &findings->evidence->marks);
 }

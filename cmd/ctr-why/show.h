@@ -20,9 +20,10 @@ struct findings {
 /* Prints the rows, in the output's order. It must have suspect_columns. */
 void show_suspects(struct output *output, const struct findings *findings);
 
-/* JSON has what these three print already. tsv has no place for it, so there it goes to stderr. */
-void show_excused(const struct output *output, const struct findings *findings);
-void show_slowest(const struct output *output, const struct findings *findings);
-void show_marks(const struct output *output, const struct ctr_snapshot *marks);
+/*
+ * Prints what was usual, the slowest spans and the marks. JSON has those already. tsv has no place
+ * for them, so there they go to stderr.
+ */
+void show_asides(const struct output *output, const struct findings *findings);
 
 #endif

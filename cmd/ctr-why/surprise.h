@@ -16,8 +16,7 @@ enum scale {
     SCALE_RATE,        /* events a second */
     SCALE_OBSERVATION, /* a quantile or a mean of what was observed */
     SCALE_WHOLE_LEVEL, /* a gauge, in whole units */
-    SCALE_REAL_LEVEL, /* one with decimals or a derived series, whose unit says nothing of its noise
-                       */
+    SCALE_REAL_LEVEL,  /* one with decimals, or derived, whose unit says nothing of its noise */
 };
 
 /* The evidence of a change, as the logarithm of the odds against it. Neither is below 0. */

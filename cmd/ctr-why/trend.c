@@ -4,7 +4,7 @@
  * Longer stretches have longer parts, in which noise and a garbage collector's saw-tooth average
  * out.
  */
-#include "ctr-why/trend.h"
+#include "ctr-why/course.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -74,7 +74,7 @@ struct climb find_climb(const struct course *course)
     return best;
 }
 
-struct line fit_line(const double *values, size_t count)
+double correlation_with_time(const double *values, size_t count)
 {
     double middle = (double)(count - 1) / 2;
     double sum = 0, squares = 0, products = 0, time_squares = 0;
@@ -89,7 +89,5 @@ struct line fit_line(const double *values, size_t count)
     }
     double variation = squares - sum * sum / (double)count;
 
-    if (!(variation > 0))
-        return (struct line){0};
-    return (struct line){products / time_squares, products / sqrt(time_squares * variation)};
+    return variation > 0 ? products / sqrt(time_squares * variation) : 0;
 }

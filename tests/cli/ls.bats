@@ -77,6 +77,8 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     start_web
     prints $'VALUE\tTITLE\n1200\tHits' ctr-ls --headings -o VALUE,title cache.hits
     same "$(ctr-ls -o +state cache.hits | cut -f6,7)" $'Lookups\\x20served\tlive'
+    same "$(ctr-ls --format table -o +help,state cache.hits | sed -n 1p | xargs)" \
+        'PROGRAM PID NAME KIND VALUE HELP STATE'
     same "$(ctr-ls --sort value -o value | xargs)" '1200 30 17 2 -3'
     same "$(ctr-ls --sort -value -j | jq '.series[].value' | xargs)" '-3 2 17 30 1200'
     same "$(names --sort -name 'cache.*')" 'cache.misses cache.hits'

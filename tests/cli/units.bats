@@ -24,6 +24,11 @@ http.body_bytes 1 2KiB lock.wait_ns 1 2ms net.bytes 3MiB - zoo.penguins 2,000 -"
     contains "$(table ctr-ls -o name,value -x 'spare_bytes = disk.free_bytes / 2')" 'spare_bytes 2.5GiB'
 }
 
+@test "ctr-run's own series are times and a size" {
+    ctr-run --save run.json -- true
+    [[ $(table ctr-ls -f run.json -o value run.peak_memory run.wall_time) =~ ^[0-9.]+[KMG]iB\ [0-9.]+[mu]?s$ ]]
+}
+
 @test "a pipe, JSON and Prometheus's text have the plain numbers" {
     start_web
     prints $'5368709120\n1500000000\n3145728' ctr-ls -o value disk.free_bytes cpu.busy_ns net.bytes

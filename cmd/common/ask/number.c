@@ -43,9 +43,9 @@ static enum unit unit_in_name(const char *name)
 {
     size_t length = strlen(name);
 
-    if (has_last_word(name, length, "bytes"))
+    /* run.* and perf.* are what ctr-run measures. */
+    if (has_last_word(name, length, "bytes") || !strcmp(name, "run.peak_memory"))
         return UNIT_BYTES;
-    /* The last two are what ctr-run measures. */
     if (has_last_word(name, length, "ns") ||
         (!strncmp(name, "run.", 4) && has_last_word(name, length, "time")) ||
         (!strncmp(name, "perf.", 5) && has_last_word(name, length, "clock")))

@@ -39,7 +39,10 @@ int bar_height(double value, double low, double high, int steps)
         return 0;
     if (value <= low)
         return 1;
-    return value >= high ? steps : 1 + (int)ceil((value - low) / (high - low) * (steps - 1));
+    if (value >= high)
+        return steps;
+    /* Measured from the top, the cast rounds the height up. */
+    return steps - MIN(steps - 2, (int)((high - value) / (high - low) * (steps - 1)));
 }
 
 bool find_range(const float *values, size_t count, float *low, float *high)

@@ -88,15 +88,25 @@ static const struct column *find_column(const struct output *output, const char 
     exit(trouble_status);
 }
 
-static void show_columns(struct output *output, const char *list)
+static bool is_shown(const struct output *output, const struct column *column)
+{
+    for (size_t i = 0; i < output->shown_count; i++)
+        if (output->shown[i] == column)
+            return true;
+    return false;
+}
+
+static void show_columns(struct output *output, const char *list, bool skips_shown)
 {
     do {
         list += strspn(list, " ");
         size_t length = strcspn(list, ", ");
+        const struct column *column = find_column(output, list, length);
 
         if (output->shown_count == MAX_COLUMNS)
             die("more than %d columns", MAX_COLUMNS);
-        output->shown[output->shown_count++] = find_column(output, list, length);
+        if (!skips_shown || !is_shown(output, column))
+            output->shown[output->shown_count++] = column;
         list += length;
     } while (*list++);
 }
@@ -127,9 +137,13 @@ void output_prepare(struct output *output)
         output->terminal_width = terminal_width(output->file);
     output->shown_count = 0;
     if (output->default_columns && (!wanted || *wanted == '+'))
-        show_columns(output, output->default_columns);
-    if (wanted)
-        show_columns(output, *wanted == '+' ? wanted + 1 : wanted);
+        show_columns(output, output->default_columns, false);
+    /* For people the usual columns vary, so one that is added may be there. A script counts them.
+     */
+    if (wanted && *wanted == '+')
+        show_columns(output, wanted + 1, output->format != FORMAT_TSV);
+    else if (wanted)
+        show_columns(output, wanted, false);
     if (order) {
         output->reversed = *order == '-';
         if (output->reversed)

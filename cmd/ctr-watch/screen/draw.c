@@ -2,7 +2,6 @@
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/numbers.h"
-#include "ctr-watch/screen/terminal.h"
 #include "ctr-watch/screen/view.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Draws the list of series, with as many columns as the terminal has room for. */
 #include "common/base/list.h"
 #include "common/base/numbers.h"
-#include "ctr-watch/screen/shorten.h"
+#include "ctr-watch/screen/paint.h"
 #include "ctr-watch/screen/view.h"
 
 #include <stdlib.h>
@@ -44,10 +44,7 @@ static const char *heading_of(const struct screen_view *view, int field)
     return field == P99 && !view->watch->answer.windowed ? "P99 EVER" : headings[field];
 }
 
-/*
- * The widths that would fit the rows in sight. A heading needs one more, for the arrow of the
- * order.
- */
+/* The widths that would fit the rows in sight. A heading needs one more, for its arrow. */
 static void measure(const struct screen_view *view, size_t last, int widths[FIELDS])
 {
     for (int field = 0; field < FIELDS; field++)
@@ -79,7 +76,7 @@ static void fit(int widths[FIELDS], int total)
     int name = widths[NAME];
 
     widths[NAME] = MIN(name, LEAST_NAME_WIDTH);
-    for (int i = 0; i < 3 && spare_width(widths, total) < 0; i++)
+    for (size_t i = 0; i < LENGTH(expendable) && spare_width(widths, total) < 0; i++)
         widths[expendable[i]] = 0;
     if (widths[NAME] + spare_width(widths, total) < LEAST_NAME_WIDTH / 2)
         widths[RATE] = 0;
@@ -149,8 +146,7 @@ static void draw_row(struct screen_view *view, size_t index, const struct ctr_wo
     struct area text = line;
     struct text name = {0};
 
-    /* The selection's colours stop short of the sparkline, which reversed would hang from the top.
-     */
+    /* The selection's colours stop before the sparkline, which in reverse would hang down. */
     if (widths[HISTORY])
         text.width -= spare_width(widths, line.width) + widths[HISTORY] + 1;
     paint_text(text, style, ALIGN_LEFT, "");

@@ -1,12 +1,9 @@
 /* Text and bars, clipped to an area. Outside a UTF-8 locale, only ASCII is drawn. */
 #include "ctr-watch/screen/paint.h"
 
-#include "common/base/memory.h"
-#include "ctr-watch/screen/terminal.h"
 #include "format/name.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <wchar.h>
 
@@ -47,53 +44,37 @@ struct area cut_top(struct area *area, int height)
     return cut;
 }
 
-/* The text as characters that the terminal can show, to free. Others become question marks. */
-static wchar_t *widen(const char *text)
+/* Characters that the terminal cannot show become question marks. */
+static void text_add_showable(struct text *shown, const char *text)
 {
-    wchar_t *wide = allocate(strlen(text) + 1, sizeof(*wide)), *next = wide;
+    text_add(shown, "");
+    for (size_t size; *text; text += MAX(size, 1)) {
+        wchar_t character;
 
-    for (size_t size; *text; text += MAX(size, 1), next++) {
         size = ctr_utf8_length(text);
-        if (!size || (size > 1 && !locale_is_utf8()) || mbtowc(next, text, size) < 0 ||
-            wcwidth(*next) < 0)
-            *next = L'?';
+        if (!size || (size > 1 && !locale_is_utf8()) || mbtowc(&character, text, size) < 0 ||
+            wcwidth(character) < 0)
+            text_add_char(shown, '?');
+        else
+            text_add_bytes(shown, text, size);
     }
-    return wide;
-}
-
-/* How many characters fit in a width, going from start in steps of 1 or -1. */
-static int fitting(const wchar_t *start, int step, int width)
-{
-    int count = 0;
-
-    while ((width -= wcwidth(start[count * step])) >= 0)
-        count++;
-    return count;
-}
-
-/* Draws text that is wider than width without its middle. */
-static void add_elided(const wchar_t *text, int width)
-{
-    const wchar_t *end = text + wcslen(text);
-    int tail = fitting(end - 1, -1, (width - 1) / 2);
-
-    addnwstr(text, fitting(text, 1, width / 2));
-    addstr(glyph("…", "~"));
-    addwstr(end - tail);
 }
 
 /* Returns the text's whole width. */
 static int add_text(struct area area, enum align align, const char *text)
 {
-    wchar_t *wide = widen(text);
-    int width = wcswidth(wide, wcslen(wide)), spare = area.width - width;
+    struct text whole = {0}, fitted = {0};
 
-    move(area.top, area.left + (align == ALIGN_RIGHT ? MAX(spare, 0) : 0));
-    if (area.height && spare >= 0)
-        addwstr(wide);
-    else if (area.height && area.width)
-        add_elided(wide, area.width);
-    free(wide);
+    text_add_showable(&whole, text);
+    int width = (int)text_width(whole.data);
+    int indent = align == ALIGN_RIGHT ? MAX(area.width - width, 0) : 0;
+
+    if (area.height && area.width) {
+        text_add_shortened(&fitted, whole.data, &(struct ctr_words){0}, area.width);
+        mvaddstr(area.top, area.left + indent, fitted.data);
+    }
+    text_release(&fitted);
+    text_release(&whole);
     return width;
 }
 

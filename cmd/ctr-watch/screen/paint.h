@@ -1,9 +1,14 @@
 /* Puts text and bars on the screen, in whatever locale and at whatever size. */
-#ifndef WATCH_PAINT_H
-#define WATCH_PAINT_H
+#ifndef CTR_WATCH_SCREEN_PAINT_H
+#define CTR_WATCH_SCREEN_PAINT_H
 
+#include "common/base/text.h"
 #include "common/print/bars.h"
 #include "common/print/output.h"
+#include "snapshot/filter.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
 
 enum style {
     STYLE_PLAIN,
@@ -40,5 +45,12 @@ void put_bars(struct area area, enum style style, const float *values, float low
 
 /* A cell as a terminal shows it, or "" for an empty one. It lasts until the next call. */
 const char *cell_text(struct cell cell);
+
+/*
+ * Adds a name, shortened to a width, with an ellipsis for each part that is left out. It keeps the
+ * parts that tell it from some others, among which it may be.
+ */
+void text_add_shortened(struct text *text, const char *name, const struct ctr_words *others,
+                        size_t width);
 
 #endif

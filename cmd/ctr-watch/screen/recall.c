@@ -1,5 +1,5 @@
 /* Turns the steps of countd's history into points. */
-#include "ctr-watch/screen/recall.h"
+#include "ctr-watch/screen/trails.h"
 
 #include "common/ask/ask.h"
 #include "common/base/list.h"

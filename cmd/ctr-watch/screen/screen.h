@@ -1,6 +1,6 @@
 /* ctr-watch as a full screen. */
-#ifndef WATCH_SCREEN_H
-#define WATCH_SCREEN_H
+#ifndef CTR_WATCH_SCREEN_SCREEN_H
+#define CTR_WATCH_SCREEN_SCREEN_H
 
 #include "common/print/output.h"
 #include "ctr-watch/watch.h"

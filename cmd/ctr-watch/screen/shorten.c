@@ -2,7 +2,7 @@
  * Chooses the bytes of a name to keep: first the word at each place where it starts to differ from
  * another, then its two ends, and then ever more on either side of all of these, while they fit.
  */
-#include "ctr-watch/screen/shorten.h"
+#include "ctr-watch/screen/paint.h"
 
 #include "common/base/list.h"
 #include "common/base/memory.h"

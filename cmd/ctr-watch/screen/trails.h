@@ -1,4 +1,7 @@
-/* The recent past of each row on the screen: a trail, with a point for each interval. */
+/*
+ * The past of each row on the screen: a trail, with a point for each interval. countd's history
+ * fills trails at the start, and when the user looks further back.
+ */
 #ifndef CTR_WATCH_SCREEN_TRAILS_H
 #define CTR_WATCH_SCREEN_TRAILS_H
 
@@ -23,9 +26,7 @@ struct trails {
     int64_t times[TRAIL_POINTS];
 };
 
-/*
- * Adds a point to each row's trail, and a blank to all others. The rows' answer must have a span.
- */
+/* Adds a point to each row's trail, and a blank to the rest. The answer must have a span. */
 void trails_add_point(struct trails *trails, int64_t time, const struct rows *rows);
 
 /* The row's trail, which is made if it is new. */
@@ -41,5 +42,27 @@ bool trail_is_idle(const struct trails *trails, const struct trail *trail);
 
 /* Leaves them empty. */
 void trails_release(struct trails *trails);
+
+/* A stretch of history that is shown in place of the live trails. A zeroed one is not in use. */
+struct past_view {
+    int64_t step; /* the time that each point covers */
+    int64_t end;  /* of the newest point, by the wall clock; 0 follows the present */
+    struct trails trails;
+
+    /* What the trails hold, so as to know when to ask again. */
+    struct request fetched; /* only its selectors and its period are used */
+    int64_t fetched_at;
+};
+
+/* Gives empty trails the points that came before the watch began, if countd has them. */
+void recall_recent(struct trails *trails, struct watch *watch);
+
+/* These say what to show. Going all the way in and forward returns to the live trails. */
+void past_zoom(struct past_view *past, const struct watch *watch, bool out);
+void past_move(struct past_view *past, const struct watch *watch, bool back);
+void past_leave(struct past_view *past);
+
+/* Brings past->trails up to date for the rows in sight. A failure is a warning. */
+void past_fetch(struct past_view *past, struct watch *watch, const struct rows *in_sight);
 
 #endif

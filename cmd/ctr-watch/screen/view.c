@@ -4,7 +4,6 @@
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
-#include "ctr-watch/screen/terminal.h"
 
 #include <limits.h>
 #include <stdlib.h>

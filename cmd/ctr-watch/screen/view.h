@@ -1,10 +1,10 @@
 /* What the user has chosen to see of the rows. */
-#ifndef WATCH_VIEW_H
-#define WATCH_VIEW_H
+#ifndef CTR_WATCH_SCREEN_VIEW_H
+#define CTR_WATCH_SCREEN_VIEW_H
 
-#include "ctr-watch/columns.h"
 #include "ctr-watch/screen/paint.h"
-#include "ctr-watch/screen/recall.h"
+#include "ctr-watch/screen/trails.h"
+#include "ctr-watch/watch.h"
 
 struct screen_row {
     struct row row;
@@ -24,6 +24,10 @@ struct screen_view {
     const struct trail *chosen;   /* the row that the cursor follows; NULL keeps it at the top */
     size_t cursor, first, page;   /* in rows */
 };
+
+/* The latest warning, or NULL. While the screen is up, messages go to its last line. */
+const char *terminal_message(void);
+void terminal_forget_message(void);
 
 /* Chooses and orders the rows anew. */
 void view_update(struct screen_view *view);
