@@ -22,6 +22,8 @@
 
 /* A few runs stand for many if the bound is this many times their spread away. */
 #define STEADY_FACTOR 30
+/* Normal noise puts even two pairs this many times their spread past it under once in 100. */
+#define CHANCE_FACTOR 5
 
 /* A percentage is worked with in millionths. */
 #define PERCENT 1000000
@@ -196,6 +198,35 @@ static struct margin margin_of(const struct limit *limit, const struct change *c
     return margin;
 }
 
+static ctr_value spread_of(const struct side_values *side)
+{
+    return side->run_count ? ctr_value_subtract(side->runs[side->run_count - 1], side->runs[0]) : 0;
+}
+
+/* The excess that there would be if AFTER were off by so many times the spread of the runs. */
+static ctr_value excess_if_off(const struct limit *limit, const struct change *change, int spreads)
+{
+    ctr_value spread = ctr_value_add(spread_of(&change->before), spread_of(&change->after));
+    ctr_value after = ctr_value_add(change->after.value, scale_up(spread, spreads));
+
+    return excess_of(limit, change, (struct run_pair){change->before.value, after});
+}
+
+static bool is_far_past(const struct limit *limit, const struct change *change, int spreads)
+{
+    return excess_if_off(limit, change, -spreads) > 0 || excess_if_off(limit, change, spreads) < 0;
+}
+
+/* Too few runs for a test are enough if they are so alike that further ones would say the same. */
+static bool few_runs_suffice(const struct limit *limit, const struct change *change)
+{
+    if (!excess_if_off(limit, change, -STEADY_FACTOR) &&
+        !excess_if_off(limit, change, STEADY_FACTOR))
+        return true;
+    return change->after.run_count >= RUNS_FOR_A_BREACH &&
+           is_far_past(limit, change, STEADY_FACTOR);
+}
+
 /*
  * A median inside the bound proves as little as one outside it, if the runs are far apart. So noisy
  * runs pass only if they rule out a large breach. The test of pairs sees through a drifting load,
@@ -211,7 +242,12 @@ static void check_noisy_runs(const struct limit *limit, struct limit_check *chec
 
     check->p = breach.p;
     if (check->excess && (breach.p <= SIGNIFICANCE_LEVEL || breach.unanimous)) {
-        change->verdict = VERDICT_BROKEN;
+        /* Three pairs all agree once in 20 tries by chance, and --exec could have made more. */
+        bool may_be_chance = change->pair_count &&
+                             fmin(breach.p, breach.p_apart) > SIGNIFICANCE_LEVEL &&
+                             !is_far_past(limit, change, CHANCE_FACTOR);
+
+        change->verdict = may_be_chance ? VERDICT_UNSURE : VERDICT_BROKEN;
         check->is_close = !breach.unanimous && fmin(breach.p, breach.p_signs) > CLEARLY_BROKEN;
         return;
     }
@@ -224,26 +260,6 @@ static void check_noisy_runs(const struct limit *limit, struct limit_check *chec
     else
         change->verdict = check->excess ? VERDICT_NOISE : VERDICT_HELD;
     check->is_close = p_large > CLEARLY_RULED_OUT || breach.p <= CLEARLY_NOT_BROKEN;
-}
-
-static ctr_value spread_of(const struct side_values *side)
-{
-    return side->run_count ? ctr_value_subtract(side->runs[side->run_count - 1], side->runs[0]) : 0;
-}
-
-/* Too few runs for a test are enough if they are so alike that further ones would say the same. */
-static bool few_runs_suffice(const struct limit *limit, const struct limit_check *check)
-{
-    const struct change *change = &check->change;
-    ctr_value spread = ctr_value_add(spread_of(&change->before), spread_of(&change->after));
-    ctr_value reach = scale_up(spread, STEADY_FACTOR);
-    struct run_pair low = {change->before.value, ctr_value_subtract(change->after.value, reach)};
-    struct run_pair high = {change->before.value, ctr_value_add(change->after.value, reach)};
-    ctr_value at_low = excess_of(limit, change, low), at_high = excess_of(limit, change, high);
-
-    if (!at_low && !at_high)
-        return true;
-    return change->after.run_count >= RUNS_FOR_A_BREACH && (at_low > 0 || at_high < 0);
 }
 
 struct limit_check check_limit(const struct limit *limit, const struct change *change)
@@ -264,7 +280,7 @@ struct limit_check check_limit(const struct limit *limit, const struct change *c
     else if (!check.excess)
         check.change.verdict = VERDICT_HELD;
     if (change->after.run_count < RUNS_FOR_A_TEST) {
-        check.is_close = !few_runs_suffice(limit, &check);
+        check.is_close = !few_runs_suffice(limit, change);
         /* So few runs cannot give a small p, which would cast doubt where there is none. */
         if (!check.is_close)
             check.p = NAN;

@@ -22,17 +22,16 @@ static int check_items_exist(const struct request *request, const struct answer 
     return EXIT_TROUBLE;
 }
 
+/* The rest of a sentence that starts with the item. */
 static const char *why_unknown(const struct groups *groups, const struct ctr_selector *selector)
 {
+    if (groups->request->by.count)
+        return "is not known: no group has such a number";
     if (!selector)
-        return "it divides 0 by 0, or takes a statistic of no observations";
+        return "is not known: it divides 0 by 0, or takes a statistic of no observations";
     struct row row = group_row(groups, groups->list.items[0], selector);
 
-    if (row.statistic.type == CTR_STAT_PREEMPTED)
-        return "the program needs CTR_PREEMPT=1";
-    if (is_gauge(row.series))
-        return "a gauge has extremes only over a range from countd, such as -w 1h";
-    return row_reading(&row)->value ? "the source does not hold it" : "nothing was observed";
+    return row_why_unknown(&row);
 }
 
 /* With --by, one group's lack of a number is only an empty field. Returns the exit status. */
@@ -47,9 +46,8 @@ static int check_items_known(const struct get_options *options, const struct gro
                 known = true;
         if (known)
             continue;
-        warning("'%s' is not known: %s", item_title(options, item),
-                options->request.by.count ? "no group has such a number"
-                                          : why_unknown(groups, item_selector(options, item)));
+        warning("'%s' %s", item_title(options, item),
+                why_unknown(groups, item_selector(options, item)));
         return EXIT_NO_MATCH;
     }
     return EXIT_SUCCESS;

@@ -51,6 +51,14 @@ counting() {
     same "$output" $'-\t-\tunsure'
 }
 
+@test "a few pairs that agree, as they may by chance, are unsure unless far past the bound" {
+    counting old 100 104 102 100 104 102 100 104 102 101 103
+    counting new 110 107 112 1000 1004 1002 110 107 112 108 109
+    refuses 2 'is unsure' ctr-diff --exec -r 3 --limit 'a.b<=+2%' ./old ./new
+    run -1 ctr-diff --exec -r 3 --limit 'a.b<=+2%' ./old ./new
+    run -1 ctr-diff --exec -r 5 --limit 'a.b<=+2%' ./old ./new
+}
+
 @test "a bound with no sign is on AFTER's own median, not on the median pair" {
     counting old 1 100 20
     counting new 10 20 30

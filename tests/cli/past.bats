@@ -65,7 +65,7 @@ make_history() {
     prints 'http.time:max' ctr-ls --since "${times[0]}" --sum -P web -o name '*:max'
     refuses 1 'name it in full, or add --kind gauge' ctr-get --since "${times[0]}" 'pool.*:max'
     ctr-get -j --rate --since "${times[0]}" --until "${times[1]}" pool.size | holds '(.rate * .window / 1e9 - 2 | fabs) < 0.01'
-    refuses 1 'a gauge has extremes only over a range' ctr-get pool.size:max
+    refuses 1 'only over a range' ctr-get pool.size:max
 }
 
 @test "a mark is a time, whichever program made it" {
