@@ -32,12 +32,10 @@ complaints() {
 
 # warns PART COMMAND...: it succeeds, with that among its warnings.
 warns() {
-    run -0 --separate-stderr "${@:2}"
-    contains "$stderr" "$1"
+    run -0 --separate-stderr "${@:2}" && contains "$stderr" "$1"
 }
 
 # quietly EXPECTED COMMAND...: it prints that, and no warning.
 quietly() {
-    run -0 --separate-stderr "${@:2}"
-    same "$output|$stderr" "$1|"
+    run -0 --separate-stderr "${@:2}" && same "$output|$stderr" "$1|"
 }

@@ -66,7 +66,7 @@ start_programs() {
     start program negative counter Bytes Sent add -5
     start program folded counter Took '<1s' counter Took '>1s'
     start program full key path family counter Full Hits limit 2 with a1 with b with a2 add 500
-    CTR_SIZE=256K start program crowded counter Some Errors many 20000
+    CTR_SIZE=64K start program crowded counter Some Errors many 20000
 }
 
 # What is lacking in those programs, whoever is asked.
@@ -178,7 +178,8 @@ start_impatient_poll() {
 cross_stall() {
     local source
     eventually is_blind "$1" ctr-check --total 'errors == 0'
-    sampled
+    # More than the longest window below.
+    sampled 6
     ctr-save saved.store 2>/dev/null
     for source in "${@:2}" '-f saved.store -w 20ms' '-w 100ms'; do
         read -ra check_source <<<"$source"

@@ -86,7 +86,8 @@ stop() {
 }
 
 # eventually COMMAND...: repeats it until it succeeds, for 30 seconds at most. The pauses grow, so
-# that a short wait ends soon and a long one leaves the processors to other tests.
+# that a short wait ends soon and a long one leaves the processors to other tests. Within a function
+# that it calls, a failure does not end the function: join the steps with &&.
 eventually() {
     local deadline=$((SECONDS + 30)) milliseconds=4
     while ((SECONDS < deadline)); do
@@ -187,9 +188,8 @@ holds() {
 
 # refuses STATUS PART COMMAND...: it fails with one line on stderr that holds PART.
 refuses() {
-    run "-$1" --separate-stderr "${@:3}"
-    contains "$stderr" "$2"
-    same "$(wc -l <<<"$stderr")" 1
+    run "-$1" --separate-stderr "${@:3}" && contains "$stderr" "$2" &&
+        same "${stderr%%$'\n'*}" "$stderr"
 }
 
 needs() {

@@ -19,8 +19,7 @@ alert() {
 }
 
 breaks() {
-    run -1 alert "${@:2}"
-    contains "$output" "$1"
+    run -1 alert "${@:2}" && contains "$output" "$1"
 }
 
 says() {
