@@ -70,6 +70,15 @@ fails_with() {
     prints 4 ctr-get reads
 }
 
+# A kill in the middle of saving costs a round, which is not what the next test is about.
+is_stopped_between_saves() {
+    kill -STOP "$poll"
+    eventually grep '^State:.T' "/proc/$poll/status"
+    holds 'has("series")' <"$(echo "$CTR_DIR"/.ctr-relay.*)" && return
+    kill -CONT "$poll"
+    return 1
+}
+
 @test "its own restart, even by SIGKILL, loses nothing and counts nothing twice" {
     local signal count=100
     histogram() {
@@ -80,11 +89,7 @@ fails_with() {
     start_poll
     for signal in TERM KILL TERM; do
         turn "jobs_total $((count += 10))" "$(histogram "$count")"
-        kill -STOP "$poll"
-        # A kill in the middle of saving costs a round, which is not what this is about.
-        until holds 'has("series")' <"$(echo "$CTR_DIR"/.ctr-relay.*)" 2>/dev/null; do
-            kill -CONT "$poll" && kill -STOP "$poll"
-        done
+        eventually is_stopped_between_saves
         kill "-$signal" "$poll"
         [ "$signal" = KILL ] || kill -CONT "$poll"
         stop "$poll"
