@@ -39,6 +39,16 @@ void discovery_unlist(struct discovery *discovery, struct source *source);
 /* What the user's hidden files take; see ctr_waiting_limit(). */
 uint64_t waiting_bytes(const struct sampled_user *user);
 
+/*
+ * Removes the files that have been counted. Each stays until the commit that has its end is stored,
+ * so that the next countd can count it if this one is killed. Returns whether some file still waits
+ * for another countd.
+ */
+bool prune(struct discovery *discovery, const struct save_progress *progress);
+
+/* Whether pruning would remove files whose counts are in no store, because too many wait. */
+bool prune_will_lose(const struct discovery *discovery, const struct save_progress *progress);
+
 /* Frees the sources that are gone. */
 void discovery_sweep(struct discovery *discovery);
 

@@ -1,5 +1,5 @@
-/* Chooses which ended arenas go, and when. */
-#include "collect/prune.h"
+/* Removes the arenas that have been counted, by the rule in format/lifetime.h. */
+#include "collect/discovery.h"
 
 #include "collect/heartbeat.h"
 #include "common/base/clock.h"

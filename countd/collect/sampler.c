@@ -2,7 +2,6 @@
 #include "collect/sampler.h"
 
 #include "collect/absence.h"
-#include "collect/prune.h"
 #include "common/base/clock.h"
 #include "common/base/message.h"
 #include "common/history/ledger/memory.h"

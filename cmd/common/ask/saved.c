@@ -96,16 +96,16 @@ static void stop_guard(void)
     text_release(&guard.complaint);
 }
 
-/* Pages are decompressed only as an answer needs them, and one of each block may then be kept. */
+/* An answer may come to need each block in memory, and one page of each decompressed. */
 static void check_pages(const struct archive *archive)
 {
     uint64_t room = guard.memory;
 
     each_item(stream, archive->streams) {
         each_item(block, stream->blocks) {
-            if (block->largest_page > room)
+            if (block->size > room || block->largest_page > room - block->size)
                 give_up();
-            room -= block->largest_page;
+            room -= block->size + block->largest_page;
         }
     }
 }

@@ -1,7 +1,11 @@
 /*
- * Winds the old store's cells back to its oldest sample, and then lives through its history again.
+ * Fills an empty ledger from a store of version 1, with every sample, total and mark. It only reads
+ * the file. The store's first commit then writes a new one beside it, and renames that over it, so
+ * a kill or a full disk at any point leaves the old store as it was.
+ *
+ * The old cells are wound back to the oldest sample, and their history is then lived through again.
  */
-#include "common/history/ledger/migrate.h"
+#include "common/history/ledger/open.h"
 
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
@@ -350,7 +354,7 @@ static void start_history_here(const struct account *account)
     stream_drop_through(account->processes_stream, newest);
 }
 
-int migrate_version_1(struct ledger *ledger, int64_t interval, struct ctr_error *error)
+int migrate_version_1(struct ledger *ledger, struct ctr_error *error)
 {
     struct archive *archive = &ledger->store.archive;
     struct timeline *timeline = &ledger->store.timeline;
@@ -372,13 +376,13 @@ int migrate_version_1(struct ledger *ledger, int64_t interval, struct ctr_error 
 
         for (size_t i = 0; i < count; i++)
             migrate_sample(&migrations[i], sample, moment.wall);
-        timeline_append(timeline, moment, interval, after_gap);
+        timeline_append(timeline, moment, archive->settings.interval, after_gap);
         for (size_t i = 0; i < count; i++)
             if (sample == migrations[i].oldest && sample > first)
                 start_history_here(migrations[i].account);
         tiers_seal(archive);
         /* The first commit will be a checkpoint, which needs no records. */
-        archive->records.count = 0;
+        archive_forget_changes(archive);
     }
     for (size_t i = 0; i < count; i++)
         finish(&migrations[i], timeline_newest(timeline).wall);

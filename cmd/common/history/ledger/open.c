@@ -6,11 +6,9 @@
 #include "common/history/ledger/events.h"
 #include "common/history/ledger/forget.h"
 #include "common/history/ledger/loss.h"
-#include "common/history/ledger/migrate.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 #include "common/history/ledger/slowest.h"
-#include "common/history/ledger/version2.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -176,7 +174,7 @@ static int rebuild(struct ledger *ledger, int result, struct ctr_error *error)
 
     ledger->was_migrated = version && version < STORE_VERSION;
     if (result == LOADED_NOTHING_OF_VERSION_1) {
-        result = migrate_version_1(ledger, ledger->store.archive.settings.interval, error);
+        result = migrate_version_1(ledger, error);
     } else {
         restore(ledger);
         if (version == 2)

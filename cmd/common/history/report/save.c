@@ -5,7 +5,6 @@
 #include "common/history/report/range.h"
 
 #include "common/history/ledger/instance.h"
-#include "common/history/store/excerpt.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,9 @@
-/* Copies tallies into a new archive, cuts their history to a range, and writes that out. */
-#include "common/history/store/excerpt.h"
+/*
+ * Writes a part of a store as a store of its own: some tallies, from one sample to another. No byte
+ * of the original's blocks is copied. Each chunk is read and written again, so nothing of another
+ * tally or another time can come along in a page.
+ */
+#include "common/history/store/store.h"
 
 #include "common/history/store/tiers.h"
 

@@ -3,7 +3,6 @@
 
 #include "common/base/clock.h"
 #include "common/history/store/tiers.h"
-#include "common/history/store/upgrade.h"
 
 #include <errno.h>
 #include <stdlib.h>

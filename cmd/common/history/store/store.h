@@ -110,4 +110,15 @@ size_t store_used(const struct store *store);
 
 void store_close(struct store *store);
 
+/* A part of a store, to be written as a store of its own. */
+struct excerpt {
+    const struct store *store; /* with nothing pending: see store_sample_pending() */
+    struct tallies tallies;    /* by rising id, with the timeline's own among them */
+    int64_t first, last;       /* samples. first may be 0, for all that there are */
+};
+
+/* Makes an empty file hold it. Returns 0 or a negative errno. */
+int excerpt_write(const struct excerpt *excerpt, int fd);
+
 #endif
+

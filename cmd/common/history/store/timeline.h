@@ -28,6 +28,9 @@ struct timeline {
 /* Sets the clock going from the newest sample. Across a reboot, only the wall clock can say how. */
 void timeline_open(struct timeline *timeline, struct archive *archive);
 
+/* Call next if the archive was loaded from a store of version 2: see upgrade.c. */
+void upgrade_version_2(struct timeline *timeline);
+
 struct moment timeline_now(const struct timeline *timeline);
 
 /*

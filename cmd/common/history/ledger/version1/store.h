@@ -62,6 +62,9 @@
 #include "common/history/ledger/ledger.h"
 #include "format/name.h"
 
+enum { V1_BLOCK_SIZE = 4096, V1_BLOCK_HEAD = 32 };
+#define V1_TIMELINE_OWNER UINT32_MAX
+
 enum v1_role {
     V1_VALUE, /* or a distribution's sum */
     V1_PRESENT,
@@ -181,5 +184,12 @@ struct v1_changes {
 
 /* Gives the next change, unless that is at a sample after through. */
 bool v1_next_change(struct v1_changes *changes, int64_t through, uint64_t *cell, ctr_value *amount);
+
+/* For v1_read(). The journal must have been read, since it says where each stream ends. */
+void v1_read_ring(struct v1_store *store, const struct store_file *file, uint64_t blocks);
+
+/* A piece has one sample's changes to a run of cells. */
+void v1_start_piece(struct v1_changes *changes, struct cursor *in);
+bool v1_next_in_piece(struct v1_changes *changes, uint64_t *cell, ctr_value *amount);
 
 #endif
