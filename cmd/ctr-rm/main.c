@@ -86,6 +86,23 @@ static bool has_countd(const char *directory, uid_t owner)
     return ctr_countd_for(directory, owner, time(NULL)) != CTR_COUNTD_NONE;
 }
 
+static bool has_state_directory(uid_t user)
+{
+    char path[PATH_MAX];
+
+    return ctr_state_directory(path, ctr_directory(), user) && access(path, F_OK) == 0;
+}
+
+/*
+ * After a reboot, a countd that has not started yet seems long gone if the date is far ahead or the
+ * machine was off for days. Its store has the values all the same.
+ */
+static bool may_keep_values(uid_t owner)
+{
+    return has_countd(ctr_directory(), owner) || has_state_directory(owner) ||
+           has_state_directory(0);
+}
+
 static bool is_wanted_by_countd(const char *path)
 {
     const char *name = basename(path);
@@ -255,11 +272,16 @@ static void delete_abandoned(void)
 
     if (!directory)
         return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (ctr_name_before_hiding(entry->d_name) &&
-            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            !has_countd(ctr_directory(), status.st_uid))
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        const char *name = ctr_name_before_hiding(entry->d_name);
+
+        if (!name || fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            continue;
+        if (strcmp(name, CTR_VALUES_LINK) == 0 && may_keep_values(status.st_uid))
+            continue;
+        if (!has_countd(ctr_directory(), status.st_uid))
             unlinkat(dirfd(directory), entry->d_name, 0);
+    }
     closedir(directory);
 }
 
@@ -304,7 +326,7 @@ static void remove_arenas(char **names)
         complain(ctr_directory(), &error);
     if (!dry_run && !*names && !request.pids.count && !by_program)
         delete_abandoned();
-    if (by_program && has_countd(ctr_directory(), geteuid())) {
+    if (by_program && may_keep_values(geteuid())) {
         removed += count_kept_values();
         for (size_t i = 0; !dry_run && i < request.filter.programs.count; i++)
             release_kept_values(request.filter.programs.items[i]);

@@ -9,14 +9,17 @@
 #include "common/history/ledger/series.h"
 #include "format/lifetime.h"
 
+#include <stdio.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
+#include <utmp.h>
 
-/* A reboot may take this long on either side of the boot with no countd, and count as clean. */
+/* Where nothing tells more, countd may be stopped for this long before a boot with no loss. */
 #define REBOOT_GRACE (CTR_BOOT_SECONDS * SECOND)
 
-/* systemd and other inits make this as they shut down, to keep users from logging in. */
-#define SHUTDOWN_SIGN "/run/nologin"
+/* systemd and other inits keep users from logging in with this, as they boot and shut down. */
+#define NO_LOGINS "/run/nologin"
 
 static struct ctr_loss log_absence(int64_t from, int64_t to, const char *why)
 {
@@ -58,11 +61,57 @@ void note_absence(const struct discovery *discovery, int64_t absence)
 
 void note_stop(struct ledger *ledger)
 {
+    struct archive *archive = &ledger->store.archive;
     const uint8_t description[] = {TALLY_SHUTDOWN};
+    struct stat wtmp = {0};
 
-    if (access(SHUTDOWN_SIGN, F_OK) == 0)
-        ledger->shutdown =
-            tally_create(&ledger->store.archive, NULL, false, description, sizeof(description));
+    if (access(NO_LOGINS, F_OK) < 0)
+        return;
+    ledger->shutdown = tally_create(archive, NULL, false, description, sizeof(description));
+    stat(_PATH_WTMP, &wtmp);
+    tally_set_stamp(archive, ledger->shutdown, wtmp.st_size);
+}
+
+/*
+ * The boots that wtmp has recorded since the shutdown, found by place since the date may have been
+ * wrong. There may have been more, if the file has been rotated or the system keeps none.
+ */
+static size_t boots_since(const struct tally *shutdown)
+{
+    FILE *wtmp = fopen(_PATH_WTMP, "re");
+    struct utmp record;
+    size_t boots = 0;
+
+    if (!wtmp)
+        return 0;
+    if (fseeko(wtmp, (off_t)shutdown->stamp, SEEK_SET) == 0)
+        while (fread(&record, sizeof(record), 1, wtmp) == 1)
+            boots += record.ut_type == BOOT_TIME;
+    fclose(wtmp);
+    return boots;
+}
+
+/*
+ * Why something may have ended between countd's stop and the emptying of its directory, and so have
+ * gone with that; or NULL. The times are those before and since the emptying. A countd that was
+ * killed has a loss of its own.
+ */
+static const char *doubt_before_emptying(const struct ledger *ledger, int64_t before, int64_t since,
+                                         bool is_booting)
+{
+    if (ledger->was_cut_off)
+        return NULL;
+    if (ledger->shutdown && boots_since(ledger->shutdown) > 1)
+        return "the machine has been up without it";
+    /* A countd that is not started at boot may have missed whole boots that left no record. */
+    if (ledger->shutdown && since <= REBOOT_GRACE)
+        return NULL;
+    /* One that starts before logins are allowed would have stopped after they no longer were. */
+    if (is_booting && !ledger->shutdown)
+        return "it was stopped before the machine shut down";
+    if (before > REBOOT_GRACE)
+        return "its directory was emptied, as by a reboot";
+    return NULL;
 }
 
 /*
@@ -75,22 +124,22 @@ static void note_emptying(struct ledger *ledger, const struct heartbeat *heartbe
     int64_t stamped = ledger->store.loaded.commit.time, now = wall_clock();
     int64_t stopped = timeline_true_time(timeline, stamped);
     int64_t emptied = timeline->rebooted ? MAX(stopped, now - monotonic_clock()) : now;
+    bool is_booting = timeline->rebooted && access(NO_LOGINS, F_OK) == 0;
+    bool date_was_wrong = timeline->rebooted && (stopped != stamped || stamped > now);
+    int64_t before = date_was_wrong ? INT64_MAX : emptied - stopped;
+    const char *doubt = doubt_before_emptying(ledger, before, now - emptied, is_booting);
 
-    /* A countd that is not started at boot may have missed whole boots since that shutdown. */
-    bool machine_was_off = ledger->shutdown && now - emptied <= REBOOT_GRACE;
-    bool is_in_doubt = !machine_was_off && !ledger->was_cut_off;
-    bool date_was_wrong = stopped != stamped || stamped > now;
-
-    if (is_in_doubt && timeline->rebooted && date_was_wrong)
+    if (doubt && date_was_wrong)
         ledger_add_loss(ledger,
                         log_absence(now - SECOND, now,
                                     "the date was wrong on one side of a reboot, so it may have "
                                     "been far longer"));
-    else if (is_in_doubt && emptied - stopped > REBOOT_GRACE)
-        ledger_add_loss(ledger,
-                        log_absence(stopped, emptied, "its directory was emptied, as by a reboot"));
-    if (!heartbeat->was_expected && now - emptied > REBOOT_GRACE)
-        ledger_add_loss(ledger, log_absence(emptied, now, "it was not started at boot"));
+    else if (doubt)
+        ledger_add_loss(ledger, log_absence(stopped, emptied, doubt));
+    if (heartbeat->was_expected || !timeline->rebooted)
+        return;
+    if (!is_booting || now - emptied > REBOOT_GRACE)
+        ledger_add_loss(ledger, log_absence(emptied, now, "it was not the first to start at boot"));
 }
 
 /*

@@ -14,8 +14,7 @@ bool find_losses_at_start(struct ledger *ledger, const struct heartbeat *heartbe
 /* Starts the heartbeat again, and gives how long history has gone without a countd. */
 int64_t end_absence(const struct ledger *ledger, struct heartbeat *heartbeat);
 
-/* countd has not run for so long, and has scanned its directory since. Usually that loses nothing.
- */
+/* countd has not run for so long, and has scanned its directory since. That is seldom a loss. */
 void note_absence(const struct discovery *discovery, int64_t absence);
 
 /* Call before the last commit. The next countd must know if the machine was shutting down. */

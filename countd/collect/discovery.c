@@ -32,6 +32,7 @@
 enum {
     MAX_OPEN = 32768, /* each is a mapping too, and the kernel allows 65,530 by default */
     MAX_EVENT_READS = 64,
+    WARNINGS_A_MINUTE = 20, /* about one user's files */
     EVENTS = IN_CREATE | IN_DELETE | IN_MOVE | IN_ATTRIB | IN_CLOSE_WRITE | IN_ONLYDIR,
 };
 
@@ -68,6 +69,22 @@ static struct sampled_user *user_of(struct discovery *discovery, uid_t uid)
     *made = (struct sampled_user){.uid = uid, .commons = &discovery->commons};
     APPEND(&discovery->users, made);
     return made;
+}
+
+void user_warning(struct sampled_user *user, const char *path, const char *cause)
+{
+    int64_t now = monotonic_clock();
+
+    if (now - user->warned_at > MINUTE) {
+        user->warned_at = now;
+        user->warnings = 0;
+    }
+    if (user->warnings > WARNINGS_A_MINUTE)
+        return;
+    if (user->warnings++ < WARNINGS_A_MINUTE)
+        warning("%s: %s", path, cause);
+    else
+        warning("user %u: leaving out further warnings for a minute", user->uid);
 }
 
 static int compare_sources(const void *a, const void *b)

@@ -3,16 +3,16 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "common/base/message.h"
 #include "common/format/foreign/foreign.h"
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/claim.h"
+#include "common/history/ledger/forget.h"
 #include "common/history/ledger/loss.h"
 #include "common/history/ledger/memory.h"
+#include "common/history/ledger/retire.h"
 #include "common/history/ledger/share.h"
 #include "format/lifetime.h"
 #include "read/sampler.h"
-#include "snapshot/selector.h"
 
 #include <errno.h>
 #include <libcounter.h>
@@ -24,23 +24,7 @@ CTR_DEFINE_GAUGE(live, "countd", "Arenas", "Live arenas being sampled");
 CTR_DEFINE_COUNTER(collected, "countd", "Collected", "Arenas counted to their end");
 CTR_DEFINE_COUNTER(unreadable, "countd", "Bad Files", "Files that could not be read as arenas");
 
-enum { WARNINGS_A_MINUTE = 20, MAX_FAILURES = 3 };
-
-void user_warning(struct sampled_user *user, const char *path, const char *cause)
-{
-    int64_t now = monotonic_clock();
-
-    if (now - user->warned_at > 60 * SECOND) {
-        user->warned_at = now;
-        user->warnings = 0;
-    }
-    if (user->warnings > WARNINGS_A_MINUTE)
-        return;
-    if (user->warnings++ < WARNINGS_A_MINUTE)
-        warning("%s: %s", path, cause);
-    else
-        warning("user %u: leaving out further warnings for a minute", user->uid);
-}
+enum { MAX_FAILURES = 3 };
 
 static void warn_once(struct source *source, const char *cause)
 {
@@ -197,7 +181,12 @@ static void fail(struct source *source, int code, const struct ctr_error *error)
         warn_once(source, error->text);
     if (source->claim && (passing || (code != ENOENT && ++source->failures < MAX_FAILURES)))
         return;
-    CTR_ADD(unreadable, !passing && !foreseen);
+    if (!passing && !foreseen && !source->was_bad) {
+        CTR_INC(unreadable);
+        source->was_bad = true;
+    }
+    if (source->claim && code != ENOENT && !source->foreign)
+        claim_note_vanished(source->claim);
     /* Another library removes its file when it is done. An arena that has gone may be back. */
     if (code != ENOENT)
         settle(source, CTR_STATE_DEAD);
@@ -367,17 +356,13 @@ static int read_foreign(struct source *source, struct ctr_snapshot *scratch,
     return 0;
 }
 
-/* Root's link concerns every user's programs. Obeying one twice does no harm. */
+/* Obeying a link twice does no harm. */
 static void release_values(struct source *source)
 {
     char glob[PATH_MAX] = "";
 
     if (readlink(source->path, glob, sizeof(glob) - 1) > 0)
-        each_item(account, source->user->commons->ledger->accounts)
-            if (source->user->uid == 0 || source->user->uid == account->uid)
-                each_item(program, account->programs)
-                    if (ctr_glob_matches(glob, program->key.name))
-                        program_release_values(program);
+        ledger_release_values(source->user->commons->ledger, source->user->uid, glob);
     put_away(source, false);
 }
 
@@ -421,6 +406,11 @@ bool source_needs_reading(struct source *source)
     struct ctr_error error;
 
     if (source->state == SOURCE_WAITING || source->intake.is_behind)
+        return true;
+    const struct instance *instance = source->claim->instance;
+
+    /* A kept value must go as soon as it is set again, or the present would have it twice. */
+    if (instance->lasting && program_keeps_values(instance->program))
         return true;
     return source->intake.arena && ctr_arena_state(source->intake.arena, &error) != CTR_STATE_LIVE;
 }

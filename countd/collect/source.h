@@ -26,10 +26,10 @@ struct source {
     bool hidden;  /* it has been removed, and only waits to be counted: see format/lifetime.h */
     bool listed;  /* path names it; an arena that is open is read all the same */
     bool scanned; /* the scan under way has found it */
-    bool warned;
-    int failure;        /* the errno of the last reading, if that has left something uncounted */
-    unsigned failures;  /* in a row */
-    int64_t news_since; /* if it started before this, what it has counted so far is no increase */
+    bool warned, was_bad; /* each is told of once, however often the file changes */
+    int failure;          /* the errno of the last reading, if that has left something uncounted */
+    unsigned failures;    /* in a row */
+    int64_t news_since;   /* if it started before this, what it has counted so far is no increase */
 
     struct claim *claim; /* while it is live */
     struct intake intake;
@@ -82,7 +82,7 @@ void source_hold(struct source *source);
 /* Reads a waiting or a live source into the ledger, and finds out what state it is in. */
 void source_read(struct source *source, const struct listing_limit *limit);
 
-/* Whether it has to be read now, or can wait for the next sample. */
+/* Whether a waiting or a live source has to be read now, or can wait for the next sample. */
 bool source_needs_reading(struct source *source);
 
 /* Call as countd stops. Its own arena counts no more, so a reboot takes nothing with that. */

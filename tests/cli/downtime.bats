@@ -148,6 +148,16 @@ END
     eventually test ! -x "$CTR_DIR/countd.$EUID.alive"
 }
 
+@test "a kept value that is set again is listed once, even before the next sample" {
+    start_countd -i 1h --store store
+    ctr-put set job.load 0.5
+    reboot_countd -i 1h --store store
+    ctr-put add job.work
+    quietly 0.5 ctr-ls -o VALUE job.load
+    ctr-put set job.load 2
+    quietly 2 ctr-ls -o VALUE job.load
+}
+
 @test "a live arena whose file is deleted stays in the present, or else is a loss" {
     start_countd -i 20ms
     start counter job work add 7
@@ -195,6 +205,21 @@ END
     eventually prints 0 hidden_files
 }
 
+@test "ctr-rm ends a kept value before countd starts, even if that seems to have been gone for years" {
+    on_own_machine <<'END'
+        start_countd
+        ctr-put -P old set old.load 1
+        ctr-put -P other set other.load 2
+        stop "$countd_pid"
+        reboot
+        touch -d '-3 years' /var/lib/countd
+        ctr-rm -P old 2>/dev/null || true
+        ctr-rm
+        start_countd
+        prints 2 ctr-get --total '*.load' 2>/dev/null
+END
+}
+
 @test "a lasting arena whose file is deleted is read for as long as a program writes to it" {
     start_countd -i 20ms
     start value job load set 1 wait set 2
@@ -229,26 +254,74 @@ END
 END
 }
 
-@test "if countd stopped long before a reboot that is a loss, unless the machine was shutting down" {
+# on_rebooting_machine <SCRIPT: as on_own_machine. "back_after SECONDS [OPTION...]" stops countd, and
+# starts it that much later, 10 s after a boot. It leaves the warnings of a total of 5 in a file.
+on_rebooting_machine() {
     skip_if_sanitized "no library can be preloaded"
     $CC -shared -fPIC -D_GNU_SOURCE -o clock.so "$SOURCE/tests/programs/year-clock.c"
-    on_own_machine <<'END'
-        hours=0
-        back_an_hour_later() {
-            stop "$countd_pid"
-            reboot
-            ln -sfn $((++hours * 3600)) /run/wall
-            ln -sfn -- $((10 - $(cut -d. -f1 /proc/uptime))) /run/uptime
-            LD_PRELOAD=$PWD/clock.so start_countd
-            prints 5 ctr-get --total job.work 2>warning
-        }
+    # shellcheck disable=SC2317 # the script calls it
+    back_after() {
+        stop "$countd_pid"
+        reboot
+        eval "${at_boot-}"
+        ln -sfn $((skipped += $1)) /run/wall
+        ln -sfn -- $((10 - $(cut -d. -f1 /proc/uptime))) /run/uptime
+        LD_PRELOAD=$PWD/clock.so start_countd "${@:2}"
+        prints 5 ctr-get --total job.work 2>warning
+    }
+    on_own_machine < <(declare -f back_after && cat)
+}
+
+@test "if countd stopped long before a reboot that is a loss, unless the machine was shutting down" {
+    on_rebooting_machine <<'END'
         start_countd
         ctr-put add job.work 5
         touch /run/nologin
-        back_an_hour_later
+        back_after 3600
         [ ! -s warning ]
         rm /run/nologin
-        back_an_hour_later
+        back_after 3600
+        grep 'countd was not running' warning
+END
+}
+
+@test "a countd that starts first at boot, and was stopped just before the shutdown, reports that" {
+    on_rebooting_machine <<'END'
+        start_countd
+        ctr-put add job.work 5
+        back_after 30
+        [ ! -s warning ]
+        at_boot='touch /run/nologin' back_after 30
+        grep 'countd was not running' warning
+        grep 'stopped before the machine shut down' countd.log
+END
+}
+
+@test "a whole boot with no countd is a loss, where wtmp shows it" {
+    $CC -o record-boot -x c - <<<'#include <utmp.h>
+        int main(void) { updwtmp(_PATH_WTMP, &(struct utmp){BOOT_TIME}); }'
+    on_rebooting_machine <<'END'
+        touch /var/log/wtmp /run/nologin
+        ./record-boot
+        start_countd
+        ctr-put add job.work 5
+        at_boot=./record-boot back_after 3600
+        [ ! -s warning ]
+        at_boot='./record-boot; ./record-boot' back_after 3600
+        grep 'countd was not running' warning
+END
+}
+
+@test "where jobs cannot know to wait for countd, the time from a boot until it starts is a loss" {
+    on_rebooting_machine <<'END'
+        export CTR_DIR=/run/arenas
+        mkdir "$CTR_DIR"
+        touch /run/nologin
+        start_countd --store store
+        ctr-put add job.work 5
+        at_boot='rm "$CTR_DIR"/*' back_after 30 --store store
+        [ ! -s warning ]
+        at_boot='rm "$CTR_DIR"/* /run/nologin' back_after 30 --store store
         grep 'countd was not running' warning
 END
 }

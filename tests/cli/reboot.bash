@@ -8,8 +8,8 @@ reboot_countd() {
     start_countd "$@"
 }
 
-# on_own_machine <SCRIPT: runs it as root of a machine with no $CTR_DIR, whose /dev/shm, /run and
-# /var/lib are empty. It can call the helpers, and reboot. Its processes end with it.
+# on_own_machine <SCRIPT: runs it as root of a machine with no $CTR_DIR, whose /dev/shm, /run,
+# /var/lib and /var/log are empty. It can call the helpers, and reboot. Its processes end with it.
 on_own_machine() {
     local unshare=(unshare -mpf --mount-proc --kill-child)
     [ "$EUID" -eq 0 ] || unshare+=(-r)
@@ -28,6 +28,7 @@ boot_own_machine() {
     mount -t tmpfs none /dev/shm
     mount -t tmpfs none /run
     mount -t tmpfs none /var/lib
+    mount -t tmpfs none /var/log
     cat /proc/sys/kernel/random/uuid >/run/boot_id
     mount --bind /run/boot_id /proc/sys/kernel/random/boot_id
     # The helpers need the variable, and the programs must not see it.

@@ -222,6 +222,21 @@ load countd
     same "$(complaints | wc -l)" 5
 }
 
+@test "a live arena that is spoilt stays a loss once its file has gone, and counts as one bad file" {
+    start_countd -i 20ms
+    CTR_PROGRAM='cut' start counter job work add 10
+    sampled 2
+    truncate -s 0 "$CTR_DIR"/ctr.cut.*
+    eventually prints 1 ctr-get -P countd countd.bad_files
+    echo junk | tee "$CTR_DIR"/ctr.cut.*
+    sampled 3
+    prints 1 ctr-get -P countd countd.bad_files
+    rm "$CTR_DIR"/ctr.cut.*
+    sampled 2
+    warns 'an arena was found gone' ctr-get --total job.work
+    same "$output" 10
+}
+
 @test "countd catches up after the inotify queue overflows" {
     local events
     events=$(cat /proc/sys/fs/inotify/max_queued_events)

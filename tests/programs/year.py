@@ -197,9 +197,6 @@ class Year:
 
     def remove_cron(self):
         user, _ = self.user()
-        # With a date years ahead, a countd that has not yet started in this boot seems long gone.
-        if not self.ran_this_boot:
-            self.start()
         run(user, "ctr-rm", "-P", "cron")
         for owner, model in self.models.items():
             if user in (ROOT, owner):

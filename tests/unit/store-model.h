@@ -1,7 +1,7 @@
 /*
  * For store.c: random lives of processes, which are played both to countd's ledger and to a plain
- * model. That keeps every total at every sample. Processes come and go, in bursts too; labels churn;
- * samples are missed; and countd is stopped and killed.
+ * model. That keeps every total at every sample. Processes come and go, in bursts too; labels
+ * churn; samples are missed; and countd is stopped and killed.
  */
 #ifndef TESTS_UNIT_STORE_MODEL_H
 #define TESTS_UNIT_STORE_MODEL_H

@@ -25,6 +25,15 @@ struct claim *account_find_claim(const struct account *account, uint64_t file)
     return found ? *found : NULL;
 }
 
+void claim_note_vanished(const struct claim *claim)
+{
+    struct program *program = claim->instance->program;
+    int64_t sampled = timeline_newest(&program->account->ledger->store.timeline).wall;
+
+    program_add_loss(program,
+                     (struct ctr_loss){CTR_LOSS_VANISHED, .since = sampled, .until = wall_clock()});
+}
+
 /*
  * A live arena has gone while no countd was reading it, with whatever it counted last. If the last
  * countd was killed, it may even have served more of that than it had stored.
@@ -42,10 +51,7 @@ static void end_vanished(const struct claim *claim)
     if (was_killed && !claim->is_deleted)
         program_reset_for_scrapers(program);
     if (!instance->lasting || !ledger->was_emptied)
-        program_add_loss(program,
-                         (struct ctr_loss){CTR_LOSS_VANISHED,
-                                           .since = timeline_newest(&ledger->store.timeline).wall,
-                                           .until = wall_clock()});
+        claim_note_vanished(claim);
     instance_end(instance, was_killed ? CTR_STATE_DEAD : CTR_STATE_EXITED, wall_clock());
 }
 

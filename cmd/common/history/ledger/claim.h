@@ -19,6 +19,9 @@ void account_add_receipt(struct account *account, const struct arena_identity *i
 /* Ends the claim's instance, with its counts as last read, and makes the claim a receipt. */
 void claim_settle(struct claim *claim, enum ctr_state state);
 
+/* Whatever the claim's live arena has counted since it was last read is lost. */
+void claim_note_vanished(const struct claim *claim);
+
 /* The claim's file is gone and no source has it open, yet its process is still writing to it. */
 void claim_note_deleted(struct claim *claim);
 

@@ -98,19 +98,17 @@ static void widen(struct loss_record *record, const struct loss_record *more)
         more->and_others || (*record->name && strcmp(record->name, more->name) != 0);
 }
 
-/* Folds together the oldest two records that have the same cause and state, if there are too many.
- */
+/* If there are too many records, folds together the oldest two of the same cause and state. */
 static void keep_records_few(struct loss_owner owner)
 {
     struct loss_records *records = records_of(owner);
-    struct loss_record *end = records->items + records->count;
     size_t ended = 0;
 
     each_pointer(record, *records)
         ended += record->state != LOSS_MAY_GROW;
     if (ended <= RECORDS_KEPT)
         return;
-    for (struct loss_record *newer = records->items; newer < end; newer++) {
+    each_pointer(newer, *records) {
         for (struct loss_record *older = records->items; older < newer; older++) {
             if (older->cause != newer->cause || older->state != newer->state ||
                 older->state == LOSS_MAY_GROW)

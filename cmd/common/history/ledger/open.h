@@ -5,9 +5,9 @@
 #include "common/history/ledger/ledger.h"
 
 /*
- * Opens the store at path, and migrates it if it is of an earlier version. Returns as store_open() does, and
- * is likewise fit to use whatever the result. The ledger must stay where it is. A size or an
- * interval of 0 stays as the store remembers it.
+ * Opens the store at path, and migrates it if it is of an earlier version. Returns as store_open()
+ * does, and is likewise fit to use whatever the result. The ledger must stay where it is. A size or
+ * an interval of 0 stays as the store remembers it.
  */
 int ledger_open(struct ledger *ledger, const char *path, size_t size, int64_t interval,
                 struct ctr_error *error);

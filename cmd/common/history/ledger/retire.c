@@ -3,9 +3,15 @@
 
 #include "common/format/names.h"
 #include "common/history/ledger/forget.h"
+#include "common/history/ledger/share.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+static bool may_retire(uid_t user, const struct program *program)
+{
+    return user == 0 || user == program->account->uid;
+}
 
 static int check_program(const struct program *program, bool dry_run, struct ctr_error *error)
 {
@@ -68,8 +74,7 @@ int ledger_retire(struct ledger *ledger, uid_t user, const struct ctr_filter *fi
         return ctr_fail(error, EINVAL, "no program is named");
     each_item(account, ledger->accounts)
         each_item(program, account->programs)
-            if ((user == 0 || user == account->uid) &&
-                ctr_filter_wants_program(filter, program->key.name))
+            if (may_retire(user, program) && ctr_filter_wants_program(filter, program->key.name))
                 APPEND(&programs, program);
     for (size_t i = 0; !result && i < programs.count; i++)
         result = is_whole ? check_program(programs.items[i], dry_run, error)
@@ -82,4 +87,12 @@ int ledger_retire(struct ledger *ledger, uid_t user, const struct ctr_filter *fi
     }
     free(programs.items);
     return result;
+}
+
+void ledger_release_values(struct ledger *ledger, uid_t user, const char *glob)
+{
+    each_item(account, ledger->accounts)
+        each_item(program, account->programs)
+            if (may_retire(user, program) && ctr_glob_matches(glob, program->key.name))
+                program_release_values(program);
 }

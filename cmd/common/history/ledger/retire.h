@@ -15,4 +15,8 @@
 int ledger_retire(struct ledger *ledger, uid_t user, const struct ctr_filter *filter, bool dry_run,
                   struct text *list, struct ctr_error *error);
 
+/* Drops the values that are kept for the user's programs that match a glob, or everyone's for root.
+ */
+void ledger_release_values(struct ledger *ledger, uid_t user, const char *glob);
+
 #endif

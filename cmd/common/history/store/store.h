@@ -121,4 +121,3 @@ struct excerpt {
 int excerpt_write(const struct excerpt *excerpt, int fd);
 
 #endif
-

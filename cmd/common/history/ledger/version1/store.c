@@ -267,7 +267,8 @@ static size_t entry_size(const struct buffer *part, size_t offset)
 }
 
 /* Returns the size of the entries that are whole, up to the first that is not. */
-static size_t read_journal(struct v1_store *store, const struct store_file *file, const uint64_t *header)
+static size_t read_journal(struct v1_store *store, const struct store_file *file,
+                           const uint64_t *header)
 {
     const struct buffer *part = &store->journal;
     size_t whole = 0;
