@@ -208,15 +208,12 @@ load countd
     start counter job work add 5
     CTR_PROGRAM='cut' start counter job work add 10
     sampled 2
-    # So that it sees none of these while it is still being changed.
-    kill -STOP "$countd_pid"
     truncate -s 0 "$CTR_DIR"/ctr.cut.*
     echo junk >"$CTR_DIR/ctr.junk.1.a"
     mkfifo "$CTR_DIR/ctr.fifo.1.a"
     ln -s /dev/zero "$CTR_DIR/ctr.link.1.a"
     mkdir "$CTR_DIR/ctr.directory.1.a"
-    kill -CONT "$countd_pid"
-    eventually prints 5 grep -c ctr.[a-z]*.[0-9] countd.log
+    eventually prints 5 grep -cF "$CTR_DIR/ctr." countd.log
     sampled 5
     prints 15 ctr-get --total job.work
     same "$(complaints | wc -l)" 5
