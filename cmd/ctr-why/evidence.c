@@ -83,17 +83,20 @@ static int check_baseline(struct evidence_of_change *evidence, struct ctr_error 
     const struct recorded_period *baseline = &evidence->recording.periods[BASELINE];
     int64_t step = MAX(step_of_range(evidence), evidence->range.coverage.asked / RANGE_STEPS);
     char had[NUMBER_SIZE], needed[NUMBER_SIZE];
+    int64_t sampled = 0;
 
-    format_duration(had, (double)(baseline->until - baseline->since));
+    each_pointer(each, baseline->steps)
+        sampled += each->length;
+    format_duration(had, (double)sampled);
     format_duration(needed, (double)step * FEWEST_BASELINE_STEPS);
     if (baseline->steps.count < FEWEST_BASELINE_STEPS)
         return ctr_fail(error, ERANGE,
-                        "too little history to tell what is usual: that takes samples for %s "
-                        "before the range, and countd has %zu in %s: wait, or try a shorter -w",
-                        needed, baseline->steps.count, baseline->steps.count ? had : "that time");
+                        "too little history to tell what is usual: that takes %s before the range, "
+                        "and countd has %s: wait, or try a shorter -w",
+                        needed, sampled ? had : "none");
     if (baseline->steps.count < BASELINE_STEPS / 2)
         must_succeed(ctr_snapshot_warn(&evidence->warnings,
-                                       "countd has few samples, over %s, before the range, so what "
+                                       "countd has only %s of history before the range, so what "
                                        "is rare may pass for new",
                                        had));
     return 0;

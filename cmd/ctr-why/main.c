@@ -2,6 +2,7 @@
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/message.h"
+#include "common/format/names.h"
 #include "common/print/report.h"
 #include "common/request/options.h"
 #include "ctr-why/show.h"
@@ -114,10 +115,30 @@ static size_t count_to_show(size_t unexcused, size_t outstanding)
     return output.format == FORMAT_TABLE ? MIN(outstanding, SCREENFUL) : outstanding;
 }
 
+static void warn_of_unreviewed(const struct suspects *suspects)
+{
+    struct text first = {0};
+    size_t count = 0;
+
+    each_pointer(suspect, *suspects) {
+        if (!stands_out(suspect) || suspect->is_reviewed)
+            continue;
+        if (!count)
+            text_add_name(&first, &suspect->subject->series, (struct ctr_statistic){0});
+        count++;
+    }
+    if (count)
+        warning(
+            "changes that are judged by recent history alone, and may be usual: %zu, such as %s; "
+            "select fewer series to have all of their history read",
+            count, first.data);
+    text_release(&first);
+}
+
 static int explain(struct evidence_of_change *evidence)
 {
     struct suspects suspects = {0};
-    size_t outstanding = 0, unexcused = 0, unreviewed = 0;
+    size_t outstanding = 0, unexcused = 0;
     size_t series = evidence->recording.subjects.count;
     int unmatched_status = report_unmatched_selectors(evidence);
 
@@ -125,7 +146,6 @@ static int explain(struct evidence_of_change *evidence)
     each_pointer(suspect, suspects) {
         outstanding += stands_out(suspect);
         unexcused += !suspect->excuse;
-        unreviewed += stands_out(suspect) && !suspect->is_reviewed;
     }
     struct findings findings = {evidence, &suspects, count_to_show(unexcused, outstanding),
                                 unexcused};
@@ -135,9 +155,7 @@ static int explain(struct evidence_of_change *evidence)
     if (!top && findings.shown < outstanding)
         warning("%zu more stand out: -n %zu shows them all", outstanding - findings.shown,
                 outstanding);
-    if (unreviewed)
-        warning("%zu are judged by recent history alone, and may be usual: select fewer series",
-                unreviewed);
+    warn_of_unreviewed(&suspects);
     if (series && !outstanding)
         warning("nothing stands out among %zu series%s", series,
                 unexcused && !top ? ": -n 5 shows the nearest" : "");

@@ -80,6 +80,7 @@ incident() {
     run -0 --separate-stderr ctr-why "${range[@]}" http.errors
     same "${#lines[@]}" 300
     contains "$stderr" "are judged by recent history alone"
+    contains "$stderr" "such as http.errors{route="
 }
 
 @test "a distribution whose tail alone grows shows as a high quantile" {
