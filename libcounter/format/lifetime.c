@@ -32,8 +32,7 @@ bool ctr_heartbeat_is_genuine(const struct stat *status, uid_t user)
            !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
-/* A time in the future means that the clock has been set back since, and not that countd is gone.
- */
+/* A time in the future means that the clock was set back, and not that countd is gone. */
 enum ctr_countd ctr_heartbeat_judge(const struct stat *status, time_t now)
 {
     if (status->st_mtime < now - CTR_WAITING_SECONDS)

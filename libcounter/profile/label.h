@@ -29,8 +29,7 @@ void ctr_label_whole_function(char text[CTR_LABEL_SIZE], struct ctr_location loc
 /* Whether a file of this base name is part of the C library. */
 bool ctr_is_libc(const char *file);
 
-/* Or of the C++ library, or the compiler's. What these do counts in the function that called them.
- */
+/* The same, or of C++'s or the compiler's. What these do counts in the function that calls them. */
 bool ctr_is_runtime(const char *file);
 
 #endif

@@ -3,16 +3,24 @@
 
 #include "format/buckets.h"
 
-#include <stdbool.h>
-
 static int64_t clamp(ctr_value value, int64_t min, int64_t max)
 {
-    return value < min ? min : value > max ? max : (int64_t)value;
+    if (value < min)
+        return min;
+    return value > max ? max : (int64_t)value;
 }
 
 static int64_t add_counts(int64_t a, int64_t b)
 {
     return clamp(ctr_value_add(a, b), INT64_MIN, INT64_MAX);
+}
+
+/* CTR_UNKNOWN only if both are. */
+static int64_t add_known_counts(int64_t a, int64_t b)
+{
+    if (a < 0)
+        return b;
+    return b < 0 ? a : add_counts(a, b);
 }
 
 static int64_t subtract_counts(int64_t after, int64_t before)
@@ -102,9 +110,7 @@ struct ctr_distribution *ctr_distribution_add(struct ctr_pool *pool,
         .last = b->last < 0 || (a->bucket_count && !b->bucket_count) ? a->last : b->last,
         .open = add_counts(a->open, b->open),
         .below_floor = add_counts(a->below_floor, b->below_floor),
-        .preempted = a->preempted < 0   ? b->preempted
-                     : b->preempted < 0 ? a->preempted
-                                        : add_counts(a->preempted, b->preempted),
+        .preempted = add_known_counts(a->preempted, b->preempted),
         .slowest = {spans},
         .hung = add_counts(a->hung, b->hung),
         .hung_for = a->hung_for > b->hung_for ? a->hung_for : b->hung_for,
@@ -124,11 +130,9 @@ static void find_extremes(struct ctr_distribution *rest, const struct ctr_distri
         rest->min = rest->max = clamp(rest->sum, ctr_bucket_min(low), ctr_bucket_max(low));
         return;
     }
-    bool new_min = least<before->min, new_max = most> before->max;
-
-    if (!new_min)
+    if (least >= before->min)
         rest->min = clamp(bucket_middle(low), least, most);
-    if (!new_max)
+    if (most <= before->max)
         rest->max = clamp(bucket_middle(high), rest->min, most);
 }
 

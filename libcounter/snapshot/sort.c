@@ -220,8 +220,10 @@ static bool is_sorted(const struct ctr_series *all, size_t count)
     return true;
 }
 
-/* With no memory for the keys it falls back on qsort(), so that sorting cannot fail. */
-/* from may be NULL. Otherwise it has a number for each row, which is moved as the row is. */
+/*
+ * from is NULL, or has a number for each row, which is moved as the row is. With no memory for the
+ * keys this falls back on qsort(), so that sorting cannot fail.
+ */
 static void sort_series(struct ctr_series *all, size_t count, size_t *from)
 {
     struct radix_key *keys = calloc(count, 2 * sizeof(*keys));

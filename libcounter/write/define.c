@@ -9,8 +9,6 @@
 #include "write/loss.h"
 #include "write/pin.h"
 #include "write/private.h"
-#include "write/start.h"
-#include "write/timer.h"
 #include "write/wiped.h"
 
 #define BLOCKS_PER_GROUP 128

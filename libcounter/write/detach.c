@@ -15,7 +15,6 @@
 #include "write/loss.h"
 #include "write/pin.h"
 #include "write/prune.h"
-#include "write/start.h"
 #include "write/system.h"
 #include "write/thread.h"
 #include "write/trace.h"
@@ -195,8 +194,10 @@ static void copy_standing_losses(struct arena_copy *copy, const struct ctr_layou
     memcpy(copy->header->refused, old->refused, sizeof old->refused);
     memcpy(copy->header->unpublished, old->unpublished, sizeof old->unpublished);
     copy->header->unnamed_reasons = follow(&old->unnamed_reasons) & reasons;
-    if (copy->header->unnamed_reasons)
+    if (copy->header->unnamed_reasons) {
         copy->header->unnamed_when = old->unnamed_when;
+        copy->header->unnamed_start = load_relaxed(&old->unnamed_start);
+    }
     for (uint32_t offset = follow_known(copy, &old->first_loss); offset;) {
         const struct ctr_layout_loss *loss = old_part(copy, offset, sizeof *loss);
         struct ctr_layout_loss *kept = new_part(copy, offset);
@@ -269,8 +270,7 @@ static int move_to_new_file(struct ctr_writer *writer, const struct ctr_settings
     munmap(file.header, file.mapped);
     file.header = writer->file.header;
     file.mapped = writer->file.mapped;
-    /* Only a recent sighting is passed on, or a server would leave arenas for a countd long gone.
-     */
+    /* Only a recent sighting of countd is kept, or a server would go on leaving arenas for it. */
     if (settings->directory == writer->settings.directory &&
         file.created - writer->file.created <= CTR_HEARTBEAT_SECONDS)
         file.countd = writer->file.countd;

@@ -6,6 +6,9 @@
  * A holder is watched through a lock on the arena's file, which a mapping keeps and no child
  * inherits. A process that cannot open the file, after chroot, setuid or ctr_settle(), locks a
  * robust mutex in the holder instead. That is second best, because it belongs to one thread.
+ *
+ * The lock goes with the process's memory. So its shares still count after waitpid() for as long as
+ * another process is in the middle of reading that, as ps does through /proc.
  */
 #ifndef CTR_WRITE_HOLDER_H
 #define CTR_WRITE_HOLDER_H

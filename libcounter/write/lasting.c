@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "format/lifetime.h"
-#include "write/directory.h"
 #include "write/hash.h"
 #include "write/system.h"
 

@@ -9,7 +9,6 @@
 #include "write/identity.h"
 #include "write/loss.h"
 #include "write/pin.h"
-#include "write/start.h"
 #include "write/system.h"
 #include "write/trace.h"
 

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "format/lifetime.h"
-#include "write/directory.h"
 #include "write/system.h"
 
 /*
@@ -210,8 +209,7 @@ void ctr_prune(struct ctr_file *own, const char *directory, const char *program)
     if (!own->path || own->header->flags & CTR_LAYOUT_KEPT || ctr_is_settled())
         return;
 
-    /* The kernel stamps the heartbeat by the clock that gave this time. The program's may be faked.
-     */
+    /* The program's clock may be faked, so this goes by the one that stamps files. */
     own->countd = ctr_countd_for(directory, own->owner, own->created);
     if (own->countd == CTR_COUNTD_RUNNING)
         return;

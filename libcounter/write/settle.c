@@ -10,9 +10,7 @@
 #include "write/pin.h"
 #include "write/private.h"
 #include "write/slowest.h"
-#include "write/start.h"
 #include "write/system.h"
-#include "write/timer.h"
 #include "write/value.h"
 
 /* A new series takes up to this many times more private memory than room in the arena. */

@@ -1,6 +1,4 @@
 /* Makes the arena at the first definition, names the program, and leaves at exit. */
-#include "write/start.h"
-
 #include <errno.h>
 #include <libcounter.h>
 #include <string.h>

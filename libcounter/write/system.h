@@ -32,6 +32,12 @@ void ctr_system_restore_cancellation(const int *state);
 /* Reads a small file as a string. Returns false, and "", if there is nothing to read. */
 bool ctr_system_read(const char *path, char *text, size_t size);
 
+/* Gets the directory's descriptor and the name of a file in it. Returns whether to go on. */
+typedef bool ctr_file_visitor(void *context, int directory, const char *name);
+
+/* Visits each entry that may be a regular file. A directory that cannot be read has none. */
+void ctr_list_directory(const char *path, ctr_file_visitor *visit, void *context);
+
 /* fstat(), less the page fault that glibc's takes on its empty string. */
 static inline bool ctr_system_status(int fd, struct stat *status)
 {

@@ -1,5 +1,4 @@
-/* Decides which threads and series get cells of their own, and keeps the tables that lead to them.
- */
+/* Decides which threads and series get cells of their own, and keeps the tables of those. */
 #include "write/thread.h"
 
 #include <errno.h>

@@ -4,8 +4,6 @@
  * Stopping a span has a quick path, which saves few registers because each call from it is its last
  * act. At any step it can hand what is left to a function that is not inlined.
  */
-#include "write/timer.h"
-
 #include <sys/resource.h>
 
 #include "write/clock.h"

@@ -26,6 +26,12 @@ struct ctr_writer {
 /* The process's own. NULL until ctr_start() has succeeded, and then fixed. */
 extern __attribute__((visibility("hidden"))) struct ctr_writer *ctr_own_writer;
 
+/* Makes the arena unless that has been tried. Returns ctr_own_writer. May set errno. */
+struct ctr_writer *ctr_start(void);
+
+/* Calibrates the clock and the cost of a span, once. writer may be NULL. May set errno. */
+void ctr_timer_prepare(struct ctr_writer *writer);
+
 static inline struct ctr_layout_header *ctr_header_of(const struct ctr_writer *writer)
 {
     return (struct ctr_layout_header *)writer->views[0];

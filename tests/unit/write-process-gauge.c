@@ -14,12 +14,6 @@ static struct ctr_process_gauge *held(void)
     return ctr_process_gauge_define("test", "held", NULL, NULL);
 }
 
-static void kill_and_wait(pid_t child)
-{
-    kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
-}
-
 /* Forks a child that runs a statement and then sleeps. Yields its pid once it sleeps. */
 #define SLEEPER(...)                                                                               \
     ({                                                                                             \
@@ -219,7 +213,10 @@ static void reuse_pid(pid_t pid)
     close(fd);
 }
 
-/* A lock goes with its process's memory, which a reader of /proc can keep for a moment longer. */
+/*
+ * A holder's lock goes with its process's memory. Whoever is reading /proc/PID/environ or cmdline
+ * keeps that memory past waitpid(), as other tests do when they look for their processes.
+ */
 static void expect_held(const char *path, int64_t total)
 {
     for (int tries = 0; tries < 1000 && read_from(path, "test.held") != total; tries++)

@@ -6,6 +6,8 @@
 
 #include <libcounter-reader.h>
 #include <libcounter.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -35,6 +37,12 @@ static inline void join(pid_t child)
 
     ck_assert_int_eq(waitpid(child, &status, 0), child);
     ck_assert_int_eq(status, 0);
+}
+
+static inline void kill_and_wait(pid_t child)
+{
+    kill(child, SIGKILL);
+    ck_assert_int_eq(waitpid(child, NULL, 0), child);
 }
 
 /* A fixture for tests that read every arena: each gets a directory inside the one they share. */
@@ -114,6 +122,21 @@ static inline void count_numbered(uint32_t series)
 {
     for (uint32_t number = 0; number < series; number++)
         ctr_counter_add(numbered(number), 1);
+}
+
+static inline void work_once(void)
+{
+    ctr_counter_add(ctr_counter_define("test", "jobs", "Jobs", LABELS("k", "v")), 1);
+}
+
+/* Ends the threads that a test has started, such as the one below. */
+__attribute__((unused)) static atomic_bool is_time_to_stop;
+
+static inline void *keep_defining(void *count)
+{
+    for (uint32_t *number = count; !is_time_to_stop; ++*number)
+        ctr_counter_add(numbered(*number % 50000), 1);
+    return NULL;
 }
 
 #endif
