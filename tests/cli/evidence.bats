@@ -188,7 +188,7 @@ cross_stall() {
         contains "$stderr" "$1"
         quietly '' ctr-check "${check_source[@]}" 'job.errors == 0'
     done
-    diff_source=(-a -w 100ms)
+    diff_source=(-w 100ms)
     cross <<<"diff||errors == 0|$1"
     warns "$1" ctr-get --history -w 100ms errors
 }
@@ -242,12 +242,14 @@ cross_stall() {
 @test "from a relay whose source is down" {
     start_countd -i 20ms
     start program web counter Job Errors
-    echo 'errors_total 0' >source.prom
+    printf 'errors_total 0\nheat 20\n' >source.prom
     spawn ctr-poll -P app -i 20ms source.prom 2>poll.log
     eventually ctr-check -w 100ms 'errors == 0'
     rm source.prom
     cross_stall 'its source cannot be read' --direct '--direct -w 1ms' --total
     run -1 ctr-check 'up == 1'
+    run -2 ctr-check -P app 'heat < 30'
+    run -2 ctr-check -P app -w 20ms 'heat < 30'
     echo 'errors_total 0' >source.prom
     eventually quietly '' ctr-check -w 100ms 'errors == 0'
     stop "$pid"

@@ -6,6 +6,7 @@
 
 #include "common/history/ledger/account.h"
 #include "common/history/ledger/instance.h"
+#include "common/history/ledger/loss.h"
 #include "common/history/ledger/series.h"
 #include "common/history/ledger/share.h"
 #include "common/history/report/gauges.h"
@@ -183,12 +184,17 @@ static void sharpen_extremes(struct program_draft *draft, const struct series *s
     increase->distribution = sharper;
 }
 
-/* A series that no live process has, and that did not rise, is shown to those who ask for it. */
+/*
+ * A series that no live process has, and that did not rise, is shown to those who ask for it. That
+ * of a relay which has stopped is shown to all, since it may have risen unseen.
+ */
 static bool is_sought(const struct program_draft *draft, const struct series *series)
 {
     const struct request *request = &draft->query->request;
+    bool is_asked_for =
+        request->all || request->filter.selectors.count || request->filter.needed.count;
 
-    return (request->all || request->filter.selectors.count || request->filter.needed.count) &&
+    return (is_asked_for || program_stop(series->program)) &&
            draft->span.through > series->born_after;
 }
 
