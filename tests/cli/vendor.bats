@@ -11,7 +11,7 @@ setup_file() {
 counts_with() {
     needs "$1"
     cp "$BATS_FILE_TMPDIR"/libcounter.[ch] "$SOURCE/tests/programs/macros.c" .
-    "$1" -O1 -Wall -Werror -c libcounter.c
+    "$1" -O1 -Wall -Wextra -Werror -c libcounter.c
     "$1" -O1 -I. -o macros macros.c libcounter.o
     CTR_KEEP=1 ./macros
     prints $'8\n5\n9\n6' ctr-get -a test.{counter,gauge,histogram:sum,timer}
