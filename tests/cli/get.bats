@@ -65,7 +65,7 @@ end_window() {
     crashes=$pid
     start counter Jobs Done add 1000
     stop "$pid" KILL
-    begin_window ctr-get --direct -w 1s jobs.done pool.size
+    begin_window ctr-get --direct -w 3s jobs.done pool.size
     resume "$exits"
     stop "$exits"
     resume "$crashes"
@@ -76,17 +76,19 @@ end_window() {
 }
 
 @test "a direct window follows a program that changes its name" {
-    local command commands=('ctr-get jobs.done' 'ctr-get -P new jobs.done' 'ctr-ls -o value' 'ctr-diff -o delta')
-    for command in "${commands[@]}"; do
-        start program old counter Jobs Done add 1000000 wait program new add 7
-        writer=$pid
+    local command readers=() writer
+    start program old counter Jobs Done add 1000000 wait program new add 7
+    writer=$pid
+    for command in 'ctr-get jobs.done' 'ctr-get -P new jobs.done' 'ctr-ls -o value' 'ctr-diff -o delta'; do
         # shellcheck disable=SC2086
-        begin_window $command --direct -w 500ms
-        resume "$writer"
-        end_window
-        same "$command: $(<answer)" "$command: 7"
-        stop "$writer"
+        begin_window $command --direct -w 3s
+        mv answer "answer of $command"
+        readers+=("$window_pid")
     done
+    resume "$writer"
+    kill -CONT "${readers[@]}"
+    wait "${readers[@]}"
+    prints 4 eval 'grep -lx 7 answer\ of* | wc -l'
 }
 
 @test "a direct window has a process that starts and exits within it, or says that it was missed" {

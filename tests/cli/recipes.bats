@@ -66,7 +66,7 @@ recipe() {
 }
 
 @test "the busiest counters are counters" {
-    run -0 recipe 'The ten busiest'
+    run -0 --separate-stderr recipe 'The ten busiest'
     [[ ${lines[0]} == web*'http.requests{code="200",route="/login"}'* && $output != *gauge* ]]
 }
 

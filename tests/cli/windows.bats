@@ -54,20 +54,13 @@ start_with_history() {
     refuses 2 '-p 2147483647: no such process' ctr-get --daemon -p 2147483647 cache.hits
 }
 
-# catch_worker PID: stops the process's forked child, if it has one just now, and sets $worker.
-catch_worker() {
-    worker=$(pgrep -P "$1") && kill -STOP "$worker" &&
-        grep -q '^State:.T' "/proc/$worker/status"
-}
-
 @test "-p takes a worker's pid to countd" {
     needs pgrep
     start program other counter soak events add 1
-    spawn churn 1000000 300000 exit
-    local server=$pid
+    PLAY_NOTICES=$PWD spawn play counter soak events add 2 fork wait
+    eventually compgen -G '.waiting.*'
     start_countd
-    eventually catch_worker "$server"
-    same "$(ctr-ls --daemon -p "$worker" -o PID | sort -u)" "$server"
+    prints "$pid"$'	2' ctr-ls --daemon -p "$(pgrep -P "$pid")" -o PID,VALUE
 }
 
 @test "-w gives the increase, with what restarted and crashed processes counted" {
