@@ -91,6 +91,8 @@ play_levels() {
     stop "$pid"
     sampled 10
     prints $'-3\n-3' ctr-get -w 1h pool.queued:{mean,max}
+    run -1 --separate-stderr ctr-get -w 1h pool.queued
+    contains "$stderr" "a gauge is absent once its program has ended"
 }
 
 @test "the mean of a sum counts a label as 0 until it came" {

@@ -271,6 +271,21 @@ static bool countd_remembers(const struct request *request, const struct answer 
     return found;
 }
 
+static void explain_other_times(struct text *hint, const struct request *request,
+                                const struct answer *answer, const struct ctr_selector *selector)
+{
+    const struct ctr_series *absent = find_namesake(&answer->absent, &request->filter, selector);
+
+    if (request->type == REQUEST_PRESENT) {
+        text_add(hint, "only processes that have ended had it: ctr-get --total, or -w, gives what "
+                       "they counted");
+        return;
+    }
+    text_add(hint, "countd has it, but not for that time");
+    if (absent && is_gauge(absent))
+        text_add(hint, ": a gauge is absent once its program has ended, or its source is down");
+}
+
 static int explain(struct text *line, const struct request *request, const struct answer *answer,
                    const struct ctr_selector *selector, const struct gathering *all)
 {
@@ -285,10 +300,7 @@ static int explain(struct text *line, const struct request *request, const struc
                         "one gives health.live_processes by itself");
     else if (selector && (request->store || !ctr_snapshot_has_match(everything, selector)) &&
              countd_remembers(request, answer, selector))
-        text_add(&hint, request->type == REQUEST_PRESENT
-                            ? "only processes that have ended had it: ctr-get --total, or -w, "
-                              "gives what they counted"
-                            : "countd has it, but not for that time");
+        explain_other_times(&hint, request, answer, selector);
     else if (everything->origins)
         explain_from_snapshot(&hint, request, selector, everything);
     else if (!denied && !all->damaged)
