@@ -1,6 +1,5 @@
 /* countd: its options, and the one loop that drives sampling and serving. */
 #include "collect/sampler.h"
-#include "collect/squatter.h"
 #include "common/base/clock.h"
 #include "common/base/list.h"
 #include "common/base/memory.h"
@@ -201,7 +200,8 @@ static void make_events(struct daemon *daemon)
     event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NO_CACHE_TIME);
     /* However many clients are ready, look whether a sample is due after each. */
     event_config_set_max_dispatch_interval(config, NULL, 1, USUAL_PRIORITY);
-    daemon->base = base = event_base_new_with_config(config);
+    base = event_base_new_with_config(config);
+    daemon->base = base;
     event_config_free(config);
     if (!base || event_base_priority_init(base, PRIORITIES) < 0)
         die("cannot start the event loop: %s", strerror(errno));

@@ -1,7 +1,7 @@
 /*
  * ctr-rm: removes arenas that are no longer live, and lasting arenas on request. Where there is a
- * countd, it only hides them, and countd deletes each once it has counted it. --forget
- * then has countd drop the totals and history too.
+ * countd, it only hides them, and countd deletes each once it has counted it. --forget then has
+ * countd drop the totals and history too.
  */
 #include "common/ask/ask.h"
 #include "common/ask/exchange.h"
@@ -131,9 +131,8 @@ static int remove_ended(int fd, int lock, const char *path, struct ctr_error *er
         if (pwrite(lock, &flags, sizeof flags, offset) < 0)
             return ctr_fail_system(error, errno);
     }
-    if (is_wanted_by_countd(path) ? ctr_hide(AT_FDCWD, path) : unlink(path))
-        return ctr_fail_system(error, errno);
-    return 0;
+    result = is_wanted_by_countd(path) ? ctr_hide(AT_FDCWD, path) : unlink(path);
+    return result < 0 ? ctr_fail_system(error, errno) : 0;
 }
 
 static int remove_lasting(int fd, const char *path, struct ctr_error *error)

@@ -129,6 +129,14 @@ static void retry(const struct discovery *discovery, struct source *source)
     source->news_since = discovery->news_since;
 }
 
+/* One that has changed hands stays its first owner's if that has been given any of its counts. */
+static bool is_another_file(const struct source *source, const struct stat *status)
+{
+    bool was_counted = source->counted_at.clock || source->claim;
+
+    return source->inode != status->st_ino || (source->user->uid != status->st_uid && !was_counted);
+}
+
 /* Whatever was reported of a path, what counts is what is there now. NULL if nothing is. */
 static struct source *notice(struct discovery *discovery, const char *path, bool foreign)
 {
@@ -136,9 +144,7 @@ static struct source *notice(struct discovery *discovery, const char *path, bool
     struct stat status;
     bool exists = lstat(path, &status) == 0;
 
-    if (source &&
-        (!exists || source->inode != status.st_ino ||
-         (source->user->uid != status.st_uid && !source->counted_at.clock && !source->claim))) {
+    if (source && (!exists || is_another_file(source, &status))) {
         discovery_unlist(discovery, source);
         source = NULL;
     }
@@ -183,8 +189,10 @@ static void take_event(struct discovery *discovery, const struct inotify_event *
 {
     if (event->mask & IN_IGNORED && event->wd == discovery->watch)
         discovery->watch = -1;
-    if (event->mask & IN_Q_OVERFLOW)
-        discovery->lost = discovery->needs_scan = true;
+    if (event->mask & IN_Q_OVERFLOW) {
+        discovery->lost = true;
+        discovery->needs_scan = true;
+    }
     if (event->len)
         notice_name(discovery, event->name, 0);
 }
@@ -261,8 +269,7 @@ static bool is_still_locked(const char *directory, uint64_t inode)
     return found;
 }
 
-/* As logind does to a user's running programs at logout. After a reboot, no such process is left.
- */
+/* logind deletes the files of a user's running programs at logout. None outlives a reboot. */
 static void find_deleted_arenas(const struct discovery *discovery, const struct account *account)
 {
     const struct ledger *ledger = account->ledger;

@@ -1,12 +1,14 @@
 /* Keeps countd's sign of life. */
 #include "collect/heartbeat.h"
 
-#include "collect/squatter.h"
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "common/base/message.h"
+#include "common/history/store/file.h"
 #include "format/lifetime.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -49,6 +51,26 @@ static void touch_state_directory(const struct heartbeat *heartbeat)
     if (ctr_state_directory(path, heartbeat->directory, geteuid()) && stat(path, &status) == 0 &&
         ctr_heartbeat_judge(&status, time(NULL)) != CTR_COUNTD_RUNNING)
         utimensat(AT_FDCWD, path, NULL, 0);
+}
+
+int evict_squatter(const char *path, struct ctr_error *error)
+{
+    struct stat status;
+    char *aside;
+    int result = 0;
+
+    if (lstat(path, &status) < 0 || status.st_uid == geteuid())
+        return 0;
+    aside = unforeseen_name(path, "aside");
+    if (remove(path) == 0 || errno == ENOENT)
+        warning("%s: belonged to user %u; removed", path, status.st_uid);
+    else if (rename(path, aside) == 0)
+        warning("%s: belonged to user %u; moved to %s", path, status.st_uid, aside);
+    else
+        result = ctr_fail(error, EPERM, "taken by user %u; have it removed, or set CTR_DIR",
+                          status.st_uid);
+    free(aside);
+    return result;
 }
 
 static int take(struct heartbeat *heartbeat, struct ctr_error *error)

@@ -48,4 +48,10 @@ void heartbeat_stop(struct heartbeat *heartbeat);
 /* That of a user's countd; 0 if it has no heartbeat. */
 int64_t heartbeat_stored_time(const char *directory, uid_t uid);
 
+/*
+ * Anyone can write to the directory, and so take this or another of countd's names first. This
+ * frees the name, with a warning, if another user's file has it. The error does not name it.
+ */
+int evict_squatter(const char *path, struct ctr_error *error);
+
 #endif

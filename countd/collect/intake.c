@@ -15,11 +15,31 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     BATCH = 64,   /* series are listed so many at a time */
     SLICE = 4096, /* and their changes are reported so many at a time */
 };
+
+static int64_t processor_time(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+struct budget budget_of(int64_t nanoseconds)
+{
+    return (struct budget){monotonic_clock() + nanoseconds, processor_time() + nanoseconds};
+}
+
+/* The processor's clock takes a system call, so it is only asked when the other says so. */
+bool budget_is_spent(const struct budget *budget)
+{
+    return monotonic_clock() > budget->earliest_end && processor_time() > budget->end;
+}
 
 static bool has_too_many_labels(const struct ctr_series *definition)
 {

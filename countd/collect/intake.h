@@ -2,7 +2,6 @@
 #ifndef COUNTD_COLLECT_INTAKE_H
 #define COUNTD_COLLECT_INTAKE_H
 
-#include "collect/budget.h"
 #include "common/history/ledger/ledger.h"
 #include "read/sampler.h"
 
@@ -27,6 +26,18 @@ struct intake {
     struct tally **shortcuts; /* what share_shortcut() gave for each previous value */
     LIST(struct watched_series) watched;
 };
+
+/*
+ * An allowance of processor time. Time by the clock would run out on a busy machine with no work
+ * having been done, and then nothing would ever be finished.
+ */
+struct budget {
+    int64_t earliest_end; /* by the monotonic clock */
+    int64_t end;          /* by the thread's processor time */
+};
+
+struct budget budget_of(int64_t nanoseconds);
+bool budget_is_spent(const struct budget *budget);
 
 /*
  * Taking in a new series costs a hundred times what reading a known one does. So that a huge arena

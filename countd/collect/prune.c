@@ -52,9 +52,11 @@ static void remove_file(struct discovery *discovery, struct source *source, bool
 {
     struct ctr_error error;
     struct stat status;
+    int result = 0;
 
-    if (lstat(source->path, &status) == 0 && status.st_ino == source->inode &&
-        (hides ? ctr_hide(AT_FDCWD, source->path) : unlink(source->path)) < 0 && errno != ENOENT) {
+    if (lstat(source->path, &status) == 0 && status.st_ino == source->inode)
+        result = hides ? ctr_hide(AT_FDCWD, source->path) : unlink(source->path);
+    if (result < 0 && errno != ENOENT) {
         ctr_fail_system(&error, errno);
         ctr_error_format(&error, "cannot be removed: %s", error.text);
         user_warning(source->user, source->path, error.text);

@@ -1,7 +1,7 @@
 /* Makes the Unix socket and the TCP one. */
 #include "http/listen.h"
 
-#include "collect/squatter.h"
+#include "collect/heartbeat.h"
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/socket.h"

@@ -9,6 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct cursor description_after(const struct tally *tally, unsigned numbers)
+{
+    struct cursor in = cursor_over(tally->description, tally->description_size);
+
+    skip_magnitudes(&in, numbers);
+    return in;
+}
+
 struct account *ledger_find_account(const struct ledger *ledger, uid_t uid)
 {
     each_item(account, ledger->accounts)
@@ -71,7 +79,7 @@ struct program *account_program(struct account *account, const struct program_ke
     put_number(&description, key->mode);
     struct tally *tally = tally_create(&account->ledger->store.archive, account->programs_stream,
                                        false, description.items, description.count);
-    struct cursor in = cursor_over(tally->description + 1, tally->description_size - 1);
+    struct cursor in = description_after(tally, 1);
 
     free(description.items);
     return program_restore(account->ledger, tally, &in);

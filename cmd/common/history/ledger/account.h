@@ -9,6 +9,9 @@ static inline struct archive *archive_of(const struct program *program)
     return &program->account->ledger->store.archive;
 }
 
+/* A tally's description after so many numbers, such as its type and its owner's id. */
+struct cursor description_after(const struct tally *tally, unsigned numbers);
+
 struct account *ledger_find_account(const struct ledger *ledger, uid_t uid);
 
 /* These find what is asked for, or make it. */

@@ -11,6 +11,7 @@
 #include "common/history/ledger/share.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { STORED_OVERHEAD = 16 }; /* bytes of a series in a checkpoint, besides its text and numbers */
 
@@ -92,9 +93,7 @@ static struct program *weigh_stale(struct ledger *ledger, size_t *total)
 
 static int64_t last_active(const struct series *series)
 {
-    int64_t changed_after = series->total->changed_after;
-
-    return changed_after > series->born_after ? changed_after : series->born_after;
+    return MAX(series->total->changed_after, series->born_after);
 }
 
 /* A remainder has no changes, but its stamp is the run in which it last took a series in. */
@@ -244,8 +243,7 @@ void program_evict_series(struct program *program, size_t count)
     program_delete_doomed_series(program);
 }
 
-/* What stale series may take. A full disk makes history shorter, and is no reason to forget them.
- */
+/* The bytes that stale series may take. A full disk, which shortens history, leaves this be. */
 static size_t stale_limit(const struct ledger *ledger)
 {
     return ledger->store.archive.settings.size / STALE_PART;
@@ -269,7 +267,7 @@ static void drain_excess(struct ledger *ledger)
     if (archive->head.before <= ledger->drained_through)
         return;
     ledger->drained_through = archive->head.before;
-    ledger->stale_excess -= drained < ledger->stale_excess ? drained : ledger->stale_excess;
+    ledger->stale_excess -= MIN(drained, ledger->stale_excess);
 }
 
 void ledger_limit_stale_series(struct ledger *ledger)
@@ -282,10 +280,9 @@ void ledger_limit_stale_series(struct ledger *ledger)
     if (total > limit) {
         /* Half at the most, since another program may have more by then. */
         for (; total > goal; most = weigh_stale(ledger, &total))
-            forget_stale(most, total - goal < most->stale_bytes / 2 ? total - goal
-                                                                    : most->stale_bytes / 2);
+            forget_stale(most, MIN(total - goal, most->stale_bytes / 2));
     }
-    ledger->store.reserved = total < usual ? total : usual;
+    ledger->store.reserved = MIN(total, usual);
 }
 
 void program_delete(struct program *program)

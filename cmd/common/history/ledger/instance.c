@@ -183,8 +183,6 @@ static struct instance *add_instance(struct program *program, const struct arriv
     tally_set_stamp(archive, program->tally, program->tally->stamp + 1);
     put_number(&description, TALLY_INSTANCE);
     put_number(&description, program->tally->id);
-    size_t start = description.count;
-
     put_identity(&description, &arrival->identity);
     put_number(&description, flags);
     put_number(&description, program->tally->stamp);
@@ -192,7 +190,7 @@ static struct instance *add_instance(struct program *program, const struct arriv
     put_text(&description, arrival->name);
 
     struct tally *tally = program_make_tally(program, NULL, false, description);
-    struct cursor in = cursor_over(tally->description + start, tally->description_size - start);
+    struct cursor in = description_after(tally, 2);
     struct instance *instance = instance_restore(program, tally, &in);
 
     assert(instance && instance->state == CTR_STATE_LIVE);

@@ -131,15 +131,13 @@ static struct loss_record *add_record(struct loss_owner owner, const struct ctr_
     keep_records_few(owner);
     put_number(&description, TALLY_LOSS);
     put_number(&description, owner.program ? owner.program->tally->id : 0);
-    size_t start = description.count;
-
     put_number(&description, owner.account ? owner.account->uid + UINT64_C(1) : 0);
     put_number(&description, run);
     put_text(&description, loss_cause_name(draft->cause));
     put_text(&description, draft->name ? draft->name : "");
     struct tally *tally = tally_create(&owner.ledger->store.archive, NULL, false, description.items,
                                        description.count);
-    struct cursor in = cursor_over(tally->description + start, tally->description_size - start);
+    struct cursor in = description_after(tally, 2);
 
     free(description.items);
     loss_restore(owner.ledger, owner.program, tally, &in);

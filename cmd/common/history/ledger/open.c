@@ -103,7 +103,7 @@ static void restore_spans(const struct restoration *restoration, struct tally *t
 
 static struct restored restore_tally(const struct restoration *restoration, struct tally *tally)
 {
-    struct cursor in = cursor_over(tally->description, tally->description_size);
+    struct cursor in = description_after(tally, 0);
     struct restored restored = {get_number(&in, TALLY_HELP)};
 
     switch (restored.type) {

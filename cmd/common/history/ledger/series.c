@@ -94,8 +94,6 @@ static struct series *create(struct program *program, const struct ctr_series *d
         words++;
     put_number(&description, TALLY_SERIES);
     put_number(&description, program->tally->id);
-    size_t start = description.count;
-
     put_number(&description, creator);
     put_number(&description, flags & IS_REMAINDER ? 0 : archive_newest(archive_of(program)));
     put_number(&description, definition->kind);
@@ -110,7 +108,7 @@ static struct series *create(struct program *program, const struct ctr_series *d
 
     struct tally *tally = program_make_tally(program, program->account->programs_stream,
                                              definition->kind == CTR_KIND_GAUGE, description);
-    struct cursor in = cursor_over(tally->description + start, tally->description_size - start);
+    struct cursor in = description_after(tally, 2);
     struct series *series = series_restore(program, tally, &in, &creator);
 
     assert(series);
@@ -152,8 +150,6 @@ void series_set_help(struct series *series, const struct ctr_series *definition)
         return;
     put_number(&description, TALLY_HELP);
     put_number(&description, series->total->id);
-    size_t start = description.count;
-
     put_text(&description, definition->category);
     put_text(&description, definition->title);
     put_text(&description, definition->help);
@@ -161,7 +157,7 @@ void series_set_help(struct series *series, const struct ctr_series *definition)
     series->help = NULL;
 
     struct tally *tally = tally_create(archive, NULL, false, description.items, description.count);
-    struct cursor in = cursor_over(tally->description + start, tally->description_size - start);
+    struct cursor in = description_after(tally, 2);
 
     free(description.items);
     help_restore(series, tally, &in);

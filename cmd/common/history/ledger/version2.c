@@ -32,7 +32,7 @@ static const enum ctr_loss_cause causes[] = {CTR_LOSS_ROOM,         CTR_LOSS_CLA
 
 static void migrate_lapse(struct ledger *ledger, struct tally *tally)
 {
-    struct cursor in = cursor_over(tally->description + 1, tally->description_size - 1);
+    struct cursor in = description_after(tally, 1);
     uint64_t cause = get_number(&in, V2_FORGOTTEN);
     uid_t uid = get_number(&in, UINT32_MAX);
     struct numbers numbers;

@@ -78,8 +78,7 @@ static void sweep_if_many_deleted(struct archive *archive)
 
 /*
  * For a tally with a history, the record has its whole change since the newest sample, and for any
- * other its numbers. Either way it replaces earlier ones, however often the tally has been added
- * to.
+ * other its numbers. Either way, the record replaces any earlier one of the tally's.
  */
 static void record_unsaved(struct archive *archive)
 {

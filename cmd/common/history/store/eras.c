@@ -175,8 +175,7 @@ static int64_t distance_from(const struct era *era, int64_t wall)
     return wall > era->last.wall ? wall - era->last.wall : 0;
 }
 
-/* Programs run before countd starts and after it stops, so a time may be a little outside its era.
- */
+/* Programs run before countd starts and after it stops, so a time may lie outside its era. */
 int64_t eras_correct_wall(const struct eras *eras, int64_t wall)
 {
     const struct era *nearest = NULL;
