@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154,SC2016 # the helpers set $pid and $epoch; awk and jq expand later
 load helpers
 load history
+load servers
 
 @test "--for reports a breach that has lasted, and not one that let up for a single sample" {
     begin_ago 3600
@@ -80,24 +81,16 @@ load history
 }
 
 @test "past() agrees with a real Prometheus's offset" {
-    needs prometheus
-    needs promtool
     begin_ago 10800
     script 7200 'say("web add jobs.done " int(rand() * 50)); say("web level queue.length " int(rand() * 1000))' >played
     serve_history <played
     awk '$3 == "add" { total += $5; print "jobs_done", total, $1 }' played >samples
     awk '$3 == "level" { print "queue_length", $5, $1 } END { print "# EOF" }' played >>samples
-    promtool tsdb create-blocks-from openmetrics samples data >/dev/null
-    : >prometheus.yml
-    spawn prometheus --config.file prometheus.yml --storage.tsdb.path data \
-        --web.listen-address 127.0.0.1:0 2>prometheus.log
-    eventually grep -q 'ready to receive' prometheus.log
-    local address ours theirs end
-    address=$(sed -n 's/.*msg="Listening on" address=//p' prometheus.log)
+    serve_samples samples
+    local ours theirs end
     for end in 4000 5555 7200; do
         while IFS='|' read -r ours theirs; do
-            theirs=$(curl -sSf --noproxy '*' "http://$address/api/v1/query" -d "time=$((epoch + end))" \
-                --data-urlencode "query=$theirs" | jq -r '.data.result[0].value[1]')
+            theirs=$(at=$((epoch + end)) promql "$theirs")
             [[ $theirs == [0-9]* ]]
             run -0 at "$end" -w 5m "$ours - $theirs < 0.000001" "$theirs - $ours < 0.000001"
         done <<'END'

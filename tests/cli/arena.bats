@@ -11,12 +11,6 @@ arena_of() {
     ctr-ls --arenas -p "$1" -o PATH
 }
 
-# poke FILE OFFSET BYTE
-poke() {
-    # shellcheck disable=SC2059
-    printf "\\x$(printf %02x "$3")" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
-}
-
 needs_namespaces() {
     unshare "$@" true 2>/dev/null || skip "cannot make a namespace here"
 }
@@ -167,7 +161,7 @@ web threadpool.queued_tasks gauge -3' \
     head -c 1000 "$good" >ctr.half.1.x
     head -c 9000 /dev/urandom >ctr.random.1.x
     head -c 65536 "$good" >ctr.newer.1.x
-    poke ctr.newer.1.x 9 2
+    poke ctr.newer.1.x 9 '\x02'
     truncate -s 4G ctr.hole.1.x
     mkfifo ctr.fifo.1.x
     ln -s "$good" ctr.link.1.x
@@ -185,12 +179,13 @@ web threadpool.queued_tasks gauge -3' \
 
 @test "wrong bytes are an error or a wrong value" {
     needs_little_endian
-    local i places
+    local i byte places
     mapfile -t places < <(od -An -v -tu1 -w1 "$fixture" | awk '$1 { print NR - 1 }')
     RANDOM=1
     for ((i = 0; i < 60; i++)); do
         cat "$fixture" >"$CTR_DIR/ctr.web.$i.x"
-        poke "$CTR_DIR/ctr.web.$i.x" "${places[RANDOM % ${#places[@]}]}" $((RANDOM % 256))
+        printf -v byte '\\x%02x' $((RANDOM % 256))
+        poke "$CTR_DIR/ctr.web.$i.x" "${places[RANDOM % ${#places[@]}]}" "$byte"
     done
     run -0 --separate-stderr timeout 60 ctr-ls -a -j
     same $(($(jq '.arenas | length' <<<"$output") + $(grep -cE 'ctr\.web\.[0-9]+\.x: (dam|not|arena)' <<<"$stderr"))) 60

@@ -13,13 +13,6 @@ teardown() {
     same "$left" ''
 }
 
-# counting NAME VALUE...: a command whose runs count those values, one after another.
-counting() {
-    printf '%s\n' "${@:2}" >"$1.values"
-    printf '#!/bin/sh\nread n <$0.values; sed -i 1d $0.values; exec play counter A B add $n\n' >"$1"
-    chmod +x "$1"
-}
-
 @test "the commands run in pairs, in either order, after their warm-ups" {
     ctr-diff --exec -r 28 --warmup 2 'printf b >>order' 'printf a >>order' >/dev/null
     same "$(fold -w 2 order | sort -u | xargs)" 'ab ba'

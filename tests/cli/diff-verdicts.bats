@@ -21,14 +21,6 @@ verdict_is() {
     contains "${lines[0]}" "\"verdict\": \"$1\""
 }
 
-# counting NAME VALUE...: a command whose runs count those values, round and round.
-counting() {
-    printf '%s\n' "${@:2}" >"$1.values"
-    printf '%s\n' '#!/bin/sh' 'read n <$0.values; echo $n >>$0.values; sed -i 1d $0.values' \
-        'exec play counter A B add $n' >"$1"
-    chmod +x "$1"
-}
-
 # range FILE SECONDS REQUESTS: what ctr-ls -w saves of so many requests, 1 in 10 of which fail.
 range() {
     play program web counter HTTP Requests add "$3" counter HTTP Errors add $(($3 / 10)) \

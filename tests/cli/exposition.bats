@@ -19,12 +19,6 @@ histogram() {
     done
 }
 
-# within PERCENT ACTUAL EXPECTED
-within() {
-    awk -v p="$1" -v a="$2" -v b="$3" 'BEGIN { exit (a / b - 1) ^ 2 > (p / 100) ^ 2 }' ||
-        same "$2" "within $1% of $3"
-}
-
 @test "each type of the text format has its name, kind and unit" {
     prints 'cpu_ns counter 12500000000
 gc_seconds{quantile="0.5"} gauge 0.000025

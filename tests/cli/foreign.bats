@@ -42,11 +42,6 @@ as_series() {
                    sub(/^_/, "", name); sub(/_$/, "", name); print name "\t" $2 }' | LC_ALL=C sort
 }
 
-# poke FILE OFFSET BYTES
-poke() {
-    printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
-}
-
 # isolated SCRIPT: runs it with an empty /dev/shm and /tmp, and these files in the current directory.
 isolated() {
     unshare -rm true 2>/dev/null || skip "mount namespaces are not allowed"

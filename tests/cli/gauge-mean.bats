@@ -5,6 +5,7 @@
 
 load helpers
 load countd
+load servers
 
 # Prints the time and the level of each sample at which the gauge was there, but for countd's first
 # two, which are off the beat.
@@ -20,11 +21,6 @@ set_range() {
 
 mean_of() {
     awk 'NR > 1 { sum += $2 } END { printf "%.9f\n", sum / (NR - 1) }' "$1"
-}
-
-# near A B: they differ by under 2%. A sample that came very late stands for less than an interval.
-near() {
-    awk -v a="$1" -v b="$2" 'BEGIN { exit !(a != "" && (a - b)^2 < (b / 50)^2) }' || same "$1" "$2"
 }
 
 # Leaves ./samples, of a gauge that is at 10 for long, at 1000 briefly, and then at 40.
@@ -45,7 +41,7 @@ play_levels() {
     play_levels
     local mean
     mean=$(ctr-get "${range[@]}" pool.queued:mean)
-    near "$mean" "$(mean_of samples)"
+    within 2 "$mean" "$(mean_of samples)"
     prints "$mean" ctr-get "${range[@]}" -x 'pool.queued:mean * 1'
     ctr-check "${range[@]}" 'pool.queued:mean > 10.5' 'pool.queued:mean < 999'
     run -1 ctr-check "${range[@]}" 'pool.queued:mean > 999'
@@ -56,20 +52,12 @@ play_levels() {
 }
 
 @test "a real Prometheus's avg_over_time of the same samples agrees" {
-    needs prometheus
-    needs promtool
     play_levels
     sed 1d samples | while read -r time level; do
         echo "queued $level $(date -d "$time" +%s.%3N)"
     done | sed '$a# EOF' >metrics
-    promtool tsdb create-blocks-from openmetrics metrics data >/dev/null
-    : >prometheus.yml
-    spawn prometheus --config.file prometheus.yml --storage.tsdb.path data \
-        --web.listen-address 127.0.0.1:0 2>prometheus.log
-    eventually grep -q 'Server is ready' prometheus.log
-    near "$(ctr-get "${range[@]}" pool.queued:mean)" "$(curl -sSf --noproxy '*' \
-        "$(sed -n 's/.*msg="Listening on" address=//p' prometheus.log)/api/v1/query" \
-        --data-urlencode 'query=avg_over_time(queued[1h])' | jq -r '.data.result[].value[1]')"
+    serve_samples metrics
+    within 2 "$(ctr-get "${range[@]}" pool.queued:mean)" "$(promql 'avg_over_time(queued[1h])')"
 }
 
 @test "each step of a history has its own mean, and the steps make up the whole" {
@@ -103,7 +91,7 @@ play_levels() {
     sampled 10
     ask /v1/history?select=pool.queued | jq -r '"\(.time) \([.series[].value] | add)"' | sed 1,2d >samples
     set_range samples
-    near "$(ctr-get "${range[@]}" pool.queued:mean)" "$(mean_of samples)"
+    within 2 "$(ctr-get "${range[@]}" pool.queued:mean)" "$(mean_of samples)"
     prints 900 ctr-get "${range[@]}" 'pool.queued{shard=b}:mean'
 }
 
@@ -155,7 +143,7 @@ play_levels() {
     restart_countd KILL --store store -i 1h
     list_samples 'noise.level%7Bn=1%7D' | tail -n 60 >samples
     set_range samples
-    near "$(ctr-get "${range[@]}" 'noise.level{n=1}:mean')" "$(mean_of samples)"
+    within 2 "$(ctr-get "${range[@]}" 'noise.level{n=1}:mean')" "$(mean_of samples)"
     run ! --separate-stderr ctr-get --since 2020-01-01 'noise.level{n=1}:mean'
     contains "$stderr" "noise.level has no mean that far back"
     run -2 ctr-check --since 2020-01-01 'noise.level{n=1}:mean > 0'

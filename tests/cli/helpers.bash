@@ -105,6 +105,16 @@ start() {
     waited "$pid"
 }
 
+# start_indirectly COMMAND...: for a play that forks, or that another command runs. Returns once it
+# has come to a "wait", and sets $player to the process that did, and $pid to the command's.
+start_indirectly() {
+    PLAY_NOTICES=$BATS_TEST_TMPDIR spawn "$@"
+    eventually compgen -G "$BATS_TEST_TMPDIR/.waiting.*"
+    player=$(compgen -G "$BATS_TEST_TMPDIR/.waiting.*")
+    player=${player##*.}
+    waited "$player"
+}
+
 # resume PID: takes a started program through its steps, up to the next "wait" or their end.
 resume() {
     kill -USR1 "$1"
@@ -125,6 +135,7 @@ start_countd() {
 }
 
 # socket [UID]: the path of that user's countd's.
+# shellcheck disable=SC2120 # tests give it one
 socket() {
     echo "$CTR_DIR/countd.${1:-$EUID}.sock"
 }
@@ -163,6 +174,18 @@ contains() {
     }
 }
 
+# between LEAST MOST ACTUAL
+between() {
+    awk -v least="$1" -v most="$2" -v x="$3" 'BEGIN { exit !(x != "" && least <= x && x <= most) }' ||
+        same "$3" "$1 to $2"
+}
+
+# within PERCENT ACTUAL EXPECTED
+within() {
+    awk -v p="$1" -v a="$2" -v b="$3" 'BEGIN { exit !(a != "" && (a - b) ^ 2 < (b * p / 100) ^ 2) }' ||
+        same "$2" "within $1% of $3"
+}
+
 # prints EXPECTED COMMAND...: the command succeeds with that output.
 prints() {
     local actual
@@ -190,6 +213,20 @@ holds() {
 refuses() {
     run "-$1" --separate-stderr "${@:3}" && contains "$stderr" "$2" &&
         same "${stderr%%$'\n'*}" "$stderr"
+}
+
+# poke FILE OFFSET BYTES: overwrites them, with escapes as for printf.
+poke() {
+    printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# counting NAME VALUE...: makes ./NAME, whose runs add those values to a.b, round and round.
+counting() {
+    printf '%s\n' "${@:2}" >"$1.values"
+    # shellcheck disable=SC2016 # the script expands them
+    printf '%s\n' '#!/bin/sh' 'read n <$0.values; echo $n >>$0.values; sed -i 1d $0.values' \
+        'exec play counter A B add $n' >"$1"
+    chmod +x "$1"
 }
 
 needs() {

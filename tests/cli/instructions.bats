@@ -15,11 +15,6 @@ measure() {
     run -0 --separate-stderr ctr-run --instructions --save out.json "$@"
 }
 
-# between LEAST MOST ACTUAL
-between() {
-    (($1 <= $3 && $3 <= $2)) || same "$3" "$1 to $2"
-}
-
 build_work() {
     $CC -O1 -gdwarf-4 -fno-builtin -D_GNU_SOURCE -pthread -o work "$SOURCE/tests/programs/work.c" "$@"
 }

@@ -128,11 +128,10 @@ needs_tracing_of_library() {
 @test "with no open-file-description locks, as under gVisor, an arena is live and then dead" {
     needs_tracing_of_library
     local old_kernel=(strace -o /dev/null -fe trace=fcntl -e inject=fcntl:error=EINVAL)
-    PLAY_NOTICES=$PWD spawn "${old_kernel[@]}" play counter a b add 3 process-gauge a held add 4 wait
-    eventually compgen -G '.waiting.*'
+    start_indirectly "${old_kernel[@]}" play counter a b add 3 process-gauge a held add 4 wait
     prints $'3\n4' "${old_kernel[@]}" ctr-get a.b a.held
     prints live "${old_kernel[@]}" ctr-ls --arenas -o STATE
-    kill -KILL "$(compgen -G '.waiting.*' | cut -d. -f3)"
+    kill -KILL "$player"
     eventually prints dead "${old_kernel[@]}" ctr-ls --arenas -a -o STATE
 }
 

@@ -4,13 +4,11 @@
 load helpers
 load http
 
-# A server whose parent holds 5 connections and whose worker, $worker, holds 42.
+# A server whose parent holds 5 connections and whose worker, $player, holds 42.
 start_server() {
-    PLAY_NOTICES=$PWD spawn play program web value pool load set 0.75 \
+    start_indirectly play program web value pool load set 0.75 \
         key method key code family counter http requests limit 1 with GET,200 add 3 with PUT,500 add 4 \
         key route family timer http unused process-gauge http open add 5 fork add 42 wait
-    eventually compgen -G '.waiting.*'
-    worker=$(compgen -G '.waiting.*' | cut -d. -f3)
 }
 
 metrics() {
@@ -40,7 +38,7 @@ http.unused{route="_other"} timer 0'
     start_countd -i 50ms
     start_server
     eventually prints $'47\n0.75\n7' ctr-get --total http.open pool.load http.requests
-    kill -KILL "$worker"
+    kill -KILL "$player"
     eventually prints $'5\n5' eval 'ctr-get --direct http.open; ctr-get --total http.open'
     metrics >scraped
     grep -Fx 'http_open{program="web"} 5' scraped

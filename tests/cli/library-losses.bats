@@ -76,13 +76,12 @@ is_whole() {
 @test "a loss of counts grows old, and a refusal does not while its process lives" {
     needs faketime
     skip_if_sanitized "faketime cannot be preloaded"
-    PLAY_NOTICES=$PWD spawn faketime -f -25h play counter a old add -1 add 1 gauge a old \
+    start_indirectly faketime -f -25h play counter a old add -1 add 1 gauge a old \
         counter a older add -1 add 1 wait
-    eventually compgen -G '.waiting.*'
     is_whole 1 a.older
     prints 'clash a.old 1' losses
     # faketime removes its shared memory only if its command ends first.
-    kill "$(compgen -G '.waiting.*' | cut -d. -f3)"
+    kill "$player"
     wait "$pid"
 }
 

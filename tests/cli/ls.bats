@@ -218,12 +218,10 @@ a.b{city="東京"}        0' ctr-ls --format table -o name,value
     start counter A B
     prints "$pid"$'\t'"$pid" ctr-ls -o pid,writer
     stop "$pid"
-    PLAY_NOTICES=$PWD spawn play counter A B fork wait
-    eventually compgen -G '.waiting.*'
-    worker=$(pgrep -P "$pid")
+    start_indirectly play counter A B fork wait
     stop "$pid" KILL
     start_countd
     eventually ctr-get --total a.b
-    prints "$pid"$'\t'"$worker" ctr-ls -o pid,writer a.b
-    prints "$worker" ctr-ls --arenas -o writer a.b
+    prints "$pid"$'\t'"$player" ctr-ls -o pid,writer a.b
+    prints "$player" ctr-ls --arenas -o writer a.b
 }

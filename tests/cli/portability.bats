@@ -32,14 +32,13 @@ cross_build() {
 # share goes with the worker.
 has_every_kind() {
     ctr-put -P web set pool.limit 40
-    PLAY_NOTICES=$PWD spawn "$@" ./play program web value pool limit add 2 value pool load set 0.75 \
+    start_indirectly "$@" ./play program web value pool limit add 2 value pool load set 0.75 \
         key code family counter http requests limit 1 with 200 add 3 with 200 add 3 with 500 add 1 \
         timer http parse noted 1 main.c process-gauge http open add 5 fork add 42 wait
-    eventually compgen -G '.waiting.*'
     prints '42 0.75 6 47' eval "ctr-get pool.{limit,load} 'http.requests{code=200}' http.open | xargs"
     prints "$pid"$'\t'"$pid"$'\tmain.c' ctr-ls --slowest -o pid,tid,note http.parse
     prints 2 eval 'ctr-ls --arenas -P web | wc -l'
-    kill -KILL "$(compgen -G '.waiting.*' | cut -d. -f3)"
+    kill -KILL "$player"
     eventually prints 5 ctr-get http.open
 }
 

@@ -39,13 +39,10 @@ scrape_config() {
     done
 }
 
-# start_prometheus TARGET...: sets $prometheus to its address. It asks for protobuf first.
-start_prometheus() {
+# scrape TARGET...: starts a Prometheus that scrapes them. It asks for protobuf first.
+scrape() {
     scrape_config "$@" >prometheus.yml
-    spawn prometheus --config.file prometheus.yml --storage.tsdb.path data \
-        --enable-feature native-histograms --web.listen-address 127.0.0.1:0 2>prometheus.log
-    eventually grep -q 'msg="Listening on" address=' prometheus.log
-    prometheus=$(sed -n 's/.*msg="Listening on" address=//p' prometheus.log)
+    start_prometheus --enable-feature native-histograms
 }
 
 # own_countd NAME OPTION...: moves to a directory with a countd of its own, and adds it to $targets.
@@ -56,11 +53,6 @@ own_countd() {
     targets+=("$(tcp_address)")
 }
 
-promql() {
-    curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" --data-urlencode "query=$1" -d "time=${at-}" |
-        jq -r '.data.result[].value[1]'
-}
-
 # scraped EXPECTED QUERY: waits for that answer, and sets $at, so that later queries are of the same
 # time. On a busy machine a later scrape may take too long, and Prometheus then has no series.
 scraped() {
@@ -69,6 +61,7 @@ scraped() {
 
 was_scraped() {
     # A scrape that began before this has ended, well or not.
+    # shellcheck disable=SC2034 # ask_prometheus uses it
     at=$((EPOCHSECONDS - 3))
     prints "$1" promql "$2"
 }
@@ -288,7 +281,7 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     done
     local web=$pid
     start_awkward
-    start_prometheus "${targets[@]}"
+    scrape "${targets[@]}"
     scraped 2000 'sum(http_requests_total{program="web",code="200"})'
 
     stop "$web"
@@ -297,7 +290,7 @@ parse_seconds_count{program="web"} 5' grep -v '^#' <(ctr-ls -f saved --format pr
     prints 0 promql 'sum(resets(http_requests_total[1m]))'
     prints 3 promql 'sum(clang_parse_seconds_count)'
     prints 1 promql 'sum(clang_parse_seconds_bucket{le="0.000000255"})'
-    near 0.001 "$(promql 'histogram_quantile(0.99, sum by (le) (clang_parse_seconds_bucket))')"
+    within 10 "$(promql 'histogram_quantile(0.99, sum by (le) (clang_parse_seconds_bucket))')" 0.001
     prints 6 promql 'sum(a_x_y_total)'
     scraped "$(ask /metrics | grep -cv '^#')" "count({job=\"${targets[1]}\", program=~\".+\"})"
 }
@@ -325,8 +318,7 @@ quantiles_within() {
     for rank in 50:0.5 99:0.99 99.9:0.999; do
         ctr-ls -o name,value "*.time:p${rank%:*}" | sed 's/\.time{ns="/ /; s/"}[^\t]*//' >ours
         for name in "${@:3}"; do
-            curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" \
-                --data-urlencode "query=histogram_quantile(${rank#*:}, $name)" -d "time=$at" |
+            ask_prometheus "histogram_quantile(${rank#*:}, $name)" |
                 grep -oP '"ns":"\K[^"]*|,"\K[^"]*(?="\])' | paste - - |
                 sed "s/^/${name%%_*} /; s/$/ $name $rank/"
         done >theirs
@@ -344,7 +336,7 @@ quantiles_within() {
     read -rd '' -a steps < <(timer_steps 1024 268435456) || true
     own_countd plain
     start program web "${steps[@]}" label ns 3.6e12 timer steady time observe 3600000000000
-    start_prometheus "${targets[@]}"
+    scrape "${targets[@]}"
     scraped 11 'count(steady_time_seconds_count)'
     quantiles_within 25 21 {spread,steady}_time_seconds_bucket
 }
@@ -357,7 +349,7 @@ quantiles_within() {
     start program web "${steps[@]}"
     own_countd fine --buckets 16
     start program web "${steps[@]}"
-    start_prometheus "${targets[@]}"
+    scrape "${targets[@]}"
     scraped 16 'count(spread_time_seconds) + count(spread_time_seconds_count)'
     quantiles_within 6 32 {spread,steady}_time_seconds{,_bucket}
 }
@@ -371,11 +363,10 @@ quantiles_within() {
         start program web histogram a size observe 0 observe 0 observe 1 observe 2 observe 1000 \
             timer a idle gauge a level set -3 value a load set 0.75 gauge '' up set 0 timer scrape duration observe 5
     done
-    start_prometheus "${targets[@]}"
+    scrape "${targets[@]}"
     local text="job=\"${targets[0]}\"" native="job=\"${targets[1]}\""
     plain_series() {
-        curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" -d "time=$at" --data-urlencode \
-            "query={$1, program=~'we.*', __name__!~'.*_(bucket|sum|count)'}" |
+        ask_prometheus "{$1, program=~'we.*', __name__!~'.*_(bucket|sum|count)'}" |
             jq -c '.data.result[] | select(.value) | [(.metric | del(.job, .instance)), .value[1]]' | sort
     }
     scraped 2 'count(a_level)'
@@ -437,21 +428,17 @@ quantiles_within() {
     prints '' exported
 }
 
-# near OURS PROMETHEUS'S: within a tenth, since Prometheus extrapolates to the ends of the range.
-near() {
-    awk -v a="$1" -v b="$2" 'BEGIN { exit !(a > 0 && b > 0.9 * a && b < 1.1 * a) }' || same "$2" "about $1"
-}
-
 @test "rates, ratios and groups agree with those of a Prometheus that scraped the same countd" {
     needs prometheus
     start_countd -i 20ms --listen 127.0.0.1:0 --expose all
     start program web label route /a label code 200 counter HTTP Requests tick 4 9 \
         label route /a label code 503 counter HTTP Requests tick 4 1
     start program web label route /b label code 200 counter HTTP Requests tick 4 30
-    interval=100ms start_prometheus "$(tcp_address)"
+    interval=100ms scrape "$(tcp_address)"
     eventually agrees_with_prometheus
 }
 
+# Within a tenth, since Prometheus extrapolates to the ends of the range.
 agrees_with_prometheus() {
     local end=$((EPOCHSECONDS - 1)) ours theirs
     local past=(--until "@$end" -w 3s) range="[3s] @ $end"
@@ -460,5 +447,6 @@ agrees_with_prometheus() {
     mapfile -t theirs < <(promql "sort(sum by (route) (rate(http_requests_total$range)))" &&
         promql "sum(increase(http_requests_total{code=~\"5..\"}$range)) / sum(increase(http_requests_total$range))")
     same "${#ours[@]} ${#theirs[@]}" '3 3' &&
-        near "${ours[0]}" "${theirs[0]}" && near "${ours[1]}" "${theirs[1]}" && near "${ours[2]}" "${theirs[2]}"
+        within 10 "${theirs[0]}" "${ours[0]}" && within 10 "${theirs[1]}" "${ours[1]}" &&
+        within 10 "${theirs[2]}" "${ours[2]}"
 }

@@ -99,7 +99,7 @@ contents() {
     for _ in {1..40}; do
         offset=$((4096 + RANDOM % (size - 4096)))
         cp whole damaged
-        printf 'damage' | dd of=damaged bs=1 seek="$offset" conv=notrunc status=none
+        poke damaged "$offset" damage
         ((RANDOM % 3)) || truncate -s "$offset" damaged
         run --separate-stderr ctr-get -f damaged --total cache.hits
         if [ "$status" = 0 ]; then

@@ -12,6 +12,35 @@ address_of() {
     [ "$port" ] && echo "127.0.0.1:$((16#$port))"
 }
 
+# start_prometheus OPTION...: on ./prometheus.yml and ./data. Sets $prometheus to its address.
+# shellcheck disable=SC2120 # tests give it options
+start_prometheus() {
+    needs prometheus
+    spawn prometheus --config.file prometheus.yml --storage.tsdb.path data \
+        --web.listen-address 127.0.0.1:0 "$@" 2>prometheus.log
+    eventually grep 'Server is ready' prometheus.log
+    eventually address_of "$pid"
+    prometheus=$(address_of "$pid")
+}
+
+# serve_samples FILE: starts a Prometheus that has those samples, which are in OpenMetrics.
+serve_samples() {
+    needs promtool
+    promtool tsdb create-blocks-from openmetrics "$1" data >/dev/null
+    : >prometheus.yml
+    start_prometheus
+}
+
+# ask_prometheus QUERY: prints its JSON for the time $at, or for now.
+ask_prometheus() {
+    curl -sSf --noproxy '*' "http://$prometheus/api/v1/query" --data-urlencode "query=$1" -d "time=${at-}"
+}
+
+# promql QUERY: prints each value.
+promql() {
+    ask_prometheus "$1" | jq -r '.data.result[].value[1]'
+}
+
 needs_libcurl() {
     grep -q 'define HAVE_LIBCURL' "$CTR_BUILD/config.h" || skip "ctr-poll was built without libcurl"
 }

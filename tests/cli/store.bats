@@ -5,11 +5,6 @@
 load helpers
 load countd
 
-# spoil FILE OFFSET
-spoil() {
-    printf 'spoilt' | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
-}
-
 start_on_fixture() {
     start_countd -i 1h --size 64K --store store
 }
@@ -103,7 +98,7 @@ start_on_fixture() {
 @test "a damaged block of version 1 loses history, but no total" {
     for block in 1 2; do
         cp "$SOURCE/tests/fixtures/version-1.store" store
-        spoil store $((block * 4096 + 100))
+        poke store $((block * 4096 + 100)) spoilt
         start_on_fixture
         contains "$(complaints | tail -n 1)" "store: 1 damaged block; totals are whole"
         prints 600 ctr-get --total http.requests
@@ -130,7 +125,7 @@ word_at() {
     eventually prints 0 arenas_of play
     stop "$countd_pid"
     for word in 32 40; do
-        spoil store $(($(word_at store "$word") + 8))
+        poke store $(($(word_at store "$word") + 8)) spoilt
         cp store "before.$word"
         start_countd --store store
         contains "$(complaints | tail -n 1)" "store: damaged, but nothing is lost; the file will be kept"
@@ -142,14 +137,14 @@ word_at() {
 
 @test "what follows a damaged checkpoint is still read" {
     cp "$SOURCE/tests/fixtures/version-1.store" store
-    spoil store "$(word_at store 32)"
+    poke store "$(word_at store 32)" spoilt
     start_on_fixture
     same "$(history_of http.requests | uniq | xargs)" "100 300 600"
 }
 
 @test "one damaged copy of the header loses nothing" {
     cp "$SOURCE/tests/fixtures/version-1.store" store
-    spoil store 6
+    poke store 6 spoilt
     start_on_fixture
     prints 600 ctr-get --total http.requests
 }
@@ -329,12 +324,12 @@ on_small_disk() {
     same "$(grep damaged countd.log)" ""
     stop "$countd_pid"
     cp "$SOURCE/tests/fixtures/version-2.store" store
-    spoil store $(($(word_at store 56) + 12))
+    poke store $(($(word_at store 56) + 12)) spoilt
     start_on_fixture
     contains "$(cat countd.log)" "store: damaged; what was counted after 20"
     stop "$countd_pid"
     cp "$SOURCE/tests/fixtures/version-2.store" store
-    spoil store 8600 # the first block of the user's programs
+    poke store 8600 spoilt # the first block of the user's programs
     start_on_fixture
     contains "$(cat countd.log)" "store: 1 damaged block; totals are whole"
     prints 600 ctr-get --total http.requests

@@ -100,10 +100,10 @@ incident() {
 
 @test "the rate of a counter that began late is over the whole range" {
     incident 'if (t >= 120) say("shop add mail.bounced 1000"); if (t == 130) say("shop mark end")'
-    range=(--since 'mark:dep*' --until mark:end)
+    local marks=(--since 'mark:dep*' --until mark:end)
 
-    prints 500 ctr-get --rate "${range[@]}" mail.bounced
-    ctr-why "${range[@]}" -j -n 1 mail.bounced | holds '.changes[0].during == 500'
+    prints 500 ctr-get --rate "${marks[@]}" mail.bounced
+    ctr-why "${marks[@]}" -j -n 1 mail.bounced | holds '.changes[0].during == 500'
 }
 
 @test "what a death stopped is listed, with any program's marks" {

@@ -10,12 +10,6 @@ column() {
     "${@:2}" | cut -f"$1" | grep -vx -- - | uniq | paste -sd' '
 }
 
-# between LOW HIGH NUMBER
-between() {
-    awk -v low="$1" -v high="$2" -v x="$3" 'BEGIN { exit !(x != "" && x >= low && x <= high) }' ||
-        same "$3" "between $1 and $2"
-}
-
 # start_with_history STEP...: the steps before "wait" come before countd's first sample.
 start_with_history() {
     start program web "$@"
@@ -55,12 +49,10 @@ start_with_history() {
 }
 
 @test "-p takes a worker's pid to countd" {
-    needs pgrep
     start program other counter soak events add 1
-    PLAY_NOTICES=$PWD spawn play counter soak events add 2 fork wait
-    eventually compgen -G '.waiting.*'
+    start_indirectly play counter soak events add 2 fork wait
     start_countd
-    prints "$pid"$'	2' ctr-ls --daemon -p "$(pgrep -P "$pid")" -o PID,VALUE
+    prints "$pid"$'	2' ctr-ls --daemon -p "$player" -o PID,VALUE
 }
 
 @test "-w gives the increase, with what restarted and crashed processes counted" {

@@ -157,7 +157,6 @@ static void walk(const char *top, int thread_count)
 {
     pthread_t threads[MOST_THREADS];
 
-    CTR_MARK("a pass starts");
     checksum = 0;
     add_job(top, ".");
     for (int i = 0; i < thread_count; i++)
