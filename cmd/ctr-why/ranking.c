@@ -166,6 +166,7 @@ void find_suspects(struct suspects *suspects, const struct recording *recording)
         struct suspect *suspect = &suspects->items[i];
 
         suspect->score = MAX(suspect->score, surprise_score(survey.surprises.items[i], threshold));
+        suspect->score_if_first = survey.surprises.items[i].if_first / threshold.brief;
         if (suspect->behaviour == BEGAN && !survey.early_starts &&
             has_first_few(recording, suspect))
             suspect->score = MAX(suspect->score, 1);

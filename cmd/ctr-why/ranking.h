@@ -24,8 +24,9 @@ struct suspect {
     const struct subject *subject;
     size_t statistic; /* which of the subject's */
     enum behaviour behaviour;
-    int side;     /* 1 for up, and -1 for down */
-    double score; /* above 0; from 1 up it stands out, unless it is excused */
+    int side;              /* 1 for up, and -1 for down */
+    double score;          /* above 0; from 1 up it stands out, unless it is excused */
+    double score_if_first; /* had the baseline not seen the like once */
 
     /* The second pass sets these. */
     bool is_reviewed; /* by all of its history */

@@ -39,7 +39,7 @@ struct review {
 static bool is_worth_reviewing(const struct suspect *suspect, double series)
 {
     return suspect->behaviour == BEGAN || suspect->behaviour == CLIMBED || suspect->score >= 1 ||
-           suspect->score * MOST_RANGES >= RECORD_ODDS * series;
+           suspect->score_if_first >= 1 || suspect->score * MOST_RANGES >= RECORD_ODDS * series;
 }
 
 static int compare_scores(const void *left, const void *right)
@@ -144,10 +144,13 @@ static double ranges_known(const struct course *course)
     return ranges;
 }
 
+/* A record is news if chance would seldom set one, or if just one earlier incident hid it. */
 static void review_move(struct suspect *suspect, const struct course *course, double series)
 {
-    if (suspect->score < 1 && suspect->score * ranges_known(course) >= RECORD_ODDS * series &&
-        is_unprecedented(course))
+    bool may_be_news = suspect->score * ranges_known(course) >= RECORD_ODDS * series ||
+                       suspect->score_if_first >= 1;
+
+    if (suspect->score < 1 && may_be_news && is_unprecedented(course))
         suspect->score = 1;
     if (suspect->score >= 1)
         excuse_if_usual(suspect, find_like_rises(course));

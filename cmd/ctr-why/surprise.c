@@ -238,9 +238,10 @@ static double tail_beyond(double t)
 /* A stretch that is being searched for a move to one side. */
 struct search {
     const struct scorer *scorer;
-    size_t first, end; /* its steps; end is the one after */
-    int side;          /* 1 for up, and -1 for down */
-    double drift;      /* how far that way the series was expected to be */
+    size_t first, end;               /* its steps; end is the one after */
+    int side;                        /* 1 for up, and -1 for down */
+    double drift;                    /* how far that way the series was expected to be */
+    size_t unseen_first, unseen_end; /* the steps of the baseline that it is not compared with */
 };
 
 /* How far a step lies to the search's side; 0 if it has no number. */
@@ -260,7 +261,7 @@ static double surprise_between(const struct search *search, double near, double 
     for (size_t i = 0; i < scorer->baseline_steps; i++) {
         double usual = search->side * scorer->deviations[i];
 
-        if (isnan(usual) || (i >= search->first && i < search->end))
+        if (isnan(usual) || (i >= search->unseen_first && i < search->unseen_end))
             continue;
         double apart = MAX(near - usual, usual - far), width = MAX(1, BURST_LEEWAY * usual);
 
@@ -308,17 +309,22 @@ static double lasting_evidence(const struct search *search)
     return best;
 }
 
-/* Raises a surprise to that of some steps, where theirs is the greater. */
-static void weigh(const struct scorer *scorer, size_t first, size_t end, struct surprise *surprise)
+static struct search search_of(const struct scorer *scorer, size_t first, size_t end, int side)
 {
     double latest = first > 0 ? scorer->deviations[first - 1] : NAN;
     double kept = MIN(1, scorer->correlation / DRIFTING_CORRELATION);
+    struct search search = {scorer, first, end, side, .unseen_first = first, .unseen_end = end};
 
+    if (side * latest > 0)
+        search.drift = kept * MIN(side * latest, MOST_DRIFT);
+    return search;
+}
+
+/* Raises a surprise to that of some steps, where theirs is the greater. */
+static void weigh(const struct scorer *scorer, size_t first, size_t end, struct surprise *surprise)
+{
     for (int side = -1; side <= 1; side += 2) {
-        struct search search = {scorer, first, end, side};
-
-        if (side * latest > 0)
-            search.drift = kept * MIN(side * latest, MOST_DRIFT);
+        struct search search = search_of(scorer, first, end, side);
         double brief = brief_evidence(&search), lasting = lasting_evidence(&search);
 
         if (MAX(brief, lasting) > MAX(surprise->brief, surprise->lasting))
@@ -326,6 +332,23 @@ static void weigh(const struct scorer *scorer, size_t first, size_t end, struct 
         surprise->brief = MAX(surprise->brief, brief);
         surprise->lasting = MAX(surprise->lasting, lasting);
     }
+}
+
+/* The range's brief evidence, as if the baseline lacked half a range around its furthest step. */
+static double evidence_if_first(const struct scorer *scorer, int side)
+{
+    struct search search = search_of(scorer, scorer->baseline_steps, scorer->steps, side);
+    size_t reach = scorer->steps_per_range / 2;
+    double furthest = 0;
+
+    for (size_t i = 0; i < scorer->baseline_steps; i++) {
+        if (side * scorer->deviations[i] > furthest) {
+            furthest = side * scorer->deviations[i];
+            search.unseen_first = i - MIN(i, reach);
+            search.unseen_end = i + reach + 1;
+        }
+    }
+    return brief_evidence(&search);
 }
 
 struct surprise scorer_judge(struct scorer *scorer, enum scale scale, const double *values)
@@ -340,6 +363,8 @@ struct surprise scorer_judge(struct scorer *scorer, enum scale scale, const doub
     for (size_t i = 0; i < scorer->rehearsal_count; i++)
         weigh(scorer, i * length, (i + 1) * length, &scorer->rehearsals[i]);
     weigh(scorer, scorer->baseline_steps, scorer->steps, &surprise);
+    if (surprise.side)
+        surprise.if_first = evidence_if_first(scorer, surprise.side);
     return surprise;
 }
 

@@ -24,6 +24,8 @@ struct surprise {
     double lasting; /* of one that held for most of the range */
     double brief;   /* of one of any length */
     int side;       /* of the greater: 1 for up, and -1 for down */
+
+    double if_first; /* what brief would be, without the baseline's furthest move to that side */
 };
 
 /* Judges many statistics over the same steps, and learns from them what is remarkable. */

@@ -54,6 +54,8 @@ STORY(spike_for_a_job, calm(t) * (t == 2 ? 11 : t < 0 && phase(t, DAYS) < 5 ? 3 
 STORY(less_at_noon, t >= 0 ? 3 * calm(t) : nightly(t + 12 * HOURS))
 STORY(irregular, calm(t) * (t >= 0 || is_within(t, -100, 5) || is_within(t, -170, 8) ? 5 : 1))
 STORY(second_outage, t >= 0 || is_within(t, -3 * HOURS, 40) ? 0 : calm(t))
+STORY(soon_again, calm(t) * (t == 2 ? 22 : t == -9 ? 20 : 1))
+STORY(third_time, soon_again(t) * (t == -20 ? 20 : 1))
 STORY(after_spikes, calm(t) * (t >= 0 ? 3 : is_within(t, -77, 1) || is_within(t, -200, 1) ? 3 : 1))
 STORY(daily_wave, calm(t) * (1.2 + cos(2 * M_PI * t / DAYS)))
 STORY(night_at_noon, t >= 0 ? 0.3 * calm(t) : daily_wave(t))
@@ -129,6 +131,8 @@ static const struct history_case {
     {"a lesser load at another time", less_at_noon, CTR_KIND_GAUGE, 30 * DAYS, NEWS},
     {"bursts at odd times", irregular, CTR_KIND_COUNTER, DAYS, USUAL},
     {"an outage after one long one", second_outage, CTR_KIND_COUNTER, DAYS, NEWS},
+    {"a burst soon after a like one", soon_again, CTR_KIND_COUNTER, 30, NEWS},
+    {"and after two", third_time, CTR_KIND_COUNTER, 30, QUIET},
     {"a plateau after spikes", after_spikes, CTR_KIND_GAUGE, DAYS, NEWS},
     {"the day's wave", daily_wave, CTR_KIND_COUNTER, 30 * DAYS, QUIET},
     {"the night's level at noon", night_at_noon, CTR_KIND_COUNTER, 30 * DAYS, NEWS},
