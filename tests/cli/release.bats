@@ -372,9 +372,10 @@ END
 
 @test "a lasting arena that its countd has seen goes on being counted, and only once" {
     needs_release
-    old start_countd -i 20ms --store store
+    # 1.0.0 reads a lasting arena only once, so that must not be while it is still empty.
     ctr-put add job.work 5
     ctr-put -P rerun add job.other 50
+    old start_countd -i 20ms --store store
     sampled 2
     old play program rerun counter job other add 100
     sampled 2
