@@ -1,4 +1,7 @@
-/* Memory that does not come from malloc, which may be the very function being counted. */
+/*
+ * Memory that does not come from malloc, which may be the very function being counted. Nor can it
+ * come from write/private.h: that is hidden inside libcounter, and may use vector registers.
+ */
 #ifndef CTR_PROFILE_MEMORY_H
 #define CTR_PROFILE_MEMORY_H
 
