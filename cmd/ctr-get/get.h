@@ -1,8 +1,7 @@
 /*
  * What ctr-get was asked for, and the lines of numbers that all its forms print. Its "items" are
- * its selectors and then its expressions; each gives one number in each group. A line has a time
- * for
- * --history, the labels of --by, and those numbers.
+ * its selectors and then its expressions; each gives one number in each group. A line has those
+ * numbers, after a time for --history and the labels of --by.
  */
 #ifndef CTR_GET_GET_H
 #define CTR_GET_GET_H

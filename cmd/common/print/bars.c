@@ -41,8 +41,13 @@ int bar_height(double value, double low, double high, int steps)
         return 1;
     if (value >= high)
         return steps;
-    /* Measured from the top, the cast rounds the height up. */
-    return steps - MIN(steps - 2, (int)((high - value) / (high - low) * (steps - 1)));
+    double rise = (value - low) / (high - low) * (steps - 1);
+    int height = 1;
+
+    /* This rounds up without libm, and is safe for the NAN that infinite ends give. */
+    while (height - 1 < rise)
+        height++;
+    return height;
 }
 
 bool find_range(const float *values, size_t count, float *low, float *high)

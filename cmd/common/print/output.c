@@ -138,8 +138,7 @@ void output_prepare(struct output *output)
     output->shown_count = 0;
     if (output->default_columns && (!wanted || *wanted == '+'))
         show_columns(output, output->default_columns, false);
-    /* For people the usual columns vary, so one that is added may be there. A script counts them.
-     */
+    /* A table's usual columns vary, so it may have an added one already. Scripts count fields. */
     if (wanted && *wanted == '+')
         show_columns(output, wanted + 1, output->format != FORMAT_TSV);
     else if (wanted)
