@@ -46,6 +46,11 @@ visible() {
     objdump -p "$library" | prints "" awk '$1 == "NEEDED" && $2 !~ /^(libc\.|ld-)/'
 }
 
+@test "the commands that scripts call in loops do not load libm" {
+    skip_if_sanitized "their run-time needs it"
+    objdump -p "$CTR_BUILD"/ctr-{get,ls,check} | prints "" awk '$1 == "NEEDED" && $2 ~ /^libm\./'
+}
+
 @test "every public function and macro is named by a manual page" {
     exported | sed 's/@.*//; /^ctr_handle_/d; /^ctr_library_thread$/d; /^ctr_no_cells$/d' >names
     grep -oP '^#define \KCTR_\w+' "$SOURCE/libcounter/include/libcounter.h" >>names
