@@ -118,7 +118,8 @@ static size_t space_promised(const struct discovery *discovery)
 }
 
 /*
- * Tallies get what history leaves of the user's limit, and a third of what a resource limit does.
+ * Tallies get four fifths of what history leaves of the user's limit, since a checkpoint's copy of
+ * them takes up to a quarter as much again. Of what a resource limit leaves, they get a third.
  */
 static void set_memory_limit(struct sampler *sampler)
 {
@@ -128,7 +129,7 @@ static void set_memory_limit(struct sampler *sampler)
 
     if (for_history > sampler->memory / 2)
         for_history = sampler->memory / 2;
-    sampler->ledger.memory_limit = sampler->memory - for_history - BASE_MEMORY;
+    sampler->ledger.memory_limit = (sampler->memory - for_history - BASE_MEMORY) / 5 * 4;
     sampler->discovery.commons.address_space = left;
     if (left == SIZE_MAX)
         return;
