@@ -139,7 +139,8 @@ stage_installation() {
     cp "$CTR_BUILD"/{ctr-diff,tests/programs/no-perf} "$stage"
     cp -P "$CTR_BUILD"/.libs/libcounter*.so* "$stage/.libs"
     for package in libcounter libcounter-blocks; do
-        sed "s|^libdir=.*|libdir=$stage/.libs|" "$CTR_BUILD/$package.pc" >"$stage/$package.pc"
+        sed -e "s|^libdir=.*|libdir=$stage/.libs|" -e "s|^includedir=.*|includedir=$stage|" \
+            "$CTR_BUILD/$package.pc" >"$stage/$package.pc"
     done
     cp "$SOURCE/tests/fixtures/release-1.1.0/ci-job" "$stage/job"
 }

@@ -26,14 +26,15 @@ mod cold {
     impl std::fmt::Display for Item {
         #[inline(never)]
         fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-            std::hint::black_box(Box::new(7u64));
+            let (kept, mut seen) = (Box::new(7u64), std::ptr::null());
+            unsafe { std::ptr::write_volatile(&mut seen, &*kept as *const u64) };
             out.write_str("item")
         }
     }
 }
 fn main() { println!("{}", cold::Item) }
 END
-    rustc -O -o one app.rs -C metadata=one 2>errors || skip "rustc is too old: $(sed -n 1p errors)"
+    rustc -O -o one app.rs -C metadata=one
     rustc -O -o two app.rs -C metadata=two -C symbol-mangling-version=v0
     for program in one two; do
         ctr-run --allocations --instructions --save out.json -- "./$program"
