@@ -11,7 +11,6 @@ rendered() {
     needs mandoc
     local page words
     for page in "$SOURCE"/man/*.[1-8]; do
-        [[ $page != */libcounter-bench.7 ]] || continue # it is still too long
         words=$(rendered "$page" | wc -w)
         ((words > 0 && words <= 2000)) || echo "${page##*/} has $words words"
     done >found
