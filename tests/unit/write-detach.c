@@ -248,7 +248,7 @@ START_TEST(a_loss_that_has_no_entry_still_covers_its_name_after_a_detach)
     struct ctr_snapshot snapshot = {0};
     struct ctr_arena *arena;
     struct ctr_error error;
-    char title[16];
+    char title[32];
 
     for (int i = 0; i < CTR_LAYOUT_MAX_LOSSES; i++) {
         snprintf(title, sizeof title, "many %d", i);
