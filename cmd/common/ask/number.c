@@ -1,6 +1,9 @@
 /* Gives a statistic its unit. */
 #include "common/ask/number.h"
 
+#include "common/base/list.h"
+#include "common/base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -31,25 +34,28 @@ static struct number derived_number(const struct ctr_series *series, ctr_value v
     return (struct number){.type = NUMBER_DECIMAL, .integer = value};
 }
 
-static bool has_last_word(const char *name, size_t length, const char *word)
-{
-    size_t start = length - strlen(word);
-
-    return length >= strlen(word) && !strcmp(name + start, word) &&
-           (!start || name[start - 1] == '.' || name[start - 1] == '_');
-}
+/* A name's last word gives its unit. Those with a prefix are what ctr-run measures. */
+static const struct unit_word {
+    const char *prefix, *word;
+    enum unit unit;
+} unit_words[] = {
+    {"", "bytes", UNIT_BYTES},
+    {"", "ns", UNIT_NANOSECONDS},
+    {"run.peak_", "memory", UNIT_BYTES},
+    {"run.", "time", UNIT_NANOSECONDS},
+    {"perf.", "clock", UNIT_NANOSECONDS},
+};
 
 static enum unit unit_in_name(const char *name)
 {
-    size_t length = strlen(name);
+    const char *word = name + strlen(name);
 
-    /* run.* and perf.* are what ctr-run measures. */
-    if (has_last_word(name, length, "bytes") || !strcmp(name, "run.peak_memory"))
-        return UNIT_BYTES;
-    if (has_last_word(name, length, "ns") ||
-        (!strncmp(name, "run.", 4) && has_last_word(name, length, "time")) ||
-        (!strncmp(name, "perf.", 5) && has_last_word(name, length, "clock")))
-        return UNIT_NANOSECONDS;
+    while (word > name && word[-1] != '.' && word[-1] != '_')
+        word--;
+    /* This is done for each row of a listing, and the first letter rules out nearly all. */
+    for (const struct unit_word *each = unit_words; each < unit_words + LENGTH(unit_words); each++)
+        if (*word == *each->word && !strcmp(word, each->word) && starts_with(name, each->prefix))
+            return each->unit;
     return UNIT_NONE;
 }
 
