@@ -56,13 +56,17 @@ anonymous_memory() {
 @test "timers that come to use many buckets do not take countd past --memory" {
     skip_if_sanitized "memory is not malloc's"
     start_countd --memory 32M --size 1M -i 100ms
-    spawn wide timers 12000 1500 600
+    # countd has them all while they are small. Later it would refuse some, and need drop none.
+    spawn wide growing 9000 1500 600
+    eventually prints 9000 ctr-get --total wide.time:count
+    eventually grep -q '^State:.*stopped' "/proc/$pid/status"
+    kill -CONT "$pid"
     within_limit() {
         (($(anonymous_memory) < 32 * 1024)) || touch exceeded
         grep 'out of memory' countd.log
     }
     eventually within_limit
-    warns 'not counted' ctr-get --total wide.time:count
+    eventually warns 'not counted' ctr-get --total wide.time:count
     within_limit
     [ ! -e exceeded ]
     ask /v1/status | holds '.memory < .memory_limit'
